@@ -1,0 +1,69 @@
+#pragma once
+
+#include <exception>
+#include <utility>
+
+#include <caf/all.hpp>
+
+#include "messages/actor_messages.hpp"
+
+// The one place for the spellings that CAF 1.x changes: reacts_to, send, and the set_*_handler calls.
+
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(tgrun::Append)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(tgrun::Cancel)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(tgrun::CloseLog)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(tgrun::LogClosed)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(tgrun::LogFailed)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(tgrun::SnapshotDue)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(tgrun::StepOrder)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(tgrun::StepReport)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(tgrun::SyncDue)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(tgrun::Synced)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(tgrun::TaskSettled)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(tgrun::WriteSnapshot)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(tgrun::Written)
+
+namespace tgrun {
+
+/// A handle to an actor that takes these messages. No message has a reply: an answer is a message too.
+template <class... Messages>
+using Takes = caf::typed_actor<caf::reacts_to<Messages>...>;
+
+/// Sends from any thread.
+template <class Handle, class Message>
+void tell(const Handle& receiver, Message message) {
+  caf::anon_send(receiver, std::move(message));
+}
+
+/// The base of every actor. CAF's own defaults kill the sender of a stray message and print exceptions.
+/// An actor's destructor waits for its last handle, so each lets go of what it holds in `on_exit`.
+template <class Handle>
+class Actor : public Handle::base {
+ public:
+  explicit Actor(caf::actor_config& config) : Handle::base(config) {
+    this->set_default_handler(caf::drop);
+    this->set_error_handler([](caf::error& /*error*/) {});
+    this->set_exception_handler(
+        [](std::exception_ptr& /*exception*/) { return caf::error(caf::sec::runtime_error); });
+  }
+
+ protected:
+  [[nodiscard]] Handle self() { return caf::actor_cast<Handle>(this); }
+
+  /// The message is kept even if the actor dies, so an actor has at most one of a kind under way.
+  template <class Message>
+  void remind(Duration delay, Message message) {
+    this->delayed_anon_send(self(), delay, std::move(message));
+  }
+
+  /// For the deaths of the actors that this one monitors.
+  void on_down(std::function<void(caf::actor_id)> handle) {
+    this->set_down_handler([handle = std::move(handle)](caf::down_msg& down) { handle(down.source.id()); });
+  }
+
+  void dismiss(const auto& other) {
+    if (other) this->send_exit(other, caf::exit_reason::user_shutdown);
+  }
+};
+
+}  // namespace tgrun

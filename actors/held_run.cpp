@@ -1,0 +1,76 @@
+#include "actors/held_run.hpp"
+
+#include <spdlog/logger.h>
+
+#include "runtime/text/excerpt.hpp"
+
+namespace tgrun {
+namespace {
+
+// A killed engine, and then its keepers, need a moment to be gone.
+constexpr Duration engine_patience = std::chrono::milliseconds(500);
+constexpr Duration process_patience = std::chrono::seconds(10);
+
+std::optional<RunFolder> latest_run_of(const RunRequest& request, const EngineOptions& options) {
+  if (request.fresh || request.plan_file.empty()) return std::nullopt;
+  for (const RunEntry& entry : options.store.list()) {
+    if (entry.origin.plan_file == request.plan_file && entry.origin.workdir == request.plan->workdir) {
+      return entry.folder;
+    }
+    if (entry.damage) options.logger->warn("passing over a run: {}", entry.damage->message);
+  }
+  return std::nullopt;
+}
+
+Result<HeldRun> open_run(const RunFolder& folder, const Services& services) {
+  RunLock lock = TGRUN_TRY(RunLock::take(folder, engine_patience));
+  auto log = services.open_log(folder);
+  auto state = log->recover();
+  if (!state)
+    return cannot_go_on(state.error().message + "\nThe log is left as it is; --fresh starts a new run.");
+  return HeldRun{folder, std::move(lock), std::move(log), Recorder(std::move(*state), services.clock)};
+}
+
+Result<HeldRun> create_run(const RunRequest& request, const Store& store, const Services& services,
+                           std::vector<Event>& written) {
+  const Origin origin{request.plan_file, request.directory, request.plan->workdir};
+  for (const std::string& path : {origin.plan_file, origin.directory, origin.workdir}) {
+    if (!is_utf8(path)) return bad_input("the path " + path + " is not UTF-8, so a run cannot record it");
+  }
+  HeldRun run = TGRUN_TRY(open_run(TGRUN_TRY(store.create(services.new_run_id())), services));
+  TGRUN_TRY(run.recorder.record(Event{RunCreated{.run = run.folder.id(), .origin = origin}}));
+  written = run.recorder.take_unwritten();
+  TGRUN_TRY(run.log->append(written));
+  return run;
+}
+
+Result<HeldRun> choose_run(const RunRequest& request, const EngineOptions& options, const Services& services,
+                           std::vector<Event>& written) {
+  // Held until a new run's first line is written, so that two engines started together find each other.
+  const Descriptor catalog = TGRUN_TRY(options.store.lock_catalog());
+  if (const auto latest = latest_run_of(request, options)) {
+    HeldRun run = TGRUN_TRY(open_run(*latest, services));
+    // A run that was killed just before it could say "done" has yet to report its end.
+    const RunState& state = run.recorder.state();
+    if (!state.all_done() || state.status != RunStatus::done) return run;
+  }
+  return create_run(request, options.store, services, written);
+}
+
+}  // namespace
+
+Result<HeldRun> hold_run(const RunFolder& folder, const Services& services) {
+  HeldRun run = TGRUN_TRY(open_run(folder, services));
+  TGRUN_TRY(await_no_processes(folder, process_patience));
+  return run;
+}
+
+Result<HeldRun> hold_run_for(const RunRequest& request, const EngineOptions& options,
+                             const Services& services, std::vector<Event>& written) {
+  if (request.resume) return hold_run(TGRUN_TRY(options.store.find(*request.resume)), services);
+  HeldRun run = TGRUN_TRY(choose_run(request, options, services, written));
+  TGRUN_TRY(await_no_processes(run.folder, process_patience));
+  return run;
+}
+
+}  // namespace tgrun

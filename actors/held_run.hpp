@@ -1,0 +1,22 @@
+#pragma once
+
+#include "actors/engine.hpp"
+#include "runtime/store/run_lock.hpp"
+
+namespace tgrun {
+
+/// A run that this engine may write to: locked, replayed, and with no process of an earlier engine alive.
+struct HeldRun {
+  RunFolder folder;
+  RunLock lock;
+  std::unique_ptr<EventLog> log;
+  Recorder recorder;
+};
+
+[[nodiscard]] Result<HeldRun> hold_run(const RunFolder& folder, const Services& services);
+
+/// The run that the request continues, or a new one, whose first event is then added to `written`.
+[[nodiscard]] Result<HeldRun> hold_run_for(const RunRequest& request, const EngineOptions& options,
+                                           const Services& services, std::vector<Event>& written);
+
+}  // namespace tgrun

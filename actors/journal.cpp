@@ -1,0 +1,104 @@
+#include "actors/journal.hpp"
+
+#include <spdlog/logger.h>
+
+#include "runtime/store/reports.hpp"
+
+namespace tgrun {
+namespace {
+
+/// Half of the 100 ms within which an event is synced; the sync itself has the rest.
+constexpr Duration sync_delay{50};
+
+/// state.json is derived, so the run goes on without it.
+void replace_snapshot(const RunContext& run, std::string_view json) {
+  if (const auto replaced = replace_file(run.setting.folder.snapshot(), json); !replaced) {
+    run.logger->warn("{}", replaced.error().message);
+  }
+}
+
+Result<> finish_log(const RunContext& run, CloseLog last) {
+  TGRUN_TRY(run.log->append(last.events));
+  TGRUN_TRY(run.log->sync());
+  replace_snapshot(run, last.snapshot);
+  remove_empty_reports(run.setting.folder);
+  run.publish(std::move(last.events));
+  return {};
+}
+
+}  // namespace
+
+Journal::Journal(caf::actor_config& config, std::shared_ptr<RunContext> run, JournalClient client)
+    : Actor(config), run_(std::move(run)), client_(std::move(client)) {}
+
+Journal::behavior_type Journal::make_behavior() {
+  return {[this](Append& batch) { append(std::move(batch)); },
+          [this](WriteSnapshot& snapshot) { write_snapshot(std::move(snapshot.json)); },
+          [this](CloseLog& last) { close(std::move(last)); },
+          [this](SyncDue /*due*/) {
+            reminder_set_ = false;
+            sync();
+          },
+          [this](Synced synced) { on_synced(synced); },
+          [this](LogFailed& failure) { fail(std::move(failure.error)); },
+          [this](LogClosed closed) { tell(client_, closed); }};
+}
+
+void Journal::on_exit() {
+  run_.reset();
+  client_ = nullptr;
+}
+
+void Journal::append(Append batch) {
+  if (!takes_writes_) return;
+  if (auto written = run_->log->append(batch.events); !written) {
+    fail(std::move(written.error()));
+    return;
+  }
+  written_ = batch.events.back().seq;
+  tell(client_, Written{written_});
+  if (batch.sync_now) {
+    sync();
+  } else if (!std::exchange(reminder_set_, true)) {
+    remind(sync_delay, SyncDue{});
+  }
+  run_->publish(std::move(batch.events));
+}
+
+void Journal::sync() {
+  if (!takes_writes_) return;
+  sync_again_ = std::exchange(syncing_, true);
+  if (sync_again_) return;
+  run_->services->disk->post([run = run_, self = self(), seq = written_] {
+    auto synced = run->log->sync();
+    synced ? tell(self, Synced{seq}) : tell(self, LogFailed{std::move(synced.error())});
+  });
+}
+
+void Journal::on_synced(Synced synced) {
+  run_->logger->trace("synced up to event {}", synced.seq);
+  syncing_ = false;
+  tell(client_, synced);
+  if (sync_again_) sync();
+}
+
+void Journal::write_snapshot(std::string json) {
+  if (!takes_writes_) return;
+  run_->services->disk->post([run = run_, json = std::move(json)] { replace_snapshot(*run, json); });
+}
+
+void Journal::close(CloseLog last) {
+  if (!std::exchange(takes_writes_, false)) return;
+  // Answered through this actor's mailbox, behind the failure of any sync before it.
+  run_->services->disk->post([run = run_, self = self(), last = std::move(last)]() mutable {
+    auto finished = finish_log(*run, std::move(last));
+    finished ? tell(self, LogClosed{}) : tell(self, LogFailed{std::move(finished.error())});
+  });
+}
+
+void Journal::fail(Error error) {
+  takes_writes_ = false;
+  tell(client_, LogFailed{std::move(error)});
+}
+
+}  // namespace tgrun

@@ -1,0 +1,213 @@
+#include "actors/orchestrator.hpp"
+
+#include <spdlog/logger.h>
+
+#include "runtime/state/next_step.hpp"
+#include "runtime/state/status_json.hpp"
+#include "runtime/text/excerpt.hpp"
+
+namespace tgrun {
+namespace {
+
+/// A snapshot costs time for each task, so a larger run gets them more rarely.
+Duration snapshot_interval(const RunState& state) {
+  return Duration(500 + static_cast<Duration::rep>(state.tasks.size()) / 4);
+}
+
+Event event_of(const RunState& state, TaskIndex task, EventBody body) {
+  return {std::move(body), state.graph.id(task), state.tasks[task].attempts.back().number};
+}
+
+}  // namespace
+
+Orchestrator::Orchestrator(caf::actor_config& config, std::shared_ptr<RunContext> run, RunState state,
+                           RunPolicy policy)
+    : Actor(config),
+      run_(std::move(run)),
+      policy_(policy),
+      recorder_(std::move(state), run_->services->clock),
+      scheduler_(std::in_place, recorder_.state(), policy.max_workers) {}
+
+Orchestrator::behavior_type Orchestrator::make_behavior() {
+  on_down([this](caf::actor_id actor) { on_death(actor); });
+  journal_ = spawn<Journal, caf::monitored>(run_, JournalClient(self()));
+  on_cancel_.emplace(run_->cancel, [self = self()] { tell(self, Cancel{}); });
+  proceed();
+  return {[this](StepReport& report) { on_report(std::move(report)); },
+          [this](TaskSettled settled) { on_settled(settled.task); },
+          [this](Written written) { release(awaiting_write_, written.seq); },
+          [this](Synced synced) { release(awaiting_sync_, synced.seq); },
+          [this](LogFailed& failure) { on_log_failure(std::move(failure.error)); },
+          [this](LogClosed /*closed*/) { finish(); },
+          [this](Cancel /*cancel*/) {
+            stop({RunStatus::cancelled});
+            proceed();
+          },
+          [this](SnapshotDue /*due*/) { on_snapshot_due(); }};
+}
+
+void Orchestrator::on_exit() {
+  on_cancel_.reset();
+  for (const auto& [index, task] : active_) dismiss(task.actor);
+  dismiss(journal_);
+  active_.clear();
+  journal_ = nullptr;
+  scheduler_.reset();
+  run_.reset();
+}
+
+bool Orchestrator::is_running(TaskIndex task, DispatchId dispatch) const {
+  const StepRecord* step = state().tasks[task].running_step();
+  return step != nullptr && step->dispatch == dispatch;
+}
+
+void Orchestrator::on_report(StepReport report) {
+  if (!is_running(report.task, report.dispatch)) {
+    run_->logger->debug("dropped a stale report of dispatch {}", std::to_underlying(report.dispatch));
+    return;
+  }
+  if (auto* error = std::get_if<Error>(&report.end)) {
+    halt(std::move(*error));
+  } else if (auto* finished = std::get_if<StepFinished>(&report.end)) {
+    record({event_of(state(), report.task, std::move(*finished))});
+  } else if (!is_stopping() || std::get<StepLost>(report.end).usage) {
+    record({event_of(state(), report.task, std::get<StepLost>(std::move(report.end)))});
+  }
+  advance(report.task);
+  proceed();
+}
+
+void Orchestrator::on_death(caf::actor_id actor) {
+  if (actor == journal_.id()) {
+    on_log_failure(cannot_go_on("internal error: the run's journal crashed").error());
+  } else if (const auto known = task_of_actor_.extract(actor)) {
+    active_.at(known.mapped()).scope.reset();
+  }
+}
+
+/// The step is repeated only now, so that it never runs beside the remains of its last dispatch.
+void Orchestrator::on_settled(TaskIndex task) {
+  if (is_stopping()) {
+    active_.erase(task);
+  } else {
+    run_->logger->warn("an actor of task {} crashed", state().graph.id(task));
+    if (const StepRecord* step = state().tasks[task].running_step()) {
+      record({event_of(state(), task, StepLost{step->role, step->dispatch, "its actor crashed"})});
+    }
+    spawn_actor(active_.at(task));
+    advance(task);
+  }
+  proceed();
+}
+
+void Orchestrator::on_log_failure(Error error) {
+  log_failed_ = true;
+  halt(std::move(error));
+  proceed();
+}
+
+void Orchestrator::on_snapshot_due() {
+  snapshot_due_ = false;
+  if (!closing_) tell(journal_, WriteSnapshot{status_json(state())});
+}
+
+void Orchestrator::spawn_actor(ActiveTask& task) {
+  task.scope = std::make_shared<TaskScope>(
+      run_, [self = self(), index = task.grant.task] { tell(self, TaskSettled{index}); });
+  task.actor = spawn<TaskActor, caf::monitored>(std::weak_ptr(task.scope), ReportTaker(self()));
+  task_of_actor_[task.actor.id()] = task.grant.task;
+}
+
+/// Records what follows for a task between two steps, up to the start of its next step or its end.
+void Orchestrator::advance(TaskIndex task) {
+  // A task whose actor has died goes on when it has settled.
+  if (!active_.contains(task) || !active_.at(task).scope) return;
+  while (!is_stopping() && record(next_events(state(), task))) {
+    if (const StepRecord* step = state().tasks[task].running_step()) {
+      run_->logger->debug("task {}: {} starts as {}", state().graph.id(task), name_of(step->role),
+                          step->id());
+      auto& queue = step->worker.empty() ? awaiting_write_ : awaiting_sync_;
+      queue.push_back({state().seq, order_for(state(), task, active_.at(task).grant.slot)});
+      return;
+    }
+    if (const TaskStatus status = state().graph.status(task);
+        status == TaskStatus::done || status == TaskStatus::failed) {
+      retire(task);
+      if (status == TaskStatus::failed && policy_.fail_fast)
+        stop({RunStatus::failed, "stopped at the first failure"});
+      return;
+    }
+  }
+}
+
+void Orchestrator::retire(TaskIndex task) {
+  const ActiveTask active = std::move(active_.extract(task).mapped());
+  active.scope->end_silently();
+  task_of_actor_.erase(active.actor.id());
+  demonitor(active.actor.address());
+  dismiss(active.actor);
+  scheduler_->release(state(), active.grant);
+}
+
+void Orchestrator::release(std::deque<HeldOrder>& orders, std::uint64_t seq) {
+  for (; !orders.empty() && orders.front().seq <= seq; orders.pop_front()) {
+    StepOrder& order = orders.front().order;
+    if (is_stopping() || !is_running(order.task, order.step.dispatch)) continue;
+    const TaskHandle& actor = active_.at(order.task).actor;
+    tell(actor, std::move(order));
+  }
+}
+
+/// A refusal here is a fault of the engine itself, and the run stops before it can do harm.
+bool Orchestrator::record(std::vector<Event> events) {
+  auto recorded = recorder_.record(std::move(events));
+  if (!recorded) halt(cannot_go_on("internal error: " + recorded.error().message).error());
+  return recorded.has_value();
+}
+
+void Orchestrator::stop(RunEnded ending) {
+  if (ending_) return;
+  run_->logger->info("stopping {} running tasks", active_.size());
+  ending_ = std::move(ending);
+  for (const auto& [index, task] : active_) dismiss(task.actor);
+}
+
+void Orchestrator::halt(Error error) {
+  stop({RunStatus::interrupted, repair_utf8(error.message)});
+  if (!error_) error_ = std::move(error);
+}
+
+/// Ends every handler: starts what may start, hands the new events to the journal, and notices the end.
+void Orchestrator::proceed() {
+  while (!is_stopping()) {
+    const auto grant = scheduler_->grant(state());
+    if (!grant) break;
+    spawn_actor(active_[grant->task] = {.grant = *grant});
+    advance(grant->task);
+  }
+  if (active_.empty()) {
+    log_failed_ ? finish() : close();
+  } else if (auto events = recorder_.take_unwritten(); !events.empty()) {
+    const bool pays = !awaiting_sync_.empty() && awaiting_sync_.back().seq >= events.front().seq;
+    tell(journal_, Append{std::move(events), pays});
+    if (!std::exchange(snapshot_due_, true)) remind(snapshot_interval(state()), SnapshotDue{});
+  }
+}
+
+void Orchestrator::close() {
+  if (std::exchange(closing_, true)) return;
+  record({{ending_.value_or(RunEnded{final_status(state())})}});
+  tell(journal_, CloseLog{recorder_.take_unwritten(), status_json(state())});
+}
+
+void Orchestrator::finish() {
+  run_->logger->info("run {} ends as {}", state().id, error_ ? "interrupted" : name_of(state().status));
+  if (error_) {
+    run_->completion.outcome = std::unexpected(*error_);
+  } else {
+    run_->completion.outcome = std::make_shared<const RunState>(recorder_.take_state());
+  }
+  quit();
+}
+
+}  // namespace tgrun

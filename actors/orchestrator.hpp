@@ -1,0 +1,86 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <optional>
+#include <stop_token>
+
+#include "actors/journal.hpp"
+#include "actors/task_actor.hpp"
+#include "runtime/state/recorder.hpp"
+#include "runtime/state/scheduler.hpp"
+
+namespace tgrun {
+
+using OrchestratorHandle =
+    Takes<StepReport, TaskSettled, Written, Synced, LogFailed, LogClosed, Cancel, SnapshotDue>;
+
+struct RunPolicy {
+  std::uint32_t max_workers = 1;
+  bool fail_fast = false;
+};
+
+/// Drives one run. It alone turns reports into events, and it orders no step before the step's event is in
+/// the log. What happens next is decided by runtime/state.
+class Orchestrator final : public Actor<OrchestratorHandle> {
+ public:
+  Orchestrator(caf::actor_config& config, std::shared_ptr<RunContext> run, RunState state, RunPolicy policy);
+
+  [[nodiscard]] const char* name() const override { return "orchestrator"; }
+  behavior_type make_behavior() override;
+  void on_exit() override;
+
+ private:
+  struct ActiveTask {
+    Scheduler::Grant grant;
+    TaskHandle actor;
+    std::shared_ptr<TaskScope> scope;  ///< Null between the actor's death and TaskSettled.
+  };
+
+  /// A step that waits for the log to reach its event.
+  struct HeldOrder {
+    std::uint64_t seq = 0;
+    StepOrder order;
+  };
+
+  [[nodiscard]] const RunState& state() const { return recorder_.state(); }
+  [[nodiscard]] bool is_running(TaskIndex task, DispatchId dispatch) const;
+  [[nodiscard]] bool is_stopping() const { return ending_.has_value(); }
+
+  void on_report(StepReport report);
+  void on_death(caf::actor_id actor);
+  void on_settled(TaskIndex task);
+  void on_log_failure(Error error);
+  void on_snapshot_due();
+
+  void spawn_actor(ActiveTask& task);
+  void advance(TaskIndex task);
+  void retire(TaskIndex task);
+  void release(std::deque<HeldOrder>& orders, std::uint64_t seq);
+  bool record(std::vector<Event> events);
+  void stop(RunEnded ending);
+  void halt(Error error);
+  void proceed();
+  void close();
+  void finish();
+
+  std::shared_ptr<RunContext> run_;
+  RunPolicy policy_;
+  Recorder recorder_;
+  std::optional<Scheduler> scheduler_;
+  JournalHandle journal_;
+  std::optional<std::stop_callback<std::function<void()>>> on_cancel_;
+
+  std::map<TaskIndex, ActiveTask> active_;
+  std::map<caf::actor_id, TaskIndex> task_of_actor_;
+  std::deque<HeldOrder> awaiting_write_;
+  std::deque<HeldOrder> awaiting_sync_;  ///< A worker is paid, so its start has to outlive the machine.
+
+  std::optional<RunEnded> ending_;
+  std::optional<Error> error_;
+  bool log_failed_ = false;
+  bool closing_ = false;
+  bool snapshot_due_ = false;
+};
+
+}  // namespace tgrun

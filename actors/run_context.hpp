@@ -1,0 +1,66 @@
+#pragma once
+
+#include <functional>
+#include <future>
+#include <memory>
+
+#include "actors/run.hpp"
+#include "actors/services.hpp"
+#include "runtime/steps/step.hpp"
+#include "runtime/store/run_lock.hpp"
+
+namespace spdlog {
+class logger;
+}
+
+namespace tgrun {
+
+/// Sets a run's outcome when it is destroyed.
+struct Completion {
+  Completion() = default;
+  Completion(const Completion&) = delete;
+  Completion& operator=(const Completion&) = delete;
+  ~Completion() { promise.set_value(std::move(outcome)); }
+
+  RunOutcome outcome = cannot_go_on("internal error: the run's orchestrator crashed");
+  std::promise<RunOutcome> promise;
+};
+
+/// What the actors of one run share. Every actor and every piece of work under way holds it, so the run is
+/// finished exactly when it is destroyed, however the run ended.
+struct RunContext {
+  RunContext(const Services& world, StepSetting step_setting)
+      : services(&world), setting(std::move(step_setting)) {}
+
+  Completion completion;  // First, so that all else is let go before anyone hears of the end.
+  RunLock lock;
+  const Services* services;
+  StepSetting setting;
+  std::unique_ptr<EventLog> log;
+  std::shared_ptr<spdlog::logger> logger;
+  std::function<void(std::vector<Event>)> publish;
+  std::stop_token cancel;
+  std::stop_token kill;
+};
+
+/// Held by the orchestrator for a task, and by the task's step while it works; the task's actors only borrow
+/// it. So its end says that no process of the task lives, and that none can start.
+class TaskScope {
+ public:
+  TaskScope(std::shared_ptr<RunContext> run, std::function<void()> on_end)
+      : run_(std::move(run)), on_end_(std::move(on_end)) {}
+  TaskScope(const TaskScope&) = delete;
+  TaskScope& operator=(const TaskScope&) = delete;
+  ~TaskScope() {
+    if (on_end_) on_end_();
+  }
+
+  [[nodiscard]] const RunContext& run() const { return *run_; }
+  void end_silently() { on_end_ = nullptr; }
+
+ private:
+  std::shared_ptr<RunContext> run_;
+  std::function<void()> on_end_;
+};
+
+}  // namespace tgrun

@@ -1,0 +1,57 @@
+#include "actors/services.hpp"
+
+#include <random>
+
+#include <caf/all.hpp>
+#include <fmt/core.h>
+
+#include "runtime/concurrency/thread_pool.hpp"
+#include "runtime/process/keeper_pool.hpp"
+#include "runtime/store/log_file.hpp"
+#include "runtime/workspace/shadow_git.hpp"
+
+namespace tgrun {
+namespace {
+
+/// Work sharing, since work stealing polls while idle. The config is not parsed: that would read a stray
+/// caf-application.ini from the user's directory.
+struct ActorSystem {
+  struct Config : caf::actor_system_config {
+    Config() {
+      set("scheduler.policy", caf::atom("sharing"));
+      set("scheduler.max-threads", 2);
+      set("scheduler.max-throughput", 64);
+    }
+  };
+
+  Config config;
+  caf::actor_system system{config};
+};
+
+/// Random from its first character, so that a short prefix names a run.
+RunId random_run_id() {
+  std::random_device random;
+  return fmt::format("{:08x}{:04x}", random(), random() & 0xFFFFU);
+}
+
+}  // namespace
+
+Result<Services> Services::of_this_machine() {
+  constexpr std::size_t max_step_threads = 16;
+  const std::shared_ptr<Launcher> launcher = TGRUN_TRY(KeeperPool::create());
+  const auto owner = std::make_shared<ActorSystem>();
+  return Services{
+      .actors = {owner, &owner->system},
+      .steps = std::make_shared<ThreadPool>(max_step_threads),
+      .disk = std::make_shared<ThreadPool>(1),
+      .launcher = launcher,
+      .clock = [] { return std::chrono::floor<Duration>(std::chrono::system_clock::now()); },
+      .new_run_id = random_run_id,
+      .open_log = [](const RunFolder& folder) { return std::make_unique<LogFile>(folder.events()); },
+      .open_workspace =
+          [launcher](const RunFolder& folder, const Path& workdir) {
+            return std::make_unique<ShadowGit>(*launcher, folder, workdir, ShadowGit::Limits{});
+          }};
+}
+
+}  // namespace tgrun

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "runtime/concurrency/background.hpp"
+#include "runtime/process/launcher.hpp"
+#include "runtime/state/recorder.hpp"
+#include "runtime/store/event_log.hpp"
+#include "runtime/store/run_folder.hpp"
+#include "runtime/workspace/workspace.hpp"
+
+namespace caf {
+class actor_system;
+}
+
+namespace tgrun {
+
+/// All that an engine takes from the world. A simulator hands in its own, and the same actors run on them.
+struct Services {
+  // Destroyed from the bottom up: threads that hold actor handles end before the actor system does.
+  std::shared_ptr<caf::actor_system> actors;
+  std::shared_ptr<Background> steps;  ///< For the blocking halves of steps.
+  std::shared_ptr<Background> disk;   ///< For syncs and snapshots. Its jobs must finish in order.
+  std::shared_ptr<Launcher> launcher;
+  Clock clock;
+  std::function<RunId()> new_run_id;
+  std::function<std::unique_ptr<EventLog>(const RunFolder&)> open_log;
+  std::function<std::unique_ptr<Workspace>(const RunFolder&, const Path& workdir)> open_workspace;
+
+  /// The real ones.
+  [[nodiscard]] static Result<Services> of_this_machine();
+};
+
+}  // namespace tgrun

@@ -1,0 +1,42 @@
+#include "actors/step_actor.hpp"
+
+#include "runtime/steps/perform.hpp"
+
+namespace tgrun {
+
+StepActor::StepActor(caf::actor_config& config, StepOrder order, std::weak_ptr<TaskScope> scope,
+                     ReportTaker task)
+    : Actor(config),
+      name_(names_of(Role{}).at(std::to_underlying(order.step.role))),
+      order_(std::move(order)),
+      scope_(std::move(scope)),
+      task_(std::move(task)) {}
+
+StepActor::behavior_type StepActor::make_behavior() {
+  begin();
+  return {[this](StepReport& report) {
+    tell(task_, std::move(report));
+    quit();
+  }};
+}
+
+void StepActor::begin() {
+  const auto scope = scope_.lock();
+  if (!scope) {
+    quit();
+    return;
+  }
+  const RunContext& run = scope->run();
+  auto report = [scope, self = self(), task = order_.task, dispatch = order_.step.dispatch](StepEnd end) {
+    tell(self, StepReport{task, dispatch, std::move(end)});
+  };
+  perform(Step::of(std::move(order_), run.setting), *run.services->launcher, *run.services->steps,
+          {stop_.get_token(), run.kill}, std::move(report));
+}
+
+void StepActor::on_exit() {
+  stop_.request_stop();
+  task_ = nullptr;
+}
+
+}  // namespace tgrun

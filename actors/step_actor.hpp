@@ -1,0 +1,32 @@
+#pragma once
+
+#include <stop_token>
+
+#include "actors/actor.hpp"
+#include "actors/run_context.hpp"
+
+namespace tgrun {
+
+using ReportTaker = Takes<StepReport>;
+
+/// An executor, a gate or a reviewer: fresh for one dispatch, and the owner of its processes. Its exit, for
+/// whatever reason, ends them. What the roles do differently is in runtime/steps.
+class StepActor final : public Actor<ReportTaker> {
+ public:
+  StepActor(caf::actor_config& config, StepOrder order, std::weak_ptr<TaskScope> scope, ReportTaker task);
+
+  [[nodiscard]] const char* name() const override { return name_; }
+  behavior_type make_behavior() override;
+  void on_exit() override;
+
+ private:
+  void begin();
+
+  const char* name_;
+  StepOrder order_;
+  std::weak_ptr<TaskScope> scope_;
+  ReportTaker task_;
+  std::stop_source stop_;
+};
+
+}  // namespace tgrun

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "messages/error.hpp"
+
+namespace tgrun::cli {
+
+namespace exit_status {
+inline constexpr int ok = 0;
+inline constexpr int not_done = 1;
+inline constexpr int bad_input = 2;
+inline constexpr int cannot_go_on = 3;
+inline constexpr int signal_base = 128;
+}  // namespace exit_status
+
+/// An option (`-j,--jobs`) or a positional argument (`TASK`), and the variable that takes it.
+struct Argument {
+  std::string names;
+  std::variant<bool*, std::string*, std::vector<std::string>*> target;
+  std::string help;
+  std::string value_name = {};
+  bool required = false;
+};
+
+using Arguments = std::vector<Argument>;
+
+/// A verb. It says what it takes as data, so that only the program itself compiles the option parser.
+class Command {
+ public:
+  virtual ~Command() = default;
+
+  [[nodiscard]] virtual Arguments arguments() = 0;
+
+  /// The exit status. An error is printed, and its kind gives the status.
+  [[nodiscard]] virtual Result<int> run() = 0;
+};
+
+[[nodiscard]] inline Arguments operator+(Arguments first, const Arguments& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+[[nodiscard]] inline Argument json_flag(bool& json) {
+  return {"--json", &json, "Print JSON"};
+}
+
+/// An option's value as a number from 1; nothing if the option was not given.
+[[nodiscard]] Result<std::optional<std::uint32_t>> read_count(std::string_view option,
+                                                              std::string_view value);
+
+}  // namespace tgrun::cli

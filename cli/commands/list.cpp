@@ -1,0 +1,66 @@
+#include <fmt/chrono.h>
+
+#include "cli/commands/commands.hpp"
+#include "cli/terminal/console.hpp"
+#include "cli/terminal/table.hpp"
+#include "runtime/state/status_json.hpp"
+#include "runtime/store/store.hpp"
+
+namespace tgrun::cli {
+namespace {
+
+/// One damaged run does not hide the others.
+void for_each_run(const Store& store, const std::function<void(const RunState&)>& visit) {
+  for (const RunEntry& entry : store.list()) {
+    const auto state = read_run(entry.folder);
+    state ? visit(*state) : print_note(fmt::format("tgrun: warning: {}\n", state.error().message));
+  }
+}
+
+std::string to_json(const Store& store) {
+  std::string text;
+  JsonWriter json(text);
+  json.array([&] {
+    for_each_run(store, [&](const RunState& state) { json.object([&] { write_run_fields(json, state); }); });
+  });
+  return text + '\n';
+}
+
+Row to_row(const RunState& state) {
+  const std::time_t created = std::chrono::system_clock::to_time_t(state.created);
+  return {state.id,
+          fmt::format("{:%Y-%m-%d %H:%M}", fmt::localtime(created)),
+          std::string(name_of(state.status)),
+          fmt::format("{}/{}", state.graph.progress().of(TaskStatus::done), state.tasks.size()),
+          state.plan->name,
+          state.origin.workdir};
+}
+
+class ListCommand final : public Command {
+ public:
+  Arguments arguments() override { return {json_flag(json_)}; }
+
+  Result<int> run() override {
+    const Store store = TGRUN_TRY(Store::of_user());
+    if (json_) {
+      print_data(to_json(store));
+      return exit_status::ok;
+    }
+    std::vector<Row> rows{{"RUN", "STARTED", "STATUS", "DONE", "NAME", "DIRECTORY"}};
+    for_each_run(store, [&](const RunState& state) { rows.push_back(to_row(state)); });
+    rows.size() > 1 ? print_result(format_table(std::move(rows)))
+                    : print_note("There are no runs. Start one with `tgrun PLAN`.\n");
+    return exit_status::ok;
+  }
+
+ private:
+  bool json_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> list_command() {
+  return std::make_unique<ListCommand>();
+}
+
+}  // namespace tgrun::cli

@@ -1,0 +1,90 @@
+#include <fmt/core.h>
+
+#include "cli/commands/commands.hpp"
+#include "cli/run_choice.hpp"
+#include "cli/stored_output.hpp"
+#include "cli/terminal/console.hpp"
+#include "cli/terminal/task_view.hpp"
+#include "runtime/json/json_writer.hpp"
+
+namespace tgrun::cli {
+namespace {
+
+struct StepLog {
+  std::uint32_t attempt;
+  const StepRecord* step;
+  StepFiles files;
+};
+
+std::vector<StepLog> logs_of(const ChosenRun& run, TaskIndex task,
+                             std::optional<std::uint32_t> only_attempt) {
+  std::vector<StepLog> logs;
+  for (const Attempt& attempt : run.state.tasks[task].attempts) {
+    for (const StepRecord& step : attempt.steps) {
+      if (step.role == Role::checkpoint || only_attempt.value_or(attempt.number) != attempt.number) continue;
+      logs.push_back(
+          {attempt.number, &step, run.folder.step_files(run.state.graph.id(task), step.dispatch, step.role)});
+    }
+  }
+  return logs;
+}
+
+std::string to_json(const std::vector<StepLog>& logs) {
+  std::string text;
+  JsonWriter json(text);
+  json.objects(logs, [&](const StepLog& log) {
+    json.field("attempt", log.attempt);
+    json.field("role", log.step->role);
+    json.field("id", log.step->id());
+    write_stored_output(json, "output", log.files.output);
+    write_stored_output(json, "errors", log.files.errors);
+    json.field("prompt_file", path_if_there(log.files.prompt));
+  });
+  return text + '\n';
+}
+
+class LogsCommand final : public Command {
+ public:
+  Arguments arguments() override {
+    return {{.names = "TASK", .target = &task_, .help = "A task's id", .required = true},
+            {"--attempt", &attempt_, "Just this attempt", "N"},
+            run_.argument(),
+            json_flag(json_)};
+  }
+
+  Result<int> run() override {
+    const auto attempt = TGRUN_TRY(read_count("--attempt", attempt_));
+    const ChosenRun run = TGRUN_TRY(run_.read());
+    const TaskIndex task = TGRUN_TRY(run.state.find_task(task_));
+    if (attempt > run.state.tasks[task].attempts.size()) {
+      return bad_input(fmt::format("task \"{}\" has no attempt {}", task_, attempt_));
+    }
+    const auto logs = logs_of(run, task, attempt);
+    if (json_) {
+      print_data(to_json(logs));
+      return exit_status::ok;
+    }
+    if (logs.empty()) print_note(fmt::format("Task {} has not started.\n", task_));
+    for (const StepLog& log : logs) {
+      // Headings go to standard error, so that a pipe gets the output alone.
+      print_note(fmt::format("== attempt {}, {}\n", log.attempt, describe_step(*log.step)));
+      TGRUN_TRY(print_stored_output(log.files.output, Ending::line_feed));
+      TGRUN_TRY(print_stored_output(log.files.errors, Ending::line_feed));
+    }
+    return exit_status::ok;
+  }
+
+ private:
+  std::string task_;
+  std::string attempt_;
+  RunChoice run_;
+  bool json_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> logs_command() {
+  return std::make_unique<LogsCommand>();
+}
+
+}  // namespace tgrun::cli

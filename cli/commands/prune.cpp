@@ -1,0 +1,66 @@
+#include <fmt/core.h>
+
+#include "cli/commands/commands.hpp"
+#include "cli/terminal/console.hpp"
+#include "runtime/json/json_writer.hpp"
+#include "runtime/store/retention.hpp"
+#include "runtime/text/ascii.hpp"
+#include "runtime/text/duration.hpp"
+#include "runtime/text/plural.hpp"
+
+namespace tgrun::cli {
+namespace {
+
+Result<Timestamp> cutoff_for(const std::string& age) {
+  if (to_lower(age) == "all") return Timestamp::max();
+  const auto duration = age.empty() ? default_retention : parse_duration(age);
+  // In a plan a bare number is seconds; here `prune 30` would remove far more than was meant.
+  if (!duration || parse_number<double>(age)) {
+    return bad_input(
+        fmt::format(R"(the age must have a unit, as in 72h or 30d, or be "all"; not "{}")", age));
+  }
+  return std::chrono::floor<Duration>(std::chrono::system_clock::now()) - *duration;
+}
+
+std::string to_json(const Pruned& pruned) {
+  std::string text;
+  JsonWriter json(text);
+  json.object([&] {
+    json.field("removed", pruned.removed);
+    json.field("live", pruned.live);
+  });
+  return text + '\n';
+}
+
+class PruneCommand final : public Command {
+ public:
+  Arguments arguments() override {
+    return {{"AGE", &age_, "Remove runs unwritten for this long, such as 72h or 30d (the default); or all"},
+            json_flag(json_)};
+  }
+
+  Result<int> run() override {
+    const Timestamp cutoff = TGRUN_TRY(cutoff_for(age_));
+    const Pruned pruned = prune(TGRUN_TRY(Store::of_user()), cutoff);
+    for (const Error& failure : pruned.failures) print_note(fmt::format("tgrun: {}\n", failure.message));
+    if (json_) {
+      print_data(to_json(pruned));
+    } else {
+      const std::string kept = pruned.live.empty() ? "" : "; kept " + counted(pruned.live.size(), "live run");
+      print_result(fmt::format("Removed {}{}\n", counted(pruned.removed.size(), "run"), kept));
+    }
+    return pruned.failures.empty() ? exit_status::ok : exit_status::cannot_go_on;
+  }
+
+ private:
+  std::string age_;
+  bool json_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> prune_command() {
+  return std::make_unique<PruneCommand>();
+}
+
+}  // namespace tgrun::cli

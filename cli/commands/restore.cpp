@@ -1,0 +1,69 @@
+#include <fmt/format.h>
+
+#include "actors/engine.hpp"
+#include "cli/commands/commands.hpp"
+#include "cli/run_choice.hpp"
+#include "cli/terminal/console.hpp"
+#include "cli/terminal/summary.hpp"
+#include "runtime/json/json_writer.hpp"
+
+namespace tgrun::cli {
+namespace {
+
+class RestoreCommand final : public Command {
+ public:
+  Arguments arguments() override {
+    return {{"TASK", &task_, "A task's id"},
+            {"--attempt", &attempt_, "Go back to before this attempt (default: the first)", "N"},
+            {"--undo", &undo_, "Go back to before the latest restore"},
+            run_.argument(),
+            json_flag(json_)};
+  }
+
+  Result<int> run() override {
+    if (undo_ != task_.empty() || (undo_ && !attempt_.empty()))
+      return bad_input("restore takes either a TASK or --undo");
+    const RestoreTarget target{task_, TGRUN_TRY(read_count("--attempt", attempt_))};
+    const RunId run = TGRUN_TRY(run_.folder()).id();
+    const auto engine = TGRUN_TRY(Engine::create({.store = TGRUN_TRY(Store::of_user())}));
+    const Restored restored = TGRUN_TRY(engine->restore(run, target));
+    json_ ? print_data(to_json(restored)) : print_result(describe(restored, run));
+    return exit_status::ok;
+  }
+
+ private:
+  static std::string to_json(const Restored& restored) {
+    std::string text;
+    JsonWriter json(text);
+    json.object([&] {
+      json.field("checkpoint", restored.checkpoint);
+      json.field("reopened", restored.reopened);
+    });
+    return text + '\n';
+  }
+
+  [[nodiscard]] std::string describe(const Restored& restored, const RunId& run) const {
+    const std::string moment = attempt_.empty() ? task_ : fmt::format("attempt {} of {}", attempt_, task_);
+    std::string text =
+        fmt::format("The files are as they were before {}.\n", undo_ ? "the last restore" : moment);
+    if (!restored.reopened.empty()) {
+      text +=
+          fmt::format("Reopened, as their work came after that: {}\n", fmt::join(restored.reopened, ", "));
+    }
+    return text + fmt::format("To take this back: {}\n", command_for("restore --undo", {}, run));
+  }
+
+  std::string task_;
+  std::string attempt_;
+  RunChoice run_;
+  bool undo_ = false;
+  bool json_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> restore_command() {
+  return std::make_unique<RestoreCommand>();
+}
+
+}  // namespace tgrun::cli

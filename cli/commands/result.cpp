@@ -1,0 +1,90 @@
+#include <fmt/core.h>
+
+#include "cli/commands/commands.hpp"
+#include "cli/run_choice.hpp"
+#include "cli/stored_output.hpp"
+#include "cli/terminal/console.hpp"
+#include "cli/terminal/summary.hpp"
+#include "runtime/json/json_writer.hpp"
+
+namespace tgrun::cli {
+namespace {
+
+std::vector<TaskIndex> final_tasks(const TaskGraph& graph) {
+  const auto is_wanted = [&](TaskIndex task) { return graph.status(task) != TaskStatus::skipped; };
+  std::vector<TaskIndex> tasks;
+  std::ranges::copy_if(graph.tasks(), std::back_inserter(tasks), [&](TaskIndex task) {
+    return is_wanted(task) && std::ranges::none_of(graph.dependants(task), is_wanted);
+  });
+  return tasks;
+}
+
+/// Until a task is done, its report is only its executor's word, and so is no result.
+bool has_result(const RunState& state, TaskIndex task) {
+  return state.graph.status(task) == TaskStatus::done;
+}
+
+std::string to_json(const ChosenRun& run, const std::vector<TaskIndex>& tasks) {
+  std::string text;
+  JsonWriter json(text);
+  json.objects(tasks, [&](TaskIndex task) {
+    const std::string& id = run.state.graph.id(task);
+    json.field("id", id);
+    json.field("status", run.state.graph.status(task));
+    json.field("verified", run.state.verified(task));
+    has_result(run.state, task) ? write_stored_output(json, "report", run.folder.report(id))
+                                : json.field("report", std::nullopt);
+  });
+  return text + '\n';
+}
+
+Result<> print_reports(const ChosenRun& run, const std::vector<TaskIndex>& tasks) {
+  for (const TaskIndex task : tasks) {
+    const std::string& id = run.state.graph.id(task);
+    if (!has_result(run.state, task)) {
+      print_note(fmt::format("Task {} has no result: it is {}. See `{}`.\n", id,
+                             name_of(run.state.graph.status(task)), command_for("show", id, run.state.id)));
+      continue;
+    }
+    if (tasks.size() > 1) print_note(fmt::format("== {}\n", id));
+    TGRUN_TRY(
+        print_stored_output(run.folder.report(id), tasks.size() > 1 ? Ending::line_feed : Ending::as_stored));
+  }
+  return {};
+}
+
+class ResultCommand final : public Command {
+ public:
+  Arguments arguments() override {
+    return {{"TASK", &task_, "A task's id (default: the tasks that nothing depends on)"},
+            run_.argument(),
+            json_flag(json_)};
+  }
+
+  Result<int> run() override {
+    const ChosenRun run = TGRUN_TRY(run_.read());
+    const auto tasks =
+        task_.empty() ? final_tasks(run.state.graph) : std::vector{TGRUN_TRY(run.state.find_task(task_))};
+    if (json_) {
+      print_data(to_json(run, tasks));
+    } else {
+      TGRUN_TRY(print_reports(run, tasks));
+    }
+    const bool all_done =
+        std::ranges::all_of(tasks, [&](TaskIndex task) { return has_result(run.state, task); });
+    return all_done ? exit_status::ok : exit_status::not_done;
+  }
+
+ private:
+  std::string task_;
+  RunChoice run_;
+  bool json_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> result_command() {
+  return std::make_unique<ResultCommand>();
+}
+
+}  // namespace tgrun::cli

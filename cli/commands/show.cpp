@@ -1,0 +1,53 @@
+#include "cli/commands/commands.hpp"
+#include "cli/run_choice.hpp"
+#include "cli/terminal/console.hpp"
+#include "cli/terminal/task_view.hpp"
+#include "runtime/state/status_json.hpp"
+
+namespace tgrun::cli {
+namespace {
+
+std::string to_json(const RunState& state, TaskIndex task) {
+  const TaskSpec& spec = state.spec(task);
+  std::string text;
+  JsonWriter json(text);
+  json.object([&] {
+    write_task_fields(json, state, task);
+    json.field("prompt", or_null(spec.prompt));
+    json.field("run", or_null(spec.run));
+    json.key("validation").objects(state.plan->checks_of(spec), [&](const Check& check) {
+      json.field("run", or_null(check.run));
+      json.field("expect", or_null(check.expect));
+    });
+  });
+  return text + '\n';
+}
+
+class ShowCommand final : public Command {
+ public:
+  Arguments arguments() override {
+    return {{.names = "TASK", .target = &task_, .help = "A task's id", .required = true},
+            run_.argument(),
+            json_flag(json_)};
+  }
+
+  Result<int> run() override {
+    const RunState state = TGRUN_TRY(run_.read()).state;
+    const TaskIndex task = TGRUN_TRY(state.find_task(task_));
+    json_ ? print_data(to_json(state, task)) : print_result(task_view(state, task));
+    return exit_status::ok;
+  }
+
+ private:
+  std::string task_;
+  RunChoice run_;
+  bool json_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> show_command() {
+  return std::make_unique<ShowCommand>();
+}
+
+}  // namespace tgrun::cli

@@ -1,0 +1,31 @@
+#include "cli/commands/commands.hpp"
+#include "cli/run_choice.hpp"
+#include "cli/terminal/console.hpp"
+#include "cli/terminal/status_view.hpp"
+#include "runtime/state/status_json.hpp"
+
+namespace tgrun::cli {
+namespace {
+
+class StatusCommand final : public Command {
+ public:
+  Arguments arguments() override { return {run_.argument(), json_flag(json_)}; }
+
+  Result<int> run() override {
+    const RunState state = TGRUN_TRY(run_.read()).state;
+    json_ ? print_data(status_json(state)) : print_result(status_view(state));
+    return exit_status::ok;
+  }
+
+ private:
+  RunChoice run_;
+  bool json_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> status_command() {
+  return std::make_unique<StatusCommand>();
+}
+
+}  // namespace tgrun::cli

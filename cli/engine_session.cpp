@@ -1,0 +1,88 @@
+#include "cli/engine_session.hpp"
+
+#include <fmt/core.h>
+
+#include "cli/engine_log.hpp"
+#include "cli/interrupts.hpp"
+#include "cli/plan_input.hpp"
+#include "cli/terminal/console.hpp"
+#include "cli/terminal/progress.hpp"
+#include "cli/terminal/summary.hpp"
+#include "runtime/process/environment.hpp"
+#include "runtime/store/event_encoder.hpp"
+
+namespace tgrun::cli {
+
+Arguments EngineSession::arguments() {
+  return {
+      {"-j,--jobs", &jobs_, "How many tasks may run at once (default: $TGRUN_MAX_WORKERS, or 4)", "N"},
+      {"--only", &only_, "Run just this task and its dependencies; may be repeated", "TASK"},
+      {"--fail-fast", &fail_fast_, "Stop all tasks when one fails"},
+      {"-q,--quiet", &quiet_, "Print only failures"},
+      {"--json", &json_, "Print the events on standard output, a JSON object a line"},
+      {"--log-level", &log_level_, "The engine's own log: trace, debug, info, warn, error or off", "LEVEL"},
+      {"--log-file", &log_file_, "Append the engine's own log to this file", "FILE"}};
+}
+
+Result<EngineOptions> EngineSession::engine_options() const {
+  const auto jobs = jobs_.empty()
+                        ? read_count("TGRUN_MAX_WORKERS", own_variable("TGRUN_MAX_WORKERS").value_or(""))
+                        : read_count("-j", jobs_);
+  if (!jobs) return std::unexpected(jobs.error());
+  const auto logger = TGRUN_TRY(make_engine_log(log_level_, log_file_));
+  return EngineOptions{TGRUN_TRY(Store::of_user()), jobs->value_or(default_max_workers), logger};
+}
+
+Subscriber EngineSession::subscriber() const {
+  if (quiet_ && !json_) return {};
+  return [quiet = quiet_, json = json_, lines = ProgressLines()](const Event& event) mutable {
+    if (json) {
+      std::string line;
+      encode_event(event, line);
+      print_data(line);
+    }
+    if (!quiet) print_note(lines(event));
+  };
+}
+
+Result<int> EngineSession::drive(RunRequest request) const {
+  request.only = only_;
+  request.fail_fast = fail_fast_;
+  request.subscriber = subscriber();
+  Interrupts interrupts;
+  const auto engine = TGRUN_TRY(Engine::create(TGRUN_TRY(engine_options())));
+  const Run run = TGRUN_TRY(engine->start(request));
+  interrupts.direct_to(run);
+
+  const RunOutcome outcome = run.wait();
+  if (!outcome) {
+    return cannot_go_on(fmt::format("{}\nThe run has stopped, and what it logged is kept. To go on: {}",
+                                    outcome.error().message, command_for("resume", {}, run.id())));
+  }
+  const RunState& state = **outcome;
+  if (!quiet_ || state.status != RunStatus::done) print_note(run_summary(state));
+  if (state.status == RunStatus::cancelled) return exit_status::signal_base + interrupts.first_signal();
+  return state.status == RunStatus::done ? exit_status::ok : exit_status::not_done;
+}
+
+Result<RunRequest> request_to_resume(const RunChoice& choice, const Staffing& picked) {
+  const RunState state = TGRUN_TRY(choice.read()).state;
+  const Origin& origin = state.origin;
+  RunRequest request{.plan = state.plan, .resume = TGRUN_TRY(choice.folder()).id()};
+  if (path_exists(origin.plan_file)) {
+    PlanInput input{origin.plan_file, state.plan->picked};
+    if (!picked.workers.empty()) input.picked.workers = picked.workers;
+    if (!picked.reviewer.empty()) input.picked.reviewer = picked.reviewer;
+    request.plan = std::make_shared<Plan>(TGRUN_TRY(input.load_or_complain(origin.directory)));
+  } else if (state.tasks.empty()) {
+    return bad_input(
+        fmt::format("run {} was stopped before it logged its plan; start it again", *request.resume));
+  } else if (picked != Staffing()) {
+    return bad_input("--worker and --reviewer need the run's plan file, and there is none");
+  } else if (!origin.plan_file.empty()) {
+    print_note(fmt::format("{} is gone, so the run goes on under the plan in its log.\n", origin.plan_file));
+  }
+  return request;
+}
+
+}  // namespace tgrun::cli

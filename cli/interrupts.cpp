@@ -1,0 +1,64 @@
+#include "cli/interrupts.hpp"
+
+#include <poll.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#include "cli/command.hpp"
+#include "cli/terminal/console.hpp"
+
+namespace tgrun::cli {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Behind a pager that has stopped reading, a note would keep the next signal from being heard.
+bool can_print() {
+  pollfd error_stream{STDERR_FILENO, POLLOUT, 0};
+  return ::poll(&error_stream, 1, 0) == 1;
+}
+
+}  // namespace
+
+Interrupts::Interrupts() {
+  // A closed pipe or a limit on file size is an error to handle, not the end of the engine.
+  std::ignore = std::signal(SIGPIPE, SIG_IGN);
+  std::ignore = std::signal(SIGXFSZ, SIG_IGN);
+  sigemptyset(&signals_);
+  sigaddset(&signals_, SIGINT);
+  sigaddset(&signals_, SIGTERM);
+  struct sigaction hangup{};
+  sigaction(SIGHUP, nullptr, &hangup);
+  if (hangup.sa_handler != SIG_IGN) sigaddset(&signals_, SIGHUP);  // Under nohup the run goes on.
+  pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
+}
+
+Interrupts::~Interrupts() {
+  // NOLINTNEXTLINE(bugprone-bad-signal-to-kill-thread,cert-pos44-c): it is blocked, and only ends the
+  // sigwait.
+  if (listener_.request_stop()) pthread_kill(listener_.native_handle(), SIGTERM);
+}
+
+void Interrupts::direct_to(Run run) {
+  listener_ = std::jthread([this, run = std::move(run)](const std::stop_token& stop) { listen(stop, run); });
+}
+
+void Interrupts::listen(const std::stop_token& stop, const Run& run) {
+  int signal = 0;
+  if (sigwait(&signals_, &signal) != 0 || stop.stop_requested()) return;
+  first_signal_ = signal;
+  run.cancel();
+  if (can_print())
+    print_note("\nStopping: tasks have 5 seconds to end. Press Ctrl-C again to kill them now.\n");
+
+  if (sigwait(&signals_, &signal) != 0 || stop.stop_requested()) return;
+  run.kill();
+  // If even that does not end the program, an exit does: the keepers clean up, and the log is whole.
+  for (auto waited = 0ms; waited < 2s; waited += 10ms) {
+    if (stop.stop_requested()) return;
+    std::this_thread::sleep_for(10ms);
+  }
+  ::_exit(exit_status::signal_base + first_signal_);
+}
+
+}  // namespace tgrun::cli

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <atomic>
+#include <csignal>
+#include <thread>
+
+#include "actors/run.hpp"
+
+namespace tgrun::cli {
+
+/// Turns Ctrl-C, SIGTERM and SIGHUP into a cancel: the first is graceful, the second immediate.
+class Interrupts {
+ public:
+  /// Holds the signals back from here on. It has to come before any other thread, which inherits that.
+  Interrupts();
+  ~Interrupts();
+
+  void direct_to(Run run);
+
+  /// The signal that came first, or 0.
+  [[nodiscard]] int first_signal() const { return first_signal_; }
+
+ private:
+  void listen(const std::stop_token& stop, const Run& run);
+
+  sigset_t signals_{};
+  std::atomic<int> first_signal_ = 0;
+  std::jthread listener_;
+};
+
+}  // namespace tgrun::cli

@@ -1,0 +1,22 @@
+#include <exception>
+#include <tuple>
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "cli/command.hpp"
+#include "cli/program.hpp"
+#include "cli/terminal/console.hpp"
+
+int main(int argc, char** argv) {
+  // Started with a standard stream closed, the program would otherwise print into the next file it opens.
+  for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(fd, F_GETFD) < 0) std::ignore = open("/dev/null", O_RDWR);
+  }
+  try {
+    return tgrun::cli::run_program({argv + 1, argv + argc});
+  } catch (const std::exception& exception) {
+    tgrun::cli::print_note(std::string("tgrun: ") + exception.what() + "\n");
+    return tgrun::cli::exit_status::cannot_go_on;
+  }
+}

@@ -1,0 +1,109 @@
+#include "cli/program.hpp"
+
+#include <map>
+#include <ranges>
+
+#include <CLI/CLI.hpp>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "cli/commands/commands.hpp"
+#include "cli/terminal/console.hpp"
+#include "runtime/io/descriptor.hpp"
+#include "runtime/io/file.hpp"
+#include "runtime/text/suggestion.hpp"
+
+namespace tgrun::cli {
+namespace {
+
+constexpr const char* footer =
+    "Exit status: 0 all done; 1 a task is not; 2 a bad plan or call; 3 the run could not go on;\n"
+    "128 + the signal when cancelled.";
+
+void declare(CLI::App& app, const Argument& argument) {
+  if (bool* const* flag = std::get_if<bool*>(&argument.target)) {
+    app.add_flag(argument.names, **flag, argument.help);
+    return;
+  }
+  CLI::Option* option = nullptr;
+  if (std::string* const* text = std::get_if<std::string*>(&argument.target)) {
+    option = app.add_option(argument.names, **text, argument.help)->take_last();
+  } else {
+    option =
+        app.add_option(argument.names, *std::get<std::vector<std::string>*>(argument.target), argument.help);
+    option->allow_extra_args(false);
+  }
+  // An unset shell variable must not fall back on a default, such as the latest run.
+  option->check([](const std::string& value) { return value.empty() ? "the value is empty" : ""; });
+  option->type_name(argument.value_name)->required(argument.required);
+}
+
+/// Puts the verb first. It may follow `-C DIR`, and `run` may be left out.
+Result<> place_verb(std::vector<std::string>& args) {
+  const auto word = args.begin() + (args.size() > 2 && args.front() == "-C" ? 2 : 0);
+  const auto names = verbs | std::views::transform(&Verb::name);
+  if (std::ranges::find(names, *word) != names.end()) {
+    std::rotate(args.begin(), word, word + 1);
+  } else if (*word == "help") {
+    args.erase(word);
+    args.emplace_back("--help");
+    return place_verb(args);
+  } else if (*word != "-h" && *word != "--help" && *word != "--version") {
+    const bool may_be_plan = word->starts_with('-') || word->contains('.') || word->contains('/') ||
+                             word != args.begin() || path_exists(*word);
+    if (!may_be_plan) {
+      return bad_input(
+          fmt::format("\"{}\" is neither a command nor a plan file.{} `tgrun --help` lists the commands.",
+                      *word, did_you_mean(*word, names)));
+    }
+    args.insert(args.begin(), "run");
+  }
+  return {};
+}
+
+Result<int> dispatch(std::vector<std::string> args) {
+  CLI::App app("tgrun runs a graph of tasks with coding agents and commands, and proves each one done.",
+               "tgrun");
+  app.set_version_flag("--version", "tgrun " TGRUN_VERSION);
+  app.footer(footer)->require_subcommand(1);
+  std::string directory;
+  std::map<const CLI::App*, std::unique_ptr<Command>> commands;
+  for (const Verb& verb : verbs) {
+    CLI::App* parser = app.add_subcommand(verb.name, verb.help);
+    Command& command = *(commands[parser] = verb.make());
+    for (const Argument& argument : command.arguments()) declare(*parser, argument);
+    declare(*parser, {"-C", &directory, "Work as if started in this directory", "DIR"});
+  }
+  if (args.empty()) {
+    print_note(app.help());
+    return exit_status::bad_input;
+  }
+
+  TGRUN_TRY(place_verb(args));
+  const std::string verb = args.front();
+  try {
+    std::ranges::reverse(args);  // As CLI11 takes them.
+    app.parse(args);
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    return bad_input(fmt::format("{}. See `tgrun {} --help`.", error.what(), verb));
+  }
+  if (!directory.empty() && ::chdir(directory.c_str()) != 0)
+    return bad_input(errno_message("enter", directory));
+  const int status = TGRUN_TRY(commands.at(app.get_subcommands().front())->run());
+  if (status == exit_status::ok && !output_is_whole()) return cannot_go_on("cannot write to standard output");
+  return status;
+}
+
+}  // namespace
+
+int run_program(std::vector<std::string> args) {
+  const auto status = dispatch(std::move(args));
+  if (status) return *status;
+  // An error with no message has been printed already, in a form of its own.
+  if (!status.error().message.empty()) print_note(fmt::format("tgrun: {}\n", status.error().message));
+  return status.error().kind == Error::Kind::bad_input ? exit_status::bad_input : exit_status::cannot_go_on;
+}
+
+}  // namespace tgrun::cli

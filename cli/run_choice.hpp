@@ -1,0 +1,35 @@
+#pragma once
+
+#include "cli/command.hpp"
+#include "runtime/store/store.hpp"
+
+namespace tgrun::cli {
+
+struct ChosenRun {
+  RunFolder folder;
+  RunState state;
+};
+
+/// The run that a command is about: the one named with --run, or the latest of this directory.
+class RunChoice {
+ public:
+  [[nodiscard]] Argument argument() {
+    return {"--run", &prefix_, "A run's id, or a unique prefix (default: the latest run of this directory)",
+            "ID"};
+  }
+
+  [[nodiscard]] Result<RunFolder> folder() const {
+    const Store store = TGRUN_TRY(Store::of_user());
+    return prefix_.empty() ? store.latest_of(std::filesystem::current_path()) : store.find(prefix_);
+  }
+
+  [[nodiscard]] Result<ChosenRun> read() const {
+    const RunFolder found = TGRUN_TRY(folder());
+    return ChosenRun{found, TGRUN_TRY(read_run(found))};
+  }
+
+ private:
+  std::string prefix_;
+};
+
+}  // namespace tgrun::cli

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+
+#include "runtime/io/file.hpp"
+#include "runtime/json/json_writer.hpp"
+
+// Showing the files of logs/ and outputs/, which may be of any size, and are absent when empty.
+
+namespace tgrun::cli {
+
+enum class Ending : std::uint8_t { as_stored, line_feed };
+
+[[nodiscard]] Result<> print_stored_output(const Path& file, Ending ending);
+
+/// The field `name` with up to 1 MB of the text, and `<name>_file` with the path of all of it.
+void write_stored_output(JsonWriter& json, std::string_view name, const Path& file);
+
+[[nodiscard]] std::optional<std::string> path_if_there(const Path& file);
+
+}  // namespace tgrun::cli

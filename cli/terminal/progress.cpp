@@ -1,0 +1,84 @@
+#include "cli/terminal/progress.hpp"
+
+#include <fmt/format.h>
+
+#include "runtime/state/failure_text.hpp"
+#include "runtime/text/duration.hpp"
+#include "runtime/text/excerpt.hpp"
+
+namespace tgrun::cli {
+namespace {
+
+std::string line(std::string_view word, const Event& event, std::string_view detail = {}) {
+  constexpr std::size_t max_bytes = 400;
+  return fmt::format("{:<8} {}{}{}\n", word, event.task, detail.empty() ? "" : ": ",
+                     headline(detail, max_bytes));
+}
+
+std::string describe_edit(const PlanSet& edit) {
+  std::string text = "The plan was edited.";
+  if (edit.redo.empty() && edit.regate.empty()) text += " No work reopens.";
+  if (!edit.redo.empty()) {
+    text +=
+        fmt::format("\n  Reopened, as their work or a dependency's changed: {}", fmt::join(edit.redo, ", "));
+  }
+  if (!edit.regate.empty()) {
+    text += fmt::format("\n  Only gated again, as their checks changed: {}", fmt::join(edit.regate, ", "));
+  }
+  return text + '\n';
+}
+
+}  // namespace
+
+std::string ProgressLines::operator()(const Event& event) {
+  return event.task.empty() ? describe_run(event) : describe_task(event);
+}
+
+std::string ProgressLines::describe_run(const Event& event) {
+  if (const auto* created = event.as<RunCreated>()) {
+    is_new_run_ = true;
+    return fmt::format("Run {} starts in {}\n", created->run, created->origin.workdir);
+  }
+  if (is_new_run_) return {};
+  if (const auto* edit = event.as<PlanSet>()) return describe_edit(*edit);
+  return event.as<RunStarted>() != nullptr ? "Resuming the run; done tasks stay done.\n" : "";
+}
+
+std::string ProgressLines::describe_task(const Event& event) {
+  if (const auto* step = event.as<StepStarted>()) return describe_start(event, *step);
+  if (const auto* step = event.as<StepFinished>()) {
+    const bool is_news = step->role == Role::checkpoint && !step->result.failure.empty() &&
+                         warnings_.insert(step->result.failure).second;
+    if (is_news) return line("warning", event, "no checkpoint: " + step->result.failure);
+    const bool is_unclear = step->role == Role::reviewer && !step->result.verdict;
+    return is_unclear ? line("unclear", event, "the reviewer " + describe_review_end(step->result)) : "";
+  }
+  if (const auto* step = event.as<StepLost>()) {
+    return line("lost", event, fmt::format("{} step: {}", name_of(step->role), step->cause));
+  }
+  if (const auto* failure = event.as<AttemptFailed>()) {
+    return line("red", event, fmt::format("attempt {}: {}", event.attempt, failure->cause));
+  }
+  if (const auto* done = event.as<TaskDone>()) {
+    const auto started = started_.extract(event.task);
+    return line("done", event,
+                fmt::format("{} in {}", done->verified ? "verified" : "unverified",
+                            format_duration(started ? event.ts - started.mapped() : Duration())));
+  }
+  if (const auto* failure = event.as<TaskFailed>()) return line("failed", event, failure->cause);
+  if (const auto* block = event.as<TaskBlocked>()) return line("blocked", event, block->by + " failed");
+  if (const auto* discard = event.as<WorkDiscarded>()) return line("reopened", event, discard->cause);
+  return event.as<TaskReopened>() != nullptr ? line("reopened", event) : "";
+}
+
+std::string ProgressLines::describe_start(const Event& event, const StepStarted& step) {
+  started_.try_emplace(event.task, event.ts);
+  if (step.role == Role::gate) return line("gate", event, step.check);
+  if (step.role == Role::reviewer) return line("review", event, step.worker);
+  if (step.role == Role::checkpoint) return {};
+  if (event.attempt == 1) return line("running", event, step.worker);
+  return line("retry", event,
+              fmt::format("attempt {}{}{}", event.attempt, step.worker.empty() ? "" : ", ", step.worker));
+}
+
+}  // namespace tgrun::cli

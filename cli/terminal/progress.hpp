@@ -1,0 +1,27 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+
+#include "messages/events.hpp"
+
+namespace tgrun::cli {
+
+/// Words a run's events, a line for each transition.
+class ProgressLines {
+ public:
+  /// The lines for this event, if it has any. Events must come in order.
+  [[nodiscard]] std::string operator()(const Event& event);
+
+ private:
+  [[nodiscard]] std::string describe_run(const Event& event);
+  [[nodiscard]] std::string describe_task(const Event& event);
+  [[nodiscard]] std::string describe_start(const Event& event, const StepStarted& step);
+
+  bool is_new_run_ = false;
+  std::map<std::string, Timestamp> started_;
+  std::set<std::string> warnings_;
+};
+
+}  // namespace tgrun::cli

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+#include "runtime/state/run_state.hpp"
+
+namespace tgrun::cli {
+
+/// "3 done (1 unverified), 1 failed".
+[[nodiscard]] std::string describe_progress(const RunState& state);
+
+/// "$0.42, 1200 tokens", or empty where no worker has reported anything.
+[[nodiscard]] std::string describe_spend(const Spend& spend);
+
+/// "Run <id> (<name>) failed: 3 done, 1 failed".
+[[nodiscard]] std::string run_headline(const RunState& state);
+
+/// The headline and a row for each task.
+[[nodiscard]] std::string status_view(const RunState& state);
+
+}  // namespace tgrun::cli

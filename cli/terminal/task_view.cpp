@@ -1,0 +1,77 @@
+#include "cli/terminal/task_view.hpp"
+
+#include <fmt/format.h>
+
+#include "cli/terminal/console.hpp"
+#include "cli/terminal/status_view.hpp"
+#include "runtime/state/failure_text.hpp"
+#include "runtime/text/duration.hpp"
+#include "runtime/text/excerpt.hpp"
+
+namespace tgrun::cli {
+namespace {
+
+constexpr std::size_t max_headline_bytes = 200;
+
+std::string describe_outcome(const StepRecord& step) {
+  if (!step.ended) return "has not ended";
+  if (step.lost) return "lost: " + step.result.failure;
+  const StepResult& result = step.result;
+  const std::string took = format_duration(*step.ended - step.started);
+  if (step.role == Role::checkpoint)
+    return result.failure.empty() ? result.output : "none: " + result.failure;
+  if (step.role != Role::reviewer) return fmt::format("{} in {}", describe_end(result), took);
+  return fmt::format("{} in {}",
+                     result.verdict ? name_of(result.verdict->outcome) : describe_review_end(result), took);
+}
+
+std::string describe_contract(const RunState& state, const TaskSpec& spec) {
+  constexpr std::size_t max_prompt_bytes = 4000;
+  std::string text;
+  if (!spec.deps.empty()) text += fmt::format("Depends on: {}\n", fmt::join(spec.deps, ", "));
+  text += spec.run.empty() ? "Prompt:\n" : "Command:\n";
+  text += indented(excerpt(spec.run + spec.prompt, max_prompt_bytes), "  ");
+  const auto checks = state.plan->checks_of(spec);
+  if (!checks.empty()) text += "Validation:\n";
+  for (const Check& check : checks) text += indented(check.run, "  $ ") + indented(check.expect, "  ");
+  return text;
+}
+
+std::string describe_attempt(const Attempt& attempt) {
+  constexpr std::size_t max_lines = 20;
+  std::string text = fmt::format("\nAttempt {}: {}{}{}\n", attempt.number, name_of(attempt.status),
+                                 attempt.failure.empty() ? "" : ": ", attempt.failure);
+  for (const StepRecord& step : attempt.steps) {
+    text += fmt::format("  {}\n", describe_step(step));
+    if (step.role != Role::checkpoint) text += indented(last_lines(printed_by(step), max_lines), "    | ");
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string describe_step(const StepRecord& step) {
+  Spend spend;
+  spend.add(step);
+  std::string text(name_of(step.role));
+  if (!step.worker.empty()) text += " " + step.id();
+  if (!step.check.empty()) text += fmt::format(" `{}`", headline(step.check, max_headline_bytes));
+  text += ": " + describe_outcome(step);
+  return spend.reported() ? fmt::format("{} ({})", text, describe_spend(spend)) : text;
+}
+
+std::string task_view(const RunState& state, TaskIndex task) {
+  const TaskSpec& spec = state.spec(task);
+  const TaskState& progress = state.tasks[task];
+  const TaskStatus status = state.graph.status(task);
+  std::string text = spec.id;
+  if (!spec.title.empty()) text += fmt::format(" ({})", headline(spec.title, max_headline_bytes));
+  text += fmt::format(": {}", name_of(status));
+  if (status == TaskStatus::done) text += state.verified(task) ? ", verified" : ", unverified";
+  if (!progress.cause.empty()) text += (status == TaskStatus::blocked ? " by " : ": ") + progress.cause;
+  text += '\n' + describe_contract(state, spec);
+  for (const Attempt& attempt : progress.attempts) text += describe_attempt(attempt);
+  return text;
+}
+
+}  // namespace tgrun::cli

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include "runtime/state/run_state.hpp"
+
+namespace tgrun::cli {
+
+/// One task in full: what was asked, and the evidence of each attempt.
+[[nodiscard]] std::string task_view(const RunState& state, TaskIndex task);
+
+/// "gate `make test`: exited with status 0 in 1.2s".
+[[nodiscard]] std::string describe_step(const StepRecord& step);
+
+}  // namespace tgrun::cli

@@ -1,0 +1,22 @@
+find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(simdjson REQUIRED)
+find_package(spdlog REQUIRED)
+find_path(TGRUN_RAPIDJSON_INCLUDE rapidjson/writer.h REQUIRED)
+find_path(TGRUN_UTF8_INCLUDE utf8.h REQUIRED)
+
+# Makes tgrun::<name> of a library that ships no CMake config.
+function(tgrun_import name header library)
+  find_path(TGRUN_${name}_INCLUDE ${header} REQUIRED)
+  find_library(TGRUN_${name}_LIBRARY ${library} REQUIRED)
+  add_library(tgrun::${name} UNKNOWN IMPORTED)
+  set_target_properties(tgrun::${name} PROPERTIES
+    IMPORTED_LOCATION ${TGRUN_${name}_LIBRARY}
+    INTERFACE_INCLUDE_DIRECTORIES ${TGRUN_${name}_INCLUDE})
+endfunction()
+
+tgrun_import(caf caf/all.hpp caf_core)
+tgrun_import(xxhash xxhash.h xxhash)
+tgrun_import(yaml yaml.h yaml)

@@ -1,0 +1,7 @@
+#pragma once
+
+#include <vector>
+
+/// Both take at least one value.
+double mean(const std::vector<double>& values);
+double median(std::vector<double> values);

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "messages/step_order.hpp"
+
+// What the actors of a run say to one another, beside StepOrder and StepReport.
+
+namespace tgrun {
+
+// To the orchestrator.
+
+struct Cancel {};
+
+/// A task's actor has died, and nothing that it started is left.
+struct TaskSettled {
+  TaskIndex task{};
+};
+
+/// The events up to `seq` outlive the process.
+struct Written {
+  std::uint64_t seq = 0;
+};
+
+/// The events up to `seq` outlive the machine.
+struct Synced {
+  std::uint64_t seq = 0;
+};
+
+struct LogFailed {
+  Error error;
+};
+
+struct LogClosed {};
+
+struct SnapshotDue {};
+
+// To the journal.
+
+struct Append {
+  std::vector<Event> events;
+  bool sync_now = false;
+};
+
+struct WriteSnapshot {
+  std::string json;
+};
+
+/// The last events, and the state that they leave.
+struct CloseLog {
+  std::vector<Event> events;
+  std::string snapshot;
+};
+
+struct SyncDue {};
+
+}  // namespace tgrun

@@ -1,0 +1,145 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "messages/ids.hpp"
+#include "messages/plan.hpp"
+#include "messages/status.hpp"
+#include "messages/step_result.hpp"
+
+// Everything that can happen in a run. These are stored: docs/event-log.md gives their format.
+
+namespace tgrun {
+
+inline constexpr std::uint32_t log_format = 1;
+
+/// Where a run came from, by which later commands find it. All paths are absolute.
+struct Origin {
+  std::string plan_file;  ///< Empty for a plan that was not read from a file.
+  std::string directory;
+  std::string workdir;
+};
+
+struct RunCreated {
+  static constexpr std::string_view type = "run_created";
+  std::uint32_t format = log_format;
+  RunId run;
+  Origin origin;
+};
+
+/// The first plan, or an edit of it.
+struct PlanSet {
+  static constexpr std::string_view type = "plan_set";
+  std::shared_ptr<const Plan> plan;
+  // What the edit reopens, for the reader. A replay works that out for itself.
+  std::vector<std::string> redo;
+  std::vector<std::string> regate;
+};
+
+/// An engine takes the run up.
+struct RunStarted {
+  static constexpr std::string_view type = "run_started";
+  std::uint32_t max_workers = 1;
+  std::vector<std::string> only;  ///< If any, all but these and their dependencies are skipped.
+};
+
+struct RunEnded {
+  static constexpr std::string_view type = "run_ended";
+  RunStatus status = RunStatus::interrupted;
+  std::string cause;
+};
+
+/// The working directory is being put back to `checkpoint`; `saved` holds what it was before.
+struct WorkspaceRestored {
+  static constexpr std::string_view type = "workspace_restored";
+  std::string checkpoint;
+  std::string saved;
+};
+
+struct AttemptStarted {
+  static constexpr std::string_view type = "attempt_started";
+};
+
+struct StepStarted {
+  static constexpr std::string_view type = "step_started";
+  Role role = Role::executor;
+  DispatchId dispatch{};
+  std::string contract;
+  std::string worker;  ///< Empty unless a worker takes the step.
+  std::string check;   ///< The gate's command.
+};
+
+struct StepFinished {
+  static constexpr std::string_view type = "step_finished";
+  Role role = Role::executor;
+  DispatchId dispatch{};
+  StepResult result;
+};
+
+/// The step came to no result, through no fault of the executor. It is repeated at no charge.
+struct StepLost {
+  static constexpr std::string_view type = "step_lost";
+  Role role = Role::executor;
+  DispatchId dispatch{};
+  std::string cause;
+  std::optional<Usage> usage;
+};
+
+struct AttemptFailed {
+  static constexpr std::string_view type = "attempt_failed";
+  std::string cause;
+};
+
+struct TaskDone {
+  static constexpr std::string_view type = "task_done";
+  std::string contract;
+  bool verified = false;
+};
+
+struct TaskFailed {
+  static constexpr std::string_view type = "task_failed";
+  std::string cause;
+};
+
+struct TaskBlocked {
+  static constexpr std::string_view type = "task_blocked";
+  std::string by;
+};
+
+/// A failed or blocked task may run again, with a fresh count of attempts.
+struct TaskReopened {
+  static constexpr std::string_view type = "task_reopened";
+};
+
+/// What the task's executor did no longer counts; a new attempt has to do it again.
+struct WorkDiscarded {
+  static constexpr std::string_view type = "work_discarded";
+  std::string cause;
+};
+
+using EventBody = std::variant<RunCreated, PlanSet, RunStarted, RunEnded, WorkspaceRestored, AttemptStarted,
+                               StepStarted, StepFinished, StepLost, AttemptFailed, TaskDone, TaskFailed,
+                               TaskBlocked, TaskReopened, WorkDiscarded>;
+
+struct Event {
+  EventBody body;
+  std::string task;           ///< Empty for an event of the whole run.
+  std::uint32_t attempt = 0;  ///< From 1; 0 where none applies.
+  std::uint64_t seq = 0;      ///< From 1, without gaps.
+  Timestamp ts;
+
+  [[nodiscard]] std::string_view type() const {
+    return std::visit([](const auto& what) { return what.type; }, body);
+  }
+
+  template <class Body>
+  [[nodiscard]] const Body* as() const {
+    return std::get_if<Body>(&body);
+  }
+};
+
+}  // namespace tgrun

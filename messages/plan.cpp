@@ -1,0 +1,56 @@
+#include "messages/plan.hpp"
+
+#include <algorithm>
+
+namespace tgrun {
+namespace {
+
+template <class T>
+std::vector<T> joined(std::vector<T> first, const std::vector<T>& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+}  // namespace
+
+std::vector<Check> Plan::checks_of(const TaskSpec& task) const {
+  return joined(task.validation, validation);
+}
+
+std::vector<Variable> Plan::env_of(const TaskSpec& task) const {
+  return joined(env, task.env);
+}
+
+std::vector<std::string> Plan::context_of(const TaskSpec& task) const {
+  return joined(context, task.context);
+}
+
+std::vector<Check> Plan::gate_of(const TaskSpec& task) const {
+  auto checks = checks_of(task);
+  std::erase_if(checks, [](const Check& check) { return check.run.empty(); });
+  return checks;
+}
+
+const std::vector<std::string>& Plan::workers_of(const TaskSpec& task) const {
+  if (!task.staffing.workers.empty()) return task.staffing.workers;
+  return picked.workers.empty() ? staffing.workers : picked.workers;
+}
+
+std::string Plan::worker_of(const TaskSpec& task, std::uint32_t attempt) const {
+  const auto& names = workers_of(task);
+  return names.empty() ? std::string() : names[std::clamp<std::size_t>(attempt, 1, names.size()) - 1];
+}
+
+std::string Plan::reviewer_of(const TaskSpec& task, std::uint32_t attempt) const {
+  for (const Staffing* choice : {&task.staffing, &picked, &staffing}) {
+    if (!choice->reviewer.empty()) return choice->reviewer;
+  }
+  return worker_of(task, attempt);
+}
+
+const WorkerSpec* Plan::find_worker(std::string_view worker) const {
+  const auto found = std::ranges::find(workers, worker, &WorkerSpec::name);
+  return found == workers.end() ? nullptr : &*found;
+}
+
+}  // namespace tgrun

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+
+#include "messages/enum_names.hpp"
+
+namespace tgrun {
+
+enum class TaskStatus : std::uint8_t {
+  pending,
+  running,
+  reviewing,
+  waiting,
+  landing,
+  done,
+  failed,
+  blocked,
+  skipped
+};
+
+constexpr auto names_of(TaskStatus /*tag*/) {
+  return std::array{"pending", "running", "reviewing", "waiting", "landing",
+                    "done",    "failed",  "blocked",   "skipped"};
+}
+
+enum class RunStatus : std::uint8_t { running, done, failed, cancelled, interrupted };
+
+constexpr auto names_of(RunStatus /*tag*/) {
+  return std::array{"running", "done", "failed", "cancelled", "interrupted"};
+}
+
+}  // namespace tgrun

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "messages/enum_names.hpp"
+
+namespace tgrun {
+
+/// The steps of an attempt, in their order.
+enum class Role : std::uint8_t { checkpoint, executor, gate, reviewer };
+
+constexpr auto names_of(Role /*tag*/) {
+  return std::array{"checkpoint", "executor", "gate", "reviewer"};
+}
+
+/// How a process ended.
+struct Exit {
+  int code = 0;  ///< As a shell gives it: 128 + the signal for a killed process, 124 after a time-out.
+  std::optional<int> signal;
+  bool timed_out = false;
+
+  [[nodiscard]] bool clean() const { return code == 0 && !signal && !timed_out; }
+};
+
+enum class Outcome : std::uint8_t { fail, pass };
+
+constexpr auto names_of(Outcome /*tag*/) {
+  return std::array{"FAIL", "PASS"};
+}
+
+/// What a reviewer decided. A reply with no clear verdict is not a Verdict: the caller asks again.
+struct Verdict {
+  Outcome outcome = Outcome::fail;
+  std::string evidence;
+};
+
+/// What a worker says it used. The three token counts do not overlap.
+struct Usage {
+  std::uint64_t input_tokens = 0;
+  std::uint64_t cached_tokens = 0;
+  std::uint64_t output_tokens = 0;
+  std::optional<double> cost_usd;
+};
+
+/// What a step that ran to its end left. All text is a bounded excerpt in valid UTF-8.
+struct StepResult {
+  Exit exit;
+  std::string output;   ///< A report, a check's output, a reviewer's reply, or a checkpoint's id.
+  std::string errors;   ///< Standard error, where it is kept apart.
+  std::string failure;  ///< Why the step failed whatever its exit status, such as a worker giving up.
+  std::optional<Verdict> verdict;
+  std::optional<Usage> usage;
+
+  [[nodiscard]] bool succeeded() const { return exit.clean() && failure.empty(); }
+};
+
+}  // namespace tgrun

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "messages/step_order.hpp"
+
+namespace tgrun {
+
+/// The texts that go into a prompt beside the plan's own, each already bounded.
+struct Briefing {
+  std::map<std::string, std::string, std::less<>> reports;  ///< By dependency.
+  std::vector<std::pair<std::string, std::string>> files;   ///< `context`: a name and a content each.
+
+  // For a reviewer.
+  std::string claim;
+  std::string diff;
+};
+
+[[nodiscard]] std::string executor_prompt(const StepOrder& order, const Briefing& briefing);
+
+/// Every inserted text is quoted, so no line of the prompt is a verdict and an echo of it decides nothing.
+[[nodiscard]] std::string reviewer_prompt(const StepOrder& order, const Briefing& briefing);
+
+}  // namespace tgrun

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <limits>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "messages/error.hpp"
+
+namespace tgrun {
+
+using Path = std::filesystem::path;
+
+/// Hands the file to `take` piece by piece, until it ends or `take` returns false. "-" is standard input.
+[[nodiscard]] Result<> read_chunks(const Path& path, const std::function<bool(std::string_view)>& take);
+
+/// The file's first `max_bytes`.
+[[nodiscard]] Result<std::string> read_file(const Path& path,
+                                            std::size_t max_bytes = std::numeric_limits<std::size_t>::max());
+
+/// The file as `excerpt` would give it, without reading its middle.
+[[nodiscard]] Result<std::string> read_excerpt(const Path& path, std::size_t max_bytes);
+
+[[nodiscard]] Result<> write_file(const Path& path, std::string_view bytes);
+
+/// A reader sees the old file or the new one, never a part.
+[[nodiscard]] Result<> replace_file(const Path& path, std::string_view bytes);
+
+/// Makes the folder and its missing parents, each private to its user.
+[[nodiscard]] Result<> make_private_folder(const Path& path);
+
+/// The folder's entries by name; none if it cannot be read.
+[[nodiscard]] std::vector<Path> list_folder(const Path& folder);
+
+/// False too when the path cannot be looked at.
+[[nodiscard]] bool path_exists(const Path& path);
+
+}  // namespace tgrun

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <array>
+
+#include "runtime/plan/fields.hpp"
+
+// Every key of a plan and of the config file. docs/plan.md says what each means.
+
+namespace tgrun::keys {
+
+using enum Key::Use;
+
+// clang-format off
+inline constexpr auto plan = std::to_array<Key>({
+    {"name"}, {"description"}, {"reasoning"}, {"tasks"}, {"phases"}, {"workdir"}, {"max_parallel"},
+    {"worker"}, {"reviewer"}, {"workers"}, {"validation"}, {"require_review"}, {"max_attempts"}, {"timeout"},
+    {"env"}, {"context"}, {"isolation"}, {"sandbox"}, {"memory"},
+    {"setup", not_built}, {"protect", not_built}, {"budget_usd", not_built}, {"notify", not_built},
+    {"max_wait", not_built}, {"roles", not_built}, {"mcp_servers", not_built},
+    {"status", ignored}, {"cost_usd", ignored}, {"created_at", ignored}, {"updated_at", ignored}});
+
+inline constexpr auto task = std::to_array<Key>({
+    {"id"}, {"title"}, {"phase"}, {"prompt"}, {"task", read, "prompt"}, {"description"}, {"reasoning"}, {"run"},
+    {"deps"}, {"dependencies", read, "deps"}, {"depends_on", read, "deps"}, {"needs", read, "deps"},
+    {"validation"}, {"require_review"}, {"max_attempts"}, {"timeout"}, {"priority"}, {"worker"}, {"reviewer"},
+    {"env"}, {"context"}, {"locks"}, {"sandbox"},
+    {"agent", not_built}, {"budget_usd", not_built}, {"protect", not_built}, {"tools", not_built},
+    {"approve", not_built}, {"resources", not_built}, {"artifacts", not_built},
+    {"status", ignored}, {"state", ignored}, {"result", ignored}, {"attempts", ignored}, {"output", ignored},
+    {"error", ignored}, {"done", ignored}, {"completed", ignored}, {"verified", ignored}, {"verdict", ignored},
+    {"evidence", ignored}, {"cost_usd", ignored}, {"commit", ignored}, {"executor_id", ignored},
+    {"reviewer_id", ignored}, {"created_at", ignored}, {"updated_at", ignored}, {"started_at", ignored},
+    {"completed_at", ignored}, {"finished_at", ignored}});
+
+inline constexpr auto check = std::to_array<Key>({
+    {"run"}, {"expect"}, {"timeout"}, {"must_fail_first", not_built}, {"holdout", not_built}});
+
+inline constexpr auto worker = std::to_array<Key>({
+    {"kind"}, {"run"}, {"model"}, {"args"}, {"env"},
+    {"base_url", not_built}, {"api_key_env", not_built}, {"max_turns", not_built}, {"max_parallel", not_built},
+    {"price", not_built}, {"billing", not_built}});
+
+inline constexpr auto phase = std::to_array<Key>({{"id"}, {"title"}, {"description"}});
+
+inline constexpr auto config = std::to_array<Key>({{"worker"}, {"reviewer"}, {"workers"}});
+
+inline constexpr auto call = std::to_array<Key>({{"cmd"}, {"args"}});
+inline constexpr auto envelope = std::to_array<Key>({{"graph"}});
+// clang-format on
+
+}  // namespace tgrun::keys

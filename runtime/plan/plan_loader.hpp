@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "messages/plan.hpp"
+#include "runtime/io/file.hpp"
+#include "runtime/plan/diagnostics.hpp"
+#include "runtime/plan/roster.hpp"
+
+namespace tgrun {
+
+struct LoadOptions {
+  Path directory;  ///< Absolute. The working directory of a plan that names none.
+  Roster config = Roster::built_in();
+  Staffing picked;
+};
+
+/// There is a plan unless there is an error. There may be warnings either way.
+struct LoadedPlan {
+  std::optional<Plan> plan;
+  Diagnostics diagnostics;
+};
+
+/// `file` names the text in messages, and is what `workdir` is relative to.
+[[nodiscard]] LoadedPlan parse_plan(std::string_view text, const Path& file, const LoadOptions& options);
+
+/// "-" reads standard input. The error is for a file that cannot be read at all.
+[[nodiscard]] Result<LoadedPlan> load_plan(const Path& file, const LoadOptions& options);
+
+}  // namespace tgrun

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <vector>
+
+#include "runtime/io/file.hpp"
+#include "runtime/plan/fields.hpp"
+
+namespace tgrun {
+
+/// The workers that a file defines, and those that it puts to work by default.
+struct Roster {
+  std::vector<WorkerSpec> workers;
+  Staffing staffing;
+
+  /// `claude` and `codex`, which need no entry.
+  [[nodiscard]] static Roster built_in();
+
+  /// Why this name is no worker; empty if it is one.
+  [[nodiscard]] std::string objection_to(std::string_view name) const;
+};
+
+/// Reads `workers`, `worker` and `reviewer` of a plan or config file, on top of `wider`.
+[[nodiscard]] Roster read_roster(const Fields& fields, Roster wider);
+
+/// Reads `worker` and `reviewer`, which must be in the roster.
+[[nodiscard]] Staffing read_staffing(const Fields& fields, const Roster& roster);
+
+/// The built-in workers and those of the user's config file, which need not exist.
+[[nodiscard]] Result<Roster> load_config(const Path& file);
+
+}  // namespace tgrun

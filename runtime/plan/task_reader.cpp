@@ -1,0 +1,161 @@
+#include "runtime/plan/task_reader.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+#include <utf8.h>
+
+#include "runtime/plan/keys.hpp"
+#include "runtime/plan/limits.hpp"
+#include "runtime/text/excerpt.hpp"
+#include "runtime/text/suggestion.hpp"
+
+namespace tgrun {
+namespace {
+
+bool is_prose(const Check& check) {
+  return check.run.empty();
+}
+
+bool is_space_or_control(char32_t c) {
+  return c <= U' ' || (c >= 0x7F && c <= 0xA0) || c == 0x1680 || (c >= 0x2000 && c <= 0x200B) ||
+         (c >= 0x2028 && c <= 0x202F) || c == 0x205F || c == 0x3000 || c == 0xFEFF;
+}
+
+std::string read_id(const Field& field) {
+  std::string id = field.filled_text();
+  const auto refuse = [&](std::string_view rule) {
+    field.diagnostics().error(field.place(), fmt::format("the task id {} {}", in_quotes(id), rule));
+  };
+  if (id.size() > limits::id_bytes) {
+    refuse("is over the limit of 200 bytes");
+  } else if (id.starts_with('.')) {
+    refuse("may not start with a dot");
+  } else if (id.contains('/') || std::ranges::any_of(utf8::utf8to32(repair_utf8(id)), is_space_or_control)) {
+    refuse("may not hold whitespace, / or control characters");
+  }
+  return id;
+}
+
+Check read_check(const Field& step) {
+  if (!step.node().is(Node::Kind::map)) return {.expect = step.filled_text()};
+  const Fields fields(step.node(), keys::check, "a validation step", step.diagnostics());
+  if (!fields["run"].mentioned() && !fields["expect"].mentioned()) {
+    step.reject("has a step with neither \"run\" nor \"expect\"");
+  }
+  const Field expect = fields["expect"];
+  return {.run = fields["run"].command(),
+          .expect = fields["run"] ? expect.text() : expect.filled_text(),
+          .timeout = fields["timeout"].duration()};
+}
+
+template <class T>
+std::optional<T> first_of(std::optional<T> narrow, std::optional<T> wide) {
+  return narrow ? narrow : wide;
+}
+
+}  // namespace
+
+TaskSettings read_settings(const Fields& fields, const TaskSettings& wider) {
+  constexpr std::uint32_t most_attempts = 1000;
+  accept_only(fields["sandbox"], "off", {"auto", "required"});
+  return {.require_review = first_of(fields["require_review"].flag(), wider.require_review),
+          .max_attempts = first_of(fields["max_attempts"].number(1, most_attempts), wider.max_attempts),
+          .timeout = first_of(fields["timeout"].duration(), wider.timeout)};
+}
+
+std::vector<Check> read_validation(const Field& validation) {
+  std::vector<Check> checks;
+  for (const Field& step : validation.items()) checks.push_back(read_check(step));
+  return checks;
+}
+
+void accept_only(const Field& field, std::string_view only,
+                 std::initializer_list<std::string_view> reserved) {
+  if (!field) return;
+  const std::string word = normalized(field.node().text());
+  if (word == only || (only == "off" && (word == "false" || word == "no"))) return;
+  if (field.node().is(Node::Kind::map) || std::ranges::find(reserved, word) != reserved.end()) {
+    field.reject(fmt::format("can only be {}: {} {}", only, word.empty() ? "a map" : word, not_built_yet));
+  } else {
+    field.reject(fmt::format("must be {}", only));
+  }
+}
+
+TaskReader::TaskReader(const Plan& plan, const Roster& roster, TaskSettings settings,
+                       Diagnostics& diagnostics)
+    : plan_(&plan),
+      roster_(&roster),
+      settings_(settings),
+      diagnostics_(&diagnostics),
+      plan_has_gate_(!std::ranges::all_of(plan.validation, is_prose)),
+      plan_has_prose_(std::ranges::any_of(plan.validation, is_prose)) {
+  for (const Phase& phase : plan.phases) phases_.insert(phase.id);
+}
+
+std::pair<TaskSpec, TaskPlaces> TaskReader::read(const Node& node, const Field& name) const {
+  constexpr std::uint32_t top_priority = 10;
+  const Fields fields(node, keys::task, "a task", *diagnostics_);
+  const Field id = name ? name : fields["id"];
+  if (!node.is(Node::Kind::map)) return {{.id = read_id(id)}, {.id = id.place()}};
+  if (!id.mentioned()) diagnostics_->error(node.place(), "this task has no \"id\"");
+  if (name && fields["id"] && fields["id"].text() != name.text()) {
+    fields["id"].reject("differs from the task's key, " + in_quotes(name.text()));
+  }
+
+  const TaskSettings settings = read_settings(fields, settings_);
+  TaskSpec task{
+      .id = read_id(id),
+      .title = fields["title"].text(),
+      .phase = fields["phase"].text(),
+      .deps = fields["deps"].names(),
+      .validation = read_validation(fields["validation"]),
+      .env = fields["env"].variables(),
+      .context = fields["context"].names(),
+      .locks = fields["locks"].names(),
+      .staffing = read_staffing(fields, *roster_),
+      .timeout = settings.timeout,
+      .priority = static_cast<int>(fields["priority"].number(1, top_priority).value_or(default_priority))};
+  const Place place = id.mentioned() ? id.place() : node.place();
+  const Field prompt = read_work(fields, place, task);
+  settle_review(settings, place, task);
+  const bool is_bare_command = !task.run.empty() && task.validation.empty() && plan_->validation.empty();
+  task.max_attempts = settings.max_attempts.value_or(is_bare_command ? 1 : 3);
+  if (!task.phase.empty() && !phases_.empty() && !phases_.contains(task.phase)) {
+    fields["phase"].reject(fmt::format("names {}, which is not under \"phases\".{}", in_quotes(task.phase),
+                                       did_you_mean(task.phase, phases_ | std::views::take(100))));
+  }
+  return {std::move(task), {place, fields["deps"], prompt}};
+}
+
+Field TaskReader::read_work(const Fields& fields, Place place, TaskSpec& task) const {
+  const Field run = fields["run"];
+  const Field prompt =
+      fields["prompt"].mentioned() || run.mentioned() ? fields["prompt"] : fields["description"];
+  task.run = run.command();
+  task.prompt = prompt.filled_text();
+  if (run.mentioned() == prompt.mentioned()) {
+    diagnostics_->error(
+        place, fmt::format(fmt::runtime(run.mentioned() ? R"(task {} has both "prompt" and "run"; keep one)"
+                                                        : R"(task {} needs a "prompt" or a "run")"),
+                           in_quotes(task.id)));
+  }
+  return prompt;
+}
+
+void TaskReader::settle_review(const TaskSettings& settings, Place place, TaskSpec& task) const {
+  const bool has_prose = plan_has_prose_ || std::ranges::any_of(task.validation, is_prose);
+  const bool has_gate = plan_has_gate_ || !std::ranges::all_of(task.validation, is_prose);
+  task.require_review = settings.require_review.value_or(!task.prompt.empty() || has_prose);
+  if (task.require_review) return;
+  if (!task.prompt.empty() && !has_gate) {
+    diagnostics_->warn(place, fmt::format("task {} has neither a gate nor a review, so nothing verifies what "
+                                          "its worker says",
+                                          in_quotes(task.id)));
+  } else if (has_prose) {
+    diagnostics_->warn(place, fmt::format("task {} has no review, so nobody checks its validation in prose",
+                                          in_quotes(task.id)));
+  }
+}
+
+}  // namespace tgrun

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "runtime/plan/fields.hpp"
+#include "runtime/plan/roster.hpp"
+
+namespace tgrun {
+
+/// The keys that a plan sets for all its tasks, and that a task may set for itself.
+struct TaskSettings {
+  std::optional<bool> require_review;
+  std::optional<std::uint32_t> max_attempts;
+  std::optional<Duration> timeout;
+};
+
+/// Where a task's parts stand in the file, for the checks that need all tasks.
+struct TaskPlaces {
+  Place id;
+  Field deps;
+  Field prompt;
+};
+
+[[nodiscard]] TaskSettings read_settings(const Fields& fields, const TaskSettings& wider);
+[[nodiscard]] std::vector<Check> read_validation(const Field& validation);
+
+/// Refuses any value but `only`: the others belong to a feature that this version lacks.
+void accept_only(const Field& field, std::string_view only, std::initializer_list<std::string_view> reserved);
+
+/// Reads the tasks of a plan whose other keys are read already.
+class TaskReader {
+ public:
+  TaskReader(const Plan& plan, const Roster& roster, TaskSettings settings, Diagnostics& diagnostics);
+
+  /// `name` is the task's key where `tasks` is a map by id.
+  [[nodiscard]] std::pair<TaskSpec, TaskPlaces> read(const Node& node, const Field& name) const;
+
+ private:
+  [[nodiscard]] Field read_work(const Fields& fields, Place place, TaskSpec& task) const;
+  void settle_review(const TaskSettings& settings, Place place, TaskSpec& task) const;
+
+  const Plan* plan_;
+  const Roster* roster_;
+  TaskSettings settings_;
+  Diagnostics* diagnostics_;
+  std::set<std::string_view> phases_;
+  bool plan_has_gate_;
+  bool plan_has_prose_;
+};
+
+}  // namespace tgrun

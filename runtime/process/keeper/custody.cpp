@@ -1,0 +1,178 @@
+#include "runtime/process/keeper/custody.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include <poll.h>
+#include <sys/file.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "runtime/process/keeper_protocol.hpp"
+#include "runtime/process/process_table.hpp"
+#include "runtime/process/spawn.hpp"
+
+namespace tgrun::keeper {
+namespace {
+
+using namespace std::chrono_literals;
+using End = ProcessResult::End;
+
+constexpr Duration stop_grace = 5s;
+constexpr Duration leftover_grace = 1s;
+constexpr Duration kill_interval = 20ms;
+constexpr Duration kill_patience = 30s;
+constexpr int timed_out_code = 124;
+constexpr int signal_code_base = 128;
+constexpr int inherited_lock_fd = 63;  // Above those that scripts redirect.
+
+void signal_descendants(int signal) {
+  for (const pid_t pid : descendants_of(::getpid())) {
+    ::kill(pid, signal);
+    if (signal == SIGTERM) ::kill(pid, SIGCONT);  // A stopped process would not see it.
+  }
+}
+
+}  // namespace
+
+Custody::Custody(const ProcessSpec& spec, const Descriptor& engine, const Descriptor& signals)
+    : spec_(&spec),
+      engine_(&engine),
+      signals_(&signals),
+      output_(spec.output_file),
+      errors_(spec.error_file) {}
+
+ProcessResult Custody::run() {
+  if (lock() && start()) {
+    if (spec_->timeout) deadline_ = Clock::now() + *spec_->timeout;
+    do {
+      wait();
+    } while (reap() && meet_deadline());
+  }
+  result_.output_bytes = output_.finish();
+  result_.error_bytes = errors_.finish();
+  for (const Capture* capture : {&output_, &errors_}) {
+    if (!capture->failure().empty()) result_ = {.end = End::output_lost, .cause = capture->failure()};
+  }
+  if (result_.exit.timed_out) result_.exit.code = timed_out_code;
+  if (lock_ && !must_retire_) ::flock(lock_.get(), LOCK_UN);
+  return result_;
+}
+
+bool Custody::lock() {
+  if (spec_->lock_file.empty()) return true;
+  lock_ = Descriptor::open(spec_->lock_file, O_RDONLY);
+  if (!lock_ || ::flock(lock_.get(), LOCK_SH) != 0) {
+    note_end(End::output_lost, errno_message("lock", spec_->lock_file));
+    return false;
+  }
+  // If the engine died before the lock was taken, its successor has already found the lock free.
+  pollfd engine{engine_->get(), POLLRDHUP, 0};
+  if (::poll(&engine, 1, 0) <= 0) return true;
+  note_end(End::stopped);
+  return false;
+}
+
+bool Custody::start() {
+  const Descriptor output = spec_->writes_output_itself ? output_.open_file() : output_.open_pipe();
+  const bool apart = !spec_->error_file.empty();
+  const Descriptor errors = apart ? errors_.open_pipe() : Descriptor();
+  if (output && (errors || !apart)) {
+    Spawn spawn(POSIX_SPAWN_SETPGROUP);
+    if (!spec_->input_file.empty()) spawn.open(spec_->input_file.c_str(), O_RDONLY, STDIN_FILENO);
+    spawn.pass(output.get(), STDOUT_FILENO);
+    spawn.pass((apart ? errors : output).get(), STDERR_FILENO);
+    // The step shares the lock, so that it still holds if the keeper is killed too.
+    if (lock_) spawn.pass(lock_.get(), inherited_lock_fd);
+    spawn.enter(spec_->directory);
+    main_ = spawn.start(spec_->argv.front(), spec_->argv, spec_->environment);
+  }
+  if (main_ == 0) note_end(End::mishap, errno_message("start a process in", spec_->directory));
+  return main_ != 0;
+}
+
+/// Collects the children that have ended, and says whether any is left.
+bool Custody::reap() {
+  int status = 0;
+  pid_t pid = 0;
+  while ((pid = ::waitpid(-1, &status, WNOHANG | __WALL)) > 0) {
+    if (pid != main_) continue;
+    main_ = 0;
+    if (WIFSIGNALED(status)) result_.exit.signal = WTERMSIG(status);
+    result_.exit.code = WIFSIGNALED(status) ? signal_code_base + WTERMSIG(status) : WEXITSTATUS(status);
+  }
+  if (pid < 0) return false;
+  if (main_ == 0) terminate_all(leftover_grace);
+  return true;
+}
+
+void Custody::wait() {
+  std::array<pollfd, 4> sources{{{engine_gone_ ? -1 : engine_->get(), POLLIN, 0},
+                                 {signals_->get(), POLLIN, 0},
+                                 {output_.source(), POLLIN, 0},
+                                 {errors_.source(), POLLIN, 0}}};
+  int timeout_ms = -1;
+  if (deadline_) {
+    const Duration left = std::chrono::ceil<Duration>(*deadline_ - Clock::now());
+    timeout_ms = static_cast<int>(std::clamp<Duration>(left, 0ms, 24h).count());
+  }
+  if (::poll(sources.data(), sources.size(), timeout_ms) <= 0) return;
+  if (sources[0].revents != 0) hear_engine();
+  if (sources[1].revents != 0) hear_signals();
+  if (sources[2].revents != 0) output_.copy_some();
+  if (sources[3].revents != 0) errors_.copy_some();
+  if (!output_.failure().empty() || !errors_.failure().empty()) terminate_all(leftover_grace);
+}
+
+void Custody::hear_engine() {
+  const auto order = receive_order(*engine_);
+  engine_gone_ = !order;
+  if (main_ != 0) note_end(End::stopped);
+  order == Order::terminate ? terminate_all(stop_grace) : kill_all();
+}
+
+void Custody::hear_signals() {
+  signalfd_siginfo info{};
+  while (signals_->read_exactly({reinterpret_cast<char*>(&info), sizeof info})) {
+    if (info.ssi_signo == SIGCHLD) continue;
+    if (main_ != 0) note_end(End::stopped);
+    terminate_all(stop_grace);
+  }
+}
+
+/// Takes the next measure once the deadline has passed. False when there is none left to take.
+bool Custody::meet_deadline() {
+  if (!deadline_ || Clock::now() < *deadline_) return true;
+  if (phase_ == Phase::running) {
+    result_.exit.timed_out = true;
+    terminate_all(stop_grace);
+  } else if (phase_ == Phase::killing && Clock::now() > give_up_at_) {
+    note_end(End::mishap, "a process that it started cannot be killed; it may belong to another user");
+    must_retire_ = true;
+  } else {
+    kill_all();
+  }
+  return !must_retire_;
+}
+
+void Custody::note_end(End end, std::string cause) {
+  result_.end = end;
+  result_.cause = std::move(cause);
+}
+
+void Custody::terminate_all(Duration grace) {
+  if (phase_ != Phase::running) return;
+  phase_ = Phase::terminating;
+  deadline_ = Clock::now() + grace;
+  signal_descendants(SIGTERM);
+}
+
+/// Repeated until no child is left, since a process may fork between the look and the kill.
+void Custody::kill_all() {
+  if (std::exchange(phase_, Phase::killing) != Phase::killing) give_up_at_ = Clock::now() + kill_patience;
+  deadline_ = Clock::now() + kill_interval;
+  signal_descendants(SIGKILL);
+}
+
+}  // namespace tgrun::keeper

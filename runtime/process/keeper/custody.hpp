@@ -1,0 +1,51 @@
+#pragma once
+
+#include <chrono>
+
+#include "runtime/process/keeper/capture.hpp"
+#include "runtime/process/process.hpp"
+
+namespace tgrun::keeper {
+
+/// One step, from its start until the last process under it is gone.
+class Custody {
+ public:
+  /// `signals` is a signalfd for SIGCHLD and the signals that ask the keeper to end.
+  Custody(const ProcessSpec& spec, const Descriptor& engine, const Descriptor& signals);
+
+  [[nodiscard]] ProcessResult run();
+
+  /// Whether the keeper has to exit after this step.
+  [[nodiscard]] bool must_retire() const { return must_retire_; }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  enum class Phase : std::uint8_t { running, terminating, killing };
+
+  [[nodiscard]] bool lock();
+  [[nodiscard]] bool start();
+  [[nodiscard]] bool reap();
+  void wait();
+  void hear_engine();
+  void hear_signals();
+  [[nodiscard]] bool meet_deadline();
+  void note_end(ProcessResult::End end, std::string cause = {});
+  void terminate_all(Duration grace);
+  void kill_all();
+
+  const ProcessSpec* spec_;
+  const Descriptor* engine_;
+  const Descriptor* signals_;
+  Capture output_;
+  Capture errors_;
+  Descriptor lock_;
+  pid_t main_ = 0;
+  Phase phase_ = Phase::running;
+  std::optional<Clock::time_point> deadline_;
+  Clock::time_point give_up_at_;
+  ProcessResult result_;
+  bool engine_gone_ = false;
+  bool must_retire_ = false;
+};
+
+}  // namespace tgrun::keeper

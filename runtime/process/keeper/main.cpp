@@ -1,0 +1,48 @@
+// tgrun-keeper: runs steps for the engine at the other end of its socket. See keeper_protocol.hpp.
+
+#include <csignal>
+#include <cstdio>
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+
+#include "runtime/process/keeper/custody.hpp"
+#include "runtime/process/keeper_protocol.hpp"
+
+namespace {
+
+using tgrun::Descriptor;
+
+Descriptor watch_signals() {
+  std::ignore = std::signal(SIGXFSZ, SIG_IGN);
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int signal : {SIGCHLD, SIGTERM, SIGINT, SIGHUP}) sigaddset(&signals, signal);
+  sigprocmask(SIG_BLOCK, &signals, nullptr);
+  return Descriptor(signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK));
+}
+
+}  // namespace
+
+int main() {
+  namespace keeper = tgrun::keeper;
+  if (fcntl(keeper::socket_fd, F_SETFD, FD_CLOEXEC) != 0) {
+    std::ignore = std::fputs("tgrun starts this helper itself.\n", stderr);
+    return 2;
+  }
+  const Descriptor engine(keeper::socket_fd);
+  const Descriptor signals = watch_signals();
+  if (!signals || prctl(PR_SET_CHILD_SUBREAPER, 1) != 0) return 1;
+  // `pkill -9 tgrun` must miss the one process that cleans up after it.
+  prctl(PR_SET_NAME, keeper::process_name);
+
+  while (const auto order = keeper::receive_order(engine)) {
+    if (*order != keeper::Order::run) continue;  // Meant for a step that had just ended.
+    const auto spec = keeper::receive_spec(engine);
+    if (!spec) break;
+    keeper::Custody custody(*spec, engine, signals);
+    if (!keeper::send(engine, custody.run()) || custody.must_retire()) break;
+  }
+  return 0;
+}

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "runtime/io/descriptor.hpp"
+#include "runtime/process/process.hpp"
+
+// How the engine talks to a keeper, over a stream socket.
+//
+// A killed engine cannot clean up, a process group misses whatever calls setsid, and a PID namespace for each
+// command costs four times its launch. So a small helper spawns each step and is its subreaper: every orphan
+// falls to it, and it kills them all when the step ends or the socket closes. It runs one step at a time,
+// which tells it whose an orphan is, and is then used again.
+//
+// The engine sends one Order byte at a time; `run` is followed by a frame with the ProcessSpec. The keeper
+// answers each `run` with a frame with the ProcessResult. A frame is a 64-bit length and that many bytes.
+// Both ends come from one build, so numbers travel as they lie in memory.
+
+namespace tgrun::keeper {
+
+inline constexpr int socket_fd = 3;
+inline constexpr const char* process_name = "tg-keeper";
+
+enum class Order : char { run = 'R', terminate = 'T', kill = 'K' };
+
+/// These return false or nothing when the other end is gone. None raises SIGPIPE.
+bool send(const Descriptor& socket, Order order);
+bool send(const Descriptor& socket, const ProcessSpec& spec);
+bool send(const Descriptor& socket, const ProcessResult& result);
+[[nodiscard]] std::optional<Order> receive_order(const Descriptor& socket);
+[[nodiscard]] std::optional<ProcessSpec> receive_spec(const Descriptor& socket);
+[[nodiscard]] std::optional<ProcessResult> receive_result(const Descriptor& socket);
+
+}  // namespace tgrun::keeper

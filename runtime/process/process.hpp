@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "messages/ids.hpp"
+#include "messages/step_result.hpp"
+
+namespace tgrun {
+
+/// A process to run, with everything that it starts.
+struct ProcessSpec {
+  std::vector<std::string> argv;  ///< The first is a path; /usr/bin/env searches PATH.
+  std::vector<std::string> environment;
+  std::string directory;
+  std::string input_file;   ///< Empty for /dev/null.
+  std::string output_file;  ///< Made at the first byte.
+  std::string error_file;   ///< Likewise. If empty, standard error joins standard output.
+  std::string lock_file;    ///< If named, held shared for as long as any of the processes lives.
+  std::optional<Duration> timeout;
+  /// Give it the output file itself and not a pipe, which some programs leave unflushed when they exit.
+  bool writes_output_itself = false;
+};
+
+struct ProcessResult {
+  enum class End : std::uint8_t {
+    ran,          ///< `exit` says how it went.
+    stopped,      ///< On request, or because the machine is going down.
+    mishap,       ///< It could not be started or kept; `cause` says why.
+    output_lost,  ///< Its output could not be stored; `cause` says why.
+  };
+
+  End end = End::ran;
+  Exit exit;
+  std::string cause;
+  std::uint64_t output_bytes = 0;
+  std::uint64_t error_bytes = 0;
+};
+
+}  // namespace tgrun

@@ -1,0 +1,114 @@
+#include "runtime/state/evolve.hpp"
+
+#include <fmt/core.h>
+
+#include "runtime/graph/reach.hpp"
+#include "runtime/state/plan_edit.hpp"
+#include "runtime/state/task_transition.hpp"
+
+namespace tgrun {
+namespace {
+
+Result<> require_idle(const RunState& state) {
+  if (state.status != RunStatus::running) return {};
+  return cannot_go_on("an engine holds the run");
+}
+
+Result<> apply(RunState& state, const RunCreated& created, const Event& event) {
+  state.id = created.run;
+  state.origin = created.origin;
+  state.created = state.started = event.ts;
+  return {};
+}
+
+Result<> apply(RunState& state, const PlanSet& set, const Event& /*event*/) {
+  TGRUN_TRY(require_idle(state));
+  PlanEdit edit = TGRUN_TRY(PlanEdit::between(state, *set.plan));
+  PerTask<TaskState> tasks(edit.graph.size());
+  for (const TaskIndex old : state.graph.tasks()) {
+    if (const auto kept = edit.graph.find(state.graph.id(old))) {
+      tasks[*kept] = std::move(state.tasks[old]);
+      edit.graph.set_status(*kept, state.graph.status(old));
+    } else {
+      state.spent_on_removed_tasks.add(state.tasks[old].attempts);
+    }
+  }
+  state.plan = set.plan;
+  state.graph = std::move(edit.graph);
+  state.tasks = std::move(tasks);
+  for (const TaskIndex task : state.graph.tasks()) {
+    state.tasks[task].contract = edit.contracts[task];
+    if (edit.effects[task] == PlanEdit::Effect::redo) discard_work(state, task);
+    if (edit.effects[task] == PlanEdit::Effect::regate) discard_proof(state, task);
+  }
+  return {};
+}
+
+Result<> apply(RunState& state, const RunStarted& started, const Event& event) {
+  TGRUN_TRY(require_idle(state));
+  std::vector<TaskIndex> named;
+  for (const std::string& id : started.only) named.push_back(TGRUN_TRY(state.find_task(id)));
+  const auto selected = with_ancestors(state.graph, named);
+  for (const TaskIndex task : state.graph.tasks()) {
+    const TaskStatus status = state.graph.status(task);
+    if (status != TaskStatus::pending && status != TaskStatus::skipped) continue;
+    state.graph.set_status(task, named.empty() || selected[task] ? TaskStatus::pending : TaskStatus::skipped);
+  }
+  state.status = RunStatus::running;
+  state.cause.clear();
+  state.started = event.ts;
+  return {};
+}
+
+Result<> apply(RunState& state, const RunEnded& ended, const Event& event) {
+  if (state.status != RunStatus::running) return cannot_go_on("no engine holds the run");
+  if (ended.status == RunStatus::running) return cannot_go_on("a run cannot end as running");
+  const Progress& progress = state.graph.progress();
+  if (ended.status == RunStatus::done &&
+      progress.of(TaskStatus::done) + progress.of(TaskStatus::skipped) < progress.total) {
+    return cannot_go_on("not all tasks are done");
+  }
+  for (const TaskIndex task : state.graph.tasks()) interrupt(state, task, event);
+  state.status = ended.status;
+  state.cause = ended.cause;
+  return {};
+}
+
+Result<> apply(RunState& state, const WorkspaceRestored& restored, const Event& event) {
+  TGRUN_TRY(require_idle(state));
+  state.saved = {restored.saved, event.seq};
+  return {};
+}
+
+Result<> apply(RunState& /*state*/, const auto& /*event_of_a_task*/, const Event& /*event*/) {
+  return cannot_go_on("it names no task");
+}
+
+Result<> dispatch(RunState& state, const Event& event) {
+  if (event.seq != state.seq + 1) {
+    return cannot_go_on(fmt::format("its seq is {} where {} is next", event.seq, state.seq + 1));
+  }
+  if ((event.as<RunCreated>() != nullptr) != (event.seq == 1)) {
+    return cannot_go_on("a log starts with its one run_created");
+  }
+  if (!event.task.empty()) return evolve_task(state, TGRUN_TRY(state.find_task(event.task)), event);
+  return std::visit([&](const auto& body) { return tgrun::apply(state, body, event); }, event.body);
+}
+
+}  // namespace
+
+Result<> evolve(RunState& state, const Event& event) {
+  if (const auto applied = dispatch(state, event); !applied) {
+    const std::string subject = event.task.empty() ? "" : fmt::format(" of task \"{}\"", event.task);
+    return cannot_go_on(fmt::format("illegal {}{}: {}", event.type(), subject, applied.error().message));
+  }
+  state.seq = event.seq;
+  state.updated = event.ts;
+  // A run that has had work reopened since it ended is no longer done.
+  if (state.status == RunStatus::done && state.graph.progress().of(TaskStatus::pending) > 0) {
+    state.status = RunStatus::interrupted;
+  }
+  return {};
+}
+
+}  // namespace tgrun

@@ -1,0 +1,42 @@
+#include "runtime/state/run_state.hpp"
+
+#include <fmt/core.h>
+
+#include "runtime/text/suggestion.hpp"
+
+namespace tgrun {
+
+const Attempt* TaskState::current() const {
+  return attempts.empty() || attempts.back().status == Attempt::Status::discarded ? nullptr
+                                                                                  : &attempts.back();
+}
+
+const Attempt* TaskState::open_attempt() const {
+  return !attempts.empty() && attempts.back().status == Attempt::Status::open ? &attempts.back() : nullptr;
+}
+
+const StepRecord* TaskState::running_step() const {
+  return attempts.empty() ? nullptr : attempts.back().running();
+}
+
+bool RunState::all_done() const {
+  return !tasks.empty() && graph.progress().of(TaskStatus::done) == tasks.size();
+}
+
+bool RunState::verified(TaskIndex task) const {
+  return graph.status(task) == TaskStatus::done && is_verifiable(*plan, spec(task));
+}
+
+Spend RunState::spend() const {
+  Spend total = spent_on_removed_tasks;
+  for (const TaskState& task : tasks) total.add(task.attempts);
+  return total;
+}
+
+Result<TaskIndex> RunState::find_task(std::string_view task) const {
+  if (const auto found = graph.find(task)) return *found;
+  return bad_input(fmt::format("run {} has no task \"{}\".{}", id, task,
+                               did_you_mean(task, plan->tasks | std::views::transform(&TaskSpec::id))));
+}
+
+}  // namespace tgrun

@@ -1,0 +1,114 @@
+#include "runtime/state/status_json.hpp"
+
+namespace tgrun {
+namespace {
+
+void write_spend(JsonWriter& json, const Spend& spend) {
+  json.field("cost_usd", spend.cost_usd());
+  const auto usage = spend.reported();
+  if (!usage) {
+    json.field("usage", std::nullopt);
+    return;
+  }
+  json.key("usage").object([&] {
+    json.field("input_tokens", usage->input_tokens);
+    json.field("cached_tokens", usage->cached_tokens);
+    json.field("output_tokens", usage->output_tokens);
+    json.field("known_cost_usd", usage->cost_usd);
+  });
+}
+
+template <class Steps>
+void write_spend_of(JsonWriter& json, const Steps& steps) {
+  Spend spend;
+  spend.add(steps);
+  write_spend(json, spend);
+}
+
+void write_step(JsonWriter& json, const StepRecord& step) {
+  json.field("id", step.id());
+  json.field("role", step.role);
+  json.field("status", step.lost ? "lost" : step.ended ? "finished" : "running");
+  json.field("started", step.started);
+  json.field("ended", step.ended);
+  if (step.finished()) json.field("exit_code", step.result.exit.code);
+  if (!step.result.failure.empty()) json.field("failure", step.result.failure);
+  if (!step.worker.empty()) write_spend_of(json, step);
+}
+
+void write_attempt(JsonWriter& json, const Attempt& attempt) {
+  const StepRecord* executor = attempt.last(Role::executor);
+  const StepRecord* reviewer = attempt.last(Role::reviewer);
+  const auto verdict = reviewer == nullptr ? std::nullopt : reviewer->result.verdict;
+  json.field("n", attempt.number);
+  json.field("status", attempt.status);
+  json.field("failure", or_null(attempt.failure));
+  json.field("checkpoint", or_null(attempt.checkpoint()));
+  json.field("executor_id", or_null(executor == nullptr ? "" : executor->id()));
+  json.field("exit_code", executor == nullptr ? nullptr : &executor->result.exit.code);
+  json.field("report", executor == nullptr ? nullptr : &executor->result.output);
+  json.key("gate").objects(attempt.gate(), [&](const StepRecord* check) {
+    json.field("run", check->check);
+    json.field("exit_code", check->result.exit.code);
+    json.field("timed_out", check->result.exit.timed_out);
+    json.field("output", check->result.output);
+  });
+  json.field("reviewer_id", or_null(reviewer == nullptr ? "" : reviewer->id()));
+  json.field("verdict", verdict ? &verdict->outcome : nullptr);
+  json.field("evidence", verdict ? &verdict->evidence : nullptr);
+  write_spend_of(json, attempt);
+  json.key("steps").objects(attempt.steps, [&](const StepRecord& step) { write_step(json, step); });
+}
+
+}  // namespace
+
+void write_run_fields(JsonWriter& json, const RunState& state) {
+  json.field("run", state.id);
+  json.field("name", state.plan->name);
+  json.field("status", state.status);
+  json.field("cause", or_null(state.cause));
+  json.field("plan_file", or_null(state.origin.plan_file));
+  json.field("workdir", state.origin.workdir);
+  json.field("created", state.created);
+  json.field("updated", state.updated);
+  json.field("seq", state.seq);
+  write_spend(json, state.spend());
+  const Progress& progress = state.graph.progress();
+  json.key("progress").object([&] {
+    json.field("total", progress.total);
+    for (std::size_t status = 0; status < progress.counts.size(); ++status) {
+      json.field(name_of(static_cast<TaskStatus>(status)), progress.counts.at(status));
+    }
+  });
+}
+
+void write_task_fields(JsonWriter& json, const RunState& state, TaskIndex task) {
+  const TaskSpec& spec = state.spec(task);
+  const TaskState& progress = state.tasks[task];
+  const TaskStatus status = state.graph.status(task);
+  json.field("id", spec.id);
+  json.field("title", or_null(spec.title));
+  json.field("phase", or_null(spec.phase));
+  json.field("deps", spec.deps);
+  json.field("status", status);
+  json.field("verified", state.verified(task));
+  json.field("cause", or_null(status == TaskStatus::blocked ? progress.cause + " failed" : progress.cause));
+  json.field("commit", std::nullopt);  // Shared isolation makes no commits.
+  write_spend_of(json, progress.attempts);
+  json.key("attempts").objects(progress.attempts, [&](const Attempt& attempt) {
+    write_attempt(json, attempt);
+  });
+}
+
+std::string status_json(const RunState& state) {
+  std::string text;
+  JsonWriter json(text);
+  json.object([&] {
+    write_run_fields(json, state);
+    json.key("tasks").objects(state.graph.tasks(),
+                              [&](TaskIndex task) { write_task_fields(json, state, task); });
+  });
+  return text + '\n';
+}
+
+}  // namespace tgrun

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include "runtime/json/json_writer.hpp"
+#include "runtime/state/run_state.hpp"
+
+// The shapes of `status --json` and state.json. docs/cli.md lists the fields.
+
+namespace tgrun {
+
+/// Each writes fields into an open object.
+void write_run_fields(JsonWriter& json, const RunState& state);
+void write_task_fields(JsonWriter& json, const RunState& state, TaskIndex task);
+
+/// The run with all its tasks, on one line.
+[[nodiscard]] std::string status_json(const RunState& state);
+
+}  // namespace tgrun

@@ -1,0 +1,227 @@
+#include "runtime/state/task_transition.hpp"
+
+#include <fmt/core.h>
+
+#include "runtime/text/ascii.hpp"
+
+namespace tgrun {
+namespace {
+
+using enum TaskStatus;
+
+Result<> require(bool holds, std::string_view otherwise) {
+  if (holds) return {};
+  return cannot_go_on(std::string(otherwise));
+}
+
+std::string_view what_is_lacking(const Standing& standing) {
+  switch (
+      standing.needs.value_or(standing.refuted_by == nullptr ? Role::executor : standing.refuted_by->role)) {
+    case Role::gate: return "no proof: its gate has not run green";
+    case Role::reviewer: return "no proof: no reviewer has passed it";
+    default: return "no proof: its executor has not exited cleanly";
+  }
+}
+
+void end_step(StepRecord& step, const Event& event, StepResult result) {
+  step.ended = event.ts;
+  step.ended_seq = event.seq;
+  step.result = std::move(result);
+}
+
+void reset_counts(TaskState& task) {
+  task.charged_attempts = 0;
+  task.setbacks_in_a_row = 0;
+  task.unclear_reviews = 0;
+}
+
+/// Each call checks all that it must before it changes anything.
+class Transition {
+ public:
+  Transition(RunState& state, TaskIndex index, const Event& event)
+      : state_(state), index_(index), task_(state.tasks[index]), event_(event) {}
+
+  Result<> operator()(const AttemptStarted& /*started*/) {
+    TGRUN_TRY(require_workable());
+    TGRUN_TRY(require(task_.open_attempt() == nullptr, "its last attempt is still open"));
+    TGRUN_TRY(require(event_.attempt == task_.attempts.size() + 1, "the attempt is out of turn"));
+    TGRUN_TRY(require(task_.charged_attempts < spec().max_attempts, "it has no attempts left"));
+    TGRUN_TRY(
+        require(std::ranges::none_of(state_.graph.dependants(index_),
+                                     [&](TaskIndex other) { return state_.graph.status(other) == done; }),
+                "a done task builds on the work that it would replace"));
+    task_.attempts.push_back({.number = event_.attempt, .started_seq = event_.seq});
+    task_.unclear_reviews = 0;
+    return become(running);
+  }
+
+  Result<> operator()(const StepStarted& step) {
+    const Standing standing = TGRUN_TRY(standing_between_steps());
+    TGRUN_TRY(require_contract(step.contract));
+    TGRUN_TRY(require(standing.needs == step.role, "that step is out of turn"));
+    const StepRecord* executor = attempt().last(Role::executor);
+    TGRUN_TRY(require(executor == nullptr || executor->dispatch != step.dispatch,
+                      "an executor cannot check its own work"));
+    TGRUN_TRY(require(step.dispatch > state_.last_dispatch, "the dispatch id was used before"));
+    TGRUN_TRY(require(
+        step.role != Role::gate || step.check == state_.plan->gate_of(spec())[attempt().gate().size()].run,
+        "that is not the next check of its gate"));
+    state_.last_dispatch = step.dispatch;
+    attempt().steps.push_back({.role = step.role,
+                               .dispatch = step.dispatch,
+                               .worker = step.worker,
+                               .check = step.check,
+                               .started = event_.ts});
+    return become(step.role == Role::reviewer ? reviewing : running);
+  }
+
+  Result<> operator()(const StepFinished& step) {
+    TGRUN_TRY(require_running(step.role, step.dispatch));
+    const auto& verdict = step.result.verdict;
+    TGRUN_TRY(require(!verdict || step.role == Role::reviewer, "only a reviewer gives a verdict"));
+    TGRUN_TRY(require(!verdict || verdict->outcome == Outcome::fail ||
+                          (step.result.succeeded() && !trim(verdict->evidence).empty()),
+                      "a PASS needs evidence and a reviewer that exited cleanly"));
+    end_step(attempt().steps.back(), event_, step.result);
+    if (step.role == Role::reviewer && !verdict) {
+      ++task_.unclear_reviews;
+      ++task_.setbacks_in_a_row;
+    } else {
+      task_.setbacks_in_a_row = 0;
+    }
+    return {};
+  }
+
+  Result<> operator()(const StepLost& step) {
+    TGRUN_TRY(require_running(step.role, step.dispatch));
+    end_step(attempt().steps.back(), event_, {.failure = step.cause, .usage = step.usage});
+    attempt().steps.back().lost = true;
+    ++task_.setbacks_in_a_row;
+    return {};
+  }
+
+  Result<> operator()(const AttemptFailed& failure) {
+    TGRUN_TRY(require(TGRUN_TRY(standing_between_steps()).refuted_by != nullptr, "none of its steps failed"));
+    attempt().status = Attempt::Status::failed;
+    attempt().failure = failure.cause;
+    ++task_.charged_attempts;
+    return become(running);
+  }
+
+  Result<> operator()(const TaskDone& promotion) {
+    TGRUN_TRY(require(task_.open_attempt() != nullptr, "no proof: it has no open attempt"));
+    const Standing standing = standing_of(attempt(), *state_.plan, spec());
+    TGRUN_TRY(require(standing.proven(), what_is_lacking(standing)));
+    TGRUN_TRY(standing_between_steps());
+    TGRUN_TRY(require_contract(promotion.contract));
+    TGRUN_TRY(require(promotion.verified == is_verifiable(*state_.plan, spec()), "\"verified\" is untrue"));
+    attempt().status = Attempt::Status::passed;
+    return become(done);
+  }
+
+  Result<> operator()(const TaskFailed& failure) {
+    TGRUN_TRY(require_workable());
+    task_.cause = failure.cause;
+    return become(failed);
+  }
+
+  Result<> operator()(const TaskBlocked& block) {
+    const auto culprit = state_.graph.find(block.by);
+    TGRUN_TRY(require(status() == pending, "it is not pending"));
+    TGRUN_TRY(require(culprit && state_.graph.status(*culprit) == failed, "what blocks it has not failed"));
+    task_.cause = block.by;
+    return become(blocked);
+  }
+
+  Result<> operator()(const TaskReopened& /*reopened*/) {
+    TGRUN_TRY(require(status() == failed || status() == blocked, "it is neither failed nor blocked"));
+    task_.cause.clear();
+    reset_counts(task_);
+    return become(pending);
+  }
+
+  Result<> operator()(const WorkDiscarded& /*discarded*/) {
+    TGRUN_TRY(require(task_.current() != nullptr, "it has no work"));
+    TGRUN_TRY(require(status() != running && status() != reviewing, "it is running"));
+    discard_work(state_, index_);
+    return {};
+  }
+
+  Result<> operator()(const auto& /*event_of_the_run*/) { return cannot_go_on("that event takes no task"); }
+
+ private:
+  [[nodiscard]] const TaskSpec& spec() const { return state_.spec(index_); }
+  [[nodiscard]] TaskStatus status() const { return state_.graph.status(index_); }
+  [[nodiscard]] Attempt& attempt() const { return task_.attempts.back(); }
+
+  Result<> become(TaskStatus next) {
+    state_.graph.set_status(index_, next);
+    return {};
+  }
+
+  [[nodiscard]] Result<> require_workable() const {
+    TGRUN_TRY(require(state_.status == RunStatus::running, "no engine holds the run"));
+    if (status() != pending && status() != running && status() != reviewing) {
+      return cannot_go_on(fmt::format("it is {}", name_of(status())));
+    }
+    TGRUN_TRY(require(state_.graph.dependencies_done(index_), "its dependencies are not done"));
+    return require(task_.running_step() == nullptr, "one of its steps is still running");
+  }
+
+  [[nodiscard]] Result<Standing> standing_between_steps() const {
+    TGRUN_TRY(require_workable());
+    TGRUN_TRY(require(task_.open_attempt() != nullptr && attempt().number == event_.attempt,
+                      "that attempt is not open"));
+    return standing_of(attempt(), *state_.plan, spec());
+  }
+
+  [[nodiscard]] Result<> require_contract(std::string_view contract) const {
+    return require(contract == task_.contract.text(), "the contract is not the plan's");
+  }
+
+  [[nodiscard]] Result<> require_running(Role role, DispatchId dispatch) const {
+    const StepRecord* step = task_.running_step();
+    return require(step != nullptr && step->role == role && step->dispatch == dispatch &&
+                       attempt().number == event_.attempt,
+                   "that step is not running");
+  }
+
+  RunState& state_;
+  TaskIndex index_;
+  TaskState& task_;
+  const Event& event_;
+};
+
+}  // namespace
+
+Result<> evolve_task(RunState& state, TaskIndex task, const Event& event) {
+  return std::visit(Transition(state, task, event), event.body);
+}
+
+void discard_work(RunState& state, TaskIndex task) {
+  state.tasks[task].attempts.back().status = Attempt::Status::discarded;
+  reset_counts(state.tasks[task]);
+  if (state.graph.status(task) == done) state.graph.set_status(task, pending);
+}
+
+void discard_proof(RunState& state, TaskIndex task) {
+  Attempt& attempt = state.tasks[task].attempts.back();
+  attempt.status = Attempt::Status::open;
+  attempt.failure.clear();
+  attempt.proof_from = attempt.steps.size();
+  reset_counts(state.tasks[task]);
+  if (state.graph.status(task) == done) state.graph.set_status(task, pending);
+}
+
+void interrupt(RunState& state, TaskIndex task, const Event& event) {
+  if (state.graph.status(task) != running && state.graph.status(task) != reviewing) return;
+  state.graph.set_status(task, pending);
+  // Whoever resumes the run asks for another go, as for a failed task.
+  state.tasks[task].setbacks_in_a_row = 0;
+  if (state.tasks[task].running_step() == nullptr) return;
+  StepRecord& step = state.tasks[task].attempts.back().steps.back();
+  end_step(step, event, {.failure = "the run was stopped"});
+  step.lost = true;
+}
+
+}  // namespace tgrun

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <memory>
+#include <variant>
+
+#include "messages/step_order.hpp"
+#include "runtime/process/launcher.hpp"
+#include "runtime/store/run_folder.hpp"
+#include "runtime/workspace/workspace.hpp"
+
+namespace tgrun {
+
+/// What all steps of a run work with.
+struct StepSetting {
+  RunFolder folder;
+  std::unique_ptr<Workspace> workspace;
+};
+
+/// The work of one dispatch, before and after its process. Both halves block, so no actor calls them.
+/// An error of the kind `cannot_go_on` is the store's and stops the run; any other loses the step.
+class Step {
+ public:
+  /// The process to run, or the step's end if it needs none.
+  using Start = std::variant<ProcessSpec, StepEnd>;
+
+  Step(StepOrder order, const StepSetting& setting);
+  virtual ~Step() = default;
+
+  [[nodiscard]] static std::unique_ptr<Step> of(StepOrder order, const StepSetting& setting);
+
+  [[nodiscard]] virtual Result<Start> prepare(const StopTokens& stop) = 0;
+
+  /// For a process that ran to an exit.
+  [[nodiscard]] virtual Result<StepEnd> conclude(const ProcessResult& process) = 0;
+
+  [[nodiscard]] StepEnd lost(std::string_view cause, std::optional<Usage> usage = {}) const;
+
+ protected:
+  [[nodiscard]] const StepOrder& order() const { return order_; }
+  [[nodiscard]] const StepSetting& setting() const { return *setting_; }
+  [[nodiscard]] const StepFiles& files() const { return files_; }
+
+  [[nodiscard]] StepEnd finished(StepResult result) const;
+
+  /// A process in the working directory, with the step's variables, files and time-out.
+  [[nodiscard]] Result<ProcessSpec> process(std::vector<std::string> argv,
+                                            std::span<const Variable> worker_env = {}) const;
+
+  /// The exit, and excerpts of what was printed.
+  [[nodiscard]] Result<StepResult> read_result(const ProcessResult& process) const;
+
+  [[nodiscard]] Result<> write_log(const Path& file, std::string_view text) const;
+
+ private:
+  StepOrder order_;
+  const StepSetting* setting_;
+  StepFiles files_;
+};
+
+/// How much of an output an event holds.
+inline constexpr std::size_t event_excerpt_bytes = 8000;
+
+}  // namespace tgrun

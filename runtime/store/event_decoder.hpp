@@ -1,0 +1,28 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include "messages/error.hpp"
+#include "messages/events.hpp"
+
+namespace tgrun {
+
+/// Reads lines of the log, reusing its buffers from one to the next.
+class EventDecoder {
+ public:
+  EventDecoder();
+  ~EventDecoder();
+
+  /// Refuses a line of a newer format, with a wrong checksum, or that is no event.
+  [[nodiscard]] Result<Event> decode(std::string_view line);
+
+  /// What a log's first line says of its origin, even if the line is damaged or of a newer format.
+  [[nodiscard]] Result<Event> peek(std::string_view line);
+
+ private:
+  struct Parser;
+  std::unique_ptr<Parser> parser_;
+};
+
+}  // namespace tgrun

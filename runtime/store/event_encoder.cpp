@@ -1,0 +1,70 @@
+#include "runtime/store/event_encoder.hpp"
+
+#include <fmt/core.h>
+#include <zlib.h>
+
+#include "runtime/json/json_writer.hpp"
+#include "runtime/store/event_schema.hpp"
+
+namespace tgrun {
+namespace {
+
+class FieldWriter {
+ public:
+  explicit FieldWriter(JsonWriter& json) : json_(&json) {}
+
+  template <class T>
+  void operator()(std::string_view name, const T& value) {
+    if constexpr (schema::Omissible<T> && std::ranges::range<T>) {
+      if (value.empty()) return;
+    } else if constexpr (schema::Omissible<T>) {
+      if (!value) return;
+    }
+    json_->key(name);
+    write(value);
+  }
+
+ private:
+  template <class T>
+  void write(const T& value) {
+    if constexpr (schema::Record<T>) {
+      json_->object([&] { schema::fields(*this, value); });
+    } else if constexpr (requires { *value; }) {
+      write(*value);
+    } else if constexpr (std::ranges::range<T> && !std::same_as<T, std::string>) {
+      json_->array([&] {
+        for (const auto& item : value) write(item);
+      });
+    } else {
+      json_->value(value);
+    }
+  }
+
+  JsonWriter* json_;
+};
+
+}  // namespace
+
+void encode_event(const Event& event, std::string& out) {
+  const std::size_t start = out.size();
+  JsonWriter json(out);
+  FieldWriter field(json);
+  json.object([&] {
+    json.field("seq", event.seq);
+    json.field("ts", event.ts);
+    json.field("type", event.type());
+    field("task", event.task);
+    if (event.attempt != 0) field("attempt", event.attempt);
+    std::visit([&](const auto& body) { schema::fields(field, body); }, event.body);
+  });
+  out.pop_back();  // The seal brings its own closing brace.
+  out += seal_of(std::string_view(out).substr(start));
+  out += '\n';
+}
+
+std::string seal_of(std::string_view body) {
+  return fmt::format(R"(,"crc":"{:08x}"}})",
+                     crc32_z(0, reinterpret_cast<const Bytef*>(body.data()), body.size()));
+}
+
+}  // namespace tgrun

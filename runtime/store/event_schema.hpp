@@ -1,0 +1,179 @@
+#pragma once
+
+#include <concepts>
+#include <type_traits>
+
+#include "messages/events.hpp"
+
+// The stored name of every field, once for the writer and the reader. Stored runs depend on these: add to
+// them, and never rename one.
+
+namespace tgrun::schema {
+
+template <class T, class U>
+concept Is = std::same_as<std::remove_const_t<T>, U>;
+
+void fields(auto& field, Is<Check> auto& check) {
+  field("run", check.run);
+  field("expect", check.expect);
+  field("timeout_ms", check.timeout);
+}
+
+void fields(auto& field, Is<Variable> auto& variable) {
+  field("name", variable.name);
+  field("value", variable.value);
+}
+
+void fields(auto& field, Is<WorkerSpec> auto& worker) {
+  field("name", worker.name);
+  field("kind", worker.kind);
+  field("run", worker.run);
+  field("model", worker.model);
+  field("args", worker.args);
+  field("env", worker.env);
+}
+
+void fields(auto& field, Is<Phase> auto& phase) {
+  field("id", phase.id);
+  field("title", phase.title);
+}
+
+void fields(auto& field, Is<TaskSpec> auto& task) {
+  field("id", task.id);
+  field("title", task.title);
+  field("phase", task.phase);
+  field("prompt", task.prompt);
+  field("run", task.run);
+  field("deps", task.deps);
+  field("validation", task.validation);
+  field("env", task.env);
+  field("context", task.context);
+  field("locks", task.locks);
+  field("worker", task.staffing.workers);
+  field("reviewer", task.staffing.reviewer);
+  field("timeout_ms", task.timeout);
+  field("max_attempts", task.max_attempts);
+  field("priority", task.priority);
+  field("require_review", task.require_review);
+}
+
+void fields(auto& field, Is<Plan> auto& plan) {
+  field("name", plan.name);
+  field("workdir", plan.workdir);
+  field("max_parallel", plan.max_parallel);
+  field("validation", plan.validation);
+  field("env", plan.env);
+  field("context", plan.context);
+  field("worker", plan.staffing.workers);
+  field("reviewer", plan.staffing.reviewer);
+  field("picked_worker", plan.picked.workers);
+  field("picked_reviewer", plan.picked.reviewer);
+  field("workers", plan.workers);
+  field("phases", plan.phases);
+  field("tasks", plan.tasks);
+}
+
+void fields(auto& field, Is<Verdict> auto& verdict) {
+  field("outcome", verdict.outcome);
+  field("evidence", verdict.evidence);
+}
+
+void fields(auto& field, Is<Usage> auto& usage) {
+  field("input_tokens", usage.input_tokens);
+  field("cached_tokens", usage.cached_tokens);
+  field("output_tokens", usage.output_tokens);
+  field("cost_usd", usage.cost_usd);
+}
+
+void fields(auto& field, Is<RunCreated> auto& event) {
+  field("format", event.format);
+  field("run", event.run);
+  field("plan_file", event.origin.plan_file);
+  field("directory", event.origin.directory);
+  field("workdir", event.origin.workdir);
+}
+
+void fields(auto& field, Is<PlanSet> auto& event) {
+  field("redo", event.redo);
+  field("regate", event.regate);
+  field("plan", event.plan);
+}
+
+void fields(auto& field, Is<RunStarted> auto& event) {
+  field("max_workers", event.max_workers);
+  field("only", event.only);
+}
+
+void fields(auto& field, Is<RunEnded> auto& event) {
+  field("status", event.status);
+  field("cause", event.cause);
+}
+
+void fields(auto& field, Is<WorkspaceRestored> auto& event) {
+  field("checkpoint", event.checkpoint);
+  field("saved", event.saved);
+}
+
+void fields(auto& /*field*/, Is<AttemptStarted> auto& /*event*/) {}
+
+void fields(auto& field, Is<StepStarted> auto& event) {
+  field("role", event.role);
+  field("dispatch", event.dispatch);
+  field("contract", event.contract);
+  field("worker", event.worker);
+  field("check", event.check);
+}
+
+void fields(auto& field, Is<StepFinished> auto& event) {
+  field("role", event.role);
+  field("dispatch", event.dispatch);
+  field("exit_code", event.result.exit.code);
+  field("signal", event.result.exit.signal);
+  field("timed_out", event.result.exit.timed_out);
+  field("failure", event.result.failure);
+  field("output", event.result.output);
+  field("errors", event.result.errors);
+  field("verdict", event.result.verdict);
+  field("usage", event.result.usage);
+}
+
+void fields(auto& field, Is<StepLost> auto& event) {
+  field("role", event.role);
+  field("dispatch", event.dispatch);
+  field("cause", event.cause);
+  field("usage", event.usage);
+}
+
+void fields(auto& field, Is<AttemptFailed> auto& event) {
+  field("cause", event.cause);
+}
+
+void fields(auto& field, Is<TaskDone> auto& event) {
+  field("contract", event.contract);
+  field("verified", event.verified);
+}
+
+void fields(auto& field, Is<TaskFailed> auto& event) {
+  field("cause", event.cause);
+}
+
+void fields(auto& field, Is<TaskBlocked> auto& event) {
+  field("by", event.by);
+}
+
+void fields(auto& /*field*/, Is<TaskReopened> auto& /*event*/) {}
+
+void fields(auto& field, Is<WorkDiscarded> auto& event) {
+  field("cause", event.cause);
+}
+
+/// A value that is stored as an object.
+template <class T>
+concept Record = requires(void (*field)(), T& value) { fields(field, value); };
+
+/// A value that is left out while it is empty or false. Numbers and names of enumerations are always there.
+template <class T>
+concept Omissible =
+    std::same_as<T, bool> || requires(T value) { value.empty(); } || requires(T value) { value.has_value(); };
+
+}  // namespace tgrun::schema

@@ -1,0 +1,70 @@
+#include "runtime/store/log_file.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "runtime/io/lines.hpp"
+#include "runtime/state/evolve.hpp"
+#include "runtime/store/event_decoder.hpp"
+#include "runtime/store/event_encoder.hpp"
+#include "runtime/text/ascii.hpp"
+
+namespace tgrun {
+
+Result<Replay> replay_log(const Path& file, std::uint64_t until_seq) {
+  constexpr std::size_t max_line_bytes = std::size_t{1} << 30;  // The largest plan fits with room to spare.
+  Replay replay;
+  EventDecoder decoder;
+  std::optional<std::string> refusal;
+  TGRUN_TRY(read_lines(file, max_line_bytes, [&](const Line& line) {
+    std::string_view text = trim(line.text);
+    consume(text, byte_order_mark);
+    if (text.empty()) return true;
+    if (replay.state.seq >= until_seq) return false;
+    const auto event = decoder.decode(text);
+    if (!event && !line.terminated) {
+      replay.torn_at = line.offset;
+      return false;
+    }
+    replay.ends_in_line_feed = line.terminated;
+    if (const auto applied = event ? evolve(replay.state, *event) : std::unexpected(event.error());
+        !applied) {
+      refusal = fmt::format("{}:{}: {}", file.native(), line.number, applied.error().message);
+    }
+    return !refusal;
+  }));
+  if (refusal) return cannot_go_on(std::move(*refusal));
+  return replay;
+}
+
+Result<RunState> LogFile::recover() {
+  file_ = Descriptor::open(path_, O_WRONLY | O_CREAT | O_APPEND);
+  if (!file_) return cannot_go_on(errno_message("write", path_.native()));
+  Replay replay = TGRUN_TRY(replay_log(path_));
+  torn_at_ = replay.torn_at;
+  owes_line_feed_ = !replay.ends_in_line_feed;
+  return std::move(replay.state);
+}
+
+Result<> LogFile::append(std::span<const Event> events) {
+  std::string lines = std::exchange(owes_line_feed_, false) ? "\n" : "";
+  for (const Event& event : events) encode_event(event, lines);
+  const auto torn_at = std::exchange(torn_at_, std::nullopt);
+  if ((torn_at && ::ftruncate(file_.get(), static_cast<off_t>(*torn_at)) != 0) || !file_.write_all(lines)) {
+    return cannot_go_on(errno_message("write", path_.native()));
+  }
+  return {};
+}
+
+Result<> LogFile::sync() {
+  if (::fdatasync(file_.get()) != 0) return cannot_go_on(errno_message("sync", path_.native()));
+  if (std::exchange(folder_synced_, true)) return {};
+  // A new file, and the new folder around it, last only once their names do.
+  for (const Path& folder : {path_.parent_path(), path_.parent_path().parent_path()}) {
+    ::fsync(Descriptor::open(folder, O_RDONLY).get());
+  }
+  return {};
+}
+
+}  // namespace tgrun

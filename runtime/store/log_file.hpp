@@ -1,0 +1,45 @@
+#pragma once
+
+#include <limits>
+#include <optional>
+
+#include "runtime/io/descriptor.hpp"
+#include "runtime/io/file.hpp"
+#include "runtime/store/event_log.hpp"
+
+// events.ndjson.
+//
+// The engine may be killed between any two bytes, others read the file while it grows, and people will open
+// it with grep and jq. So it is only ever appended to, a JSON object a line, each with its own checksum. Only
+// a last line with no line feed can be a write cut short, and only that is dropped; anything else that is
+// wrong is reported, and the file is left alone. docs/event-log.md gives the fields.
+
+namespace tgrun {
+
+struct Replay {
+  RunState state;
+  std::optional<std::size_t> torn_at;  ///< The offset of a torn last line.
+  bool ends_in_line_feed = true;
+};
+
+/// Folds the log's events up to `until_seq`. An error names the file and the line.
+[[nodiscard]] Result<Replay> replay_log(const Path& file,
+                                        std::uint64_t until_seq = std::numeric_limits<std::uint64_t>::max());
+
+class LogFile final : public EventLog {
+ public:
+  explicit LogFile(Path file) : path_(std::move(file)) {}
+
+  Result<RunState> recover() override;
+  Result<> append(std::span<const Event> events) override;
+  Result<> sync() override;
+
+ private:
+  Path path_;
+  Descriptor file_;
+  std::optional<std::size_t> torn_at_;
+  bool owes_line_feed_ = false;
+  bool folder_synced_ = false;
+};
+
+}  // namespace tgrun

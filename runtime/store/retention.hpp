@@ -1,0 +1,20 @@
+#pragma once
+
+#include <vector>
+
+#include "runtime/store/store.hpp"
+
+namespace tgrun {
+
+inline constexpr Duration default_retention = std::chrono::days(30);
+
+struct Pruned {
+  std::vector<RunId> removed;
+  std::vector<RunId> live;  ///< Old enough, but in use.
+  std::vector<Error> failures;
+};
+
+/// Removes the runs whose log was last written before `cutoff`. A live run is never removed.
+[[nodiscard]] Pruned prune(const Store& store, Timestamp cutoff);
+
+}  // namespace tgrun

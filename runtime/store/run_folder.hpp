@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string_view>
+
+#include "messages/ids.hpp"
+#include "messages/step_result.hpp"
+#include "runtime/io/file.hpp"
+
+namespace tgrun {
+
+/// The files of one dispatch. Each exists only if there is something in it.
+struct StepFiles {
+  Path prompt;
+  Path output;
+  Path errors;
+};
+
+/// Where things are in `runs/<run>/`.
+class RunFolder {
+ public:
+  explicit RunFolder(Path root) : root_(std::move(root)) {}
+
+  [[nodiscard]] RunId id() const { return root_.filename(); }
+  [[nodiscard]] const Path& root() const { return root_; }
+  [[nodiscard]] Path events() const { return root_ / "events.ndjson"; }
+  [[nodiscard]] Path snapshot() const { return root_ / "state.json"; }
+  [[nodiscard]] Path engine_lock() const { return root_ / "engine.lock"; }
+  [[nodiscard]] Path process_lock() const { return root_ / "processes.lock"; }
+  [[nodiscard]] Path checkpoints() const { return root_ / "checkpoints.git"; }
+  [[nodiscard]] Path logs() const { return root_ / "logs"; }
+  [[nodiscard]] Path outputs() const { return root_ / "outputs"; }
+  [[nodiscard]] Path report(std::string_view task) const { return outputs() / task; }
+  [[nodiscard]] Path feedback(std::string_view task, std::uint32_t attempt) const;
+  [[nodiscard]] StepFiles step_files(std::string_view task, DispatchId dispatch, Role role) const;
+
+ private:
+  Path root_;
+};
+
+}  // namespace tgrun

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "runtime/workers/worker.hpp"
+
+namespace tgrun {
+
+/// The Claude Code CLI.
+class ClaudeWorker final : public Worker {
+ public:
+  explicit ClaudeWorker(WorkerSpec spec) : spec_(std::move(spec)) {}
+
+  [[nodiscard]] std::string_view program() const override { return "claude"; }
+  [[nodiscard]] std::vector<std::string> command_line(Role role) const override;
+  [[nodiscard]] Result<Reply> read(const Path& output) const override;
+
+ private:
+  WorkerSpec spec_;
+};
+
+}  // namespace tgrun
