@@ -26,6 +26,8 @@ struct StepOrder {
   std::optional<Duration> timeout;
   std::string feedback;  ///< Why the attempt before this one failed.
 
+  bool is_repeat = false;  ///< An earlier dispatch of this step was lost, perhaps half way.
+
   // For a reviewer.
   std::string first_checkpoint;
   std::vector<CheckRun> gate;

@@ -46,7 +46,7 @@ std::string describe_spend(const Spend& spend) {
   const auto usage = spend.reported();
   if (!usage) return {};
   std::string cost = "cost unknown";
-  if (usage->cost_usd) {
+  if (usage->cost_usd && (spend.cost_usd() || *usage->cost_usd > 0)) {
     cost = fmt::format("{}${:.{}f}", spend.cost_usd() ? "" : "at least ", *usage->cost_usd,
                        *usage->cost_usd < 1 ? 3 : 2);
   }

@@ -84,6 +84,9 @@ std::string executor_prompt(const StepOrder& order, const Briefing& briefing) {
     text += section("Why the last attempt failed",
                     block_quote(order.feedback) + "\nIts changes are still in place. Mend the cause.\n");
   }
+  if (order.is_repeat) {
+    text += section("An interrupted start", "Work on this was cut short once, and may have left changes.\n");
+  }
   const bool is_checked = task.require_review || !order.plan->gate_of(task).empty();
   return text + section("Working here",
                         fmt::format(

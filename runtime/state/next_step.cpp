@@ -89,6 +89,7 @@ StepOrder order_for(const RunState& state, TaskIndex task, std::uint32_t slot) {
       .slot = slot,
       .step = {.role = step.role, .dispatch = step.dispatch, .worker = step.worker, .check = step.check},
       .timeout = timeout_of(*state.plan, state.spec(task), attempt, step.role)};
+  order.is_repeat = attempt.steps.size() > 1 && attempt.steps[attempt.steps.size() - 2].lost;
   if (attempts.size() > 1 && attempts[attempts.size() - 2].status == Attempt::Status::failed) {
     order.feedback = feedback_from(attempts[attempts.size() - 2]);
   }

@@ -54,7 +54,7 @@ Result<StepEnd> WorkerStep::conclude(const ProcessResult& process) {
   const Reply reply = worker_ ? TGRUN_TRY(worker_->read(files().output)) : Reply{};
   if (!reply.transport_fault.empty() && !process.exit.timed_out) {
     const std::string_view last_words =
-        process.exit.clean() || reply.usage ? "" : last_lines(result.errors, 1);
+        reply.transport_fault == ended_without_result ? last_lines(result.errors, 1) : "";
     return lost(fmt::format("{} {}{}{}", order().step.worker, reply.transport_fault,
                             last_words.empty() ? "" : "; ", last_words),
                 reply.usage);

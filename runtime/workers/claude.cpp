@@ -55,7 +55,7 @@ std::vector<std::string> ClaudeWorker::command_line(Role role) const {
 }
 
 Result<Reply> ClaudeWorker::read(const Path& output) const {
-  Reply reply{.report = "", .transport_fault = "ended without a result"};
+  Reply reply{.report = "", .transport_fault = ended_without_result};
   TGRUN_TRY(read_json_lines(output, [&](JsonValue line) {
     if (json_text(line["type"]) == "result") reply = read_result(line);
   }));

@@ -28,7 +28,7 @@ std::vector<std::string> CodexWorker::command_line(Role role) const {
 }
 
 Result<Reply> CodexWorker::read(const Path& output) const {
-  Reply reply{.report = "", .transport_fault = "ended without a result"};
+  Reply reply{.report = "", .transport_fault = ended_without_result};
   // Events of the type "error" may be mere warnings; only the end of the turn decides.
   TGRUN_TRY(read_json_lines(output, [&](JsonValue line) {
     const std::string_view type = json_text(line["type"]);

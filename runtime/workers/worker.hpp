@@ -20,6 +20,9 @@ struct Reply {
   std::string transport_fault;  ///< It never came to an answer, through no fault of the task.
 };
 
+/// The transport fault of output that stops short of its last event.
+inline constexpr const char* ended_without_result = "ended without a result";
+
 /// One kind of worker: how to start it, and how to read it. The prompt always goes by standard input.
 class Worker {
  public:

@@ -47,7 +47,7 @@ std::uint64_t Capture::finish() {
   for (int buffers = 0; buffers < max_buffers && copy_some();) ++buffers;
   struct stat facts{};
   if (!file_ || ::fstat(file_.get(), &facts) != 0) return 0;
-  if (facts.st_size == 0) ::unlink(path_.c_str());
+  if (S_ISREG(facts.st_mode) && facts.st_size == 0) ::unlink(path_.c_str());
   return static_cast<std::uint64_t>(facts.st_size);
 }
 

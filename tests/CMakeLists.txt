@@ -1,0 +1,38 @@
+find_package(GTest REQUIRED)
+find_program(TGRUN_PYTHON python3 HINTS /usr/bin REQUIRED)
+include(GoogleTest)
+
+function(tgrun_add_tests name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "FILES;LINK;PRECOMPILE")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${arg_FILES})
+  add_executable(${name} ${sources})
+  target_link_libraries(${name} PRIVATE ${arg_LINK} GTest::gmock_main)
+  target_compile_definitions(${name} PRIVATE TGRUN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  # Optimising test bodies doubles their compile time, and gains nothing.
+  target_compile_options(${name} PRIVATE -O0)
+  target_precompile_headers(${name} PRIVATE <gmock/gmock.h> <filesystem> <fmt/format.h> ${arg_PRECOMPILE})
+  add_dependencies(${name} tgrun-keeper)
+  gtest_discover_tests(${name} DISCOVERY_TIMEOUT 60)
+endfunction()
+
+tgrun_add_tests(unit_tests FILES messages/*.cpp runtime/*.cpp cli/*.cpp LINK tgrun_cli)
+tgrun_add_tests(actor_tests FILES actors/*.cpp LINK tgrun_actors tgrun::caf PRECOMPILE <caf/all.hpp>)
+
+# One test for each method, so that ctest can run them side by side and name the one that fails.
+file(GLOB scripts CONFIGURE_DEPENDS e2e/*_test.py)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${scripts})
+foreach(script IN LISTS scripts)
+  get_filename_component(module ${script} NAME_WE)
+  file(STRINGS ${script} lines REGEX "^class [A-Za-z]+\\(Project\\)|^    def test_")
+  foreach(line IN LISTS lines)
+    if(line MATCHES "^class ([A-Za-z]+)")
+      set(class ${CMAKE_MATCH_1})
+    elseif(line MATCHES "def test_([A-Za-z0-9_]+)")
+      set(name e2e.${class}.${CMAKE_MATCH_1})
+      add_test(NAME ${name} COMMAND ${TGRUN_PYTHON} -B -m unittest e2e.${module}.${class}.test_${CMAKE_MATCH_1}
+               WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+      set_tests_properties(${name} PROPERTIES ENVIRONMENT "TGRUN_PROGRAM=$<TARGET_FILE:tgrun>"
+                           SKIP_REGULAR_EXPRESSION "OK \\(skipped=")
+    endif()
+  endforeach()
+endforeach()

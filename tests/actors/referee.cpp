@@ -1,0 +1,82 @@
+#include "tests/actors/referee.hpp"
+
+#include <algorithm>
+
+namespace tgrun::testing {
+
+Referee::Referee(std::shared_ptr<const Plan> plan, std::size_t max_workers)
+    : plan_(std::move(plan)), max_workers_(max_workers) {
+  for (const TaskSpec& spec : plan_->tasks) tasks_[spec.id].spec = &spec;
+}
+
+void Referee::expect(bool holds, const std::string& otherwise) {
+  if (!holds) violations_.push_back("after event " + std::to_string(written_) + ": " + otherwise);
+}
+
+void Referee::logged(const Event& event) {
+  expect(event.seq == ++written_, "the log has a gap");
+  if (const auto* end = event.as<RunEnded>()) logged_end(*end);
+  if (event.task.empty()) return;
+  Task& task = tasks_.at(event.task);
+  task.ended = event.as<TaskDone>() != nullptr || event.as<TaskFailed>() != nullptr ||
+               event.as<TaskBlocked>() != nullptr;
+  if (event.as<AttemptStarted>() != nullptr) task.executor_logged = false;
+  if (event.as<StepStarted>() != nullptr) task.start_seq = event.seq;
+  if (const auto* step = event.as<StepFinished>()) task.executor_logged |= step->role == Role::executor;
+  if (event.as<TaskDone>() != nullptr) {
+    task.done = true;
+    expect(task.worked, event.task + " is done, but its executor failed");
+    expect(task.green_checks.size() == task.spec->validation.size(),
+           event.task + " is done without a green gate");
+    expect(task.approved || !task.spec->require_review, event.task + " is done without a PASS");
+  }
+}
+
+void Referee::logged_end(const RunEnded& end) {
+  expect(running_.empty(), "the run ends while a process lives");
+  for (const auto& [id, task] : tasks_) {
+    expect(end.status != RunStatus::done || task.done, "the run is done, but " + id + " is not");
+    expect(end.status != RunStatus::failed || task.ended, "the run gave up while " + id + " could run");
+  }
+}
+
+void Referee::launched(const Launch& launch) {
+  Task& task = tasks_.at(launch.task);
+  const std::string& id = launch.task;
+  const bool is_paid = launch.command == "agent";
+  expect(task.start_seq != 0, id + " starts a step that is not logged");
+  expect(!is_paid || task.start_seq <= synced_, id + " pays a worker before its start is synced");
+  task.start_seq = 0;
+  expect(!task.done, id + " runs after it is done");
+  for (const std::string& dependency : task.spec->deps)
+    expect(tasks_.at(dependency).done, id + " starts too early");
+  for (const auto& [other, process] : running_) {
+    expect(other != id, id + " runs beside itself");
+    expect(process.slot != launch.slot, id + " shares its slot");
+    const auto& locks = tasks_.at(other).spec->locks;
+    expect(std::ranges::find_first_of(locks, task.spec->locks) == locks.end(), id + " shares a lock");
+  }
+  running_[id] = launch;
+  expect(running_.size() <= max_workers_, "too many tasks run");
+
+  if (launch.role == Role::executor) {
+    expect(!task.executor_logged, id + " repeats an executor whose end is logged");
+    task.worked = task.approved = false;
+    task.green_checks.clear();
+  } else if (launch.role == Role::reviewer) {
+    expect(task.worked && task.green_checks.size() == task.spec->validation.size(),
+           id + " spends a reviewer on red work");
+  }
+}
+
+void Referee::ended(const Launch& launch, bool is_good) {
+  running_.erase(launch.task);
+  Task& task = tasks_.at(launch.task);
+  if (launch.role == Role::executor) task.worked = is_good;
+  if (launch.role == Role::reviewer) task.approved = is_good;
+  if (launch.role != Role::gate) return;
+  task.green_checks.erase(launch.command);
+  if (is_good) task.green_checks.insert(launch.command);
+}
+
+}  // namespace tgrun::testing

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "messages/events.hpp"
+
+namespace tgrun::testing {
+
+/// Holds the log against what the simulated processes really did. It shares no code with runtime/state.
+class Referee {
+ public:
+  struct Launch {
+    std::string task;
+    Role role = Role::executor;
+    std::string slot;
+    std::string command;
+  };
+
+  Referee(std::shared_ptr<const Plan> plan, std::size_t max_workers);
+
+  void logged(const Event& event);
+  void synced() { synced_ = written_; }
+  void launched(const Launch& launch);
+  void ended(const Launch& launch, bool is_good);
+
+  void expect(bool holds, const std::string& otherwise);
+  [[nodiscard]] const std::vector<std::string>& violations() const { return violations_; }
+
+ private:
+  struct Task {
+    const TaskSpec* spec = nullptr;
+    // From the log.
+    bool done = false;
+    bool ended = false;
+    bool executor_logged = false;
+    std::uint64_t start_seq = 0;  ///< Of a step whose process has not been launched.
+    // From the processes.
+    bool worked = false;
+    bool approved = false;
+    std::set<std::string> green_checks;
+  };
+
+  void logged_end(const RunEnded& end);
+
+  std::shared_ptr<const Plan> plan_;
+  std::size_t max_workers_;
+  std::map<std::string, Task> tasks_;
+  std::map<std::string, Launch> running_;
+  std::uint64_t written_ = 0;
+  std::uint64_t synced_ = 0;
+  std::vector<std::string> violations_;
+};
+
+}  // namespace tgrun::testing

@@ -1,0 +1,56 @@
+#include <gmock/gmock.h>
+
+#include "runtime/process/environment.hpp"
+#include "tests/actors/simulator.hpp"
+#include "tests/support/plans.hpp"
+
+namespace tgrun::testing {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+
+/// TGRUN_SEEDS asks for a longer search.
+std::uint64_t seed_count() {
+  return std::stoull(own_variable("TGRUN_SEEDS").value_or("500"));
+}
+
+TEST(Simulation, EveryPromiseHoldsForEverySeed) {
+  std::map<std::string, int> tally;
+  for (std::uint64_t seed = 1; seed <= seed_count(); ++seed) {
+    Simulator simulator(seed);
+    simulator.run();
+    ASSERT_THAT(simulator.violations(), IsEmpty()) << "seed " << seed << '\n' << simulator.log_text();
+    for (const auto& [what, count] : simulator.tally()) tally[what] += count;
+  }
+  for (const char* what :
+       {"task_done", "task_failed", "task_blocked", "task_reopened", "attempt_failed", "step_lost", "cancel",
+        "full disk", "crash of task", "crash of executor", "crash of gate", "crash of reviewer",
+        "crash of journal", "crash of orchestrator"}) {
+    EXPECT_GT(tally[what], 0) << what;
+  }
+}
+
+TEST(Simulation, OneSeedGivesTheSameLogTwice) {
+  const auto log_of = [](std::uint64_t seed) {
+    Simulator simulator(seed);
+    simulator.run();
+    return simulator.log_text();
+  };
+  for (std::uint64_t seed = 1; seed <= 50; ++seed) ASSERT_EQ(log_of(seed), log_of(seed)) << "seed " << seed;
+  EXPECT_NE(log_of(1), log_of(2));
+}
+
+TEST(Simulation, TheRefereeSeesAnEarlyStartAndAPromotionOverARedGate) {
+  Referee referee(plan_of("tasks: {a: {run: x}, b: {deps: a, run: x, validation: {run: check}}}"), 1);
+  referee.logged({.body = StepStarted{}, .task = "b", .seq = 1});
+  referee.launched({.task = "b"});
+  referee.ended({.task = "b"}, true);
+  referee.logged({.body = TaskDone{}, .task = "b", .seq = 2});
+  EXPECT_THAT(referee.violations(),
+              ElementsAre(HasSubstr("starts too early"), HasSubstr("without a green gate")));
+}
+
+}  // namespace
+}  // namespace tgrun::testing

@@ -1,0 +1,239 @@
+#include "tests/actors/simulator.hpp"
+
+#include <fmt/core.h>
+
+#include "runtime/store/event_encoder.hpp"
+
+namespace tgrun::testing {
+namespace {
+
+std::string variable(const ProcessSpec& spec, const std::string& name) {
+  const auto entry =
+      std::ranges::find_if(spec.environment, [&](const auto& text) { return text.starts_with(name + '='); });
+  return entry->substr(name.size() + 1);
+}
+
+template <class Items>
+auto take(Items& items, std::size_t position) {
+  const auto place = items.begin() + static_cast<std::ptrdiff_t>(position);
+  auto item = std::move(*place);
+  items.erase(place);
+  return item;
+}
+
+}  // namespace
+
+class Simulator::Queue final : public Background {
+ public:
+  explicit Queue(std::deque<std::function<void()>>& jobs) : jobs_(&jobs) {}
+  void post(std::function<void()> job) override { jobs_->push_back(std::move(job)); }
+
+ private:
+  std::deque<std::function<void()>>* jobs_;
+};
+
+class Simulator::Disk final : public EventLog {
+ public:
+  explicit Disk(Simulator& world) : world_(&world) {}
+
+  Result<RunState> recover() override {
+    RunState state;
+    for (const Event& event : world_->log_) TGRUN_TRY(evolve(state, event));
+    return state;
+  }
+
+  Result<> append(std::span<const Event> events) override {
+    for (const Event& event : events) {
+      if (event.seq > 1 && world_->one_in(400)) {
+        ++world_->tally_["full disk"];
+        return cannot_go_on("the disk is full");
+      }
+      world_->log_.push_back(event);
+      world_->referee_.logged(event);
+      ++world_->tally_[std::string(event.type())];
+    }
+    return {};
+  }
+
+  Result<> sync() override {
+    world_->referee_.synced();
+    return {};
+  }
+
+ private:
+  Simulator* world_;
+};
+
+class Simulator::Machine final : public Launcher {
+ public:
+  explicit Machine(Simulator& world) : world_(&world) {}
+
+  void launch(const ProcessSpec& spec, const StopTokens& stop, Done done) override {
+    const Referee::Launch launch{variable(spec, "TGRUN_TASK"),
+                                 from_name<Role>(variable(spec, "TGRUN_ROLE")).value(),
+                                 variable(spec, "TGRUN_SLOT"), spec.argv.back()};
+    world_->referee_.launched(launch);
+    world_->processes_.push_back({spec, launch, stop, std::move(done)});
+  }
+
+ private:
+  Simulator* world_;
+};
+
+class Simulator::Folder final : public Workspace {
+ public:
+  Result<std::string> checkpoint(const StopTokens& /*stop*/) override { return "tree"; }
+  Result<std::string> changes_since(const std::string& /*checkpoint*/, const StopTokens& /*stop*/) override {
+    return "diff";
+  }
+  Result<> restore(const std::string& /*checkpoint*/, const std::string& /*current*/) override { return {}; }
+};
+
+Simulator::Simulator(std::uint64_t seed)
+    : random_(seed),
+      workers_(static_cast<std::uint32_t>(1 + below(4))),
+      plan_(random_plan()),
+      referee_(plan_, workers_),
+      scheduler_(&dynamic_cast<caf::scheduler::test_coordinator&>(system_.scheduler())) {}
+
+std::shared_ptr<const Plan> Simulator::random_plan() {
+  auto plan = std::make_shared<Plan>();
+  plan->workdir = "/";
+  plan->staffing.workers = {"agent"};
+  plan->workers = {{.name = "agent", .run = "agent"}};
+  for (std::size_t count = 1 + below(12), i = 0; i < count; ++i) {
+    TaskSpec task{.id = fmt::format("t{}", i),
+                  .max_attempts = static_cast<std::uint32_t>(1 + below(3)),
+                  .priority = static_cast<int>(1 + below(10)),
+                  .require_review = one_in(2)};
+    (one_in(2) ? task.prompt : task.run) = "work";
+    for (std::size_t earlier = 0; earlier < i; ++earlier) {
+      if (one_in(4)) task.deps.push_back(fmt::format("t{}", earlier));
+    }
+    for (std::size_t checks = below(3); checks > 0; --checks)
+      task.validation.push_back({.run = fmt::format("check {}", checks)});
+    for (const char* lock : {"db", "port"}) {
+      if (one_in(4)) task.locks.emplace_back(lock);
+    }
+    plan->tasks.push_back(std::move(task));
+  }
+  std::ranges::shuffle(plan->tasks, random_);
+  return plan;
+}
+
+Services Simulator::services() {
+  return {.actors = {std::shared_ptr<void>(), &system_},
+          .steps = std::make_shared<Queue>(step_jobs_),
+          .disk = std::make_shared<Queue>(disk_jobs_),
+          .launcher = std::make_shared<Machine>(*this),
+          .clock = [this] { return now_; },
+          .new_run_id = [] { return "simulated"; },
+          .open_log = [this](const RunFolder&) { return std::make_unique<Disk>(*this); },
+          .open_workspace = [](const RunFolder&, const Path&) { return std::make_unique<Folder>(); }};
+}
+
+void Simulator::run() {
+  constexpr int max_engines = 100;
+  for (int engines = 0; engines < max_engines; ++engines) {
+    Engine engine({.store = Store(store_.root()), .max_workers = workers_}, services());
+    const auto run = engine.start(
+        {.plan = plan_, .resume = log_.empty() ? std::nullopt : std::optional<RunId>("simulated")});
+    if (run) play_out(*run);
+    const RunOutcome outcome = run ? run->wait() : std::unexpected(run.error());
+    if (outcome && (*outcome)->status != RunStatus::cancelled) return;
+    const std::string cause = outcome ? "cancelled" : outcome.error().message;
+    referee_.expect(cause == "cancelled" || cause == "the disk is full" || cause.ends_with("crashed"), cause);
+  }
+  referee_.expect(false, "the run never came to an end");
+}
+
+void Simulator::play_out(const Run& run) {
+  while (!run.finished()) {
+    now_ += Duration(below(5));
+    if (one_in(120)) crash_an_actor();
+    if (one_in(1500)) {
+      ++tally_["cancel"];
+      run.cancel();
+    }
+    // An engine waits for its runs, so a hang cannot be reported by an exception.
+    if (!take_a_turn() && !run.finished()) {
+      fmt::print(stderr, "the run hangs:\n{}", log_text());
+      std::abort();
+    }
+  }
+  referee_.expect(processes_.empty(), "a process outlives its run");
+  while (take_a_turn()) now_ += Duration(1);
+  actors_.clear();
+}
+
+/// Lets one thing happen. False if nothing is left that could.
+bool Simulator::take_a_turn() {
+  std::vector<std::function<void()>> choices;
+  if (scheduler_->has_job()) choices.insert(choices.end(), 3, [this] { run_an_actor(); });
+  if (!step_jobs_.empty()) choices.emplace_back([this] { take(step_jobs_, below(step_jobs_.size()))(); });
+  if (!disk_jobs_.empty()) choices.emplace_back([this] { take(disk_jobs_, 0)(); });
+  if (!processes_.empty()) choices.emplace_back([this] { end_a_process(); });
+  if (scheduler_->has_pending_timeout() && (choices.empty() || one_in(20))) {
+    choices.emplace_back([this] { scheduler_->trigger_timeout(); });
+  }
+  if (choices.empty()) return false;
+  choices[below(choices.size())]();
+  return true;
+}
+
+void Simulator::run_an_actor() {
+  auto& jobs = scheduler_->jobs;
+  std::swap(jobs.front(), jobs[below(jobs.size())]);
+  if (auto* actor = dynamic_cast<caf::scheduled_actor*>(jobs.front())) {
+    const auto handle = caf::actor_cast<caf::actor>(actor->ctrl());
+    const bool is_ours = !actor->getf(caf::abstract_actor::is_hidden_flag);
+    if (is_ours && std::ranges::find(actors_, handle) == actors_.end()) actors_.push_back(handle);
+  }
+  scheduler_->run_once();
+}
+
+void Simulator::crash_an_actor() {
+  const auto local = [](const caf::actor& handle) { return caf::actor_cast<caf::local_actor*>(handle); };
+  std::erase_if(actors_, [&](const caf::actor& handle) {
+    return local(handle)->getf(caf::abstract_actor::is_cleaned_up_flag);
+  });
+  if (actors_.empty()) return;
+  const caf::actor victim = actors_[below(actors_.size())];
+  const std::string name = local(victim)->name();
+  // The loss of these two ends the engine's hold on the run, so it is kept rare enough for runs to end.
+  if ((name == "orchestrator" || name == "journal") && !one_in(8)) return;
+  ++tally_["crash of " + name];
+  caf::anon_send_exit(victim, one_in(2) ? caf::exit_reason::kill : caf::exit_reason::unknown);
+}
+
+void Simulator::end_a_process() {
+  const Process process = take(processes_, below(processes_.size()));
+  ProcessResult result;
+  std::string output;
+  if (process.stop.terminate.stop_requested() && !one_in(4)) {
+    result.end = ProcessResult::End::stopped;
+  } else if (one_in(25)) {
+    result = {.end = ProcessResult::End::mishap, .cause = "no more processes"};
+  } else if (one_in(8)) {
+    result.exit = one_in(2) ? Exit{.code = 1} : Exit{.timed_out = true};
+  }
+  bool is_good = result.end == ProcessResult::End::ran && result.exit.clean();
+  if (process.launch.role == Role::reviewer) {
+    const bool approves = !one_in(4);
+    const char* otherwise = one_in(2) ? "VERDICT: FAIL — it does not pass" : "Hard to say.";
+    output = approves ? "VERDICT: PASS — seen" : otherwise;
+    is_good &= approves;
+    must(write_file(process.spec.output_file, output));
+    result.output_bytes = output.size();
+  }
+  referee_.ended(process.launch, is_good);
+  process.done(result);
+}
+
+std::string Simulator::log_text() const {
+  std::string text;
+  for (const Event& event : log_) encode_event(event, text);
+  return text;
+}
+
+}  // namespace tgrun::testing

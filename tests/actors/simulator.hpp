@@ -1,0 +1,75 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <random>
+
+#include <caf/all.hpp>
+#include <caf/scheduler/test_coordinator.hpp>
+
+#include "actors/engine.hpp"
+#include "tests/actors/referee.hpp"
+#include "tests/support/scratch.hpp"
+
+namespace tgrun::testing {
+
+/// The real engine and actors on CAF's test scheduler, in a world whose every choice comes from one seed: the
+/// plan, which actor or job runs next, how each process ends, and who crashes.
+class Simulator {
+ public:
+  explicit Simulator(std::uint64_t seed);
+
+  /// Runs the plan, resuming it after each cancel or crash, until it ends as done or failed.
+  void run();
+
+  [[nodiscard]] const std::vector<std::string>& violations() const { return referee_.violations(); }
+  [[nodiscard]] std::string log_text() const;
+
+  /// How often each kind of thing happened, to show that a batch of seeds reaches it.
+  [[nodiscard]] const std::map<std::string, int>& tally() const { return tally_; }
+
+ private:
+  class Queue;
+  class Disk;
+  class Machine;
+  class Folder;
+
+  struct Process {
+    ProcessSpec spec;
+    Referee::Launch launch;
+    StopTokens stop;
+    Launcher::Done done;
+  };
+
+  struct Config : caf::actor_system_config {
+    Config() { set("scheduler.policy", caf::atom("testing")); }
+  };
+
+  [[nodiscard]] std::size_t below(std::size_t bound) { return random_() % bound; }
+  [[nodiscard]] bool one_in(std::size_t count) { return below(count) == 0; }
+  [[nodiscard]] std::shared_ptr<const Plan> random_plan();
+  [[nodiscard]] Services services();
+  [[nodiscard]] bool take_a_turn();
+  void play_out(const Run& run);
+  void run_an_actor();
+  void crash_an_actor();
+  void end_a_process();
+
+  std::mt19937_64 random_;
+  std::uint32_t workers_;
+  std::shared_ptr<const Plan> plan_;
+  Referee referee_;
+  Scratch store_;
+  Config config_;
+  caf::actor_system system_{config_};
+  caf::scheduler::test_coordinator* scheduler_;
+  std::vector<caf::actor> actors_;
+  std::deque<std::function<void()>> step_jobs_;
+  std::deque<std::function<void()>> disk_jobs_;
+  std::vector<Process> processes_;
+  std::vector<Event> log_;
+  Timestamp now_;
+  std::map<std::string, int> tally_;
+};
+
+}  // namespace tgrun::testing

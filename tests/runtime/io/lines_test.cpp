@@ -1,0 +1,25 @@
+#include "runtime/io/lines.hpp"
+
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include "tests/support/scratch.hpp"
+
+namespace tgrun::testing {
+namespace {
+
+using ::testing::ElementsAre;
+
+TEST(Lines, ALongLineIsCutAndTheNextKeepsItsPlace) {
+  const Scratch scratch;
+  std::vector<std::string> seen;
+  must(
+      read_lines(scratch.write("f", "a\n" + std::string(200'000, 'b') + "\n\nend"), 3, [&](const Line& line) {
+        seen.push_back(fmt::format("{} {} {} {}", line.number, line.offset, line.terminated, line.text));
+        return true;
+      }));
+  EXPECT_THAT(seen, ElementsAre("1 0 true a", "2 2 true bbb", "3 200003 true ", "4 200004 false end"));
+}
+
+}  // namespace
+}  // namespace tgrun::testing

@@ -1,0 +1,195 @@
+#include <gmock/gmock.h>
+
+#include "tests/support/plans.hpp"
+#include "tests/support/scratch.hpp"
+
+namespace tgrun::testing {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::StartsWith;
+
+using namespace std::chrono_literals;
+
+constexpr std::string_view two_tasks =
+    "tasks:\n  - id: a\n    run: x\n  - id: b\n    deps: [a]\n    prompt: y\n";
+
+TaskSpec only_task(const std::string& keys, const std::string& plan_keys = "") {
+  return plan_of(plan_keys + "\ntasks: [{id: t, " + keys + "}]")->tasks.front();
+}
+
+TEST(PlanLoader, EverySpellingGivesTheSamePlan) {
+  const std::string json =
+      R"({"tasks": [{"id": "a", "run": "x"}, {"id": "b", "deps": ["a"], "prompt": "y"}]})";
+  const std::vector<std::string> spellings{
+      json,
+      R"({"graph": )" + json + "}",
+      R"({"cmd": "run", "args": {"graph": )" + json + "}}",
+      "Here is the plan:\n\n```json\n" + json + "\n```\nEnjoy.",
+      "~~~yaml\r\n" + std::string(two_tasks) + "~~~\r\n",
+      "\xEF\xBB\xBF" + json,
+      "\xEF\xBB\xBF\r\ntasks:\r\n\r\n  - id: a\r\n    run: x\r\n  - {id: b, deps: a, prompt: y}\r\n",
+      "---\n" + std::string(two_tasks) + "---\n",
+      "{tasks: {a: {run: x}, b: {needs: a, task: y}}}",
+      "TASKS: [{Id: a, RUN: x, description: note}, {id: b, Depends-On: [a], description: y, reasoning: z}]",
+      "tasks: [{id: a, run: x, deps: }, {id: b, dependencies: a, prompt: y, description: note, x-mine: [1]}]",
+      "x-base: &base {run: other, deps: []}\ntasks: [{<<: *base, id: a, RUN: x}, {id: b, deps: a, prompt: "
+      "y}]",
+      "isolation: Shared\nsandbox: off\nmemory: off\n" + std::string(two_tasks),
+  };
+  for (const std::string& text : spellings) EXPECT_EQ(*plan_of(text), *plan_of(two_tasks)) << text;
+}
+
+TEST(PlanLoader, ReadsUtf16) {
+  std::string wide = "\xFF\xFE";
+  for (const char c : two_tasks) wide.append({c, '\0'});
+  EXPECT_EQ(*plan_of(wide), *plan_of(two_tasks));
+}
+
+TEST(PlanLoader, NumbersAndBooleansAreReadAsTheyAreSpelled) {
+  for (const char* text :
+       {"tasks: [{id: 1.10, run: true}, {id: 2, deps: 1.10, run: x}]",
+        R"({"tasks": [{"id": 1.10, "run": true}, {"id": 2, "deps": [1.10], "run": "x"}]})"}) {
+    const auto plan = plan_of(text);
+    EXPECT_EQ(plan->tasks.front().run, "true");
+    EXPECT_THAT(plan->tasks.back().deps, ElementsAre("1.10"));
+  }
+}
+
+TEST(PlanLoader, ValidationIsAListAStepOrProse) {
+  EXPECT_EQ(only_task("run: x, validation: it works").validation,
+            (std::vector<Check>{{.expect = "it works"}}));
+  EXPECT_EQ(only_task("run: x, validation: {run: y, timeout: 1h30m}").validation,
+            (std::vector<Check>{{.run = "y", .timeout = 90min}}));
+  EXPECT_EQ(only_task("run: x, validation: [{run: y, expect: z}, prose]").validation,
+            (std::vector<Check>{{"y", "z"}, {.expect = "prose"}}));
+}
+
+TEST(PlanLoader, DefaultsFollowTheKindOfTask) {
+  EXPECT_EQ(only_task("run: x").max_attempts, 1);
+  EXPECT_EQ(only_task("run: x, validation: {run: y}").max_attempts, 3);
+  EXPECT_EQ(only_task("run: x", "validation: {run: y}").max_attempts, 3);
+  EXPECT_EQ(only_task("prompt: x").max_attempts, 3);
+  EXPECT_EQ(only_task("run: x", "max_attempts: 7").max_attempts, 7);
+  EXPECT_EQ(only_task("run: x, timeout: 90", "timeout: 2d").timeout, 90s);
+  EXPECT_TRUE(only_task("prompt: x").require_review);
+  EXPECT_TRUE(only_task("run: x, validation: prose").require_review);
+  EXPECT_TRUE(only_task("run: x", "validation: prose").require_review);
+  EXPECT_FALSE(only_task("run: x, validation: {run: y, expect: z}").require_review);
+  EXPECT_FALSE(only_task("prompt: x", "require-review: No").require_review);
+  EXPECT_EQ(only_task("prompt: x, worker: Claude").staffing.workers.front(), "claude");
+}
+
+TEST(PlanLoader, AllErrorsComeAtOnceEachWithItsPlace) {
+  EXPECT_EQ(refusal_of(R"(tasks:
+  - id: api
+    run: x
+    priorty: 3
+  - id: client
+    deps: [apii]
+    timeout: soon
+  - id: api
+    prompt: y
+    worker: claud
+)"),
+            R"(plan.yaml:4:5: unknown key "priorty" in a task. Did you mean "priority"?
+plan.yaml:5:9: task "client" needs a "prompt" or a "run"
+plan.yaml:6:12: task "client" depends on "apii", which does not exist. Did you mean "api"?
+plan.yaml:7:14: "timeout" must be a length of time above zero, such as 90s, 1h30m or 2d
+plan.yaml:8:9: duplicate task id "api"; the first is on line 2
+plan.yaml:10:13: there is no worker "claud". Did you mean "claude"?
+)");
+}
+
+TEST(PlanLoader, JsonErrorsHaveALineAndAColumnToo) {
+  EXPECT_THAT(
+      refusal_of("{\"tasks\": [\n  {\"id\": \"é\", \"run\": \"x\", \"priority\": 11, \"deps\": [7]}]}",
+                 "p.json"),
+      AllOf(HasSubstr("p.json:2:39: \"priority\" must be a whole number from 1 to 10"),
+            HasSubstr("p.json:2:52: task")));
+  EXPECT_THAT(refusal_of("{\"tasks\": [\n  {\"id\": \"a\" \"run\"", "p.json"),
+              StartsWith("p.json:2:14: not valid JSON"));
+}
+
+TEST(PlanLoader, NamesACycleInFull) {
+  EXPECT_THAT(refusal_of("tasks: {a: {run: x, deps: b}, b: {run: x, deps: c}, c: {run: x, deps: a}}"),
+              HasSubstr("plan.yaml:1:27: dependency cycle: a -> b -> c -> a"));
+}
+
+TEST(PlanLoader, RefusesWhatIsWrongAndSaysWhy) {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"", "the plan is empty"},
+      {"- id: a", "must be a map"},
+      {"name: x", "has no \"tasks\""},
+      {"tasks: []", "at least one task"},
+      {"tasks:", "at least one task"},
+      {"tasks: [echo]", "a task must be a map"},
+      {"tasks: [{run: x}]", "has no \"id\""},
+      {"tasks: [{id: a b, run: x}]", "may not hold whitespace"},
+      {"tasks: [{id: \"a\\u00a0b\", run: x}]", "may not hold whitespace"},
+      {"tasks: [{id: a/b, run: x}]", "may not hold whitespace, /"},
+      {"tasks: [{id: .., run: x}]", "may not start with a dot"},
+      {"tasks: [{id: " + std::string(201, 'a') + ", run: x}]", "limit of 200 bytes"},
+      {"tasks: {a: {id: b, run: x}}", "differs from the task's key"},
+      {"tasks: [{id: a, run: x, prompt: y}]", "has both"},
+      {"tasks: [{id: a, run: ' '}]", "\"run\" is empty"},
+      {"tasks: [{id: a, run: [ -f x ]}]", "needs quotes"},
+      {"tasks: [{id: a, run: \"x\\0y\"}]", "NUL"},
+      {"tasks: [{id: a, run: " + std::string(140'000, 'x') + "}]", "limit of 130,000 bytes"},
+      {"tasks: [{id: a, run: x, deps: [], needs: []}]", "means the same as \"deps\""},
+      {"tasks: [{id: a, run: x, deps: 'b, c'}]", "as a list"},
+      {"tasks: [{id: a, run: x, validation: [{run: }]}]", "\"run\" is empty"},
+      {"tasks: [{id: a, run: x, validation: [{timeout: 1}]}]", "neither"},
+      {"tasks: [{id: a, run: x, validation: [~]}]", "is empty"},
+      {"tasks: [{id: a, run: x, max_attempts: 0}]", "from 1 to 1000"},
+      {"tasks: [{id: a, run: x, require_review: maybe}]", "true or false"},
+      {"tasks: [{id: a, run: x, env: {A=B: c}}]", "name of a variable"},
+      {"phases: [one]\ntasks: [{id: a, run: x, phase: onne}]", "Did you mean \"one\"?"},
+      {"workdir: /no/such/folder\ntasks: [{id: a, run: x}]", "not a folder"},
+      {"workers: {w: {kind: command}}\ntasks: [{id: a, run: x}]", "needs \"run\""},
+      {"workers: {w: {kind: codex, run: x}}\ntasks: [{id: a, run: x}]", "only for a worker of kind command"},
+      {"{cmd: stop, args: {graph: {tasks: [{id: a, run: x}]}}}", "must be run"},
+  };
+  for (const auto& [text, cause] : cases)
+    EXPECT_THAT(refusal_of(text), HasSubstr(cause)) << text.substr(0, 99);
+}
+
+TEST(PlanLoader, AKeyWhoseFeatureIsNotBuiltIsRefused) {
+  for (const char* key :
+       {"protect: [a]", "setup: x", "budget_usd: 1", "isolation: worktree", "sandbox: required",
+        "sandbox: {mode: auto}", "notify: x", "worker: gemini", "workers: {w: {kind: openai}}"}) {
+    EXPECT_THAT(refusal_of(key + ('\n' + std::string(two_tasks))), HasSubstr("not supported by this version"))
+        << key;
+  }
+  for (const std::string key :
+       {"approve: true", "agent: tester", "artifacts: a", "tools: [a]",
+        "validation: {run: x, must_fail_first: true}", "validation: {run: x, holdout: d}"}) {
+    EXPECT_THAT(refusal_of("tasks: [{id: a, run: x, " + key + "}]"),
+                HasSubstr("not supported by this version"))
+        << key;
+  }
+}
+
+TEST(PlanLoader, WarnsOfWhatItIgnoresOrCannotVerify) {
+  const auto warnings = [](std::string_view text) {
+    return load(text).plan ? load(text).diagnostics.text() : "(refused)";
+  };
+  EXPECT_THAT(warnings("tasks: [{id: a, run: x, status: done}]"),
+              HasSubstr("1:25: warning: \"status\" is ignored"));
+  EXPECT_THAT(warnings("tasks: [{id: a, prompt: x, require_review: false}]"), HasSubstr("nothing verifies"));
+  EXPECT_THAT(warnings("tasks:\n- {id: a, run: x}\n- id: b\n  deps: a\n  prompt: Use #a here"),
+              HasSubstr("as a comment"));
+  EXPECT_EQ(warnings("tasks:\n- {id: a, run: x}\n- id: b\n  deps: a\n  prompt: 'Use #a' # a note"), "");
+}
+
+TEST(PlanLoader, WorkdirIsRelativeToThePlanFile) {
+  const Scratch scratch;
+  scratch.write("project/file", "");
+  const Path file = scratch.write("plans/p.yaml", "workdir: ../project\n" + std::string(two_tasks));
+  EXPECT_EQ(must(load_plan(file, {.directory = "/"})).plan.value().workdir, canonical(scratch / "project"));
+}
+
+}  // namespace
+}  // namespace tgrun::testing

@@ -1,0 +1,67 @@
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include "tests/support/plans.hpp"
+
+namespace tgrun::testing {
+namespace {
+
+using ::testing::HasSubstr;
+
+TEST(Source, DamageIsAnErrorAndNeverAShorterPlan) {
+  using namespace std::string_literals;
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"tasks: [{id: a, run: x}]\ntasks: [{id: b, run: x}]",
+       "2:1: duplicate key \"tasks\"; the first is on line 1"},
+      {"tasks:\n  a: {run: x}\n  a: {run: y}", "3:3: duplicate key \"a\""},
+      {R"({"tasks": [{"id": "a", "run": "x", "run": "y"}]})", "duplicate key \"run\""},
+      {"tasks:\n- id: a\n  run: \"echo\n- id: b\n  run: y\n", "3:8: unclosed quote"},
+      {"tasks:\n- id: a\n  run: 'echo\n- id: b\n  run: y\n", "3:8: unclosed quote"},
+      {"tasks:\n- id: a\n  run: \"echo\n- id: b\n  run: y\"\n", "3:8: unclosed quote: it swallows line 4"},
+      {"tasks:\n- id: a\n  run: \"echo\n  title: y\"\n", "3:8: unclosed quote"},
+      {"tasks:\n- id: a\n  run: \"echo\n- id: b\n  run: \"echo b\"\n", "3:8: unclosed quote"},
+      {"tasks: [{id: a, run: x}]\n---\ntasks: [{id: b, run: x}]", "3:1: a second YAML document"},
+      {"tasks:\n- {id: a, run: caf\xE9 x}", "2:20: not valid text"},
+      {"tasks:\n- id: a\n  run: ! grep x file", "leading !"},
+      {"tasks:\n\t- id: a", "not tabs"},
+      {"tasks:\n- id: a\n  run: echo a: b", "needs quotes"},
+      {"tasks: &t [*t]", "follows no complete &t"},
+      {",", "not valid YAML"},
+      {"```\ntasks: [{id: a, run: x}]\n", "1:1: unclosed code fence"},
+      {"```\ntasks: [{id: a, run: x}]\n```\n```\nmore\n```", "4:1: a second code fence"},
+      {R"({"tasks": [{"id": "a", "run": "x"}]})" + "\0 more"s, "NUL"},
+      {R"({"tasks": [{"id": "a", "run": "\udc00"}]})", "not a whole character"},
+  };
+  for (const auto& [text, cause] : cases) EXPECT_THAT(refusal_of(text), HasSubstr(cause)) << text;
+}
+
+TEST(Source, AQuoteMaySpanIndentedLinesAndAPromptMayHoldAFence) {
+  const auto plan = plan_of(
+      "tasks:\n- &a\n  id: a\n  run: \"one\n\n   two\"\n- id: b\n  prompt: |\n    ```\n    x\n    ```\n");
+  EXPECT_EQ(plan->tasks.front().run, "one\ntwo");
+  EXPECT_EQ(plan->tasks.back().prompt, "```\nx\n```\n");
+}
+
+TEST(Source, PlacesInsideAFenceAreThoseOfTheFile) {
+  EXPECT_THAT(refusal_of("Text.\n\n```yaml\ntasks: [{id: a, rn: x}]\n```\n"),
+              HasSubstr("plan.yaml:4:17: unknown key"));
+}
+
+TEST(Source, EachLimitIsRefusedByName) {
+  EXPECT_THAT(refusal_of(std::string(5'000'000, '[')), HasSubstr("64 levels"));
+  EXPECT_THAT(refusal_of("tasks: " + std::string(5'000'000, '[')), HasSubstr("64 levels"));
+  EXPECT_THAT(refusal_of(std::string((32 << 20) + 1, '#')), HasSubstr("32 MiB"));
+  EXPECT_THAT(refusal_of(std::string((256 << 20) + 1, ' ')), HasSubstr("256 MiB"));
+
+  std::string bomb = "x-0: &a0 [x, x]\n";
+  for (int level = 1; level < 50; ++level)
+    bomb += fmt::format("x-{0}: &a{0} [*a{1}, *a{1}]\n", level, level - 1);
+  EXPECT_THAT(refusal_of(bomb), HasSubstr("aliases expanded"));
+
+  std::string crowd = R"({"tasks": [{})";
+  for (int task = 0; task < 1'000'000; ++task) crowd += ",{}";
+  EXPECT_THAT(refusal_of(crowd + "]}"), HasSubstr("1,000,000 tasks"));
+}
+
+}  // namespace
+}  // namespace tgrun::testing

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <memory>
+#include <stdexcept>
+
+#include "runtime/plan/plan_loader.hpp"
+
+namespace tgrun::testing {
+
+inline LoadedPlan load(std::string_view text, const Path& file = "plan.yaml") {
+  return parse_plan(text, file, {.directory = "/"});
+}
+
+inline std::shared_ptr<const Plan> plan_of(std::string_view text, const Path& file = "plan.yaml") {
+  LoadedPlan loaded = load(text, file);
+  if (!loaded.plan) throw std::runtime_error(loaded.diagnostics.text());
+  return std::make_shared<Plan>(std::move(*loaded.plan));
+}
+
+/// The messages for a plan that has to be refused.
+inline std::string refusal_of(std::string_view text, const Path& file = "plan.yaml") {
+  const LoadedPlan loaded = load(text, file);
+  return loaded.plan ? "(accepted)" : loaded.diagnostics.text();
+}
+
+}  // namespace tgrun::testing
