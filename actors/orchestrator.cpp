@@ -11,7 +11,7 @@ namespace {
 
 /// A snapshot costs time for each task, so a larger run gets them more rarely.
 Duration snapshot_interval(const RunState& state) {
-  return Duration(500 + static_cast<Duration::rep>(state.tasks.size()) / 4);
+  return Duration(500 + static_cast<Duration::rep>(state.tasks.size() / 4));
 }
 
 Event event_of(const RunState& state, TaskIndex task, EventBody body) {

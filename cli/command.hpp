@@ -24,7 +24,7 @@ struct Argument {
   std::string names;
   std::variant<bool*, std::string*, std::vector<std::string>*> target;
   std::string help;
-  std::string value_name = {};
+  std::string value_name;
   bool required = false;
 };
 

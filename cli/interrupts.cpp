@@ -34,9 +34,8 @@ Interrupts::Interrupts() {
 }
 
 Interrupts::~Interrupts() {
-  // NOLINTNEXTLINE(bugprone-bad-signal-to-kill-thread,cert-pos44-c): it is blocked, and only ends the
-  // sigwait.
-  if (listener_.request_stop()) pthread_kill(listener_.native_handle(), SIGTERM);
+  // The signal is blocked, so it only ends the listener's wait.
+  if (listener_.request_stop()) pthread_kill(listener_.native_handle(), SIGINT);
 }
 
 void Interrupts::direct_to(Run run) {

@@ -29,6 +29,12 @@ using Result = std::expected<T, Error>;
   return std::unexpected(Error{Error::Kind::cannot_go_on, std::move(message)});
 }
 
+/// For TGRUN_TRY, whose caller may have no use for the value.
+template <class T>
+T value_of(Result<T>&& result) {
+  return *std::move(result);
+}
+
 }  // namespace tgrun
 
 /// The value of a Result; on an error, returns that error from the enclosing function.
@@ -38,5 +44,5 @@ using Result = std::expected<T, Error>;
     if (!tgrun_tried) {                                       \
       return std::unexpected(std::move(tgrun_tried).error()); \
     }                                                         \
-    *std::move(tgrun_tried);                                  \
+    ::tgrun::value_of(std::move(tgrun_tried));                \
   })

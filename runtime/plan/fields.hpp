@@ -63,7 +63,7 @@ struct Key {
 
   std::string_view spelling;
   Use use = Use::read;
-  std::string_view same_as = {};
+  std::string_view same_as;
 };
 
 /// A map read against the keys that it may hold.

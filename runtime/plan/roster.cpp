@@ -59,7 +59,7 @@ WorkerSpec read_worker(const Field& entry) {
 }
 
 std::string read_name(const Field& field, const Roster& roster) {
-  const std::string name = field.filled_text();
+  std::string name = field.filled_text();
   if (const WorkerSpec* worker = find(roster, name)) return worker->name;
   if (!name.empty()) field.diagnostics().error(field.place(), roster.objection_to(name));
   return name;

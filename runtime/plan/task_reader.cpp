@@ -125,7 +125,7 @@ std::pair<TaskSpec, TaskPlaces> TaskReader::read(const Node& node, const Field& 
     fields["phase"].reject(fmt::format("names {}, which is not under \"phases\".{}", in_quotes(task.phase),
                                        did_you_mean(task.phase, phases_ | std::views::take(100))));
   }
-  return {std::move(task), {place, fields["deps"], prompt}};
+  return {std::move(task), TaskPlaces{place, fields["deps"], prompt}};
 }
 
 Field TaskReader::read_work(const Fields& fields, Place place, TaskSpec& task) const {

@@ -5,8 +5,8 @@
 namespace tgrun {
 
 std::string StepRecord::id() const {
-  const std::string_view who = !worker.empty() ? worker : role == Role::executor ? "run" : name_of(role);
-  return fmt::format("{}-{}", who, std::to_underlying(dispatch));
+  const std::string_view otherwise = role == Role::executor ? "run" : name_of(role);
+  return fmt::format("{}-{}", worker.empty() ? otherwise : worker, std::to_underlying(dispatch));
 }
 
 const StepRecord* Attempt::running() const {

@@ -47,6 +47,7 @@ Result<> apply(RunState& state, const PlanSet& set, const Event& /*event*/) {
 Result<> apply(RunState& state, const RunStarted& started, const Event& event) {
   TGRUN_TRY(require_idle(state));
   std::vector<TaskIndex> named;
+  named.reserve(started.only.size());
   for (const std::string& id : started.only) named.push_back(TGRUN_TRY(state.find_task(id)));
   const auto selected = with_ancestors(state.graph, named);
   for (const TaskIndex task : state.graph.tasks()) {

@@ -28,7 +28,8 @@ void write_spend_of(JsonWriter& json, const Steps& steps) {
 void write_step(JsonWriter& json, const StepRecord& step) {
   json.field("id", step.id());
   json.field("role", step.role);
-  json.field("status", step.lost ? "lost" : step.ended ? "finished" : "running");
+  const char* end = step.lost ? "lost" : "finished";
+  json.field("status", step.ended ? end : "running");
   json.field("started", step.started);
   json.field("ended", step.ended);
   if (step.finished()) json.field("exit_code", step.result.exit.code);

@@ -71,7 +71,8 @@ std::vector<RunEntry> Store::list() const {
   for (const RunFolder& folder : folders()) {
     if (auto entry = read_entry(folder, decoder)) entries.push_back(std::move(*entry));
   }
-  std::ranges::stable_sort(entries, std::ranges::greater{}, &RunEntry::created);
+  std::ranges::sort(entries, std::ranges::greater{},
+                    [](const RunEntry& entry) { return std::tie(entry.created, entry.folder.root()); });
   return entries;
 }
 

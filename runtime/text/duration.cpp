@@ -40,7 +40,8 @@ std::optional<Duration> parse_duration(std::string_view text) {
 std::string format_duration(Duration duration) {
   if (duration < 1s) return fmt::format("{}ms", std::max(duration, 0ms).count());
   if (duration < 1min) return fmt::format("{}s", static_cast<double>(duration / 100ms) / 10);
-  const std::size_t large = duration < 1h ? 2 : duration < 24h ? 3 : 4;
+  std::size_t large = units.size() - 1;
+  while (units.at(large).length > duration) --large;
   const Unit& first = units.at(large);
   const Unit& second = units.at(large - 1);
   const auto rest = duration % first.length / second.length;
