@@ -116,19 +116,23 @@ Result<Restored> Engine::restore(const RunId& run, const RestoreTarget& target) 
   TGRUN_TRY(record_interruption(held.recorder));
   Rollback rollback = TGRUN_TRY(plan_rollback(held.recorder.state(), target));
   const auto workspace = services_.open_workspace(held.folder, held.recorder.state().origin.workdir);
-  const auto current = workspace->checkpoint({});
+  const auto current = workspace->save_before_restoring(rollback.checkpoint);
   if (!current)
     return cannot_go_on("nothing is restored, as the files cannot be saved first: " +
                         current.error().message);
 
-  Restored restored{.checkpoint = rollback.checkpoint};
+  Restored restored{.checkpoint = rollback.checkpoint, .saved = *current};
   for (const Event& discard : std::views::reverse(rollback.discards))
     restored.reopened.push_back(discard.task);
   // Logged before a file changes: a restore that is cut short leaves no task done, and can be undone.
   TGRUN_TRY(held.recorder.record(std::move(rollback.discards)));
   TGRUN_TRY(held.recorder.record(Event{WorkspaceRestored{rollback.checkpoint, *current}}));
   TGRUN_TRY(commit(held));
-  TGRUN_TRY(workspace->restore(rollback.checkpoint, *current));
+  // People mend the plan first and restore second, so the plan file stays as it is.
+  const Path plan_file = held.recorder.state().origin.plan_file;
+  const auto plan = read_file(plan_file);
+  restored.removed = TGRUN_TRY(workspace->restore(rollback.checkpoint, *current));
+  if (plan && read_file(plan_file).value_or("") != *plan) TGRUN_TRY(write_file(plan_file, *plan));
   return restored;
 }
 

@@ -42,6 +42,8 @@ struct RunRequest {
 
 struct Restored {
   std::string checkpoint;
+  std::string saved;  ///< The files as they were just before.
+  std::vector<std::string> removed;
   std::vector<std::string> reopened;
 };
 

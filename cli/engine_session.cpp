@@ -60,6 +60,7 @@ Result<int> EngineSession::drive(RunRequest request) const {
                                     outcome.error().message, command_for("resume", {}, run.id())));
   }
   const RunState& state = **outcome;
+  std::clearerr(stdout);  // The status is the run's, even if nobody read its events to the end.
   if (!quiet_ || state.status != RunStatus::done) print_note(run_summary(state));
   if (state.status == RunStatus::cancelled) return exit_status::signal_base + interrupts.first_signal();
   return state.status == RunStatus::done ? exit_status::ok : exit_status::not_done;

@@ -6,6 +6,7 @@
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/summary.hpp"
 #include "runtime/json/json_writer.hpp"
+#include "runtime/text/excerpt.hpp"
 
 namespace tgrun::cli {
 namespace {
@@ -16,14 +17,17 @@ class RestoreCommand final : public Command {
     return {{"TASK", &task_, "A task's id"},
             {"--attempt", &attempt_, "Go back to before this attempt (default: the first)", "N"},
             {"--undo", &undo_, "Go back to before the latest restore"},
+            {"--saved", &saved_, "Go back to the files that an earlier restore saved", "ID"},
             run_.argument(),
             json_flag(json_)};
   }
 
   Result<int> run() override {
-    if (undo_ != task_.empty() || (undo_ && !attempt_.empty()))
+    undo_ |= !saved_.empty();
+    if (undo_ != task_.empty() || (undo_ && !attempt_.empty())) {
       return bad_input("restore takes either a TASK or --undo");
-    const RestoreTarget target{task_, TGRUN_TRY(read_count("--attempt", attempt_))};
+    }
+    const RestoreTarget target{task_, TGRUN_TRY(read_count("--attempt", attempt_)), saved_};
     const RunId run = TGRUN_TRY(run_.folder()).id();
     const auto engine = TGRUN_TRY(Engine::create({.store = TGRUN_TRY(Store::of_user())}));
     const Restored restored = TGRUN_TRY(engine->restore(run, target));
@@ -37,6 +41,8 @@ class RestoreCommand final : public Command {
     JsonWriter json(text);
     json.object([&] {
       json.field("checkpoint", restored.checkpoint);
+      json.field("saved", restored.saved);
+      json.field("removed", restored.removed | std::views::transform(repair_utf8));
       json.field("reopened", restored.reopened);
     });
     return text + '\n';
@@ -44,17 +50,25 @@ class RestoreCommand final : public Command {
 
   [[nodiscard]] std::string describe(const Restored& restored, const RunId& run) const {
     const std::string moment = attempt_.empty() ? task_ : fmt::format("attempt {} of {}", attempt_, task_);
-    std::string text =
-        fmt::format("The files are as they were before {}.\n", undo_ ? "the last restore" : moment);
+    std::string text = fmt::format(
+        "The files are as they were before {}, apart from ignored ones, nested repositories and the plan.\n",
+        undo_ ? "that restore" : moment);
+    if (const auto& removed = restored.removed; !removed.empty()) {
+      constexpr std::size_t max_named = 20;
+      text += fmt::format("Removed: {}{}\n", fmt::join(removed | std::views::take(max_named), ", "),
+                          removed.size() > max_named ? ", …" : "");
+    }
     if (!restored.reopened.empty()) {
       text +=
           fmt::format("Reopened, as their work came after that: {}\n", fmt::join(restored.reopened, ", "));
     }
-    return text + fmt::format("To take this back: {}\n", command_for("restore --undo", {}, run));
+    return text + fmt::format("To take this back: {}\n",
+                              command_for("restore --saved " + restored.saved.substr(0, 12), {}, run));
   }
 
   std::string task_;
   std::string attempt_;
+  std::string saved_;
   RunChoice run_;
   bool undo_ = false;
   bool json_ = false;

@@ -20,8 +20,7 @@ bool continues_an_id(std::string_view rest) {
   return starts_with_word(rest.substr(joins ? 1 : 0));
 }
 
-}  // namespace
-
+/// The one of `ids` that `text` starts with as a whole id, the longest if several do; or empty.
 std::string_view referenced_id(std::string_view text, std::span<const std::string> ids) {
   std::string_view longest;
   for (const std::string& id : ids) {
@@ -31,6 +30,8 @@ std::string_view referenced_id(std::string_view text, std::span<const std::strin
   }
   return longest;
 }
+
+}  // namespace
 
 std::string substitute_references(std::string_view prompt, std::span<const std::string> ids,
                                   const std::function<std::string(std::string_view)>& report_of) {

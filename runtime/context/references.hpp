@@ -7,9 +7,6 @@
 
 namespace tgrun {
 
-/// The one of `ids` that `text` starts with as a whole id, the longest if several do; or empty.
-[[nodiscard]] std::string_view referenced_id(std::string_view text, std::span<const std::string> ids);
-
 /// Replaces each `#<id>` of `ids` by what `report_of` gives. What is put in is not looked at again.
 [[nodiscard]] std::string substitute_references(
     std::string_view prompt, std::span<const std::string> ids,

@@ -30,6 +30,14 @@ bool says_something(std::string_view evidence) {
   });
 }
 
+/// `PASS or FAIL`, `pass is not warranted`, or a form that was not filled in.
+bool hedges(std::string_view evidence) {
+  const std::string text = to_lower(evidence);
+  const bool is_placeholder = text.starts_with('<') && text.find('>') + 1 == text.size();
+  return is_placeholder || std::ranges::any_of(std::array{"/", "|", "or ", "is ", "would ", "cannot ", "if "},
+                                               [&](const char* start) { return text.starts_with(start); });
+}
+
 }  // namespace
 
 void VerdictReader::read_line(std::string_view line) {
@@ -42,23 +50,28 @@ void VerdictReader::read_piece(std::string_view line) {
   line = trim(line);
   if (fence_.toggles(line) || fence_.open()) return;
 
+  const bool is_list_item = consume(line, "- ") || consume(line, "* ");
   line = trim_start(trim_start(line, "# \t"), "*_");
   constexpr std::string_view keyword = "verdict";
-  if (to_lower(line.substr(0, keyword.size())) != keyword || !ends_a_word(line.substr(keyword.size())))
-    return;
-  line = after_separators(line.substr(keyword.size()));
+  if (to_lower(line.substr(0, keyword.size())) != keyword) return;
+  line.remove_prefix(keyword.size());
+  if (!ends_a_word(line)) return;
+  const bool announces = trim_start(line, "*_ ").starts_with(':');
+  line = after_separators(line);
   const std::string word = to_lower(line.substr(0, 4));
-  line.remove_prefix(word.size());
-  const std::string_view evidence = trim(after_separators(line), " \t*");
+  const std::string_view rest = line.substr(word.size());
+  const std::string_view evidence = trim(after_separators(rest), " \t*");
 
   const bool has_failed = verdict_ && verdict_->outcome == Outcome::fail;
-  if (word == "fail" && !ends_a_word(line)) {
-    in_doubt_ = true;
-  } else if (word == "fail" && (!has_failed || verdict_->evidence.empty())) {
-    verdict_ = Verdict{Outcome::fail, excerpt(evidence, max_evidence_bytes)};
-  } else if (word == "pass" && !has_failed && !is_indented_code && ends_a_word(line) &&
-             says_something(evidence)) {
-    verdict_ = Verdict{Outcome::pass, excerpt(evidence, max_evidence_bytes)};
+  if (word == "fail" && ends_a_word(rest) && !is_list_item) {
+    if (!has_failed || verdict_->evidence.empty())
+      verdict_ = {Outcome::fail, excerpt(evidence, max_evidence_bytes)};
+  } else if (word == "pass" && ends_a_word(rest) && !hedges(evidence)) {
+    if (!has_failed && !is_indented_code && !is_list_item && says_something(evidence)) {
+      verdict_ = {Outcome::pass, excerpt(evidence, max_evidence_bytes)};
+    }
+  } else if (word == "fail" || (announces && !line.empty())) {
+    in_doubt_ = true;  // It meant to give a verdict, and that was no PASS.
   }
 }
 

@@ -74,11 +74,21 @@ Result<> replace_file(const Path& path, std::string_view bytes) {
 }
 
 Result<> make_private_folder(const Path& path) {
+  if (std::error_code error; is_directory(path, error)) return {};
   Path made;
   for (const Path& part : path) {
     made /= part;
     if (::mkdir(made.c_str(), S_IRWXU) != 0 && errno != EEXIST) return failure("create", made);
   }
+  return {};
+}
+
+Result<> remove_tree(const Path& path) {
+  if (::unlink(path.c_str()) == 0 || errno == ENOENT || errno == ENOTDIR) return {};
+  if (errno != EISDIR) return failure("remove", path);
+  ::chmod(path.c_str(), S_IRWXU);
+  for (const Path& entry : list_folder(path)) TGRUN_TRY(remove_tree(entry));
+  if (::rmdir(path.c_str()) != 0) return failure("remove", path);
   return {};
 }
 

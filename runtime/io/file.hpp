@@ -31,6 +31,9 @@ using Path = std::filesystem::path;
 /// Makes the folder and its missing parents, each private to its user.
 [[nodiscard]] Result<> make_private_folder(const Path& path);
 
+/// Removes a file, a link or a folder with all in it, also where that is read-only. No link is followed.
+[[nodiscard]] Result<> remove_tree(const Path& path);
+
 /// The folder's entries by name; none if it cannot be read.
 [[nodiscard]] std::vector<Path> list_folder(const Path& folder);
 

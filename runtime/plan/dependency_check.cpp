@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "runtime/context/references.hpp"
 #include "runtime/graph/cycles.hpp"
 #include "runtime/text/ascii.hpp"
 #include "runtime/text/suggestion.hpp"
@@ -63,11 +62,13 @@ void check_swallowed_references(const Plan& plan, const PerTask<TaskPlaces>& pla
   for (const TaskIndex index : plan.tasks.indices()) {
     const TaskSpec& task = plan.tasks[index];
     const Place place = places[index].prompt.place();
-    if (task.prompt.empty() || task.deps.empty() || place.line == 0 || place.line > lines.size()) continue;
+    if (task.prompt.empty() || place.line == 0 || place.line > lines.size()) continue;
     std::string_view rest = lines[place.line - 1];
     rest.remove_prefix(std::min<std::size_t>(place.column - 1, rest.size()));
     if (!consume(rest, task.prompt) || !trim_start(rest).starts_with('#')) continue;
-    if (const auto name = referenced_id(trim_start(rest).substr(1), task.deps); !name.empty()) {
+    // People put a space after the # of a comment that they mean.
+    rest = trim(rest).substr(1);
+    if (const auto name = take_until(rest, ' '); !name.empty()) {
       diagnostics.warn(place, fmt::format("YAML reads #{} and the rest of this line as a comment. Put the "
                                           "prompt in quotes.",
                                           name));

@@ -7,7 +7,7 @@ namespace tgrun {
 /// Reports ids used twice, dependencies that do not exist, and cycles.
 void check_dependencies(const Plan& plan, const PerTask<TaskPlaces>& places, Diagnostics& diagnostics);
 
-/// Warns of a `#dep` that YAML took for a comment, and so cut from its prompt.
+/// Warns of a `#dep` or `#12` that YAML took for a comment, and so cut from its prompt.
 void check_swallowed_references(const Plan& plan, const PerTask<TaskPlaces>& places, std::string_view source,
                                 Diagnostics& diagnostics);
 

@@ -7,6 +7,7 @@
 
 #include "runtime/plan/keys.hpp"
 #include "runtime/plan/limits.hpp"
+#include "runtime/text/ascii.hpp"
 #include "runtime/text/excerpt.hpp"
 #include "runtime/text/suggestion.hpp"
 
@@ -38,6 +39,11 @@ std::string read_id(const Field& field) {
 }
 
 Check read_check(const Field& step) {
+  if (to_lower(step.node().text()).starts_with("run:")) {
+    step.reject(
+        "has text that looks like a check, and text is never run. Write `run: COMMAND`, with a space and no "
+        "quotes around it all.");
+  }
   if (!step.node().is(Node::Kind::map)) return {.expect = step.filled_text()};
   const Fields fields(step.node(), keys::check, "a validation step", step.diagnostics());
   if (!fields["run"].mentioned() && !fields["expect"].mentioned()) {

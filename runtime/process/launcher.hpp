@@ -21,6 +21,9 @@ class Launcher {
 
   /// May block briefly. Calls `done` once, from any thread, when the process and all under it are gone.
   virtual void launch(const ProcessSpec& spec, const StopTokens& stop, Done done) = 0;
+
+  /// Launches and waits. Not for an actor.
+  [[nodiscard]] ProcessResult run(const ProcessSpec& spec, const StopTokens& stop);
 };
 
 }  // namespace tgrun

@@ -57,6 +57,7 @@ Result<> apply(RunState& state, const RunStarted& started, const Event& event) {
   }
   state.status = RunStatus::running;
   state.cause.clear();
+  state.only = started.only;
   state.started = event.ts;
   return {};
 }
@@ -77,7 +78,7 @@ Result<> apply(RunState& state, const RunEnded& ended, const Event& event) {
 
 Result<> apply(RunState& state, const WorkspaceRestored& restored, const Event& event) {
   TGRUN_TRY(require_idle(state));
-  state.saved = {restored.saved, event.seq};
+  state.saved.push_back({restored.saved, event.seq});
   return {};
 }
 

@@ -30,6 +30,15 @@ Result<> record_plan(Recorder& recorder, const std::shared_ptr<const Plan>& plan
   return recorder.record(Event{std::move(set)});
 }
 
+/// A retry does not start the tasks that the run before it was told to leave out.
+std::vector<std::string> selection(const RunState& state, const Opening& opening) {
+  if (!opening.only.empty() || opening.retry.empty() || state.only.empty()) return opening.only;
+  auto only = opening.retry;
+  std::ranges::copy_if(state.only, std::back_inserter(only),
+                       [&](const std::string& id) { return state.graph.find(id).has_value(); });
+  return only;
+}
+
 Result<> reopen(Recorder& recorder, TaskIndex task) {
   return recorder.record(Event{TaskReopened{}, recorder.state().graph.id(task)});
 }
@@ -94,7 +103,7 @@ Result<> record_opening(Recorder& recorder, const Opening& opening) {
     for (const TaskIndex task : tasks_that_are(state, TaskStatus::failed)) TGRUN_TRY(reopen(recorder, task));
   }
   TGRUN_TRY(record_unblocking(recorder, plan_changed));
-  TGRUN_TRY(recorder.record(Event{RunStarted{opening.max_workers, opening.only}}));
+  TGRUN_TRY(recorder.record(Event{RunStarted{opening.max_workers, selection(state, opening)}}));
   return record_blocking(recorder);
 }
 

@@ -9,8 +9,11 @@ namespace {
 
 Result<SavedWorkspace> find_checkpoint(const RunState& state, const RestoreTarget& target) {
   if (target.task.empty()) {
-    if (state.saved) return *state.saved;
-    return bad_input(fmt::format("run {} has no restore to undo", state.id));
+    for (const SavedWorkspace& saved : std::views::reverse(state.saved)) {
+      if (saved.checkpoint.starts_with(target.saved)) return saved;
+    }
+    return bad_input(
+        fmt::format("run {} has no {}restore to undo", state.id, state.saved.empty() ? "" : "such "));
   }
   const TaskIndex task = TGRUN_TRY(state.find_task(target.task));
   std::string why = state.spec(task).prompt.empty() ? "only prompt tasks and reviewed commands get one"

@@ -29,7 +29,7 @@ struct TaskState {
   [[nodiscard]] const StepRecord* running_step() const;
 };
 
-/// The working directory as it was before the latest restore.
+/// The working directory as it was before a restore.
 struct SavedWorkspace {
   std::string checkpoint;
   std::uint64_t seq = 0;
@@ -51,7 +51,8 @@ struct RunState {
   TaskGraph graph;  ///< Holds each task's status.
   PerTask<TaskState> tasks;
   Spend spent_on_removed_tasks;
-  std::optional<SavedWorkspace> saved;
+  std::vector<SavedWorkspace> saved;
+  std::vector<std::string> only;  ///< What the latest engine was limited to.
 
   [[nodiscard]] const TaskSpec& spec(TaskIndex task) const { return plan->tasks[task]; }
   [[nodiscard]] bool all_done() const;

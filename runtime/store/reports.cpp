@@ -12,6 +12,7 @@ Result<> link_report(const RunFolder& folder, std::string_view task, const Path&
   const Path report = folder.report(task);
   ::mkdir(folder.outputs().c_str(), S_IRWXU);
   ::unlink(report.c_str());
+  ::chmod(output.c_str(), S_IRUSR);  // A dependant's stray `>` would change the log too.
   if (::link(output.c_str(), report.c_str()) != 0)
     return cannot_go_on(errno_message("write", report.native()));
   return {};

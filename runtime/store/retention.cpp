@@ -20,7 +20,8 @@ bool written_before(const RunFolder& folder, Timestamp cutoff) {
 Pruned prune(const Store& store, Timestamp cutoff) {
   Pruned pruned;
   for (const RunFolder& folder : store.folders()) {
-    if (!written_before(folder, cutoff)) continue;
+    // The store may have been pointed at a folder that has a runs/ of its own.
+    if (!path_exists(folder.engine_lock()) || !written_before(folder, cutoff)) continue;
     // An engine takes a new run's lock under this one, so a run that is just being made is safe too.
     auto catalog = store.lock_catalog();
     const auto lock = RunLock::take(folder, {});

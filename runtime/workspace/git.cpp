@@ -1,59 +1,141 @@
 #include "runtime/workspace/git.hpp"
 
-#include <future>
+#include <atomic>
 
 #include <fmt/core.h>
+#include <unistd.h>
 
-#include "runtime/process/environment.hpp"
+#include "runtime/io/temporary_file.hpp"
 #include "runtime/text/excerpt.hpp"
 
 namespace tgrun {
 namespace {
 
-constexpr Duration git_timeout = std::chrono::minutes(2);
+constexpr Duration git_timeout = std::chrono::minutes(10);
 
-std::vector<std::string> git_environment() {
-  auto entries = Environment().entries();
-  std::erase_if(entries, [](const std::string& entry) { return entry.starts_with("GIT_"); });
-  entries.insert(entries.end(), {"GIT_CONFIG_GLOBAL=/dev/null", "GIT_CONFIG_NOSYSTEM=1"});
-  return entries;
+std::string cause_of(const ProcessResult& result, const Path& errors) {
+  constexpr std::size_t max_bytes = 2000;
+  if (result.exit.timed_out) return "it took over ten minutes";
+  if (result.end == ProcessResult::End::stopped) return "it was stopped";
+  if (!result.cause.empty()) return result.cause;
+  const std::string text = read_excerpt(errors, max_bytes).value_or("");
+  const auto start = std::min(text.find("fatal: "), text.find("error: "));
+  return start == std::string::npos ? std::string(last_lines(text, 1))
+                                    : text.substr(start, text.find('\n', start) - start);
 }
 
 }  // namespace
 
-Git::Git(Launcher& launcher, Path git_dir, Path work_tree, Path lock_file)
-    : launcher_(&launcher),
-      git_dir_(std::move(git_dir)),
-      work_tree_(std::move(work_tree)),
-      lock_file_(std::move(lock_file)) {}
+Git::Git(Launcher& launcher, Path scratch, Path lock_file)
+    : launcher_(&launcher), scratch_(std::move(scratch)), lock_file_(std::move(lock_file)) {
+  for (const std::string& entry : Environment().entries()) {
+    if (entry.starts_with("GIT_") && !entry.starts_with("GIT_CONFIG"))
+      environment_.unset(entry.substr(0, entry.find('=')));
+  }
+  environment_.set("GIT_OPTIONAL_LOCKS", "0");
+  environment_.set("LC_ALL", "C");
+}
 
-Result<Path> Git::run(const Call& call, const StopTokens& stop) const {
-  ProcessSpec spec{.argv = {"/usr/bin/env", "git", "--git-dir", git_dir_, "--work-tree", work_tree_, "-c",
-                            "core.quotePath=false"},
-                   .environment = git_environment(),
-                   .directory = work_tree_,
-                   .input_file = git_dir_ / "call.in",
-                   .output_file = git_dir_ / "call.out",
-                   .error_file = git_dir_ / "call.err",
+Git Git::as_user_in(const Path& directory) const {
+  Git git = *this;
+  git.directory_ = directory;
+  return git;
+}
+
+Git Git::in_private(const Path& git_dir) const {
+  Git git = with("GIT_DIR", git_dir).with("GIT_CONFIG_GLOBAL", "/dev/null").with("GIT_CONFIG_NOSYSTEM", "1");
+  for (const char* name : {"GIT_CONFIG", "GIT_CONFIG_COUNT", "GIT_CONFIG_PARAMETERS"})
+    git.environment_.unset(name);
+  git.directory_ = git_dir;
+  return git;
+}
+
+Git Git::with_tree(const Path& work_tree) const {
+  Git git = with("GIT_WORK_TREE", work_tree);
+  git.directory_ = work_tree;
+  return git;
+}
+
+Git Git::with(const std::string& variable, std::string value) const {
+  Git git = *this;
+  git.environment_.set(variable, std::move(value));
+  return git;
+}
+
+Git Git::until(StopTokens stop) const {
+  Git git = *this;
+  git.stop_ = std::move(stop);
+  return git;
+}
+
+Path Git::scratch_file() const {
+  static std::atomic<std::uint64_t> count = 0;
+  return scratch_ / fmt::format("git-{}-{}", ::getpid(), ++count);
+}
+
+Result<bool> Git::call(const Args& args, std::string_view input, const Path& output, bool may_say_no) const {
+  const TemporaryFile input_file(scratch_file());
+  const TemporaryFile errors(scratch_file());
+  ProcessSpec spec{.argv = {"/usr/bin/env", "git"},
+                   .environment = environment_.entries(),
+                   .directory = directory_,
+                   .output_file = output,
+                   .error_file = errors.path(),
                    .lock_file = lock_file_,
                    .timeout = git_timeout};
-  spec.argv.insert(spec.argv.end(), call.args.begin(), call.args.end());
-  TGRUN_TRY(write_file(spec.input_file, call.input));
-  TGRUN_TRY(write_file(spec.output_file, ""));
-
-  const auto promise = std::make_shared<std::promise<ProcessResult>>();
-  launcher_->launch(spec, stop, [promise](ProcessResult result) { promise->set_value(std::move(result)); });
-  const ProcessResult result = promise->get_future().get();
-
-  const bool ran = result.end == ProcessResult::End::ran;
-  if (ran && result.exit.code <= call.highest_good_status) return spec.output_file;
-  std::string cause = result.exit.timed_out ? "it took over two minutes" : result.cause;
-  if (cause.empty() && result.error_bytes > 0) {
-    constexpr std::size_t max_bytes = 1000;
-    cause = last_lines(read_excerpt(spec.error_file, max_bytes).value_or(""), 1);
+  for (const char* setting :
+       {"core.hooksPath=/dev/null", "core.fsmonitor=false", "core.splitIndex=false", "core.quotePath=false",
+        "core.fsync=committed,reference", "submodule.recurse=false"}) {
+    spec.argv.insert(spec.argv.end(), {"-c", setting});
   }
-  return cannot_go_on(
-      fmt::format("git {} failed: {}", call.args.front(), cause.empty() ? "it was stopped" : cause));
+  spec.argv.insert(spec.argv.end(), args.begin(), args.end());
+  TGRUN_TRY(make_private_folder(scratch_));
+  if (!input.empty()) {
+    spec.input_file = input_file.path();
+    TGRUN_TRY(write_file(input_file.path(), input));
+  }
+
+  const ProcessResult result = launcher_->run(spec, stop_);
+  if (result.end == ProcessResult::End::ran && result.exit.code <= (may_say_no ? 1 : 0))
+    return result.exit.code == 0;
+  return cannot_go_on(fmt::format("git {} failed: {}", args.front(), cause_of(result, errors.path())));
+}
+
+Result<Git::Answer> Git::read_call(const Args& args, std::string_view input, bool may_say_no) const {
+  const TemporaryFile output(scratch_file());
+  const bool yes = TGRUN_TRY(call(args, input, output.path(), may_say_no));
+  if (!path_exists(output.path())) return Answer{yes};
+  return Answer{yes, TGRUN_TRY(read_file(output.path()))};
+}
+
+Result<std::string> Git::run(const Args& args, std::string_view input) const {
+  return TGRUN_TRY(read_call(args, input, false)).text;
+}
+
+Result<std::string> Git::line(const Args& args, std::string_view input) const {
+  std::string text = TGRUN_TRY(run(args, input));
+  if (text.ends_with('\n')) text.pop_back();
+  return text;
+}
+
+Result<Git::Answer> Git::ask(const Args& args, std::string_view input) const {
+  return read_call(args, input, true);
+}
+
+Result<> Git::run_into(const Path& file, const Args& args) const {
+  TGRUN_TRY(make_private_folder(file.parent_path()));
+  TGRUN_TRY(write_file(file, ""));
+  TGRUN_TRY(call(args, {}, file, false));
+  return {};
+}
+
+Result<> make_git_dir(const Path& git_dir, std::string_view object_format) {
+  for (const char* folder : {"objects/info", "refs", "info"})
+    TGRUN_TRY(make_private_folder(git_dir / folder));
+  TGRUN_TRY(write_file(
+      git_dir / "config",
+      fmt::format("[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = {}\n", object_format)));
+  return write_file(git_dir / "HEAD", "ref: refs/heads/tgrun\n");
 }
 
 }  // namespace tgrun

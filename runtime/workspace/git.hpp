@@ -4,33 +4,63 @@
 #include <vector>
 
 #include "runtime/io/file.hpp"
+#include "runtime/process/environment.hpp"
 #include "runtime/process/launcher.hpp"
 
 namespace tgrun {
 
-/// Runs git on one repository and work tree, with none of the user's settings, hooks or GIT_ variables.
-/// It goes through the launcher, so it ends with the engine like any step. One call at a time.
+/// Calls git through the launcher, so that it ends with the engine like any step. No call runs a hook or a
+/// file monitor, or sees a GIT_ variable that says where a repository is. A value: each `with` gives a
+/// changed copy.
 class Git {
  public:
-  struct Call {
-    std::vector<std::string> args;
-    std::string input;
-    int highest_good_status = 0;
+  using Args = std::vector<std::string>;
+
+  struct Answer {
+    bool yes = true;  ///< False for status 1, with which some commands say "no" or "not all".
+    std::string text;
   };
 
-  Git(Launcher& launcher, Path git_dir, Path work_tree, Path lock_file);
+  /// `scratch` is a folder for what git prints. `lock_file` is as in ProcessSpec.
+  Git(Launcher& launcher, Path scratch, Path lock_file);
 
-  [[nodiscard]] const Path& git_dir() const { return git_dir_; }
-  [[nodiscard]] const Path& work_tree() const { return work_tree_; }
+  /// In the user's own checkout, under the user's own settings.
+  [[nodiscard]] Git as_user_in(const Path& directory) const;
 
-  /// The file that holds what git printed, until the next call.
-  [[nodiscard]] Result<Path> run(const Call& call, const StopTokens& stop) const;
+  /// In a repository of the engine's, under nobody's settings.
+  [[nodiscard]] Git in_private(const Path& git_dir) const;
+
+  [[nodiscard]] Git with_tree(const Path& work_tree) const;
+  [[nodiscard]] Git with(const std::string& variable, std::string value) const;
+  [[nodiscard]] Git until(StopTokens stop) const;
+
+  [[nodiscard]] Result<std::string> run(const Args& args, std::string_view input = {}) const;
+
+  /// The output without its line feed, such as an object's id.
+  [[nodiscard]] Result<std::string> line(const Args& args, std::string_view input = {}) const;
+
+  [[nodiscard]] Result<Answer> ask(const Args& args, std::string_view input = {}) const;
+
+  /// For output of any size.
+  [[nodiscard]] Result<> run_into(const Path& file, const Args& args) const;
+
+  /// A name in the scratch folder that no other call has.
+  [[nodiscard]] Path scratch_file() const;
 
  private:
+  [[nodiscard]] Result<bool> call(const Args& args, std::string_view input, const Path& output,
+                                  bool may_say_no) const;
+  [[nodiscard]] Result<Answer> read_call(const Args& args, std::string_view input, bool may_say_no) const;
+
   Launcher* launcher_;
-  Path git_dir_;
-  Path work_tree_;
+  Path scratch_;
   Path lock_file_;
+  Path directory_ = "/";
+  Environment environment_;
+  StopTokens stop_;
 };
+
+/// Makes the folder a git repository by hand, which also mends whatever a kill left half made.
+[[nodiscard]] Result<> make_git_dir(const Path& git_dir, std::string_view object_format = "sha1");
 
 }  // namespace tgrun

@@ -10,7 +10,7 @@
 namespace tgrun {
 
 /// Checkpoints of a shared working directory, as trees in a repository inside the run's folder. The user's
-/// own repository is never written to, and need not exist. What .gitignore files ignore is left out.
+/// own repository is never written to, and need not exist. What it or a .gitignore file ignores is left out.
 class ShadowGit final : public Workspace {
  public:
   struct Limits {
@@ -22,15 +22,21 @@ class ShadowGit final : public Workspace {
 
   Result<std::string> checkpoint(const StopTokens& stop) override;
   Result<std::string> changes_since(const std::string& checkpoint, const StopTokens& stop) override;
-  Result<> restore(const std::string& checkpoint, const std::string& current) override;
+  Result<std::string> save_before_restoring(const std::string& checkpoint) override;
+  Result<std::vector<std::string>> restore(const std::string& checkpoint, const std::string& saved) override;
 
  private:
-  [[nodiscard]] Result<> prepare() const;
-  [[nodiscard]] Result<> check_size(const StopTokens& stop);
-  [[nodiscard]] Result<std::string> snapshot(const StopTokens& stop);
-  [[nodiscard]] Result<std::string> output_of(const Git::Call& call, const StopTokens& stop) const;
+  [[nodiscard]] Result<> prepare(const StopTokens& stop) const;
+  [[nodiscard]] Result<> check_size(const Git& git);
+  [[nodiscard]] Result<std::string> snapshot(const StopTokens& stop,
+                                             std::string_view ignored_but_wanted = {});
+  [[nodiscard]] Result<> save_modes(const std::string& tree) const;
+  void restore_modes(const std::string& tree) const;
   void remove_with_empty_parents(const Path& relative) const;
 
+  Path git_dir_;
+  Path workdir_;
+  Git users_git_;
   Git git_;
   Limits limits_;
   std::mutex mutex_;

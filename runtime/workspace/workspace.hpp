@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "messages/error.hpp"
 #include "runtime/process/launcher.hpp"
@@ -19,9 +20,13 @@ class Workspace {
   [[nodiscard]] virtual Result<std::string> changes_since(const std::string& checkpoint,
                                                           const StopTokens& stop) = 0;
 
-  /// Puts the files back to `checkpoint`. `current` is a checkpoint just taken: only what it holds is
-  /// deleted.
-  [[nodiscard]] virtual Result<> restore(const std::string& checkpoint, const std::string& current) = 0;
+  /// A checkpoint that also holds the ignored files which going back to `checkpoint` would overwrite.
+  [[nodiscard]] virtual Result<std::string> save_before_restoring(const std::string& checkpoint) = 0;
+
+  /// Puts the files back to `checkpoint`, and gives those that it removed. Only what `saved` holds is
+  /// removed.
+  [[nodiscard]] virtual Result<std::vector<std::string>> restore(const std::string& checkpoint,
+                                                                 const std::string& saved) = 0;
 };
 
 }  // namespace tgrun

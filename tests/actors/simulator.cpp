@@ -86,7 +86,11 @@ class Simulator::Folder final : public Workspace {
   Result<std::string> changes_since(const std::string& /*checkpoint*/, const StopTokens& /*stop*/) override {
     return "diff";
   }
-  Result<> restore(const std::string& /*checkpoint*/, const std::string& /*current*/) override { return {}; }
+  Result<std::string> save_before_restoring(const std::string& /*checkpoint*/) override { return "tree"; }
+  Result<std::vector<std::string>> restore(const std::string& /*checkpoint*/,
+                                           const std::string& /*saved*/) override {
+    return {};
+  }
 };
 
 Simulator::Simulator(std::uint64_t seed)

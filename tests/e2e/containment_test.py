@@ -70,6 +70,10 @@ class Containment(Project):
         self.assertEqual(self.tgrun("result", "t").stdout, "finished\n")
         self.assertEqual(self.own_processes(), [])
 
+    def test_output_that_goes_through_a_slow_tee_is_kept(self):
+        self.run_plan([{"id": "t", "run": "bash -c 'exec > >(sleep 0.1; tee copy); echo report'"}])
+        self.assertEqual((self.tgrun("result").stdout, self.read("copy")), ("report\n", "report\n"))
+
     def test_a_killed_keeper_costs_one_repeat_and_no_attempt(self):
         engine = self.start_family(
             [{"id": "t", "run": "test -e started && exit; echo $PPID > keeper; sleep 600 & setsid sleep 600 & "

@@ -73,8 +73,9 @@ class Scheduling(Project):
         self.run_plan([{"id": "a", "run": note}, {"id": "b", "deps": "a", "run": note},
                        {"id": "c", "deps": "b", "run": note}], "--only", "b")
         self.assertEqual(self.statuses(), {"a": "done", "b": "done", "c": "skipped"})
+        self.tgrun("retry", "b")
         self.tgrun("plan.yaml")
-        self.assertEqual(self.lines("ran"), ["a", "b", "c"])
+        self.assertEqual(self.lines("ran"), ["a", "b", "b", "c"])
         self.assertIn('no task "d"', self.tgrun("plan.yaml", "--only", "d", expect=2).stderr)
 
 
@@ -136,7 +137,7 @@ class Commands(Project):
                               stderr=subprocess.STDOUT) as engine:
             engine.stdout.close()
             self.write("closed", "")
-        self.assertEqual(self.statuses(), {"a": "done", "b": "done"})
+        self.assertEqual((engine.returncode, self.statuses()), (0, {"a": "done", "b": "done"}))
 
     def test_a_plan_may_come_from_standard_input_and_work_elsewhere(self):
         self.tgrun("-C", self.work, "-", "-q", input="tasks: [{id: a, run: touch here}]", cwd=self.root)

@@ -79,6 +79,11 @@ class Retention(Project):
         self.assertEqual(self.json("prune", "72h")["removed"], [young])
         self.assertIn("must have a unit", self.tgrun("prune", "30", expect=2).stderr)
 
+    def test_a_folder_that_is_no_run_is_never_removed(self):
+        (self.store / "runs/experiment").mkdir(parents=True)
+        self.assertEqual(self.json("prune", "all")["removed"], [])
+        self.assertEqual(self.runs(), {"experiment"})
+
     def test_a_live_run_is_never_removed(self):
         self.plan([{"id": "a", "run": "touch started; until test -e go; do sleep 0.01; done"}])
         engine = self.start("plan.yaml")
@@ -120,6 +125,28 @@ class Restore(Project):
         self.assertEqual(self.read("kept"), "attempt 1\n")
         self.assertEqual(self.files_of(".git"), users_git)
         self.assertIn("has no checkpoint", self.tgrun("restore", "later", expect=2).stderr)
+
+    def test_what_any_restore_saved_can_be_had_back_and_the_plan_stays(self):
+        self.run_plan(staffed([{"id": "t", "prompt": "Do it."}]))
+        self.write("notes", "mine")
+        self.plan("# Edited.\n" + self.read("plan.yaml"))
+        first = self.json("restore", "t")
+        self.assertEqual((first["removed"], self.lines("plan.yaml")[0]), (["notes"], "# Edited."))
+        self.tgrun("restore", "t")
+        self.tgrun("restore", "--saved", first["saved"][:12])
+        self.assertEqual(self.read("notes"), "mine")
+
+    def test_the_files_that_count_are_those_that_count_for_the_users_git(self):
+        self.git("init", "-q")
+        self.write(".gitignore", ".env\n*.cfg\n")
+        self.write("service/app.cfg", "good")
+        self.git("add", "-f", ".")
+        self.run_plan(staffed([{"id": "t", "prompt": "Do it."}], worker="echo TOKEN > .env; echo bad > app.cfg",
+                              workdir="service"))
+        prompt = next((self.run_folder() / "logs").glob("*.reviewer.prompt")).read_text()
+        self.assertEqual(("+bad" in prompt, "TOKEN" in prompt), (True, False))
+        self.tgrun("restore", "t")
+        self.assertEqual((self.read("service/app.cfg"), self.exists("service/.env")), ("good", True))
 
     def test_a_store_and_a_nested_repository_inside_the_folder_are_left_out(self):
         self.env["TGRUN_HOME"] = str(self.work / "state")

@@ -20,6 +20,7 @@ using namespace std::chrono_literals;
 using End = ProcessResult::End;
 
 constexpr Duration stop_grace = 5s;
+constexpr Duration drain_time = 1s;
 constexpr Duration leftover_grace = 1s;
 constexpr Duration kill_interval = 20ms;
 constexpr Duration kill_patience = 30s;
@@ -103,7 +104,14 @@ bool Custody::reap() {
     result_.exit.code = WIFSIGNALED(status) ? signal_code_base + WTERMSIG(status) : WEXITSTATUS(status);
   }
   if (pid < 0) return false;
-  if (main_ == 0) terminate_all(leftover_grace);
+  if (main_ != 0) return true;
+  // What is left may be a `tee` with the last of the output, so it has a moment to close the pipes.
+  if (output_.source() < 0 && errors_.source() < 0) {
+    terminate_all(leftover_grace);
+  } else if (phase_ == Phase::running) {
+    phase_ = Phase::draining;
+    deadline_ = Clock::now() + drain_time;
+  }
   return true;
 }
 
@@ -147,6 +155,8 @@ bool Custody::meet_deadline() {
   if (phase_ == Phase::running) {
     result_.exit.timed_out = true;
     terminate_all(stop_grace);
+  } else if (phase_ == Phase::draining) {
+    terminate_all(leftover_grace);
   } else if (phase_ == Phase::killing && Clock::now() > give_up_at_) {
     note_end(End::mishap, "a process that it started cannot be killed; it may belong to another user");
     must_retire_ = true;
@@ -162,7 +172,7 @@ void Custody::note_end(End end, std::string cause) {
 }
 
 void Custody::terminate_all(Duration grace) {
-  if (phase_ != Phase::running) return;
+  if (phase_ > Phase::draining) return;
   phase_ = Phase::terminating;
   deadline_ = Clock::now() + grace;
   signal_descendants(SIGTERM);

@@ -20,7 +20,7 @@ class Custody {
 
  private:
   using Clock = std::chrono::steady_clock;
-  enum class Phase : std::uint8_t { running, terminating, killing };
+  enum class Phase : std::uint8_t { running, draining, terminating, killing };
 
   [[nodiscard]] bool lock();
   [[nodiscard]] bool start();

@@ -29,6 +29,16 @@ TEST(Verdict, AnyFailLineWins) {
   EXPECT_EQ(outcome_of("VERDICT: PASS — yes\n      VERDICT: FAIL"), "FAIL: ");
 }
 
+TEST(Verdict, ALineThatIsMeantAsAVerdictAndIsNoPassVoidsAPass) {
+  for (const std::string doubt :
+       {"VERDICT: `FAIL` — no", "VERDICT: ❌ FAIL", "VERDICT: NOT PASS", "- VERDICT: FAIL — no",
+        "VERDICT: PASS / FAIL", "VERDICT: PASS or FAIL, I cannot tell", "Verdict: pass is not warranted.",
+        "VERDICT: PASS — <evidence>"}) {
+    EXPECT_EQ(outcome_of(doubt), "none") << doubt;
+    EXPECT_EQ(outcome_of("VERDICT: PASS — in part\n" + doubt), "none") << doubt;
+  }
+}
+
 TEST(Verdict, AnUnclearReplyIsNone) {
   for (const char* reply : {"",
                             "PASS",

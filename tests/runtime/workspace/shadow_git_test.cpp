@@ -17,7 +17,7 @@ class ShadowGitTest : public ::testing::Test {
   ShadowGitTest() { store.write("processes.lock", ""); }
 
   void restore(const std::string& checkpoint) {
-    must(shadow.restore(checkpoint, must(shadow.checkpoint({}))));
+    must(shadow.restore(checkpoint, must(shadow.save_before_restoring(checkpoint))));
   }
 
   Scratch work;
@@ -54,6 +54,25 @@ TEST_F(ShadowGitTest, AFileThatWasIgnoredSurvivesEvenIfTheRuleWasRemovedSince) {
   EXPECT_EQ(work.read(".gitignore"), ".env\n");
   EXPECT_EQ(work.read(".env"), "secret");
   EXPECT_EQ(work.read("unsaved"), "mine");
+}
+
+TEST_F(ShadowGitTest, IgnoredFilesInARestoresWayAreSavedAndPrivateOnesStayPrivate) {
+  work.write(".env", "template");
+  work.write("data", "a file");
+  const std::string checkpoint = must(shadow.checkpoint({}));
+  for (const char* name : {".env", "data"}) fs::remove(work / name);
+  work.write(".gitignore", ".env\n*.db\n");
+  must(shadow.checkpoint({}));
+  work.write(".env", "secret");
+  work.write("data/precious.db", "rows");
+
+  const std::string saved = must(shadow.save_before_restoring(checkpoint));
+  must(shadow.restore(checkpoint, saved));
+  EXPECT_EQ(work.read(".env"), "template");
+  restore(saved);
+  EXPECT_EQ(work.read(".env"), "secret");
+  EXPECT_EQ(work.read("data/precious.db"), "rows");
+  EXPECT_EQ(fs::status(work / ".env").permissions(), fs::perms::owner_read | fs::perms::owner_write);
 }
 
 TEST_F(ShadowGitTest, AnEmptyFolderHasACheckpointAndNoAttributeHidesAChange) {
