@@ -7,9 +7,12 @@
 #include "runtime/concurrency/thread_pool.hpp"
 #include "runtime/state/opening.hpp"
 #include "runtime/state/status_json.hpp"
+#include "runtime/steps/confinement.hpp"
 #include "runtime/steps/preflight.hpp"
 #include "runtime/store/retention.hpp"
+#include "runtime/text/excerpt.hpp"
 #include "runtime/text/suggestion.hpp"
+#include "runtime/workspace/shadow_git.hpp"
 
 namespace tgrun {
 namespace {
@@ -22,6 +25,15 @@ Result<> check_names(const Plan& plan, const std::vector<std::string>& names) {
     return bad_input(fmt::format("the plan has no task \"{}\".{}", name, did_you_mean(name, ids)));
   }
   return {};
+}
+
+Result<bool> has_sandbox(const Plan& plan, const EngineOptions& options, const Services& services) {
+  const auto probe = [&]() -> Result<> {
+    TGRUN_TRY(make_private_folder(options.store.runs()));
+    return services.probe_sandbox(options.store.runs() / (".probe-" + services.new_run_id()));
+  };
+  return settle_sandbox(plan, probe,
+                        [&](const std::string& warning) { options.logger->warn("{}", warning); });
 }
 
 /// Writes what the engine has recorded outside its actors, and gives those events.
@@ -74,6 +86,16 @@ Result<Run> Engine::start(const RunRequest& request) {
   TGRUN_TRY(check_names(plan, request.only));
   TGRUN_TRY(check_names(plan, request.retry));
   TGRUN_TRY(preflight(request.plan));
+  if (!plan.uses_worktrees() && !(request.base + request.from).empty())
+    return bad_input("--base and --from need worktree isolation");
+  Opening opening{
+      .plan = request.plan,
+      .max_workers = std::min(options_.max_workers, plan.max_parallel.value_or(options_.max_workers)),
+      .only = request.only,
+      .retry = request.retry,
+      .note = repair_utf8(request.note),
+      .allow_red_base = request.allow_red_base,
+      .has_sandbox = TGRUN_TRY(has_sandbox(plan, options_, services_))};
 
   std::vector<Event> written;
   HeldRun held = TGRUN_TRY(hold_run_for(request, options_, services_, written));
@@ -82,12 +104,15 @@ Result<Run> Engine::start(const RunRequest& request) {
                                  plan.workdir));
   }
   // After the choice, so that the run which goes on is live, and stays however old it is.
-  for (const RunId& old : prune(options_.store, services_.clock() - default_retention).removed) {
+  for (const RunId& old :
+       prune(options_.store, services_.clock() - default_retention, *services_.launcher).removed) {
     options_.logger->info("removed run {}, unwritten for 30 days", old);
   }
-  const RunPolicy policy{std::min(options_.max_workers, plan.max_parallel.value_or(options_.max_workers)),
-                         request.fail_fast};
-  TGRUN_TRY(record_opening(held.recorder, {request.plan, policy.max_workers, request.only, request.retry}));
+  TGRUN_TRY(check_isolation(held.recorder.state(), plan));
+  auto workspace = TGRUN_TRY(
+      services_.open_workspace({&held.folder, &held.recorder.state(), request.base, request.from}, opening));
+  const RunPolicy policy{opening.max_workers, request.fail_fast};
+  TGRUN_TRY(record_opening(held.recorder, opening));
   std::ranges::move(TGRUN_TRY(commit(held)), std::back_inserter(written));
   options_.logger->info("run {} starts in {} with {} workers", held.folder.id(), plan.workdir,
                         policy.max_workers);
@@ -95,7 +120,8 @@ Result<Run> Engine::start(const RunRequest& request) {
   Run run(held.folder);
   if (request.subscriber) run.subscriber_thread_ = std::make_shared<ThreadPool>(1);
   auto context = std::make_shared<RunContext>(
-      services_, StepSetting{held.folder, services_.open_workspace(held.folder, plan.workdir)});
+      services_,
+      StepSetting{held.folder, std::move(workspace), services_.launcher.get(), opening.has_sandbox});
   context->lock = std::move(held.lock);
   context->log = std::move(held.log);
   context->logger = options_.logger;
@@ -114,9 +140,13 @@ Result<Run> Engine::start(const RunRequest& request) {
 Result<Restored> Engine::restore(const RunId& run, const RestoreTarget& target) {
   HeldRun held = TGRUN_TRY(hold_run(TGRUN_TRY(options_.store.find(run)), services_));
   TGRUN_TRY(record_interruption(held.recorder));
+  if (held.recorder.state().plan->uses_worktrees()) {
+    return bad_input(
+        "there is nothing to restore: in worktree isolation only `tgrun apply` changes your files");
+  }
   Rollback rollback = TGRUN_TRY(plan_rollback(held.recorder.state(), target));
-  const auto workspace = services_.open_workspace(held.folder, held.recorder.state().origin.workdir);
-  const auto current = workspace->save_before_restoring(rollback.checkpoint);
+  ShadowGit shadow(*services_.launcher, held.folder, held.recorder.state().origin.workdir, {});
+  const auto current = shadow.save_before_restoring(rollback.checkpoint);
   if (!current)
     return cannot_go_on("nothing is restored, as the files cannot be saved first: " +
                         current.error().message);
@@ -131,7 +161,7 @@ Result<Restored> Engine::restore(const RunId& run, const RestoreTarget& target) 
   // People mend the plan first and restore second, so the plan file stays as it is.
   const Path plan_file = held.recorder.state().origin.plan_file;
   const auto plan = read_file(plan_file);
-  restored.removed = TGRUN_TRY(workspace->restore(rollback.checkpoint, *current));
+  restored.removed = TGRUN_TRY(shadow.restore(rollback.checkpoint, *current));
   if (plan && read_file(plan_file).value_or("") != *plan) TGRUN_TRY(write_file(plan_file, *plan));
   return restored;
 }

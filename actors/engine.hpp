@@ -38,6 +38,12 @@ struct RunRequest {
   std::vector<std::string> retry;  ///< Do these again, and leave other failed tasks failed.
   bool fail_fast = false;          ///< Stop the whole run at the first failed task.
   Subscriber subscriber;
+
+  std::string note;  ///< A hint for the tasks to retry.
+  // In worktree isolation.
+  std::string from;  ///< A person's commit, to take as the next attempt of the tasks to retry.
+  std::string base;  ///< The commit to start from, in place of the user's files.
+  bool allow_red_base = false;
 };
 
 struct Restored {

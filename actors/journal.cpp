@@ -22,6 +22,7 @@ Result<> finish_log(const RunContext& run, CloseLog last) {
   TGRUN_TRY(run.log->sync());
   replace_snapshot(run, last.snapshot);
   remove_empty_reports(run.setting.folder);
+  std::ignore = remove_tree(run.setting.folder.scratch());
   run.publish(std::move(last.events));
   return {};
 }

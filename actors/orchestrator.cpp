@@ -3,6 +3,7 @@
 #include <spdlog/logger.h>
 
 #include "runtime/state/next_step.hpp"
+#include "runtime/state/order_for.hpp"
 #include "runtime/state/status_json.hpp"
 #include "runtime/text/excerpt.hpp"
 
@@ -122,11 +123,17 @@ void Orchestrator::spawn_actor(ActiveTask& task) {
 void Orchestrator::advance(TaskIndex task) {
   // A task whose actor has died goes on when it has settled.
   if (!active_.contains(task) || !active_.at(task).scope) return;
-  while (!is_stopping() && record(next_events(state(), task))) {
+  if (!state().branch.red_base.empty()) stop({RunStatus::failed, describe_red_base(state())});
+  while (!is_stopping()) {
+    if (wants_to_land(state(), task) != active_.at(task).grant.lands) {
+      retire(task);  // It comes back through the scheduler, with what it needs next.
+      return;
+    }
+    if (!record(next_events(state(), task))) return;
     if (const StepRecord* step = state().tasks[task].running_step()) {
       run_->logger->debug("task {}: {} starts as {}", state().graph.id(task), name_of(step->role),
                           step->id());
-      auto& queue = step->worker.empty() ? awaiting_write_ : awaiting_sync_;
+      auto& queue = step->worker.empty() && step->role != Role::land ? awaiting_write_ : awaiting_sync_;
       queue.push_back({state().seq, order_for(state(), task, active_.at(task).grant.slot)});
       return;
     }
@@ -188,8 +195,8 @@ void Orchestrator::proceed() {
   if (active_.empty()) {
     log_failed_ ? finish() : close();
   } else if (auto events = recorder_.take_unwritten(); !events.empty()) {
-    const bool pays = !awaiting_sync_.empty() && awaiting_sync_.back().seq >= events.front().seq;
-    tell(journal_, Append{std::move(events), pays});
+    const bool needs_sync = !awaiting_sync_.empty() && awaiting_sync_.back().seq >= events.front().seq;
+    tell(journal_, Append{std::move(events), needs_sync});
     if (!std::exchange(snapshot_due_, true)) remind(snapshot_interval(state()), SnapshotDue{});
   }
 }

@@ -74,7 +74,7 @@ class Orchestrator final : public Actor<OrchestratorHandle> {
   std::map<TaskIndex, ActiveTask> active_;
   std::map<caf::actor_id, TaskIndex> task_of_actor_;
   std::deque<HeldOrder> awaiting_write_;
-  std::deque<HeldOrder> awaiting_sync_;  ///< A worker is paid, so its start has to outlive the machine.
+  std::deque<HeldOrder> awaiting_sync_;  ///< Before a worker is paid or the tip moves.
 
   std::optional<RunEnded> ending_;
   std::optional<Error> error_;

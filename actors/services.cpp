@@ -7,8 +7,8 @@
 
 #include "runtime/concurrency/thread_pool.hpp"
 #include "runtime/process/keeper_pool.hpp"
+#include "runtime/process/sandbox.hpp"
 #include "runtime/store/log_file.hpp"
-#include "runtime/workspace/shadow_git.hpp"
 
 namespace tgrun {
 namespace {
@@ -48,10 +48,11 @@ Result<Services> Services::of_this_machine() {
       .clock = [] { return std::chrono::floor<Duration>(std::chrono::system_clock::now()); },
       .new_run_id = random_run_id,
       .open_log = [](const RunFolder& folder) { return std::make_unique<LogFile>(folder.events()); },
-      .open_workspace =
-          [launcher](const RunFolder& folder, const Path& workdir) {
-            return std::make_unique<ShadowGit>(*launcher, folder, workdir, ShadowGit::Limits{});
-          }};
+      .open_workspace = [launcher](
+                            const WorkspaceRequest& request,
+                            Opening& opening) { return tgrun::open_workspace(*launcher, request, opening); },
+      .probe_sandbox =
+          [launcher](const Path& scratch_file) { return Sandbox::probe(*launcher, scratch_file); }};
 }
 
 }  // namespace tgrun

@@ -8,7 +8,7 @@
 #include "runtime/state/recorder.hpp"
 #include "runtime/store/event_log.hpp"
 #include "runtime/store/run_folder.hpp"
-#include "runtime/workspace/workspace.hpp"
+#include "runtime/workspace/open_workspace.hpp"
 
 namespace caf {
 class actor_system;
@@ -26,7 +26,8 @@ struct Services {
   Clock clock;
   std::function<RunId()> new_run_id;
   std::function<std::unique_ptr<EventLog>(const RunFolder&)> open_log;
-  std::function<std::unique_ptr<Workspace>(const RunFolder&, const Path& workdir)> open_workspace;
+  std::function<Result<std::unique_ptr<Workspace>>(const WorkspaceRequest&, Opening&)> open_workspace;
+  std::function<Result<>(const Path& scratch_file)> probe_sandbox;
 
   /// The real ones.
   [[nodiscard]] static Result<Services> of_this_machine();

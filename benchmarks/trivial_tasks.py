@@ -5,12 +5,13 @@ import argparse
 import json
 import os
 import random
-import statistics
 import subprocess
 import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
+
+from figures import spread
 
 ROOT = Path(__file__).resolve().parents[1]
 COMMAND = "/bin/true"
@@ -53,10 +54,6 @@ def measure(command: list[str], folder: Path) -> Measure:
                    env={**os.environ, "TGRUN_HOME": str(folder / "store")},
                    stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     return Measure(time.perf_counter() - started, int(peak.read_text()) * 1024 / 1e6)
-
-
-def spread(values: list[float]) -> str:
-    return f"{statistics.median(values):.2f} ({min(values):.2f} to {max(values):.2f})"
 
 
 def compare(name: str, graph: Graph, rounds: int) -> str:

@@ -5,6 +5,7 @@
 #include "cli/engine_log.hpp"
 #include "cli/interrupts.hpp"
 #include "cli/plan_input.hpp"
+#include "cli/run_repository.hpp"
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/progress.hpp"
 #include "cli/terminal/summary.hpp"
@@ -18,6 +19,8 @@ Arguments EngineSession::arguments() {
       {"-j,--jobs", &jobs_, "How many tasks may run at once (default: $TGRUN_MAX_WORKERS, or 4)", "N"},
       {"--only", &only_, "Run just this task and its dependencies; may be repeated", "TASK"},
       {"--fail-fast", &fail_fast_, "Stop all tasks when one fails"},
+      {"--allow-red-base", &allow_red_base_, "Start even if the plan's validation is red before any work"},
+      {"--apply", &apply_, "When all is done, bring the work into your checkout"},
       {"-q,--quiet", &quiet_, "Print only failures"},
       {"--json", &json_, "Print the events on standard output, a JSON object a line"},
       {"--log-level", &log_level_, "The engine's own log: trace, debug, info, warn, error or off", "LEVEL"},
@@ -48,6 +51,7 @@ Subscriber EngineSession::subscriber() const {
 Result<int> EngineSession::drive(RunRequest request) const {
   request.only = only_;
   request.fail_fast = fail_fast_;
+  request.allow_red_base = allow_red_base_;
   request.subscriber = subscriber();
   Interrupts interrupts;
   const auto engine = TGRUN_TRY(Engine::create(TGRUN_TRY(engine_options())));
@@ -61,9 +65,15 @@ Result<int> EngineSession::drive(RunRequest request) const {
   }
   const RunState& state = **outcome;
   std::clearerr(stdout);  // The status is the run's, even if nobody read its events to the end.
-  if (!quiet_ || state.status != RunStatus::done) print_note(run_summary(state));
+  const bool applies = apply_ && state.plan->uses_worktrees() && state.status == RunStatus::done;
+  if (!quiet_ || state.status != RunStatus::done) {
+    print_note(run_summary(state));
+    if (!applies && state.plan->uses_worktrees())
+      print_note(describe_whereabouts({run.folder(), state}).value_or(""));
+  }
   if (state.status == RunStatus::cancelled) return exit_status::signal_base + interrupts.first_signal();
-  return state.status == RunStatus::done ? exit_status::ok : exit_status::not_done;
+  if (state.status != RunStatus::done) return exit_status::not_done;
+  return applies ? apply_run({run.folder(), state}, {}, false) : exit_status::ok;
 }
 
 Result<RunRequest> request_to_resume(const RunChoice& choice, const Staffing& picked) {

@@ -23,6 +23,8 @@ class EngineSession {
   std::string log_level_;
   std::string log_file_;
   bool fail_fast_ = false;
+  bool allow_red_base_ = false;
+  bool apply_ = false;
   bool quiet_ = false;
   bool json_ = false;
 };

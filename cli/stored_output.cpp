@@ -25,8 +25,7 @@ Result<> print_stored_output(const Path& file, Ending ending) {
 }
 
 void write_stored_output(JsonWriter& json, std::string_view name, const Path& file) {
-  constexpr std::size_t max_bytes = 1'000'000;
-  json.field(name, read_excerpt(file, max_bytes).value_or(""));
+  json.field(name, read_excerpt(file, max_json_text_bytes).value_or(""));
   json.field(std::string(name) + "_file", path_if_there(file));
 }
 

@@ -9,6 +9,8 @@
 
 namespace tgrun::cli {
 
+inline constexpr std::size_t max_json_text_bytes = 1'000'000;
+
 enum class Ending : std::uint8_t { as_stored, line_feed };
 
 [[nodiscard]] Result<> print_stored_output(const Path& file, Ending ending);

@@ -40,11 +40,23 @@ struct PlanSet {
   std::vector<std::string> regate;
 };
 
+/// The commit that a run in worktree isolation starts from. It is taken again until some work has started.
+struct BaseSet {
+  static constexpr std::string_view type = "base_set";
+  std::string commit;
+  std::string head;  ///< The same without the user's uncommitted files; empty before a first commit.
+  std::vector<std::string> uncommitted;  ///< The first of those files.
+  std::uint64_t uncommitted_count = 0;
+  bool is_named = false;  ///< By --base.
+};
+
 /// An engine takes the run up.
 struct RunStarted {
   static constexpr std::string_view type = "run_started";
   std::uint32_t max_workers = 1;
   std::vector<std::string> only;  ///< If any, all but these and their dependencies are skipped.
+  bool allow_red_base = false;
+  bool has_sandbox = false;
 };
 
 struct RunEnded {
@@ -71,6 +83,7 @@ struct StepStarted {
   std::string contract;
   std::string worker;  ///< Empty unless a worker takes the step.
   std::string check;   ///< The gate's command.
+  std::string commit;  ///< In worktree isolation, the commit that the step works on.
 };
 
 struct StepFinished {
@@ -98,6 +111,7 @@ struct TaskDone {
   static constexpr std::string_view type = "task_done";
   std::string contract;
   bool verified = false;
+  std::string commit;  ///< In worktree isolation, the one that landed.
 };
 
 struct TaskFailed {
@@ -121,9 +135,21 @@ struct WorkDiscarded {
   std::string cause;
 };
 
+/// A person's hint, which joins the feedback of the task's next attempts.
+struct NoteAdded {
+  static constexpr std::string_view type = "note_added";
+  std::string note;
+};
+
+/// A person's commit, which takes the place of the executor's work in the next attempt.
+struct WorkSupplied {
+  static constexpr std::string_view type = "work_supplied";
+  std::string commit;
+};
+
 using EventBody = std::variant<RunCreated, PlanSet, RunStarted, RunEnded, WorkspaceRestored, AttemptStarted,
                                StepStarted, StepFinished, StepLost, AttemptFailed, TaskDone, TaskFailed,
-                               TaskBlocked, TaskReopened, WorkDiscarded>;
+                               TaskBlocked, TaskReopened, WorkDiscarded, BaseSet, NoteAdded, WorkSupplied>;
 
 struct Event {
   EventBody body;

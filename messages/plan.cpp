@@ -26,8 +26,23 @@ std::vector<std::string> Plan::context_of(const TaskSpec& task) const {
 }
 
 std::vector<Check> Plan::gate_of(const TaskSpec& task) const {
-  auto checks = checks_of(task);
-  std::erase_if(checks, [](const Check& check) { return check.run.empty(); });
+  const auto all = checks_of(task);
+  std::vector<Check> checks;
+  for (const bool open : {true, false}) {
+    std::ranges::copy_if(all, std::back_inserter(checks), [&](const Check& check) {
+      return !check.run.empty() && check.holdout.empty() == open;
+    });
+  }
+  return checks;
+}
+
+std::vector<std::string> Plan::protect_of(const TaskSpec& task) const {
+  return joined(protect, task.protect);
+}
+
+std::vector<Check> Plan::base_checks() const {
+  auto checks = uses_worktrees() ? gate_of({}) : std::vector<Check>();
+  std::erase_if(checks, [](const Check& check) { return check.must_fail_first; });
   return checks;
 }
 

@@ -18,6 +18,8 @@ struct Check {
   std::string run;
   std::string expect;
   std::optional<Duration> timeout;
+  bool must_fail_first = false;
+  std::string holdout;  ///< An absolute folder, laid over the tree for this check alone.
 
   bool operator==(const Check&) const = default;
 };
@@ -55,6 +57,35 @@ struct Staffing {
   bool operator==(const Staffing&) const = default;
 };
 
+enum class Isolation : std::uint8_t { shared, worktree };
+
+constexpr auto names_of(Isolation /*tag*/) {
+  return std::array{"shared", "worktree"};
+}
+
+struct SandboxSpec {
+  enum class Mode : std::uint8_t { automatic, required, off };
+
+  Mode mode = Mode::automatic;
+  std::vector<std::string> writable;  ///< Absolute.
+  bool offline = false;
+
+  bool operator==(const SandboxSpec&) const = default;
+};
+
+constexpr auto names_of(SandboxSpec::Mode /*tag*/) {
+  return std::array{"auto", "required", "off"};
+}
+
+/// What prepares a slot. Empty lists stand for the defaults.
+struct Setup {
+  std::string run;
+  std::vector<std::string> inputs;
+  std::vector<std::string> keep;
+
+  bool operator==(const Setup&) const = default;
+};
+
 struct Phase {
   std::string id;
   std::string title;
@@ -79,6 +110,9 @@ struct TaskSpec {
   std::uint32_t max_attempts = 1;
   int priority = default_priority;
   bool require_review = false;
+  std::vector<std::string> protect;
+  std::vector<std::string> artifacts;
+  std::optional<SandboxSpec> sandbox;
 
   bool operator==(const TaskSpec&) const = default;
 };
@@ -96,6 +130,11 @@ struct Plan {
   std::vector<WorkerSpec> workers;
   std::vector<Phase> phases;
   PerTask<TaskSpec> tasks;
+  Isolation isolation = Isolation::shared;
+  SandboxSpec sandbox;
+  Setup setup;
+  std::vector<std::string> protect;
+  std::vector<std::string> holdouts;  ///< The folders of all hold-out checks.
 
   bool operator==(const Plan&) const = default;
 
@@ -104,7 +143,17 @@ struct Plan {
   [[nodiscard]] std::vector<Variable> env_of(const TaskSpec& task) const;
   [[nodiscard]] std::vector<std::string> context_of(const TaskSpec& task) const;
 
-  /// The checks that have a command.
+  [[nodiscard]] std::vector<std::string> protect_of(const TaskSpec& task) const;
+  [[nodiscard]] const SandboxSpec& sandbox_of(const TaskSpec& task) const {
+    return task.sandbox ? *task.sandbox : sandbox;
+  }
+  [[nodiscard]] bool uses_worktrees() const { return isolation == Isolation::worktree; }
+
+  /// The plan-wide checks that have to be green before any work.
+  [[nodiscard]] std::vector<Check> base_checks() const;
+
+  /// The checks that have a command. Hold-out checks come last, so that none of their files shows in
+  /// another's output.
   [[nodiscard]] std::vector<Check> gate_of(const TaskSpec& task) const;
 
   /// The names are empty when nobody is named.

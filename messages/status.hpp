@@ -23,6 +23,11 @@ constexpr auto names_of(TaskStatus /*tag*/) {
                     "done",    "failed",  "blocked",   "skipped"};
 }
 
+/// Whether the task is in the hands of a live engine.
+constexpr bool is_active(TaskStatus status) {
+  return status > TaskStatus::pending && status < TaskStatus::done;
+}
+
 enum class RunStatus : std::uint8_t { running, done, failed, cancelled, interrupted };
 
 constexpr auto names_of(RunStatus /*tag*/) {

@@ -12,7 +12,7 @@ namespace tgrun {
 
 /// A check as the gate ran it.
 struct CheckRun {
-  std::string run;
+  Check check;
   StepResult result;
 };
 
@@ -28,11 +28,26 @@ struct StepOrder {
 
   bool is_repeat = false;  ///< An earlier dispatch of this step was lost, perhaps half way.
 
+  // For a check.
+  Check check;
+  std::optional<TaskIndex> owner;  ///< At landing, the other task whose check it is.
+  bool is_first_check = true;      ///< The checks of one gate share a tree, since one may build for the next.
+  bool is_last_check = true;
+
+  // In worktree isolation.
+  std::string base;          ///< The tip that the attempt started from.
+  std::string carried;       ///< For a checkpoint, earlier work to start from; for a merge, the work to land.
+  bool is_supplied = false;  ///< The work is a person's commit.
+  std::vector<std::string> conflicts;       ///< The files in which carrying the work left conflict markers.
+  std::vector<std::string> artifact_tasks;  ///< Whose artifacts the step is given.
+  std::string proof;                        ///< For the commit that lands: PASS, or what stands in for it.
+
   // For a reviewer.
   std::string first_checkpoint;
   std::vector<CheckRun> gate;
 
   [[nodiscard]] const TaskSpec& spec() const { return plan->tasks[task]; }
+  [[nodiscard]] const TaskSpec& owner_spec() const { return plan->tasks[owner.value_or(task)]; }
 };
 
 /// How a step ended. An Error says that the store failed, which stops the run.

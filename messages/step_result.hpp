@@ -3,16 +3,42 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "messages/enum_names.hpp"
 
 namespace tgrun {
 
 /// The steps of an attempt, in their order.
-enum class Role : std::uint8_t { checkpoint, executor, gate, reviewer };
+enum class Role : std::uint8_t {
+  base_check,  ///< A plan-wide check on the run's base. The first task to start takes these for all.
+  checkpoint,
+  red_check,  ///< A `must_fail_first` check on the task's starting tree.
+  executor,
+  gate,
+  reviewer,
+  merge,         ///< Of the work onto the run's tip, into a candidate commit.
+  landing_gate,  ///< A check on a candidate whose tree is not the one that was gated.
+  land           ///< The tip moves to the candidate.
+};
 
 constexpr auto names_of(Role /*tag*/) {
-  return std::array{"checkpoint", "executor", "gate", "reviewer"};
+  return std::array{"base_check", "checkpoint", "red_check",    "executor", "gate",
+                    "reviewer",   "merge",      "landing_gate", "land"};
+}
+
+constexpr bool is_check(Role role) {
+  return role == Role::base_check || role == Role::red_check || role == Role::gate ||
+         role == Role::landing_gate;
+}
+
+constexpr bool is_landing(Role role) {
+  return role >= Role::merge;
+}
+
+/// Whether the step runs a command or a worker, and is not the engine's own work on the files.
+constexpr bool has_process(Role role) {
+  return is_check(role) || role == Role::executor || role == Role::reviewer;
 }
 
 /// How a process ended.
@@ -52,6 +78,11 @@ struct StepResult {
   std::string failure;  ///< Why the step failed whatever its exit status, such as a worker giving up.
   std::optional<Verdict> verdict;
   std::optional<Usage> usage;
+
+  // In worktree isolation: what a checkpoint, an executor or a merge made.
+  std::string commit;
+  std::string tree;
+  std::vector<std::string> conflicts;
 
   [[nodiscard]] bool succeeded() const { return exit.clean() && failure.empty(); }
 };

@@ -18,6 +18,9 @@ std::unique_ptr<Command> result_command();
 std::unique_ptr<Command> resume_command();
 std::unique_ptr<Command> retry_command();
 std::unique_ptr<Command> restore_command();
+std::unique_ptr<Command> diff_command();
+std::unique_ptr<Command> apply_command();
+std::unique_ptr<Command> verify_command();
 std::unique_ptr<Command> replay_command();
 std::unique_ptr<Command> prune_command();
 
@@ -38,6 +41,9 @@ inline constexpr auto verbs = std::to_array<Verb>({
     {"result", "Print a task's report, by default the final tasks'", result_command},
     {"resume", "Go on with a run; failed tasks get fresh attempts", resume_command},
     {"retry", "Do one task again, and all that depends on it", retry_command},
+    {"diff", "Print what a run, or one task, changed", diff_command},
+    {"apply", "Bring a run's work into your checkout, or onto a new branch", apply_command},
+    {"verify", "Hold each done task's commit against the log, and run its gate again", verify_command},
     {"restore", "Put the working directory back to how it was before a task", restore_command},
     {"replay", "Check an event log, and show the state that it gives", replay_command},
     {"prune", "Remove old runs", prune_command},

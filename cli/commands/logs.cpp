@@ -21,7 +21,7 @@ std::vector<StepLog> logs_of(const ChosenRun& run, TaskIndex task,
   std::vector<StepLog> logs;
   for (const Attempt& attempt : run.state.tasks[task].attempts) {
     for (const StepRecord& step : attempt.steps) {
-      if (step.role == Role::checkpoint || only_attempt.value_or(attempt.number) != attempt.number) continue;
+      if (!has_process(step.role) || only_attempt.value_or(attempt.number) != attempt.number) continue;
       logs.push_back(
           {attempt.number, &step, run.folder.step_files(run.state.graph.id(task), step.dispatch, step.role)});
     }
@@ -68,6 +68,7 @@ class LogsCommand final : public Command {
     for (const StepLog& log : logs) {
       // Headings go to standard error, so that a pipe gets the output alone.
       print_note(fmt::format("== attempt {}, {}\n", log.attempt, describe_step(*log.step)));
+      TGRUN_TRY(print_stored_output(log.files.setup, Ending::line_feed));
       TGRUN_TRY(print_stored_output(log.files.output, Ending::line_feed));
       TGRUN_TRY(print_stored_output(log.files.errors, Ending::line_feed));
     }

@@ -3,6 +3,7 @@
 #include "cli/commands/commands.hpp"
 #include "cli/terminal/console.hpp"
 #include "runtime/json/json_writer.hpp"
+#include "runtime/process/keeper_pool.hpp"
 #include "runtime/store/retention.hpp"
 #include "runtime/text/ascii.hpp"
 #include "runtime/text/duration.hpp"
@@ -28,6 +29,7 @@ std::string to_json(const Pruned& pruned) {
   json.object([&] {
     json.field("removed", pruned.removed);
     json.field("live", pruned.live);
+    json.field("slot_pools", pruned.slot_pools);
   });
   return text + '\n';
 }
@@ -41,13 +43,14 @@ class PruneCommand final : public Command {
 
   Result<int> run() override {
     const Timestamp cutoff = TGRUN_TRY(cutoff_for(age_));
-    const Pruned pruned = prune(TGRUN_TRY(Store::of_user()), cutoff);
+    const Pruned pruned = prune(TGRUN_TRY(Store::of_user()), cutoff, *TGRUN_TRY(KeeperPool::create()));
     for (const Error& failure : pruned.failures) print_note(fmt::format("tgrun: {}\n", failure.message));
     if (json_) {
       print_data(to_json(pruned));
     } else {
       const std::string kept = pruned.live.empty() ? "" : "; kept " + counted(pruned.live.size(), "live run");
-      print_result(fmt::format("Removed {}{}\n", counted(pruned.removed.size(), "run"), kept));
+      print_result(fmt::format("Removed {} and the slots of {}{}\n", counted(pruned.removed.size(), "run"),
+                               counted(pruned.slot_pools, "project"), kept));
     }
     return pruned.failures.empty() ? exit_status::ok : exit_status::cannot_go_on;
   }

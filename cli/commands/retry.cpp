@@ -9,6 +9,9 @@ class RetryCommand final : public Command {
  public:
   Arguments arguments() override {
     return Arguments{{.names = "TASK", .target = &task_, .help = "A failed or done task", .required = true},
+                     {"--note", &note_, "Add this hint to the task's feedback", "TEXT"},
+                     {"--from", &from_,
+                      "Take this commit of yours as the attempt; it is still gated and reviewed", "REF"},
                      run_.argument()} +
            session_.arguments() + plan_.pick_arguments();
   }
@@ -16,11 +19,15 @@ class RetryCommand final : public Command {
   Result<int> run() override {
     RunRequest request = TGRUN_TRY(request_to_resume(run_, plan_.picked));
     request.retry = {task_};
+    request.note = note_;
+    request.from = from_;
     return session_.drive(std::move(request));
   }
 
  private:
   std::string task_;
+  std::string note_;
+  std::string from_;
   RunChoice run_;
   PlanInput plan_;
   EngineSession session_;

@@ -8,8 +8,10 @@ namespace {
 class RunCommand final : public Command {
  public:
   Arguments arguments() override {
-    return Arguments{plan_.file_argument(),
-                     {"--fresh", &fresh_, "Start a new run even if the last is unfinished"}} +
+    return Arguments{
+               plan_.file_argument(),
+               {"--fresh", &fresh_, "Start a new run even if the last is unfinished"},
+               {"--base", &base_, "Start from this commit, and not from your files as they are", "REF"}} +
            session_.arguments() + plan_.pick_arguments();
   }
 
@@ -17,7 +19,8 @@ class RunCommand final : public Command {
     const Path directory = std::filesystem::current_path();
     RunRequest request{.plan = std::make_shared<Plan>(TGRUN_TRY(plan_.load_or_complain(directory))),
                        .directory = directory,
-                       .fresh = fresh_};
+                       .fresh = fresh_,
+                       .base = base_};
     // A pipe has no name that would lead to the same plan again.
     if (std::error_code error; plan_.file != "-" && std::filesystem::is_regular_file(plan_.file, error)) {
       request.plan_file = std::filesystem::canonical(plan_.file, error);
@@ -28,6 +31,7 @@ class RunCommand final : public Command {
  private:
   PlanInput plan_;
   EngineSession session_;
+  std::string base_;
   bool fresh_ = false;
 };
 

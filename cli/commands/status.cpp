@@ -1,6 +1,7 @@
 #include "cli/commands/commands.hpp"
 #include "cli/run_choice.hpp"
 #include "cli/terminal/console.hpp"
+#include "cli/terminal/markdown_report.hpp"
 #include "cli/terminal/status_view.hpp"
 #include "runtime/state/status_json.hpp"
 
@@ -9,16 +10,22 @@ namespace {
 
 class StatusCommand final : public Command {
  public:
-  Arguments arguments() override { return {run_.argument(), json_flag(json_)}; }
+  Arguments arguments() override {
+    return {{"--markdown", &markdown_, "Print the evidence as the text of a pull request"},
+            run_.argument(),
+            json_flag(json_)};
+  }
 
   Result<int> run() override {
     const RunState state = TGRUN_TRY(run_.read()).state;
-    json_ ? print_data(status_json(state)) : print_result(status_view(state));
+    json_ ? print_data(status_json(state))
+          : print_result(markdown_ ? markdown_report(state) : status_view(state));
     return exit_status::ok;
   }
 
  private:
   RunChoice run_;
+  bool markdown_ = false;
   bool json_ = false;
 };
 

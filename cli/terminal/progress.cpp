@@ -5,14 +5,25 @@
 #include "runtime/state/failure_text.hpp"
 #include "runtime/text/duration.hpp"
 #include "runtime/text/excerpt.hpp"
+#include "runtime/text/plural.hpp"
 
 namespace tgrun::cli {
 namespace {
 
+constexpr std::size_t max_detail_bytes = 400;
+
 std::string line(std::string_view word, const Event& event, std::string_view detail = {}) {
-  constexpr std::size_t max_bytes = 400;
   return fmt::format("{:<8} {}{}{}\n", word, event.task, detail.empty() ? "" : ": ",
-                     headline(detail, max_bytes));
+                     headline(detail, max_detail_bytes));
+}
+
+std::string describe_base(const BaseSet& base) {
+  constexpr std::size_t short_id = 10;
+  const std::string head = base.head.empty() ? "empty" : base.head.substr(0, short_id);
+  if (base.uncommitted.empty()) return fmt::format("Its base is {}\n", head);
+  return fmt::format("Its base is {}, with {}: {}{}\n", head,
+                     counted(base.uncommitted_count, "uncommitted file"), fmt::join(base.uncommitted, ", "),
+                     base.uncommitted.size() < base.uncommitted_count ? ", …" : "");
 }
 
 std::string describe_edit(const PlanSet& edit) {
@@ -39,6 +50,7 @@ std::string ProgressLines::describe_run(const Event& event) {
     is_new_run_ = true;
     return fmt::format("Run {} starts in {}\n", created->run, created->origin.workdir);
   }
+  if (const auto* base = event.as<BaseSet>()) return describe_base(*base);
   if (is_new_run_) return {};
   if (const auto* edit = event.as<PlanSet>()) return describe_edit(*edit);
   return event.as<RunStarted>() != nullptr ? "Resuming the run; done tasks stay done.\n" : "";
@@ -75,7 +87,12 @@ std::string ProgressLines::describe_start(const Event& event, const StepStarted&
   started_.try_emplace(event.task, event.ts);
   if (step.role == Role::gate) return line("gate", event, step.check);
   if (step.role == Role::reviewer) return line("review", event, step.worker);
-  if (step.role == Role::checkpoint) return {};
+  if (step.role == Role::base_check)
+    return fmt::format("base     {}\n", headline(step.check, max_detail_bytes));
+  if (step.role == Role::red_check) return line("gate", event, "must fail first: " + step.check);
+  if (step.role == Role::landing_gate) return line("landing", event, step.check);
+  if (step.role == Role::merge) return line("landing", event);
+  if (!has_process(step.role)) return {};
   if (event.attempt == 1) return line("running", event, step.worker);
   return line("retry", event,
               fmt::format("attempt {}{}{}", event.attempt, step.worker.empty() ? "" : ", ", step.worker));

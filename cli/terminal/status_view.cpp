@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "cli/terminal/table.hpp"
+#include "runtime/state/standing.hpp"
 #include "runtime/text/excerpt.hpp"
 
 namespace tgrun::cli {
@@ -18,7 +19,7 @@ std::string note_on(const RunState& state, TaskIndex task) {
   }
   const Attempt* attempt = progress.open_attempt();
   if (attempt == nullptr) return state.spec(task).title;
-  const auto step = standing_of(*attempt, *state.plan, state.spec(task)).needs;
+  const auto step = standing_of(state, task).needs;
   if (!step) return {};
   return fmt::format("{} the {} step", state.status == RunStatus::running ? "at" : "goes on at",
                      name_of(*step));

@@ -44,6 +44,10 @@ std::string command_for(std::string_view verb, std::string_view task, const RunI
 
 std::string run_summary(const RunState& state) {
   std::string text;
+  if (const auto finder = state.graph.find(state.branch.red_base)) {
+    text = fmt::format("\nStopped: {}\n{}  Mend it and run the plan again, or pass --allow-red-base.\n",
+                       state.cause, last_words(state.tasks[*finder].attempts.back().steps.back()));
+  }
   for (const TaskIndex task : state.graph.tasks()) {
     if (state.graph.status(task) == TaskStatus::failed) text += describe_failed_task(state, task);
   }

@@ -7,6 +7,7 @@
 #include "runtime/state/failure_text.hpp"
 #include "runtime/text/duration.hpp"
 #include "runtime/text/excerpt.hpp"
+#include "runtime/workspace/run_refs.hpp"
 
 namespace tgrun::cli {
 namespace {
@@ -20,6 +21,8 @@ std::string describe_outcome(const StepRecord& step) {
   const std::string took = format_duration(*step.ended - step.started);
   if (step.role == Role::checkpoint)
     return result.failure.empty() ? result.output : "none: " + result.failure;
+  if (step.role == Role::merge) return result.commit + result.failure;
+  if (step.role == Role::land) return step.commit;
   if (step.role != Role::reviewer) return fmt::format("{} in {}", describe_end(result), took);
   return fmt::format("{} in {}",
                      result.verdict ? name_of(result.verdict->outcome) : describe_review_end(result), took);
@@ -55,7 +58,8 @@ std::string describe_step(const StepRecord& step) {
   spend.add(step);
   std::string text(name_of(step.role));
   if (!step.worker.empty()) text += " " + step.id();
-  if (!step.check.empty()) text += fmt::format(" `{}`", headline(step.check, max_headline_bytes));
+  if (!step.check.run.empty()) text += fmt::format(" `{}`", headline(step.check.run, max_headline_bytes));
+  if (!step.owner.empty()) text += " of " + step.owner;
   text += ": " + describe_outcome(step);
   return spend.reported() ? fmt::format("{} ({})", text, describe_spend(spend)) : text;
 }
@@ -70,7 +74,11 @@ std::string task_view(const RunState& state, TaskIndex task) {
   if (status == TaskStatus::done) text += state.verified(task) ? ", verified" : ", unverified";
   if (!progress.cause.empty()) text += (status == TaskStatus::blocked ? " by " : ": ") + progress.cause;
   text += '\n' + describe_contract(state, spec);
-  for (const Attempt& attempt : progress.attempts) text += describe_attempt(attempt);
+  for (const Attempt& attempt : progress.attempts) {
+    text += describe_attempt(attempt);
+    if (!attempt.base().empty())
+      text += fmt::format("  Its work: {}\n", RunRefs(state.id).attempt(spec.id, attempt.number));
+  }
   return text;
 }
 

@@ -1,6 +1,7 @@
 # Builds and tests a small C++ program. It needs no key and no network: two scripts stand in for the agents.
 name: quickstart
 workdir: .
+isolation: shared  # It builds in out/, and adds no branch to this checkout.
 workers:
   coder: {kind: command, run: sh stand-in-coder.sh}
   critic: {kind: command, run: sh stand-in-reviewer.sh}

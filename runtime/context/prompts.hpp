@@ -15,6 +15,7 @@ struct Briefing {
   // For a reviewer.
   std::string claim;
   std::string diff;
+  std::string warnings;
 };
 
 [[nodiscard]] std::string executor_prompt(const StepOrder& order, const Briefing& briefing);

@@ -102,6 +102,10 @@ std::vector<Path> list_folder(const Path& folder) {
   return entries;
 }
 
+bool is_within(const Path& path, const Path& folder) {
+  return std::ranges::mismatch(folder, path).in1 == folder.end();
+}
+
 bool path_exists(const Path& path) {
   return ::access(path.c_str(), F_OK) == 0;
 }

@@ -37,6 +37,9 @@ using Path = std::filesystem::path;
 /// The folder's entries by name; none if it cannot be read.
 [[nodiscard]] std::vector<Path> list_folder(const Path& folder);
 
+/// Whether `path` is `folder` or lies below it, going by their names alone.
+[[nodiscard]] bool is_within(const Path& path, const Path& folder);
+
 /// False too when the path cannot be looked at.
 [[nodiscard]] bool path_exists(const Path& path);
 

@@ -37,6 +37,7 @@ Contract Contract::of(const Plan& plan, const TaskSpec& task) {
   work.add("prompt", task.prompt);
   work.add("run", task.run);
   work.add_set("dep", task.deps);
+  work.add_set("artifact", task.artifacts);
   work.add_set("context", plan.context_of(task));
   for (const auto& [name, value] : plan.env_of(task)) work.add("env", fmt::format("{}={}", name, value));
 
@@ -44,6 +45,8 @@ Contract Contract::of(const Plan& plan, const TaskSpec& task) {
   for (const Check& check : plan.checks_of(task)) {
     checks.add("check", check.run);
     checks.add(check.run.empty() ? "prose" : "expect", check.expect);
+    checks.add("must_fail_first", check.must_fail_first ? "yes" : "");
+    checks.add("holdout", check.holdout);
   }
   checks.add("review", task.require_review ? "yes" : "");
   return {work.hash(), checks.hash()};

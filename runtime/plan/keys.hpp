@@ -15,7 +15,7 @@ inline constexpr auto plan = std::to_array<Key>({
     {"name"}, {"description"}, {"reasoning"}, {"tasks"}, {"phases"}, {"workdir"}, {"max_parallel"},
     {"worker"}, {"reviewer"}, {"workers"}, {"validation"}, {"require_review"}, {"max_attempts"}, {"timeout"},
     {"env"}, {"context"}, {"isolation"}, {"sandbox"}, {"memory"},
-    {"setup", not_built}, {"protect", not_built}, {"budget_usd", not_built}, {"notify", not_built},
+    {"setup"}, {"protect"}, {"budget_usd", not_built}, {"notify", not_built},
     {"max_wait", not_built}, {"roles", not_built}, {"mcp_servers", not_built},
     {"status", ignored}, {"cost_usd", ignored}, {"created_at", ignored}, {"updated_at", ignored}});
 
@@ -24,8 +24,8 @@ inline constexpr auto task = std::to_array<Key>({
     {"deps"}, {"dependencies", read, "deps"}, {"depends_on", read, "deps"}, {"needs", read, "deps"},
     {"validation"}, {"require_review"}, {"max_attempts"}, {"timeout"}, {"priority"}, {"worker"}, {"reviewer"},
     {"env"}, {"context"}, {"locks"}, {"sandbox"},
-    {"agent", not_built}, {"budget_usd", not_built}, {"protect", not_built}, {"tools", not_built},
-    {"approve", not_built}, {"resources", not_built}, {"artifacts", not_built},
+    {"agent", not_built}, {"budget_usd", not_built}, {"protect"}, {"tools", not_built},
+    {"approve", not_built}, {"resources", not_built}, {"artifacts"},
     {"status", ignored}, {"state", ignored}, {"result", ignored}, {"attempts", ignored}, {"output", ignored},
     {"error", ignored}, {"done", ignored}, {"completed", ignored}, {"verified", ignored}, {"verdict", ignored},
     {"evidence", ignored}, {"cost_usd", ignored}, {"commit", ignored}, {"executor_id", ignored},
@@ -33,7 +33,7 @@ inline constexpr auto task = std::to_array<Key>({
     {"completed_at", ignored}, {"finished_at", ignored}});
 
 inline constexpr auto check = std::to_array<Key>({
-    {"run"}, {"expect"}, {"timeout"}, {"must_fail_first", not_built}, {"holdout", not_built}});
+    {"run"}, {"expect"}, {"timeout"}, {"must_fail_first"}, {"holdout"}});
 
 inline constexpr auto worker = std::to_array<Key>({
     {"kind"}, {"run"}, {"model"}, {"args"}, {"env"},
@@ -42,7 +42,11 @@ inline constexpr auto worker = std::to_array<Key>({
 
 inline constexpr auto phase = std::to_array<Key>({{"id"}, {"title"}, {"description"}});
 
-inline constexpr auto config = std::to_array<Key>({{"worker"}, {"reviewer"}, {"workers"}});
+inline constexpr auto config = std::to_array<Key>({{"worker"}, {"reviewer"}, {"workers"}, {"policy"}});
+inline constexpr auto policy = std::to_array<Key>({{"deny"}, {"allow"}});
+
+inline constexpr auto setup = std::to_array<Key>({{"run"}, {"inputs"}, {"keep"}});
+inline constexpr auto sandbox = std::to_array<Key>({{"mode"}, {"writable"}, {"network"}});
 
 inline constexpr auto call = std::to_array<Key>({{"cmd"}, {"args"}});
 inline constexpr auto envelope = std::to_array<Key>({{"graph"}});

@@ -103,23 +103,29 @@ Plan read_plan(const Node& root, std::string_view text, const Path& file, const 
   const Fields fields(root, keys::plan, "the plan", diagnostics);
   const Roster roster = read_roster(fields, options.config);
   check_picks(options.picked, roster, diagnostics);
-  accept_only(fields["isolation"], "shared", {"worktree"});
-  accept_only(fields["memory"], "off", {"on", "true"});
+  if (fields["memory"].flag().value_or(false))
+    fields["memory"].reject(fmt::format("can only be off: memory {}", not_built_yet));
+  const Path workdir = read_workdir(fields["workdir"], file, options.directory);
+  GuardReader guards(file, workdir);
   Plan plan{.name = fields["name"] ? fields["name"].text() : repair_utf8(file.stem().native()),
-            .workdir = read_workdir(fields["workdir"], file, options.directory),
+            .workdir = workdir,
             .max_parallel = fields["max_parallel"].number(1, limits::tasks),
-            .validation = read_validation(fields["validation"]),
+            .validation = read_validation(fields["validation"], roster.policy, guards),
             .env = fields["env"].variables(),
             .context = fields["context"].names(),
             .staffing = roster.staffing,
             .picked = options.picked,
-            .phases = read_phases(fields["phases"])};
-  const TaskReader reader(plan, roster, read_settings(fields, {}), diagnostics);
+            .phases = read_phases(fields["phases"]),
+            .sandbox = guards.sandbox(fields["sandbox"], {}).value_or(SandboxSpec()),
+            .setup = guards.setup(fields["setup"]),
+            .protect = guards.paths(fields["protect"])};
+  const TaskReader reader(plan, roster, guards, read_settings(fields, {}), diagnostics);
   if (!fields["tasks"].mentioned()) {
     diagnostics.error(root.place(), "the plan has no \"tasks\"");
     return plan;
   }
   const auto places = read_tasks(fields["tasks"], reader, plan);
+  guards.settle(fields["isolation"], plan);
   check_dependencies(plan, places, diagnostics);
   check_swallowed_references(plan, places, text, diagnostics);
   keep_used_workers(plan, roster);

@@ -114,7 +114,12 @@ Result<Roster> load_config(const Path& file) {
   Document document(diagnostics);
   if (parse_source(text, document, diagnostics) && !document.last().is(Node::Kind::null)) {
     const Node root = document.last();
-    roster = read_roster(Fields(root, keys::config, "the config", diagnostics), std::move(roster));
+    const Fields fields(root, keys::config, "the config", diagnostics);
+    roster = read_roster(fields, std::move(roster));
+    if (fields["policy"]) {
+      const Fields policy(fields["policy"].node(), keys::policy, "the policy", diagnostics);
+      roster.policy = {.deny = policy["deny"].names(), .allow = policy["allow"].names()};
+    }
   }
   if (diagnostics.has_errors()) return bad_input(std::string(trim(diagnostics.text())));
   return roster;

@@ -4,6 +4,7 @@
 
 #include "runtime/io/file.hpp"
 #include "runtime/plan/fields.hpp"
+#include "runtime/process/command_policy.hpp"
 
 namespace tgrun {
 
@@ -11,6 +12,7 @@ namespace tgrun {
 struct Roster {
   std::vector<WorkerSpec> workers;
   Staffing staffing;
+  CommandPolicy policy;  ///< Only the config file changes it; a plan cannot.
 
   /// `claude` and `codex`, which need no entry.
   [[nodiscard]] static Roster built_in();

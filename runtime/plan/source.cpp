@@ -34,7 +34,8 @@ std::optional<std::string> unfence(std::string_view text, Diagnostics& diagnosti
 }
 
 bool parse_bare(std::string_view text, Document& document, Diagnostics& diagnostics) {
-  const bool bracketed = trim_start(text).starts_with('{') || trim_start(text).starts_with('[');
+  const bool bracketed = trim_start(text).starts_with('{') || trim_start(text).starts_with('[') ||
+                         trim_start(text).starts_with("//");
   const bool too_big_for_yaml = text.size() > limits::yaml_bytes;
   // A YAML flow map opens like JSON. Where only JSON can be meant, its errors are the helpful ones.
   if (bracketed && (to_lower(diagnostics.file()).ends_with(".json") || too_big_for_yaml || is_json(text))) {

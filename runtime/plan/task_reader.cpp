@@ -38,7 +38,7 @@ std::string read_id(const Field& field) {
   return id;
 }
 
-Check read_check(const Field& step) {
+Check read_check(const Field& step, const CommandPolicy& policy, GuardReader& guards) {
   if (to_lower(step.node().text()).starts_with("run:")) {
     step.reject(
         "has text that looks like a check, and text is never run. Write `run: COMMAND`, with a space and no "
@@ -49,10 +49,19 @@ Check read_check(const Field& step) {
   if (!fields["run"].mentioned() && !fields["expect"].mentioned()) {
     step.reject("has a step with neither \"run\" nor \"expect\"");
   }
+  if (const std::string objection = policy.objection_to(fields["run"].text()); !objection.empty()) {
+    fields["run"].reject(fmt::format(
+        "is refused by the command policy: {}. The `policy` of your tgrun config can allow it.", objection));
+  }
+  for (const Field& field : {fields["must_fail_first"], fields["holdout"]}) {
+    if (field && !fields["run"]) field.reject("needs a \"run\" beside it");
+  }
   const Field expect = fields["expect"];
   return {.run = fields["run"].command(),
           .expect = fields["run"] ? expect.text() : expect.filled_text(),
-          .timeout = fields["timeout"].duration()};
+          .timeout = fields["timeout"].duration(),
+          .must_fail_first = fields["must_fail_first"].flag().value_or(false),
+          .holdout = guards.holdout(fields["holdout"])};
 }
 
 template <class T>
@@ -64,34 +73,24 @@ std::optional<T> first_of(std::optional<T> narrow, std::optional<T> wide) {
 
 TaskSettings read_settings(const Fields& fields, const TaskSettings& wider) {
   constexpr std::uint32_t most_attempts = 1000;
-  accept_only(fields["sandbox"], "off", {"auto", "required"});
+
   return {.require_review = first_of(fields["require_review"].flag(), wider.require_review),
           .max_attempts = first_of(fields["max_attempts"].number(1, most_attempts), wider.max_attempts),
           .timeout = first_of(fields["timeout"].duration(), wider.timeout)};
 }
 
-std::vector<Check> read_validation(const Field& validation) {
+std::vector<Check> read_validation(const Field& validation, const CommandPolicy& policy,
+                                   GuardReader& guards) {
   std::vector<Check> checks;
-  for (const Field& step : validation.items()) checks.push_back(read_check(step));
+  for (const Field& step : validation.items()) checks.push_back(read_check(step, policy, guards));
   return checks;
 }
 
-void accept_only(const Field& field, std::string_view only,
-                 std::initializer_list<std::string_view> reserved) {
-  if (!field) return;
-  const std::string word = normalized(field.node().text());
-  if (word == only || (only == "off" && (word == "false" || word == "no"))) return;
-  if (field.node().is(Node::Kind::map) || std::ranges::find(reserved, word) != reserved.end()) {
-    field.reject(fmt::format("can only be {}: {} {}", only, word.empty() ? "a map" : word, not_built_yet));
-  } else {
-    field.reject(fmt::format("must be {}", only));
-  }
-}
-
-TaskReader::TaskReader(const Plan& plan, const Roster& roster, TaskSettings settings,
+TaskReader::TaskReader(const Plan& plan, const Roster& roster, GuardReader& guards, TaskSettings settings,
                        Diagnostics& diagnostics)
     : plan_(&plan),
       roster_(&roster),
+      guards_(&guards),
       settings_(settings),
       diagnostics_(&diagnostics),
       plan_has_gate_(!std::ranges::all_of(plan.validation, is_prose)),
@@ -115,13 +114,16 @@ std::pair<TaskSpec, TaskPlaces> TaskReader::read(const Node& node, const Field& 
       .title = fields["title"].text(),
       .phase = fields["phase"].text(),
       .deps = fields["deps"].names(),
-      .validation = read_validation(fields["validation"]),
+      .validation = read_validation(fields["validation"], roster_->policy, *guards_),
       .env = fields["env"].variables(),
       .context = fields["context"].names(),
       .locks = fields["locks"].names(),
       .staffing = read_staffing(fields, *roster_),
       .timeout = settings.timeout,
-      .priority = static_cast<int>(fields["priority"].number(1, top_priority).value_or(default_priority))};
+      .priority = static_cast<int>(fields["priority"].number(1, top_priority).value_or(default_priority)),
+      .protect = guards_->paths(fields["protect"]),
+      .artifacts = guards_->paths(fields["artifacts"]),
+      .sandbox = guards_->sandbox(fields["sandbox"], plan_->sandbox)};
   const Place place = id.mentioned() ? id.place() : node.place();
   const Field prompt = read_work(fields, place, task);
   settle_review(settings, place, task);

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "runtime/plan/fields.hpp"
+#include "runtime/plan/guard_reader.hpp"
 #include "runtime/plan/roster.hpp"
 
 namespace tgrun {
@@ -23,15 +24,14 @@ struct TaskPlaces {
 };
 
 [[nodiscard]] TaskSettings read_settings(const Fields& fields, const TaskSettings& wider);
-[[nodiscard]] std::vector<Check> read_validation(const Field& validation);
-
-/// Refuses any value but `only`: the others belong to a feature that this version lacks.
-void accept_only(const Field& field, std::string_view only, std::initializer_list<std::string_view> reserved);
+[[nodiscard]] std::vector<Check> read_validation(const Field& validation, const CommandPolicy& policy,
+                                                 GuardReader& guards);
 
 /// Reads the tasks of a plan whose other keys are read already.
 class TaskReader {
  public:
-  TaskReader(const Plan& plan, const Roster& roster, TaskSettings settings, Diagnostics& diagnostics);
+  TaskReader(const Plan& plan, const Roster& roster, GuardReader& guards, TaskSettings settings,
+             Diagnostics& diagnostics);
 
   /// `name` is the task's key where `tasks` is a map by id.
   [[nodiscard]] std::pair<TaskSpec, TaskPlaces> read(const Node& node, const Field& name) const;
@@ -42,6 +42,7 @@ class TaskReader {
 
   const Plan* plan_;
   const Roster* roster_;
+  GuardReader* guards_;
   TaskSettings settings_;
   Diagnostics* diagnostics_;
   std::set<std::string_view> phases_;

@@ -183,6 +183,8 @@ class YamlParser {
     std::string message = fmt::format("not valid YAML: {}", problem);
     if (!context.empty()) message += fmt::format(" {} (line {})", context, parser_.context_mark.line + 1);
     if (problem.starts_with("mapping values")) message += ". Text that holds \": \" needs quotes.";
+    if (text_.contains(":\u00A0"))
+      message += " The file has a no-break space after a colon; make it a plain one.";
     if (text_at(parser_.problem_mark).starts_with('\t')) message += ". Indent with spaces, not tabs.";
     return refuse(place_of(parser_.problem_mark), std::move(message));
   }

@@ -13,18 +13,22 @@ const StepRecord* Attempt::running() const {
   return steps.empty() || steps.back().ended ? nullptr : &steps.back();
 }
 
+std::size_t Attempt::first_that_counts(Role role) const {
+  if (role == Role::gate || role == Role::reviewer) return proof_from;
+  return role == Role::merge || role == Role::landing_gate ? landing_from : 0;
+}
+
 const StepRecord* Attempt::last(Role role) const {
-  const std::size_t first = role == Role::gate || role == Role::reviewer ? proof_from : 0;
-  for (std::size_t end = steps.size(); end > first; --end) {
+  for (std::size_t end = steps.size(); end > first_that_counts(role); --end) {
     if (const StepRecord& step = steps[end - 1]; step.role == role && step.finished()) return &step;
   }
   return nullptr;
 }
 
-std::vector<const StepRecord*> Attempt::gate() const {
+std::vector<const StepRecord*> Attempt::gate(Role role) const {
   std::vector<const StepRecord*> checks;
-  for (const StepRecord& step : steps | std::views::drop(proof_from)) {
-    if (step.role == Role::gate && step.finished()) checks.push_back(&step);
+  for (const StepRecord& step : steps | std::views::drop(first_that_counts(role))) {
+    if (step.role == role && step.finished()) checks.push_back(&step);
   }
   return checks;
 }
@@ -34,25 +38,19 @@ std::string Attempt::checkpoint() const {
   return step != nullptr && step->result.succeeded() ? step->result.output : std::string();
 }
 
-Standing standing_of(const Attempt& attempt, const Plan& plan, const TaskSpec& task) {
-  const StepRecord* executor = attempt.last(Role::executor);
-  if (executor == nullptr) {
-    // A reviewed command gets a checkpoint too: its reviewer is shown the changes since.
-    const bool wants_checkpoint = !task.prompt.empty() || task.require_review;
-    const bool has_run = !attempt.steps.empty() && attempt.steps.back().role == Role::executor;
-    const bool lacks_one = !has_run && attempt.last(Role::checkpoint) == nullptr;
-    return {.needs = wants_checkpoint && lacks_one ? Role::checkpoint : Role::executor};
-  }
-  if (!executor->result.succeeded()) return {.refuted_by = executor};
+std::string Attempt::base() const {
+  const StepRecord* step = last(Role::checkpoint);
+  return step == nullptr ? std::string() : step->commit;
+}
 
-  const auto checks = attempt.gate();
-  if (!checks.empty() && !checks.back()->result.succeeded()) return {.refuted_by = checks.back()};
-  if (checks.size() < plan.gate_of(task).size()) return {.needs = Role::gate};
-  if (!task.require_review) return {};
+std::string Attempt::work() const {
+  const StepRecord* step = last(Role::executor);
+  return step == nullptr ? std::string() : step->result.commit;
+}
 
-  const StepRecord* review = attempt.last(Role::reviewer);
-  if (review == nullptr || !review->result.verdict) return {.needs = Role::reviewer};
-  return {.refuted_by = review->result.verdict->outcome == Outcome::pass ? nullptr : review};
+std::string Attempt::landed() const {
+  const StepRecord* step = last(Role::land);
+  return step == nullptr ? std::string() : step->commit;
 }
 
 bool is_verifiable(const Plan& plan, const TaskSpec& task) {

@@ -14,7 +14,9 @@ struct StepRecord {
   bool lost = false;
   DispatchId dispatch{};
   std::string worker;
-  std::string check;
+  Check check;
+  std::string owner;   ///< At landing, the other task whose check it is.
+  std::string commit;  ///< What it worked on.
   Timestamp started;
   std::optional<Timestamp> ended;
   std::uint64_t ended_seq = 0;
@@ -24,6 +26,12 @@ struct StepRecord {
 
   /// As users see it: `claude-12`, `run-3`.
   [[nodiscard]] std::string id() const;
+};
+
+/// A check, and the task that it belongs to.
+struct OwnedCheck {
+  std::string owner;
+  Check check;
 };
 
 struct Attempt {
@@ -36,31 +44,34 @@ struct Attempt {
   std::vector<StepRecord> steps;
   std::size_t proof_from = 0;  ///< Gate and review steps before this one were for an earlier contract.
 
+  std::size_t landing_from = 0;          ///< Landing steps before this one were cut short.
+  std::size_t landings_before = 0;       ///< How many tasks had landed when its base was taken.
+  std::vector<OwnedCheck> landing_gate;  ///< What its latest candidate has to pass.
+  bool is_supplied = false;
+
   [[nodiscard]] const StepRecord* running() const;
 
   /// The last finished step of this role that still counts, or null.
   [[nodiscard]] const StepRecord* last(Role role) const;
 
   /// The finished checks that still count, in order.
-  [[nodiscard]] std::vector<const StepRecord*> gate() const;
+  [[nodiscard]] std::vector<const StepRecord*> gate(Role role = Role::gate) const;
 
   /// The checkpoint's id, or empty if none was taken.
   [[nodiscard]] std::string checkpoint() const;
+
+  // In worktree isolation; each is empty until it is known.
+  [[nodiscard]] std::string base() const;
+  [[nodiscard]] std::string work() const;
+  [[nodiscard]] std::string landed() const;
+
+ private:
+  [[nodiscard]] std::size_t first_that_counts(Role role) const;
 };
 
 constexpr auto names_of(Attempt::Status /*tag*/) {
   return std::array{"open", "passed", "failed", "discarded"};
 }
-
-/// Where an attempt stands with its contract. This is the one definition of proof.
-struct Standing {
-  std::optional<Role> needs;               ///< The step to take next.
-  const StepRecord* refuted_by = nullptr;  ///< The step that failed the attempt.
-
-  [[nodiscard]] bool proven() const { return !needs && refuted_by == nullptr; }
-};
-
-[[nodiscard]] Standing standing_of(const Attempt& attempt, const Plan& plan, const TaskSpec& task);
 
 /// Whether `done` says more of this task than that its executor exited cleanly.
 [[nodiscard]] bool is_verifiable(const Plan& plan, const TaskSpec& task);

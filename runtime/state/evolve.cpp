@@ -23,6 +23,8 @@ Result<> apply(RunState& state, const RunCreated& created, const Event& event) {
 
 Result<> apply(RunState& state, const PlanSet& set, const Event& /*event*/) {
   TGRUN_TRY(require_idle(state));
+  if (state.work_has_started && set.plan->isolation != state.plan->isolation)
+    return cannot_go_on("the isolation has changed");
   PlanEdit edit = TGRUN_TRY(PlanEdit::between(state, *set.plan));
   PerTask<TaskState> tasks(edit.graph.size());
   for (const TaskIndex old : state.graph.tasks()) {
@@ -44,6 +46,17 @@ Result<> apply(RunState& state, const PlanSet& set, const Event& /*event*/) {
   return {};
 }
 
+Result<> apply(RunState& state, const BaseSet& base, const Event& /*event*/) {
+  TGRUN_TRY(require_idle(state));
+  if (state.work_has_started) return cannot_go_on("work has started on the base before it");
+  state.branch.base = base;
+  for (const TaskIndex task : state.graph.tasks()) {
+    if (state.tasks[task].current() != nullptr) discard_work(state, task);
+    state.tasks[task].seen_red.clear();
+  }
+  return {};
+}
+
 Result<> apply(RunState& state, const RunStarted& started, const Event& event) {
   TGRUN_TRY(require_idle(state));
   std::vector<TaskIndex> named;
@@ -58,6 +71,10 @@ Result<> apply(RunState& state, const RunStarted& started, const Event& event) {
   state.status = RunStatus::running;
   state.cause.clear();
   state.only = started.only;
+  state.has_sandbox = started.has_sandbox;
+  state.branch.allow_red_base = started.allow_red_base;
+  state.branch.base_checks_passed = 0;
+  state.branch.red_base.clear();
   state.started = event.ts;
   return {};
 }

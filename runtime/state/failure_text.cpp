@@ -8,6 +8,24 @@
 
 namespace tgrun {
 
+namespace {
+
+constexpr std::size_t max_quote_bytes = 300;
+
+/// The executor is told this too, so it says nothing of a hold-out check but what it expects.
+std::string describe_check(const StepRecord& step) {
+  std::string text = step.check.holdout.empty()
+                         ? fmt::format("the check `{}`", headline(step.check.run, max_quote_bytes))
+                         : "a hold-out check";
+  if (!step.owner.empty()) text += " of task " + step.owner;
+  text += ' ' + describe_end(step.result);
+  if (step.role == Role::landing_gate) text += ", with the work merged onto what other tasks have landed";
+  if (!step.check.holdout.empty() && !step.check.expect.empty()) text += "; it expects: " + step.check.expect;
+  return text;
+}
+
+}  // namespace
+
 std::string describe_end(const StepResult& result) {
   if (result.exit.timed_out) return "timed out";
   if (!result.failure.empty()) return "failed: " + result.failure;
@@ -22,12 +40,10 @@ std::string describe_review_end(const StepResult& result) {
 }
 
 std::string describe_failure(const StepRecord& step) {
-  constexpr std::size_t max_quote_bytes = 300;
   const StepResult& result = step.result;
   if (step.lost) return result.failure;
-  if (step.role == Role::gate) {
-    return fmt::format("the check `{}` {}", headline(step.check, max_quote_bytes), describe_end(result));
-  }
+  if (is_check(step.role)) return describe_check(step);
+  if (step.role == Role::merge) return result.failure;
   if (step.role != Role::reviewer) {
     return fmt::format("the {} {}", step.worker.empty() ? "command" : "worker " + step.worker,
                        describe_end(result));

@@ -2,7 +2,6 @@
 
 #include <vector>
 
-#include "messages/step_order.hpp"
 #include "runtime/state/run_state.hpp"
 
 namespace tgrun {
@@ -14,8 +13,11 @@ inline constexpr int max_unclear_reviews = 3;
 /// Ask again once these are recorded, until a step is running or the task is done or failed.
 [[nodiscard]] std::vector<Event> next_events(const RunState& state, TaskIndex task);
 
-/// The order for the step that the task is running.
-[[nodiscard]] StepOrder order_for(const RunState& state, TaskIndex task, std::uint32_t slot);
+/// Whether the task's next step belongs to its landing, for which it has to hold the run's tip.
+[[nodiscard]] bool wants_to_land(const RunState& state, TaskIndex task);
+
+/// Why a run ends whose base is red.
+[[nodiscard]] std::string describe_red_base(const RunState& state);
 
 /// How a run ends when nothing more can start.
 [[nodiscard]] RunStatus final_status(const RunState& state);

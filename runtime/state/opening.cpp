@@ -56,6 +56,17 @@ Result<> record_retry(Recorder& recorder, const std::string& id) {
   }
 }
 
+Result<> record_help(Recorder& recorder, const std::string& id, const Opening& opening) {
+  if (!opening.note.empty()) TGRUN_TRY(recorder.record(Event{NoteAdded{opening.note}, id}));
+  if (opening.supplied.empty()) return {};
+  const TaskIndex task = TGRUN_TRY(recorder.state().find_task(id));
+  if (recorder.state().tasks[task].open_attempt() != nullptr) {
+    TGRUN_TRY(
+        recorder.record(discard_with_dependants(recorder.state(), {task}, "a commit is supplied for " + id)));
+  }
+  return recorder.record(Event{WorkSupplied{opening.supplied}, id});
+}
+
 /// Frees the blocked tasks whose culprit is no longer failed, or no longer among their dependencies.
 Result<> record_unblocking(Recorder& recorder, bool plan_changed) {
   const RunState& state = recorder.state();
@@ -83,6 +94,14 @@ Result<> record_blocking(Recorder& recorder) {
 
 }  // namespace
 
+Result<> check_isolation(const RunState& state, const Plan& plan) {
+  if (!state.work_has_started || plan.isolation == state.plan->isolation) return {};
+  return bad_input(
+      fmt::format("run {0} has {1} isolation, and the plan now has {2}. Set `isolation: {1}`, or start anew "
+                  "with --fresh.",
+                  state.id, name_of(state.plan->isolation), name_of(plan.isolation)));
+}
+
 Result<> record_interruption(Recorder& recorder) {
   if (recorder.state().status != RunStatus::running) return {};
   return recorder.record(Event{RunEnded{RunStatus::interrupted, "its engine stopped without a word"}});
@@ -98,12 +117,17 @@ Result<> record_opening(Recorder& recorder, const Opening& opening) {
   for (const std::string& id : opening.only) {
     if (const auto task = state.find_task(id); !task) return std::unexpected(task.error());
   }
-  for (const std::string& id : opening.retry) TGRUN_TRY(record_retry(recorder, id));
+  if (opening.base) TGRUN_TRY(recorder.record(Event{*opening.base}));
+  for (const std::string& id : opening.retry) {
+    TGRUN_TRY(record_retry(recorder, id));
+    TGRUN_TRY(record_help(recorder, id, opening));
+  }
   if (opening.retry.empty()) {
     for (const TaskIndex task : tasks_that_are(state, TaskStatus::failed)) TGRUN_TRY(reopen(recorder, task));
   }
   TGRUN_TRY(record_unblocking(recorder, plan_changed));
-  TGRUN_TRY(recorder.record(Event{RunStarted{opening.max_workers, selection(state, opening)}}));
+  TGRUN_TRY(recorder.record(Event{RunStarted{opening.max_workers, selection(state, opening),
+                                             opening.allow_red_base, opening.has_sandbox}}));
   return record_blocking(recorder);
 }
 

@@ -14,7 +14,15 @@ struct Opening {
   std::vector<std::string> only;
   /// Tasks to do again, failed or done. With none named, every failed task gets fresh attempts.
   std::vector<std::string> retry;
+  std::string note;      ///< For the tasks to retry.
+  std::string supplied;  ///< A commit for them.
+  std::optional<BaseSet> base;
+  bool allow_red_base = false;
+  bool has_sandbox = false;
 };
+
+/// A run that has begun its work keeps its isolation.
+[[nodiscard]] Result<> check_isolation(const RunState& state, const Plan& plan);
 
 /// Logs the end of an engine that could not log its own.
 [[nodiscard]] Result<> record_interruption(Recorder& recorder);

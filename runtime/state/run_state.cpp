@@ -27,6 +27,14 @@ bool RunState::verified(TaskIndex task) const {
   return graph.status(task) == TaskStatus::done && is_verifiable(*plan, spec(task));
 }
 
+bool RunState::base_is_cleared() const {
+  return work_has_started || branch.allow_red_base || branch.base_checks_passed >= plan->base_checks().size();
+}
+
+std::string RunState::commit_of(TaskIndex task) const {
+  return graph.status(task) == TaskStatus::done ? tasks[task].attempts.back().landed() : std::string();
+}
+
 Spend RunState::spend() const {
   Spend total = spent_on_removed_tasks;
   for (const TaskState& task : tasks) total.add(task.attempts);

@@ -18,7 +18,13 @@ struct TaskState {
   std::vector<Attempt> attempts;
   std::string cause;  ///< Why it failed, or the task that blocks it.
 
+  std::vector<std::string> seen_red;  ///< The `must_fail_first` commands that did fail first.
+  std::vector<std::string> notes;
+  std::string supplied;  ///< A person's commit for the next attempt.
+
   // These start again when the task is reopened.
+  bool has_vacuous_check = false;
+  std::uint16_t failed_landings_in_a_row = 0;
   std::uint32_t charged_attempts = 0;
   std::uint16_t setbacks_in_a_row = 0;
   std::uint16_t unclear_reviews = 0;
@@ -33,6 +39,24 @@ struct TaskState {
 struct SavedWorkspace {
   std::string checkpoint;
   std::uint64_t seq = 0;
+};
+
+struct Landing {
+  std::string task;
+  std::string commit;
+};
+
+/// The run's line of commits, in worktree isolation.
+struct Branch {
+  BaseSet base;
+  std::vector<Landing> landings;
+  std::size_t base_checks_passed = 0;
+  bool allow_red_base = false;
+  std::string red_base;  ///< The task whose latest step found the base red.
+
+  [[nodiscard]] const std::string& tip() const {
+    return landings.empty() ? base.commit : landings.back().commit;
+  }
 };
 
 /// What the events so far add up to. Only `evolve` changes it.
@@ -50,6 +74,9 @@ struct RunState {
   std::shared_ptr<const Plan> plan = std::make_shared<Plan>();
   TaskGraph graph;  ///< Holds each task's status.
   PerTask<TaskState> tasks;
+  Branch branch;
+  bool work_has_started = false;
+  bool has_sandbox = false;
   Spend spent_on_removed_tasks;
   std::vector<SavedWorkspace> saved;
   std::vector<std::string> only;  ///< What the latest engine was limited to.
@@ -58,6 +85,10 @@ struct RunState {
   [[nodiscard]] bool all_done() const;
   [[nodiscard]] bool verified(TaskIndex task) const;
   [[nodiscard]] Spend spend() const;
+  [[nodiscard]] bool base_is_cleared() const;
+
+  /// The commit of a done task in worktree isolation, else empty.
+  [[nodiscard]] std::string commit_of(TaskIndex task) const;
 
   /// The error suggests the nearest id.
   [[nodiscard]] Result<TaskIndex> find_task(std::string_view task) const;

@@ -1,5 +1,7 @@
 #include "runtime/state/status_json.hpp"
 
+#include "runtime/workspace/run_refs.hpp"
+
 namespace tgrun {
 namespace {
 
@@ -48,12 +50,16 @@ void write_attempt(JsonWriter& json, const Attempt& attempt) {
   json.field("executor_id", or_null(executor == nullptr ? "" : executor->id()));
   json.field("exit_code", executor == nullptr ? nullptr : &executor->result.exit.code);
   json.field("report", executor == nullptr ? nullptr : &executor->result.output);
-  json.key("gate").objects(attempt.gate(), [&](const StepRecord* check) {
-    json.field("run", check->check);
-    json.field("exit_code", check->result.exit.code);
-    json.field("timed_out", check->result.exit.timed_out);
-    json.field("output", check->result.output);
-  });
+  json.field("base", or_null(attempt.base()));
+  json.field("commit", or_null(attempt.work()));
+  for (const Role role : {Role::gate, Role::landing_gate}) {
+    json.key(name_of(role)).objects(attempt.gate(role), [&](const StepRecord* check) {
+      json.field("run", check->check.run);
+      json.field("exit_code", check->result.exit.code);
+      json.field("timed_out", check->result.exit.timed_out);
+      json.field("output", check->result.output);
+    });
+  }
   json.field("reviewer_id", or_null(reviewer == nullptr ? "" : reviewer->id()));
   json.field("verdict", verdict ? &verdict->outcome : nullptr);
   json.field("evidence", verdict ? &verdict->evidence : nullptr);
@@ -70,6 +76,11 @@ void write_run_fields(JsonWriter& json, const RunState& state) {
   json.field("cause", or_null(state.cause));
   json.field("plan_file", or_null(state.origin.plan_file));
   json.field("workdir", state.origin.workdir);
+  json.field("isolation", state.plan->isolation);
+  json.field("has_sandbox", state.has_sandbox);
+  json.field("branch", or_null(state.branch.tip().empty() ? "" : RunRefs(state.id).branch_name()));
+  json.field("base", or_null(state.branch.base.commit));
+  json.field("tip", or_null(state.branch.tip()));
   json.field("created", state.created);
   json.field("updated", state.updated);
   json.field("seq", state.seq);
@@ -94,10 +105,12 @@ void write_task_fields(JsonWriter& json, const RunState& state, TaskIndex task) 
   json.field("status", status);
   json.field("verified", state.verified(task));
   json.field("cause", or_null(status == TaskStatus::blocked ? progress.cause + " failed" : progress.cause));
-  json.field("commit", std::nullopt);  // Shared isolation makes no commits.
+  json.field("commit", or_null(state.commit_of(task)));
   write_spend_of(json, progress.attempts);
   json.key("attempts").objects(progress.attempts, [&](const Attempt& attempt) {
     write_attempt(json, attempt);
+    json.field("ref",
+               or_null(attempt.base().empty() ? "" : RunRefs(state.id).attempt(spec.id, attempt.number)));
   });
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "runtime/state/standing.hpp"
 #include "runtime/text/ascii.hpp"
 
 namespace tgrun {
@@ -19,6 +20,9 @@ std::string_view what_is_lacking(const Standing& standing) {
       standing.needs.value_or(standing.refuted_by == nullptr ? Role::executor : standing.refuted_by->role)) {
     case Role::gate: return "no proof: its gate has not run green";
     case Role::reviewer: return "no proof: no reviewer has passed it";
+    case Role::merge:
+    case Role::landing_gate:
+    case Role::land: return "no proof: it has not landed";
     default: return "no proof: its executor has not exited cleanly";
   }
 }
@@ -33,6 +37,19 @@ void reset_counts(TaskState& task) {
   task.charged_attempts = 0;
   task.setbacks_in_a_row = 0;
   task.unclear_reviews = 0;
+  task.failed_landings_in_a_row = 0;
+  task.has_vacuous_check = false;
+}
+
+/// The checks of a gate share a slot, and a landing holds the tip. When the task stops it loses both, so a
+/// gate or a landing that is part of the way starts again.
+void forget_unfinished_checks(RunState& state, TaskIndex task) {
+  if (!state.plan->uses_worktrees() || state.tasks[task].open_attempt() == nullptr) return;
+  Attempt& attempt = state.tasks[task].attempts.back();
+  const auto needs = standing_of(state, task).needs;
+  if (needs == Role::base_check) state.branch.base_checks_passed = 0;
+  if (needs == Role::gate) attempt.proof_from = attempt.steps.size();
+  if (needs && is_landing(*needs)) attempt.landing_from = attempt.steps.size();
 }
 
 /// Each call checks all that it must before it changes anything.
@@ -50,7 +67,8 @@ class Transition {
         require(std::ranges::none_of(state_.graph.dependants(index_),
                                      [&](TaskIndex other) { return state_.graph.status(other) == done; }),
                 "a done task builds on the work that it would replace"));
-    task_.attempts.push_back({.number = event_.attempt, .started_seq = event_.seq});
+    task_.attempts.push_back(
+        {.number = event_.attempt, .started_seq = event_.seq, .is_supplied = !task_.supplied.empty()});
     task_.unclear_reviews = 0;
     return become(running);
   }
@@ -63,15 +81,22 @@ class Transition {
     TGRUN_TRY(require(executor == nullptr || executor->dispatch != step.dispatch,
                       "an executor cannot check its own work"));
     TGRUN_TRY(require(step.dispatch > state_.last_dispatch, "the dispatch id was used before"));
-    TGRUN_TRY(require(
-        step.role != Role::gate || step.check == state_.plan->gate_of(spec())[attempt().gate().size()].run,
-        "that is not the next check of its gate"));
+    TGRUN_TRY(require(step.check == standing.check.check.run, "that is not the next check of its gate"));
+    TGRUN_TRY(
+        require(step.commit == standing.commit, "that is not the commit which the step has to work on"));
+    TGRUN_TRY(require(step.role != Role::land || attempt().last(Role::merge)->commit == state_.branch.tip(),
+                      "the tip has moved since its merge"));
     state_.last_dispatch = step.dispatch;
+    state_.work_has_started |= step.role == Role::executor;
+    if (step.role == Role::checkpoint) attempt().landings_before = state_.branch.landings.size();
     attempt().steps.push_back({.role = step.role,
                                .dispatch = step.dispatch,
                                .worker = step.worker,
-                               .check = step.check,
+                               .check = standing.check.check,
+                               .owner = standing.check.owner,
+                               .commit = step.commit,
                                .started = event_.ts});
+    if (is_landing(step.role)) return become(landing);
     return become(step.role == Role::reviewer ? reviewing : running);
   }
 
@@ -82,7 +107,15 @@ class Transition {
     TGRUN_TRY(require(!verdict || verdict->outcome == Outcome::fail ||
                           (step.result.succeeded() && !trim(verdict->evidence).empty()),
                       "a PASS needs evidence and a reviewer that exited cleanly"));
+    const bool makes_commit =
+        step.role == Role::checkpoint || step.role == Role::executor || step.role == Role::merge;
+    TGRUN_TRY(require(!makes_commit || !state_.plan->uses_worktrees() || !step.result.succeeded() ||
+                          (!step.result.commit.empty() && !step.result.tree.empty()),
+                      "it names no commit"));
+    TGRUN_TRY(require(step.role != Role::land || step.result.succeeded(),
+                      "a landing that fails is lost, not finished"));
     end_step(attempt().steps.back(), event_, step.result);
+    take_effect(attempt().steps.back());
     if (step.role == Role::reviewer && !verdict) {
       ++task_.unclear_reviews;
       ++task_.setbacks_in_a_row;
@@ -101,26 +134,36 @@ class Transition {
   }
 
   Result<> operator()(const AttemptFailed& failure) {
-    TGRUN_TRY(require(TGRUN_TRY(standing_between_steps()).refuted_by != nullptr, "none of its steps failed"));
+    const StepRecord* culprit = TGRUN_TRY(standing_between_steps()).refuted_by;
+    TGRUN_TRY(require(culprit != nullptr, "none of its steps failed"));
     attempt().status = Attempt::Status::failed;
     attempt().failure = failure.cause;
-    ++task_.charged_attempts;
+    // What others landed meanwhile is not the executor's fault.
+    if (is_landing(culprit->role)) {
+      ++task_.failed_landings_in_a_row;
+    } else {
+      ++task_.charged_attempts;
+      task_.failed_landings_in_a_row = 0;
+    }
     return become(running);
   }
 
   Result<> operator()(const TaskDone& promotion) {
     TGRUN_TRY(require(task_.open_attempt() != nullptr, "no proof: it has no open attempt"));
-    const Standing standing = standing_of(attempt(), *state_.plan, spec());
+    const Standing standing = standing_of(state_, index_);
     TGRUN_TRY(require(standing.proven(), what_is_lacking(standing)));
     TGRUN_TRY(standing_between_steps());
     TGRUN_TRY(require_contract(promotion.contract));
     TGRUN_TRY(require(promotion.verified == is_verifiable(*state_.plan, spec()), "\"verified\" is untrue"));
+    TGRUN_TRY(require(promotion.commit == attempt().landed(), "that is not the commit which landed"));
     attempt().status = Attempt::Status::passed;
+    task_.notes.clear();
     return become(done);
   }
 
   Result<> operator()(const TaskFailed& failure) {
     TGRUN_TRY(require_workable());
+    forget_unfinished_checks(state_, index_);
     task_.cause = failure.cause;
     return become(failed);
   }
@@ -142,8 +185,20 @@ class Transition {
 
   Result<> operator()(const WorkDiscarded& /*discarded*/) {
     TGRUN_TRY(require(task_.current() != nullptr, "it has no work"));
-    TGRUN_TRY(require(status() != running && status() != reviewing, "it is running"));
+    TGRUN_TRY(require(!is_active(status()), "it is running"));
     discard_work(state_, index_);
+    return {};
+  }
+
+  Result<> operator()(const NoteAdded& added) {
+    task_.notes.push_back(added.note);
+    return {};
+  }
+
+  Result<> operator()(const WorkSupplied& supplied) {
+    TGRUN_TRY(require(state_.plan->uses_worktrees() && status() != done && task_.open_attempt() == nullptr,
+                      "it takes no commit now"));
+    task_.supplied = supplied.commit;
     return {};
   }
 
@@ -154,6 +209,24 @@ class Transition {
   [[nodiscard]] TaskStatus status() const { return state_.graph.status(index_); }
   [[nodiscard]] Attempt& attempt() const { return task_.attempts.back(); }
 
+  void take_effect(const StepRecord& step) {
+    const StepResult& result = step.result;
+    switch (step.role) {
+      case Role::base_check:
+        if (result.succeeded()) ++state_.branch.base_checks_passed;
+        state_.branch.red_base = result.succeeded() ? "" : spec().id;
+        break;
+      case Role::red_check:
+        task_.has_vacuous_check = result.succeeded() || result.exit.timed_out;
+        if (!task_.has_vacuous_check) task_.seen_red.push_back(step.check.run);
+        break;
+      case Role::executor: task_.supplied.clear(); break;
+      case Role::merge: attempt().landing_gate = landing_gate_of(state_, index_); break;
+      case Role::land: state_.branch.landings.push_back({spec().id, step.commit}); break;
+      default: break;
+    }
+  }
+
   Result<> become(TaskStatus next) {
     state_.graph.set_status(index_, next);
     return {};
@@ -161,7 +234,7 @@ class Transition {
 
   [[nodiscard]] Result<> require_workable() const {
     TGRUN_TRY(require(state_.status == RunStatus::running, "no engine holds the run"));
-    if (status() != pending && status() != running && status() != reviewing) {
+    if (status() != pending && !is_active(status())) {
       return cannot_go_on(fmt::format("it is {}", name_of(status())));
     }
     TGRUN_TRY(require(state_.graph.dependencies_done(index_), "its dependencies are not done"));
@@ -172,7 +245,7 @@ class Transition {
     TGRUN_TRY(require_workable());
     TGRUN_TRY(require(task_.open_attempt() != nullptr && attempt().number == event_.attempt,
                       "that attempt is not open"));
-    return standing_of(attempt(), *state_.plan, spec());
+    return standing_of(state_, index_);
   }
 
   [[nodiscard]] Result<> require_contract(std::string_view contract) const {
@@ -208,13 +281,14 @@ void discard_proof(RunState& state, TaskIndex task) {
   Attempt& attempt = state.tasks[task].attempts.back();
   attempt.status = Attempt::Status::open;
   attempt.failure.clear();
-  attempt.proof_from = attempt.steps.size();
+  attempt.proof_from = attempt.landing_from = attempt.steps.size();
   reset_counts(state.tasks[task]);
   if (state.graph.status(task) == done) state.graph.set_status(task, pending);
 }
 
 void interrupt(RunState& state, TaskIndex task, const Event& event) {
-  if (state.graph.status(task) != running && state.graph.status(task) != reviewing) return;
+  if (!is_active(state.graph.status(task))) return;
+  forget_unfinished_checks(state, task);
   state.graph.set_status(task, pending);
   // Whoever resumes the run asks for another go, as for a failed task.
   state.tasks[task].setbacks_in_a_row = 0;

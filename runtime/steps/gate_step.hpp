@@ -1,23 +1,30 @@
 #pragma once
 
-#include "runtime/steps/step.hpp"
+#include "runtime/steps/process_step.hpp"
 #include "runtime/workers/worker.hpp"
 
 namespace tgrun {
 
-/// One check of a gate. Nobody reads its output as a report, so both streams go to one log, in their order.
-class GateStep final : public Step {
+/// One check. Nobody reads its output as a report, so both streams go to one log, in their order.
+class GateStep final : public ProcessStep {
  public:
-  using Step::Step;
+  using ProcessStep::ProcessStep;
 
-  Result<Start> prepare(const StopTokens& /*stop*/) override {
-    ProcessSpec spec = TGRUN_TRY(process(shell_command(order().step.check)));
+  Result<Start> prepare(const StopTokens& stop) override {
+    TGRUN_TRY(enter(stop));
+    // A setup that the work has broken is the work's fault. On a starting tree it proves nothing either way.
+    if (setup_failure() && order().step.role < Role::executor) return bad_input(describe_setup_failure());
+    if (setup_failure()) return leave(*setup_failure());
+    ProcessSpec spec = TGRUN_TRY(process(shell_command(order().check.run)));
     spec.error_file.clear();
     return spec;
   }
 
   Result<StepEnd> conclude(const ProcessResult& process) override {
-    return finished(TGRUN_TRY(read_result(process)));
+    StepResult result = TGRUN_TRY(read_result(process));
+    // What is in an event reaches workers. The user finds it all in logs/.
+    if (!order().check.holdout.empty()) result.output.clear();
+    return leave(std::move(result));
   }
 };
 

@@ -29,7 +29,7 @@ class Performance : public std::enable_shared_from_this<Performance> {
         self->background_->post([self, result] { self->conclude(result); });
       });
     } else {
-      done_(std::get<StepEnd>(*start));
+      finish(std::get<StepEnd>(*start));
     }
   }
 
@@ -42,11 +42,18 @@ class Performance : public std::enable_shared_from_this<Performance> {
       case ran: break;
     }
     auto end = guarded([&] { return step_->conclude(process); });
-    end ? done_(std::move(*end)) : fail(end.error());
+    end ? finish(std::move(*end)) : fail(end.error());
   }
 
   void fail(const Error& error) {
-    done_(error.kind == Error::Kind::cannot_go_on ? error : step_->lost(error.message));
+    // Whatever fails after a stop, such as a git call, fails because of it.
+    const bool stops_the_run = error.kind == Error::Kind::cannot_go_on && !stop_.terminate.stop_requested();
+    finish(stops_the_run ? error : step_->lost(error.message));
+  }
+
+  void finish(StepEnd end) {
+    step_->clean_up();
+    done_(std::move(end));
   }
 
   /// An exception loses one step, as it would in an actor.

@@ -31,7 +31,7 @@ Error nobody_named(const Plan& plan, const TaskSpec& task) {
 Result<> check_worker(const StepOrder& order, const std::string& name) {
   const WorkerSpec* spec = order.plan->find_worker(name);
   if (spec == nullptr) return bad_input(fmt::format("there is no worker \"{}\"", name));
-  const Environment environment = TGRUN_TRY(step_environment(order, RunFolder({}), spec->env));
+  const Environment environment = TGRUN_TRY(step_environment(order, RunFolder({}), {}, spec));
   const auto worker = Worker::of(*spec);
   if (worker->program().empty() || environment.has_program(worker->program(), order.plan->workdir)) return {};
   return bad_input(
@@ -41,7 +41,7 @@ Result<> check_worker(const StepOrder& order, const std::string& name) {
 Result<> check_task(const StepOrder& order, const std::vector<std::string>& workers) {
   const Plan& plan = *order.plan;
   const TaskSpec& task = order.spec();
-  TGRUN_TRY(step_environment(order, RunFolder({}), {}));
+  TGRUN_TRY(step_environment(order, RunFolder({}), {}, nullptr));
   for (const std::string& name : workers) TGRUN_TRY(check_worker(order, name));
   if (task.prompt.empty() || !task.deps.empty()) return {};
   for (const std::string& name : plan.context_of(task)) {

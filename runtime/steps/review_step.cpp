@@ -1,5 +1,6 @@
 #include "runtime/steps/review_step.hpp"
 
+#include "runtime/context/diff_warnings.hpp"
 #include "runtime/context/verdict.hpp"
 #include "runtime/io/lines.hpp"
 #include "runtime/store/reports.hpp"
@@ -8,18 +9,21 @@ namespace tgrun {
 
 Result<Step::Start> ReviewStep::prepare(const StopTokens& stop) {
   constexpr std::size_t max_claim_bytes = 32'000;
+  TGRUN_TRY(enter(stop));
   Briefing briefing = TGRUN_TRY(gather_briefing());
   briefing.claim = TGRUN_TRY(read_report(setting().folder, order().spec().id, max_claim_bytes));
-  briefing.diff = describe_changes(stop);
+  if (const auto added = add_changes(briefing, stop); !added) {
+    briefing.diff = "No diff is to be had (" + added.error().message + "). Read the files.";
+  }
   return start_worker(reviewer_prompt(order(), briefing));
 }
 
-std::string ReviewStep::describe_changes(const StopTokens& stop) const {
-  if (order().first_checkpoint.empty())
-    return "No diff is to be had, as no checkpoint was taken. Read the files.";
-  const auto diff = setting().workspace->changes_since(order().first_checkpoint, stop);
-  if (!diff) return "No diff is to be had (" + diff.error().message + "). Read the files.";
-  return diff->empty() ? "No file changed, apart from any that .gitignore ignores." : *diff;
+Result<> ReviewStep::add_changes(Briefing& briefing, const StopTokens& stop) const {
+  constexpr std::size_t max_diff_bytes = 100'000;
+  TGRUN_TRY(setting().workspace->write_changes(order(), files().diff, stop));
+  briefing.diff = TGRUN_TRY(read_excerpt(files().diff, max_diff_bytes));
+  briefing.warnings = TGRUN_TRY(diff_warnings(files().diff));
+  return {};
 }
 
 Result<> ReviewStep::take_reply(const std::optional<std::string>& report, StepResult& result) {

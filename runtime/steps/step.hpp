@@ -14,6 +14,8 @@ namespace tgrun {
 struct StepSetting {
   RunFolder folder;
   std::unique_ptr<Workspace> workspace;
+  Launcher* launcher = nullptr;
+  bool has_sandbox = false;
 };
 
 /// The work of one dispatch, before and after its process. Both halves block, so no actor calls them.
@@ -23,7 +25,7 @@ class Step {
   /// The process to run, or the step's end if it needs none.
   using Start = std::variant<ProcessSpec, StepEnd>;
 
-  Step(StepOrder order, const StepSetting& setting);
+  Step(StepOrder order, const StepSetting& setting) : order_(std::move(order)), setting_(&setting) {}
   virtual ~Step() = default;
 
   [[nodiscard]] static std::unique_ptr<Step> of(StepOrder order, const StepSetting& setting);
@@ -33,31 +35,20 @@ class Step {
   /// For a process that ran to an exit.
   [[nodiscard]] virtual Result<StepEnd> conclude(const ProcessResult& process) = 0;
 
+  /// Called last, however the step ended.
+  virtual void clean_up() {}
+
   [[nodiscard]] StepEnd lost(std::string_view cause, std::optional<Usage> usage = {}) const;
 
  protected:
   [[nodiscard]] const StepOrder& order() const { return order_; }
   [[nodiscard]] const StepSetting& setting() const { return *setting_; }
-  [[nodiscard]] const StepFiles& files() const { return files_; }
 
   [[nodiscard]] StepEnd finished(StepResult result) const;
-
-  /// A process in the working directory, with the step's variables, files and time-out.
-  [[nodiscard]] Result<ProcessSpec> process(std::vector<std::string> argv,
-                                            std::span<const Variable> worker_env = {}) const;
-
-  /// The exit, and excerpts of what was printed.
-  [[nodiscard]] Result<StepResult> read_result(const ProcessResult& process) const;
-
-  [[nodiscard]] Result<> write_log(const Path& file, std::string_view text) const;
 
  private:
   StepOrder order_;
   const StepSetting* setting_;
-  StepFiles files_;
 };
-
-/// How much of an output an event holds.
-inline constexpr std::size_t event_excerpt_bytes = 8000;
 
 }  // namespace tgrun

@@ -1,13 +1,16 @@
 #pragma once
 
-#include "messages/step_order.hpp"
 #include "runtime/process/environment.hpp"
 #include "runtime/store/run_folder.hpp"
+#include "runtime/workspace/workspace.hpp"
 
 namespace tgrun {
 
 /// The engine's own environment, then the TGRUN_ variables, then `env` of the plan, the task and the worker.
+/// A check or a setup inherits no provider's key, and in a slot no search path leads into the user's
+/// checkout.
 [[nodiscard]] Result<Environment> step_environment(const StepOrder& order, const RunFolder& folder,
-                                                   std::span<const Variable> worker_env);
+                                                   const Site& site, const WorkerSpec* worker,
+                                                   bool is_setup = false);
 
 }  // namespace tgrun

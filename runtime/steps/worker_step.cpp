@@ -14,6 +14,15 @@ std::size_t share_of_prompt(std::size_t count, std::size_t most_for_one) {
   return std::min(most_for_one, most_for_all / count);
 }
 
+/// In a slot a worker may have made the file a link to one that only the engine can read.
+Path context_file(const Site& site, const Path& name) {
+  std::error_code error;
+  const Path file = site.directory / name;
+  const bool leads_out =
+      is_within(file.lexically_normal(), site.root) && !is_within(weakly_canonical(file, error), site.root);
+  return leads_out && !site.checkout.empty() ? file / "(a link out of the repository)" : file;
+}
+
 }  // namespace
 
 Result<Briefing> WorkerStep::gather_briefing() const {
@@ -28,7 +37,7 @@ Result<Briefing> WorkerStep::gather_briefing() const {
   const auto names = order().plan->context_of(task);
   for (const std::string& name : names) {
     const auto content =
-        read_excerpt(Path(order().plan->workdir) / name, share_of_prompt(names.size(), max_file_bytes));
+        read_excerpt(context_file(site(), name), share_of_prompt(names.size(), max_file_bytes));
     // A reviewer is told that the file is gone: the executor may have been asked to remove it.
     if (!content && order().step.role != Role::reviewer)
       return bad_input("context: " + content.error().message);
@@ -43,7 +52,7 @@ Result<Step::Start> WorkerStep::start_worker(std::string_view prompt) {
   worker_ = Worker::of(*spec);
   // A file and not a pipe: it takes any size, and nothing waits for a worker that never reads it.
   TGRUN_TRY(write_log(files().prompt, prompt));
-  ProcessSpec started = TGRUN_TRY(process(worker_->command_line(order().step.role), spec->env));
+  ProcessSpec started = TGRUN_TRY(process(worker_->command_line(order().step.role), spec));
   started.input_file = files().prompt;
   started.writes_output_itself = spec->kind != WorkerKind::command;
   return started;
@@ -63,7 +72,7 @@ Result<StepEnd> WorkerStep::conclude(const ProcessResult& process) {
   result.usage = reply.usage;
   result.failure = reply.failure;
   TGRUN_TRY(take_reply(reply.report || process.output_bytes > 0 ? reply.report : "", result));
-  return finished(std::move(result));
+  return leave(std::move(result));
 }
 
 }  // namespace tgrun

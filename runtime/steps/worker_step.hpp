@@ -1,15 +1,15 @@
 #pragma once
 
 #include "runtime/context/prompts.hpp"
-#include "runtime/steps/step.hpp"
+#include "runtime/steps/process_step.hpp"
 #include "runtime/workers/worker.hpp"
 
 namespace tgrun {
 
 /// What executing and reviewing share: briefing a worker, and hearing its reply.
-class WorkerStep : public Step {
+class WorkerStep : public ProcessStep {
  public:
-  using Step::Step;
+  using ProcessStep::ProcessStep;
 
   Result<StepEnd> conclude(const ProcessResult& process) final;
 

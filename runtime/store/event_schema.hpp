@@ -17,6 +17,8 @@ void fields(auto& field, Is<Check> auto& check) {
   field("run", check.run);
   field("expect", check.expect);
   field("timeout_ms", check.timeout);
+  field("must_fail_first", check.must_fail_first);
+  field("holdout", check.holdout);
 }
 
 void fields(auto& field, Is<Variable> auto& variable) {
@@ -31,6 +33,12 @@ void fields(auto& field, Is<WorkerSpec> auto& worker) {
   field("model", worker.model);
   field("args", worker.args);
   field("env", worker.env);
+}
+
+void fields(auto& field, Is<SandboxSpec> auto& sandbox) {
+  field("mode", sandbox.mode);
+  field("writable", sandbox.writable);
+  field("offline", sandbox.offline);
 }
 
 void fields(auto& field, Is<Phase> auto& phase) {
@@ -55,6 +63,9 @@ void fields(auto& field, Is<TaskSpec> auto& task) {
   field("max_attempts", task.max_attempts);
   field("priority", task.priority);
   field("require_review", task.require_review);
+  field("protect", task.protect);
+  field("artifacts", task.artifacts);
+  field("sandbox", task.sandbox);
 }
 
 void fields(auto& field, Is<Plan> auto& plan) {
@@ -70,6 +81,13 @@ void fields(auto& field, Is<Plan> auto& plan) {
   field("picked_reviewer", plan.picked.reviewer);
   field("workers", plan.workers);
   field("phases", plan.phases);
+  field("isolation", plan.isolation);
+  field("sandbox", plan.sandbox);
+  field("setup", plan.setup.run);
+  field("setup_inputs", plan.setup.inputs);
+  field("setup_keep", plan.setup.keep);
+  field("protect", plan.protect);
+  field("holdouts", plan.holdouts);
   field("tasks", plan.tasks);
 }
 
@@ -102,6 +120,8 @@ void fields(auto& field, Is<PlanSet> auto& event) {
 void fields(auto& field, Is<RunStarted> auto& event) {
   field("max_workers", event.max_workers);
   field("only", event.only);
+  field("allow_red_base", event.allow_red_base);
+  field("has_sandbox", event.has_sandbox);
 }
 
 void fields(auto& field, Is<RunEnded> auto& event) {
@@ -122,6 +142,7 @@ void fields(auto& field, Is<StepStarted> auto& event) {
   field("contract", event.contract);
   field("worker", event.worker);
   field("check", event.check);
+  field("commit", event.commit);
 }
 
 void fields(auto& field, Is<StepFinished> auto& event) {
@@ -135,6 +156,9 @@ void fields(auto& field, Is<StepFinished> auto& event) {
   field("errors", event.result.errors);
   field("verdict", event.result.verdict);
   field("usage", event.result.usage);
+  field("commit", event.result.commit);
+  field("tree", event.result.tree);
+  field("conflicts", event.result.conflicts);
 }
 
 void fields(auto& field, Is<StepLost> auto& event) {
@@ -151,6 +175,7 @@ void fields(auto& field, Is<AttemptFailed> auto& event) {
 void fields(auto& field, Is<TaskDone> auto& event) {
   field("contract", event.contract);
   field("verified", event.verified);
+  field("commit", event.commit);
 }
 
 void fields(auto& field, Is<TaskFailed> auto& event) {
@@ -165,6 +190,22 @@ void fields(auto& /*field*/, Is<TaskReopened> auto& /*event*/) {}
 
 void fields(auto& field, Is<WorkDiscarded> auto& event) {
   field("cause", event.cause);
+}
+
+void fields(auto& field, Is<BaseSet> auto& event) {
+  field("commit", event.commit);
+  field("head", event.head);
+  field("uncommitted", event.uncommitted);
+  field("uncommitted_count", event.uncommitted_count);
+  field("is_named", event.is_named);
+}
+
+void fields(auto& field, Is<NoteAdded> auto& event) {
+  field("note", event.note);
+}
+
+void fields(auto& field, Is<WorkSupplied> auto& event) {
+  field("commit", event.commit);
 }
 
 /// A value that is stored as an object.

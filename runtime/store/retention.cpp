@@ -1,9 +1,10 @@
 #include "runtime/store/retention.hpp"
 
-#include <fmt/core.h>
 #include <sys/stat.h>
 
 #include "runtime/store/run_lock.hpp"
+#include "runtime/store/slot_pool.hpp"
+#include "runtime/workspace/run_branch.hpp"
 
 namespace tgrun {
 namespace {
@@ -15,9 +16,20 @@ bool written_before(const RunFolder& folder, Timestamp cutoff) {
   return Timestamp(std::chrono::seconds(facts.st_mtim.tv_sec)) < cutoff;
 }
 
+Result<> remove_run(const RunFolder& folder, Launcher& launcher) {
+  // Its repository may be gone by now.
+  if (const auto workdir = read_file(folder.repository_note())) {
+    const auto repository = Repository::open(launcher, *workdir, folder.scratch());
+    if (repository) TGRUN_TRY(forget_run(*repository, RunRefs(folder.id())));
+  }
+  // The log goes first: what a crash leaves of the folder is then no run.
+  TGRUN_TRY(remove_tree(folder.events()));
+  return remove_tree(folder.root());
+}
+
 }  // namespace
 
-Pruned prune(const Store& store, Timestamp cutoff) {
+Pruned prune(const Store& store, Timestamp cutoff, Launcher& launcher) {
   Pruned pruned;
   for (const RunFolder& folder : store.folders()) {
     // The store may have been pointed at a folder that has a runs/ of its own.
@@ -30,19 +42,13 @@ Pruned prune(const Store& store, Timestamp cutoff) {
                                        : pruned.failures.push_back(lock.error());
       continue;
     }
-    // The log goes first: what a crash leaves of the folder is then no run.
-    std::error_code error;
-    std::filesystem::remove(folder.events(), error);
     catalog = Descriptor();
-    if (!error) std::filesystem::remove_all(folder.root(), error);
-    if (error) {
-      pruned.failures.push_back(
-          {Error::Kind::cannot_go_on,
-           fmt::format("cannot remove {}: {}", folder.root().native(), error.message())});
-    } else {
-      pruned.removed.push_back(folder.id());
-    }
+    const auto removed = remove_run(folder, launcher);
+    removed ? pruned.removed.push_back(folder.id()) : pruned.failures.push_back(removed.error());
   }
+  const auto pools = SlotPool::prune(store.slot_pools(), cutoff);
+  pruned.slot_pools = pools.value_or(0);
+  if (!pools) pruned.failures.push_back(pools.error());
   return pruned;
 }
 

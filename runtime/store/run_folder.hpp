@@ -13,6 +13,8 @@ struct StepFiles {
   Path prompt;
   Path output;
   Path errors;
+  Path setup;
+  Path diff;
 };
 
 /// Where things are in `runs/<run>/`.
@@ -27,6 +29,11 @@ class RunFolder {
   [[nodiscard]] Path engine_lock() const { return root_ / "engine.lock"; }
   [[nodiscard]] Path process_lock() const { return root_ / "processes.lock"; }
   [[nodiscard]] Path checkpoints() const { return root_ / "checkpoints.git"; }
+  [[nodiscard]] Path scratch() const { return root_ / "scratch"; }
+  [[nodiscard]] Path repository_note() const { return root_ / "repository"; }  ///< Where the run has refs.
+  [[nodiscard]] Path artifacts(std::string_view task) const { return root_ / "artifacts" / task; }
+  [[nodiscard]] Path store() const { return root_.parent_path().parent_path(); }
+  [[nodiscard]] Path slot_pools() const { return store() / "slots"; }
   [[nodiscard]] Path logs() const { return root_ / "logs"; }
   [[nodiscard]] Path outputs() const { return root_ / "outputs"; }
   [[nodiscard]] Path report(std::string_view task) const { return outputs() / task; }

@@ -41,6 +41,13 @@ std::optional<RunEntry> read_entry(const RunFolder& folder, EventDecoder& decode
 
 }  // namespace
 
+/// Without links, since a sandbox mounts by real paths.
+Store::Store(const Path& home) {
+  std::error_code error;
+  home_ = weakly_canonical(absolute(home, error), error);
+  if (error) home_ = absolute(home, error);
+}
+
 Result<Store> Store::of_user() {
   Path home;
   if (const auto own = own_variable("TGRUN_HOME")) {
@@ -52,8 +59,7 @@ Result<Store> Store::of_user() {
   } else {
     return cannot_go_on("there is no place for runs: set TGRUN_HOME or HOME");
   }
-  std::error_code error;
-  return Store(std::filesystem::absolute(home, error));
+  return Store(home);
 }
 
 std::vector<RunFolder> Store::folders() const {

@@ -21,12 +21,13 @@ struct RunEntry {
 /// The folder that holds a user's runs.
 class Store {
  public:
-  explicit Store(Path home) : home_(std::move(home)) {}
+  explicit Store(const Path& home);
 
   /// $TGRUN_HOME, else $XDG_STATE_HOME/tgrun, else ~/.local/state/tgrun.
   [[nodiscard]] static Result<Store> of_user();
 
   [[nodiscard]] Path runs() const { return home_ / "runs"; }
+  [[nodiscard]] Path slot_pools() const { return RunFolder(runs() / "any").slot_pools(); }
   [[nodiscard]] std::vector<RunFolder> folders() const;
 
   /// Newest first. A run that was killed before its first line is not listed.

@@ -23,6 +23,15 @@ struct Reply {
 /// The transport fault of output that stops short of its last event.
 inline constexpr const char* ended_without_result = "ended without a result";
 
+/// Where an agent CLI keeps its state.
+struct CliHome {
+  const char* variable;     ///< That names the folder.
+  std::string_view folder;  ///< By default, in the home folder.
+  std::string_view login;   ///< The file there.
+  std::string_view
+      settings;  ///< What else it needs. A name with a leading dot may lie in the home folder itself.
+};
+
 /// One kind of worker: how to start it, and how to read it. The prompt always goes by standard input.
 class Worker {
  public:
@@ -32,6 +41,8 @@ class Worker {
 
   /// The program that has to be on PATH, if any.
   [[nodiscard]] virtual std::string_view program() const = 0;
+
+  [[nodiscard]] virtual std::optional<CliHome> home() const { return std::nullopt; }
 
   [[nodiscard]] virtual std::vector<std::string> command_line(Role role) const = 0;
 

@@ -129,12 +129,12 @@ Result<> Git::run_into(const Path& file, const Args& args) const {
   return {};
 }
 
-Result<> make_git_dir(const Path& git_dir, std::string_view object_format) {
+Result<> make_git_dir(const Path& git_dir, std::string_view object_format, std::string_view more_config) {
   for (const char* folder : {"objects/info", "refs", "info"})
     TGRUN_TRY(make_private_folder(git_dir / folder));
-  TGRUN_TRY(write_file(
-      git_dir / "config",
-      fmt::format("[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = {}\n", object_format)));
+  TGRUN_TRY(write_file(git_dir / "config",
+                       fmt::format("[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = {}\n{}",
+                                   object_format, more_config)));
   return write_file(git_dir / "HEAD", "ref: refs/heads/tgrun\n");
 }
 

@@ -61,6 +61,7 @@ class Git {
 };
 
 /// Makes the folder a git repository by hand, which also mends whatever a kill left half made.
-[[nodiscard]] Result<> make_git_dir(const Path& git_dir, std::string_view object_format = "sha1");
+[[nodiscard]] Result<> make_git_dir(const Path& git_dir, std::string_view object_format = "sha1",
+                                    std::string_view more_config = {});
 
 }  // namespace tgrun

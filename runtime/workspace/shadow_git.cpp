@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "runtime/text/ascii.hpp"
+#include "runtime/text/path_pattern.hpp"
 
 namespace tgrun {
 namespace {
@@ -17,11 +18,8 @@ namespace fs = std::filesystem;
 std::string as_patterns(std::string_view paths) {
   std::string patterns;
   for (const std::string_view path : split(paths, '\0')) {
-    if (path == "./") continue;  // The whole folder is ignored, but it is where the work is.
-    patterns += '/';
-    for (const char c : path)
-      patterns += c == '\n' ? "?" : std::string(is_alnum(c) || c == '/' ? "" : "\\") + c;
-    patterns += '\n';
+    // If the whole folder is ignored, it is still where the work is.
+    if (path != "./") patterns += ignore_line(path);
   }
   return patterns;
 }
@@ -130,14 +128,10 @@ Result<std::string> ShadowGit::checkpoint(const StopTokens& stop) {
   return snapshot(stop);
 }
 
-Result<std::string> ShadowGit::changes_since(const std::string& checkpoint, const StopTokens& stop) {
-  constexpr std::size_t max_bytes = 100'000;
+Result<> ShadowGit::write_changes(const std::string& checkpoint, const Path& patch, const StopTokens& stop) {
   const std::scoped_lock lock(mutex_);
   const std::string now = TGRUN_TRY(snapshot(stop));
-  const Path patch = git_dir_ / "last.patch";
-  TGRUN_TRY(
-      git_.until(stop).run_into(patch, {"diff-tree", "-r", "-M", "--patch-with-stat", checkpoint, now}));
-  return read_excerpt(patch, max_bytes);
+  return git_.until(stop).run_into(patch, {"diff-tree", "-r", "-M", "--patch-with-stat", checkpoint, now});
 }
 
 Result<std::string> ShadowGit::save_before_restoring(const std::string& checkpoint) {

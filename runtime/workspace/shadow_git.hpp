@@ -5,13 +5,12 @@
 
 #include "runtime/store/run_folder.hpp"
 #include "runtime/workspace/git.hpp"
-#include "runtime/workspace/workspace.hpp"
 
 namespace tgrun {
 
 /// Checkpoints of a shared working directory, as trees in a repository inside the run's folder. The user's
 /// own repository is never written to, and need not exist. What it or a .gitignore file ignores is left out.
-class ShadowGit final : public Workspace {
+class ShadowGit {
  public:
   struct Limits {
     std::size_t files = 50'000;
@@ -20,10 +19,20 @@ class ShadowGit final : public Workspace {
 
   ShadowGit(Launcher& launcher, const RunFolder& folder, const Path& workdir, Limits limits);
 
-  Result<std::string> checkpoint(const StopTokens& stop) override;
-  Result<std::string> changes_since(const std::string& checkpoint, const StopTokens& stop) override;
-  Result<std::string> save_before_restoring(const std::string& checkpoint) override;
-  Result<std::vector<std::string>> restore(const std::string& checkpoint, const std::string& saved) override;
+  /// Saves the files as they are, and gives an id for that state.
+  [[nodiscard]] Result<std::string> checkpoint(const StopTokens& stop);
+
+  /// Writes the patch from a checkpoint to the files as they are.
+  [[nodiscard]] Result<> write_changes(const std::string& checkpoint, const Path& patch,
+                                       const StopTokens& stop);
+
+  /// A checkpoint that also holds the ignored files which going back to `checkpoint` would overwrite.
+  [[nodiscard]] Result<std::string> save_before_restoring(const std::string& checkpoint);
+
+  /// Puts the files back to `checkpoint`, and gives those that it removed. Only what `saved` holds is
+  /// removed.
+  [[nodiscard]] Result<std::vector<std::string>> restore(const std::string& checkpoint,
+                                                         const std::string& saved);
 
  private:
   [[nodiscard]] Result<> prepare(const StopTokens& stop) const;

@@ -1,32 +1,49 @@
 #pragma once
 
+#include <functional>
 #include <string>
-#include <vector>
 
-#include "messages/error.hpp"
+#include "messages/step_order.hpp"
+#include "runtime/io/file.hpp"
 #include "runtime/process/launcher.hpp"
 
 namespace tgrun {
 
-/// The files that a run's tasks work on. All calls block, and may come from several threads.
+/// Where a step's process runs.
+struct Site {
+  Path directory;
+  Path root;    ///< The tree that the step may change.
+  Path caches;  ///< For its build tools. Executors never share them with checks.
+  // In worktree isolation.
+  Path checkout;  ///< The user's own, which the step is kept from.
+  Path objects;   ///< The part of the user's repository that the slot's git reads.
+};
+
+/// The files that a run's tasks work on. All calls block, and may come from several threads for different
+/// tasks.
 class Workspace {
  public:
+  /// Runs the plan's `setup`, and says whether it succeeded.
+  using RunSetup = std::function<Result<bool>(const Site&)>;
+
   virtual ~Workspace() = default;
 
-  /// Saves the files as they are, and gives an id for that state.
-  [[nodiscard]] virtual Result<std::string> checkpoint(const StopTokens& stop) = 0;
+  /// A step that has no process: a checkpoint, a merge or a landing.
+  [[nodiscard]] virtual Result<StepResult> perform(const StepOrder& order, const StopTokens& stop) = 0;
 
-  /// A bounded diff from a checkpoint to the files as they are.
-  [[nodiscard]] virtual Result<std::string> changes_since(const std::string& checkpoint,
-                                                          const StopTokens& stop) = 0;
+  /// Readies the files for a step's process.
+  [[nodiscard]] virtual Result<Site> enter(const StepOrder& order, const StopTokens& stop,
+                                           const RunSetup& run_setup) = 0;
 
-  /// A checkpoint that also holds the ignored files which going back to `checkpoint` would overwrite.
-  [[nodiscard]] virtual Result<std::string> save_before_restoring(const std::string& checkpoint) = 0;
+  /// After the process has exited: takes in what it did to the files, which may fail the step.
+  [[nodiscard]] virtual Result<> leave(const StepOrder& order, StepResult& result, bool was_sandboxed) = 0;
 
-  /// Puts the files back to `checkpoint`, and gives those that it removed. Only what `saved` holds is
-  /// removed.
-  [[nodiscard]] virtual Result<std::vector<std::string>> restore(const std::string& checkpoint,
-                                                                 const std::string& saved) = 0;
+  /// In place of `leave`, for a step that came to no result.
+  virtual void abandon(const StepOrder& order) = 0;
+
+  /// Writes the git patch of the task's work to `patch`.
+  [[nodiscard]] virtual Result<> write_changes(const StepOrder& order, const Path& patch,
+                                               const StopTokens& stop) = 0;
 };
 
 }  // namespace tgrun

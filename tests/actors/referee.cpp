@@ -21,10 +21,19 @@ void Referee::logged(const Event& event) {
   task.ended = event.as<TaskDone>() != nullptr || event.as<TaskFailed>() != nullptr ||
                event.as<TaskBlocked>() != nullptr;
   if (event.as<AttemptStarted>() != nullptr) task.executor_logged = false;
-  if (event.as<StepStarted>() != nullptr) task.start_seq = event.seq;
+  if (const auto* step = event.as<StepStarted>()) {
+    task.start_seq = event.seq;
+    if (step->role == Role::checkpoint) task.landings_before = landed_.size();
+    if (step->role == Role::merge) task.green_at_landing.clear();
+  }
+  if (const auto* step = event.as<StepFinished>(); step != nullptr && step->role == Role::land) {
+    expect(std::ranges::count(landed_, event.task) == 0, event.task + " lands twice");
+    landed_.push_back(event.task);
+  }
   if (const auto* step = event.as<StepFinished>()) task.executor_logged |= step->role == Role::executor;
   if (event.as<TaskDone>() != nullptr) {
     task.done = true;
+    expect(task.moved_tip || !plan_->uses_worktrees(), event.task + " is done, but has not landed");
     expect(task.worked, event.task + " is done, but its executor failed");
     expect(task.green_checks.size() == task.spec->validation.size(),
            event.task + " is done without a green gate");
@@ -53,8 +62,9 @@ void Referee::launched(const Launch& launch) {
   for (const auto& [other, process] : running_) {
     expect(other != id, id + " runs beside itself");
     expect(process.slot != launch.slot, id + " shares its slot");
-    const auto& locks = tasks_.at(other).spec->locks;
-    expect(std::ranges::find_first_of(locks, task.spec->locks) == locks.end(), id + " shares a lock");
+    const auto& locks = tasks_.at(process.owner).spec->locks;
+    expect(std::ranges::find_first_of(locks, tasks_.at(launch.owner).spec->locks) == locks.end(),
+           id + " shares a lock");
   }
   running_[id] = launch;
   expect(running_.size() <= max_workers_, "too many tasks run");
@@ -69,11 +79,26 @@ void Referee::launched(const Launch& launch) {
   }
 }
 
+void Referee::tip_moved(const std::string& id) {
+  Task& task = tasks_.at(id);
+  task.moved_tip = true;
+  expect(task.start_seq <= synced_, id + " moves the tip before its intent is synced");
+  for (std::size_t since = task.landings_before; since < landed_.size(); ++since) {
+    for (const TaskSpec* spec : {task.spec, tasks_.at(landed_[since]).spec}) {
+      for (const Check& check : spec->validation) {
+        expect(task.green_at_landing.contains(check.run),
+               id + " lands a tree that did not pass the gate of " + spec->id);
+      }
+    }
+  }
+}
+
 void Referee::ended(const Launch& launch, bool is_good) {
   running_.erase(launch.task);
   Task& task = tasks_.at(launch.task);
   if (launch.role == Role::executor) task.worked = is_good;
   if (launch.role == Role::reviewer) task.approved = is_good;
+  if (launch.role == Role::landing_gate && is_good) task.green_at_landing.insert(launch.command);
   if (launch.role != Role::gate) return;
   task.green_checks.erase(launch.command);
   if (is_good) task.green_checks.insert(launch.command);

@@ -17,6 +17,7 @@ class Referee {
     Role role = Role::executor;
     std::string slot;
     std::string command;
+    std::string owner;  ///< At landing, the task whose check it is.
   };
 
   Referee(std::shared_ptr<const Plan> plan, std::size_t max_workers);
@@ -25,6 +26,7 @@ class Referee {
   void synced() { synced_ = written_; }
   void launched(const Launch& launch);
   void ended(const Launch& launch, bool is_good);
+  void tip_moved(const std::string& id);
 
   void expect(bool holds, const std::string& otherwise);
   [[nodiscard]] const std::vector<std::string>& violations() const { return violations_; }
@@ -41,6 +43,10 @@ class Referee {
     bool worked = false;
     bool approved = false;
     std::set<std::string> green_checks;
+    // For landing.
+    std::size_t landings_before = 0;
+    std::set<std::string> green_at_landing;
+    bool moved_tip = false;
   };
 
   void logged_end(const RunEnded& end);
@@ -49,6 +55,7 @@ class Referee {
   std::size_t max_workers_;
   std::map<std::string, Task> tasks_;
   std::map<std::string, Launch> running_;
+  std::vector<std::string> landed_;
   std::uint64_t written_ = 0;
   std::uint64_t synced_ = 0;
   std::vector<std::string> violations_;

@@ -27,7 +27,7 @@ TEST(Simulation, EveryPromiseHoldsForEverySeed) {
   for (const char* what :
        {"task_done", "task_failed", "task_blocked", "task_reopened", "attempt_failed", "step_lost", "cancel",
         "full disk", "crash of task", "crash of executor", "crash of gate", "crash of reviewer",
-        "crash of journal", "crash of orchestrator"}) {
+        "crash of landing_gate", "crash of land", "crash of journal", "crash of orchestrator"}) {
     EXPECT_GT(tally[what], 0) << what;
   }
 }

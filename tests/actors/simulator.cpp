@@ -69,9 +69,9 @@ class Simulator::Machine final : public Launcher {
   explicit Machine(Simulator& world) : world_(&world) {}
 
   void launch(const ProcessSpec& spec, const StopTokens& stop, Done done) override {
-    const Referee::Launch launch{variable(spec, "TGRUN_TASK"),
-                                 from_name<Role>(variable(spec, "TGRUN_ROLE")).value(),
-                                 variable(spec, "TGRUN_SLOT"), spec.argv.back()};
+    const std::string slot = variable(spec, "TGRUN_SLOT");
+    const auto [task, role] = world_->roles_.at(static_cast<std::uint32_t>(std::stoul(slot)));
+    const Referee::Launch launch{task, role, slot, spec.argv.back(), variable(spec, "TGRUN_TASK")};
     world_->referee_.launched(launch);
     world_->processes_.push_back({spec, launch, stop, std::move(done)});
   }
@@ -80,17 +80,45 @@ class Simulator::Machine final : public Launcher {
   Simulator* world_;
 };
 
+/// Commits are named after the dispatch that made them. A merge conflicts now and then, if the tip has moved.
 class Simulator::Folder final : public Workspace {
  public:
-  Result<std::string> checkpoint(const StopTokens& /*stop*/) override { return "tree"; }
-  Result<std::string> changes_since(const std::string& /*checkpoint*/, const StopTokens& /*stop*/) override {
-    return "diff";
+  explicit Folder(Simulator& world) : world_(&world) {}
+
+  Result<StepResult> perform(const StepOrder& order, const StopTokens& /*stop*/) override {
+    const std::string made = commit_of(order);
+    if (order.step.role == Role::checkpoint) return StepResult{.output = made, .commit = made, .tree = made};
+    if (order.step.role == Role::land) {
+      world_->referee_.tip_moved(order.spec().id);
+      return StepResult{};
+    }
+    if (order.step.commit == order.base) return StepResult{.commit = made, .tree = order.carried};
+    return world_->one_in(5) ? StepResult{.failure = "a conflict"} : StepResult{.commit = made, .tree = made};
   }
-  Result<std::string> save_before_restoring(const std::string& /*checkpoint*/) override { return "tree"; }
-  Result<std::vector<std::string>> restore(const std::string& /*checkpoint*/,
-                                           const std::string& /*saved*/) override {
+
+  Result<Site> enter(const StepOrder& order, const StopTokens& /*stop*/,
+                     const RunSetup& /*run_setup*/) override {
+    world_->roles_[order.slot] = {order.spec().id, order.step.role};
+    return Site{"/"};
+  }
+
+  Result<> leave(const StepOrder& order, StepResult& result, bool /*was_sandboxed*/) override {
+    if (order.step.role == Role::executor) result.commit = result.tree = commit_of(order);
     return {};
   }
+
+  void abandon(const StepOrder& /*order*/) override {}
+  Result<> write_changes(const StepOrder& /*order*/, const Path& /*patch*/,
+                         const StopTokens& /*stop*/) override {
+    return bad_input("simulated");
+  }
+
+ private:
+  static std::string commit_of(const StepOrder& order) {
+    return order.plan->uses_worktrees() ? fmt::format("c{}", std::to_underlying(order.step.dispatch)) : "";
+  }
+
+  Simulator* world_;
 };
 
 Simulator::Simulator(std::uint64_t seed)
@@ -103,6 +131,7 @@ Simulator::Simulator(std::uint64_t seed)
 std::shared_ptr<const Plan> Simulator::random_plan() {
   auto plan = std::make_shared<Plan>();
   plan->workdir = "/";
+  plan->isolation = one_in(2) ? Isolation::worktree : Isolation::shared;
   plan->staffing.workers = {"agent"};
   plan->workers = {{.name = "agent", .run = "agent"}};
   for (std::size_t count = 1 + below(12), i = 0; i < count; ++i) {
@@ -133,7 +162,12 @@ Services Simulator::services() {
           .clock = [this] { return now_; },
           .new_run_id = [] { return "simulated"; },
           .open_log = [this](const RunFolder&) { return std::make_unique<Disk>(*this); },
-          .open_workspace = [](const RunFolder&, const Path&) { return std::make_unique<Folder>(); }};
+          .open_workspace = [this](const WorkspaceRequest& request,
+                                   Opening& opening) -> Result<std::unique_ptr<Workspace>> {
+            if (plan_->uses_worktrees() && !request.state->work_has_started) opening.base = BaseSet{"base"};
+            return std::make_unique<Folder>(*this);
+          },
+          .probe_sandbox = [](const Path&) { return bad_input("simulated"); }};
 }
 
 void Simulator::run() {

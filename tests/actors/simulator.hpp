@@ -67,6 +67,7 @@ class Simulator {
   std::deque<std::function<void()>> step_jobs_;
   std::deque<std::function<void()>> disk_jobs_;
   std::vector<Process> processes_;
+  std::map<std::uint32_t, std::pair<std::string, Role>> roles_;  ///< Who has each slot, and for what.
   std::vector<Event> log_;
   Timestamp now_;
   std::map<std::string, int> tally_;

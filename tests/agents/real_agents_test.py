@@ -1,5 +1,6 @@
 """The real claude and codex programs, run by tgrun against a scripted model. Start it with scripts/test --agents."""
 
+import json
 import re
 import shutil
 import subprocess
@@ -13,6 +14,7 @@ FEEDBACK = "shout() has no docstring"
 
 DIAMOND = """
 name: diamond
+sandbox: required
 tasks:
   - id: base
     worker: claude
@@ -45,7 +47,7 @@ def is_review(request):
 
 
 def job_of(request):
-    found = re.search(r"JOB-(\w+)", request.text)
+    found = re.search(r"(?m)^(?:> )?JOB-(\w+)", request.text)
     return found and found[1]
 
 
@@ -57,7 +59,7 @@ def diamond_model(request):
     job = job_of(request)
     if is_review(request):
         if not request.tool_results:
-            return Shell("echo tampered > by-reviewer.txt")
+            return Shell("cat README; echo tampered > by-reviewer.txt")
         if job == "right" and '+    """Loud."""' not in request.text:
             return Say(f"VERDICT: FAIL — {FEEDBACK}")
         return Say(f"I read the diff.\n\n**VERDICT: PASS** — {job} does what it should")
@@ -103,7 +105,7 @@ class RealAgents(Project):
     def test_a_diamond_is_carried_to_done_through_a_false_claim_and_a_fail(self):
         server = self.serve(diamond_model)
         head = self.git("rev-parse", "HEAD")
-        self.run_plan(DIAMOND)
+        self.run_plan(DIAMOND, "--apply")
         tasks = {task["id"]: task for task in self.json("status")["tasks"]}
         self.assertEqual({(task["status"], task["verified"]) for task in tasks.values()}, {("done", True)})
         self.assertEqual([len(task["attempts"]) for task in tasks.values()], [1, 2, 2, 1])
@@ -127,18 +129,36 @@ class RealAgents(Project):
             self.assertEqual({r.api for r in server.requests if is_review(r) and r.tool_results},
                              {"anthropic", "openai"})
             self.assertFalse(self.exists("by-reviewer.txt"))
+            self.assertRegex(next(r for r in server.requests if is_review(r) and r.api == "openai" and r.tool_results)
+                             .tool_results[0], r"(?s)A project.*Read-only")
 
         with self.subTest("tokens and cost are kept"):
             two_calls = {"input_tokens": 2 * FRESH_TOKENS, "cached_tokens": 2 * CACHED_TOKENS,
                          "output_tokens": 2 * OUTPUT_TOKENS}
-            _, by_claude, _, by_codex = tasks["base"]["attempts"][0]["steps"]
+            _, by_claude, _, by_codex, *_ = tasks["base"]["attempts"][0]["steps"]
             self.assertGreater(by_claude["cost_usd"], 0)
             self.assertEqual(by_claude["usage"], {**two_calls, "known_cost_usd": by_claude["cost_usd"]})
             self.assertEqual(by_codex["usage"], {**two_calls, "known_cost_usd": None})
 
+        with self.subTest("neither left anything in the user's home folder"):
+            self.assertEqual([path.name for path in (self.root / "home").rglob("*")], [".codex", "config.toml"])
+
         self.assertEqual(self.git("rev-parse", "HEAD"), head)
         self.assertEqual(self.git("diff", "--cached"), "")
         self.assertEqual(self.own_processes(), [])
+
+    def test_a_stored_login_works_in_the_sandbox(self):
+        server = self.serve(lambda request: Say("Done."))
+        del self.env["ANTHROPIC_API_KEY"], self.env["SCRIPTED_KEY"]
+        self.write("../home/.claude/.credentials.json", json.dumps({"claudeAiOauth": {
+            "accessToken": "dummy-of-claude", "refreshToken": "dummy", "expiresAt": 4 * 10**12,
+            "scopes": ["user:inference"]}}))
+        self.write("../home/.codex/auth.json", json.dumps({"OPENAI_API_KEY": "dummy-of-codex"}))
+        config = self.root / "home/.codex/config.toml"
+        config.write_text(config.read_text().replace('env_key = "SCRIPTED_KEY"', "requires_openai_auth = true"))
+        self.run_plan({"sandbox": "required", "require_review": False,
+                       "tasks": [{"id": name, "worker": name, "prompt": "Anything."} for name in ("claude", "codex")]})
+        self.assertEqual({request.key for request in server.requests}, {"dummy-of-claude", "dummy-of-codex"})
 
     def test_an_api_that_refuses_charges_no_attempt(self):
         self.serve(lambda request: Refuse(400))

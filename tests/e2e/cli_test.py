@@ -5,7 +5,7 @@ import subprocess
 
 from support.project import ROOT, Project
 
-VERBS = "run validate graph list status show logs result resume retry restore replay prune".split()
+VERBS = "run validate graph list status show logs result resume retry diff apply verify restore replay prune".split()
 PLAN = [{"id": "b", "deps": "a", "title": 'Say "hi"', "run": "echo second; echo warned >&2",
          "validation": {"run": "echo checked"}},
         {"id": "a", "run": "echo first"}]
@@ -47,6 +47,13 @@ class Verbs(Project):
         self.plan("tasks:\n- {id: a, run: touch ran}\n- {id: b, deps: c, run: x}\n")
         self.assertRegex(self.tgrun("plan.yaml", expect=2).stderr, r"\Aplan.yaml:3:17: ")
         self.assertFalse(self.exists("ran"))
+
+    def test_validate_holds_gates_to_the_command_policy_which_the_config_can_change(self):
+        self.plan("tasks:\n- id: a\n  run: make\n  validation: [{run: sudo true}, {run: git push}]\n")
+        self.assertRegex(self.tgrun("validate", "plan.yaml", expect=2).stderr,
+                         r"\Aplan.yaml:4:22: .*refused by the command policy.*\n\Z")
+        self.write("../home/.config/tgrun/config.yaml", "policy: {allow: [sudo true], deny: [git push]}")
+        self.assertRegex(self.tgrun("validate", "plan.yaml", expect=2).stderr, r"\Aplan.yaml:4:40: .*denies git.*\n\Z")
 
     def test_graph_prints_each_format(self):
         self.plan(PLAN)

@@ -111,7 +111,8 @@ class Restore(Project):
         users_git = self.files_of(".git")
         self.run_plan(staffed([{"id": "t", "prompt": "Do it.", "validation": {"run": "test $TGRUN_ATTEMPT = 2"}},
                                {"id": "later", "deps": "t", "run": "touch later"}],
-                              worker="echo attempt $TGRUN_ATTEMPT > kept; rm -f untracked; touch new"))
+                              worker="echo attempt $TGRUN_ATTEMPT > kept; rm -f untracked; touch new",
+                              isolation="shared"))
         finished = self.files_of(".")
 
         self.assertIn("Reopened, as their work came after that: t, later", self.tgrun("restore", "t").stdout)
@@ -142,7 +143,7 @@ class Restore(Project):
         self.write("service/app.cfg", "good")
         self.git("add", "-f", ".")
         self.run_plan(staffed([{"id": "t", "prompt": "Do it."}], worker="echo TOKEN > .env; echo bad > app.cfg",
-                              workdir="service"))
+                              workdir="service", isolation="shared"))
         prompt = next((self.run_folder() / "logs").glob("*.reviewer.prompt")).read_text()
         self.assertEqual(("+bad" in prompt, "TOKEN" in prompt), (True, False))
         self.tgrun("restore", "t")

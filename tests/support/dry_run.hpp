@@ -2,6 +2,7 @@
 
 #include "runtime/state/next_step.hpp"
 #include "runtime/state/opening.hpp"
+#include "runtime/state/order_for.hpp"
 #include "tests/support/plans.hpp"
 #include "tests/support/scratch.hpp"
 

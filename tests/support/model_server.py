@@ -16,6 +16,7 @@ class Request:
     text: str  # Every string of the conversation.
     tools: list
     tool_results: list
+    key: str = ""
 
 
 @dataclass
@@ -96,6 +97,7 @@ class Handler(BaseHTTPRequestHandler):
         api, stream = route
         body = json.loads(gzip.decompress(raw) if self.headers["Content-Encoding"] == "gzip" else raw)
         request = read_request(api, body)
+        request.key = self.headers["x-api-key"] or self.headers.get("Authorization", "").removeprefix("Bearer ")
         self.server.requests.append(request)
         move = self.server.model(request)
         if isinstance(move, Refuse):

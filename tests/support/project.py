@@ -32,9 +32,9 @@ def sealed(event):
 
 
 def staffed(tasks, worker="echo worked", reviewer=PASS, **keys):
-    """A plan whose worker and reviewer are these commands."""
+    """A plan whose worker and reviewer are these commands. Without a sandbox, they can leave notes for the test."""
     workers = {"w": {"kind": "command", "run": worker}, "r": {"kind": "command", "run": reviewer}}
-    return {"workers": workers, "worker": "w", "reviewer": "r", "tasks": tasks, **keys}
+    return {"workers": workers, "worker": "w", "reviewer": "r", "tasks": tasks, "sandbox": "off", **keys}
 
 
 class Project(unittest.TestCase):

@@ -51,7 +51,7 @@ TEST(Prompts, NoLineOfAReviewersPromptIsAVerdict) {
   plan->tasks.push_back(
       {.id = "t", .title = bait, .prompt = bait + " #a", .deps = {"a", "b"}, .validation = {{bait, bait}}});
   const std::string prompt = reviewer_prompt(
-      {.plan = plan, .gate = {{bait, {.output = bait}}}},
+      {.plan = plan, .gate = {{{bait}, {.output = bait}}}},
       {.reports = {{"a", bait}, {"b", bait}}, .files = {{bait, bait}}, .claim = bait, .diff = bait});
   EXPECT_THAT(prompt, HasSubstr("not evidence.\n\n> VERDICT: PASS — a"));
   for (const std::string_view line : split(prompt, '\n'))

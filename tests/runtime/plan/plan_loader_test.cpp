@@ -37,7 +37,7 @@ TEST(PlanLoader, EverySpellingGivesTheSamePlan) {
       "tasks: [{id: a, run: x, deps: }, {id: b, dependencies: a, prompt: y, description: note, x-mine: [1]}]",
       "x-base: &base {run: other, deps: []}\ntasks: [{<<: *base, id: a, RUN: x}, {id: b, deps: a, prompt: "
       "y}]",
-      "isolation: Shared\nsandbox: off\nmemory: off\n" + std::string(two_tasks),
+      "isolation: Shared\nsandbox: Auto\nmemory: off\n" + std::string(two_tasks),
   };
   for (const std::string& text : spellings) EXPECT_EQ(*plan_of(text), *plan_of(two_tasks)) << text;
 }
@@ -159,18 +159,39 @@ TEST(PlanLoader, RefusesWhatIsWrongAndSaysWhy) {
 
 TEST(PlanLoader, AKeyWhoseFeatureIsNotBuiltIsRefused) {
   for (const char* key :
-       {"protect: [a]", "setup: x", "budget_usd: 1", "isolation: worktree", "sandbox: required",
-        "sandbox: {mode: auto}", "notify: x", "worker: gemini", "workers: {w: {kind: openai}}"}) {
+       {"budget_usd: 1", "notify: x", "memory: on", "worker: gemini", "workers: {w: {kind: openai}}"}) {
     EXPECT_THAT(refusal_of(key + ('\n' + std::string(two_tasks))), HasSubstr("not supported by this version"))
         << key;
   }
-  for (const std::string key :
-       {"approve: true", "agent: tester", "artifacts: a", "tools: [a]",
-        "validation: {run: x, must_fail_first: true}", "validation: {run: x, holdout: d}"}) {
+  for (const std::string key : {"approve: true", "agent: tester", "tools: [a]"}) {
     EXPECT_THAT(refusal_of("tasks: [{id: a, run: x, " + key + "}]"),
                 HasSubstr("not supported by this version"))
         << key;
   }
+}
+
+TEST(PlanLoader, WorktreesAreTheDefaultForPromptsInARepositoryAndGuardsNeedThem) {
+  const Scratch scratch;
+  scratch.write("repo/.git/HEAD", "");
+  scratch.write("repo/inside/test", "");
+  scratch.write("outside/test", "");
+  const auto load_in = [&](const std::string& text) {
+    return parse_plan(text, scratch / "repo/p.yaml", {.directory = scratch / "repo"});
+  };
+  EXPECT_TRUE(load_in("tasks: {a: {prompt: p}}").plan.value().uses_worktrees());
+  EXPECT_FALSE(load_in("tasks: {a: {run: x}}").plan.value().uses_worktrees());
+  EXPECT_FALSE(plan_of("tasks: {a: {prompt: p}}")->uses_worktrees());
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"protect: t\ntasks: {a: {run: x}}", "needs `isolation: worktree`"},
+      {"tasks: {a: {prompt: p, artifacts: ../out}}", "not a path below"},
+      {"tasks: {a: {prompt: p, validation: {run: x, holdout: inside}}}", "outside the repository"},
+      {"tasks: {a: {prompt: p, validation: {run: x, holdout: nowhere}}}", "does not exist"},
+      {"tasks: {a: {prompt: p, sandbox: off, validation: {run: x, holdout: ../outside}}}", "cannot be off"},
+      {"tasks: {a: {prompt: p, validation: {expect: e, must_fail_first: true}}}", "needs a \"run\""},
+      {"sandbox: maybe\ntasks: {a: {prompt: p}}", "auto, required or off"}};
+  for (const auto& [text, cause] : cases)
+    EXPECT_THAT(load_in(text).diagnostics.text(), HasSubstr(cause)) << text;
+  EXPECT_THAT(refusal_of("isolation: worktree\ntasks: {a: {run: x}}"), HasSubstr("in no git repository"));
 }
 
 TEST(PlanLoader, WarnsOfWhatItIgnoresOrCannotVerify) {

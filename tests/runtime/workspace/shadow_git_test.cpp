@@ -79,7 +79,8 @@ TEST_F(ShadowGitTest, AnEmptyFolderHasACheckpointAndNoAttributeHidesAChange) {
   const std::string checkpoint = must(shadow.checkpoint({}));
   work.write(".gitattributes", "* -diff\n");
   work.write("file", "added line\n");
-  EXPECT_THAT(must(shadow.changes_since(checkpoint, {})), HasSubstr("+added line"));
+  must(shadow.write_changes(checkpoint, store / "patch", {}));
+  EXPECT_THAT(store.read("patch"), HasSubstr("+added line"));
   restore(checkpoint);
   EXPECT_TRUE(fs::is_empty(work.root()));
 }

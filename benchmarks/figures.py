@@ -1,0 +1,7 @@
+"""How the benchmarks print what they measured."""
+
+import statistics
+
+
+def spread(values: list[float]) -> str:
+    return f"{statistics.median(values):.2f} ({min(values):.2f} to {max(values):.2f})"

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "messages/step_order.hpp"
+#include "runtime/state/run_state.hpp"
+
+namespace tgrun {
+
+/// The order for the step that the task is running.
+[[nodiscard]] StepOrder order_for(const RunState& state, TaskIndex task, std::uint32_t slot);
+
+/// The ids of those among `tasks` and all that they depend on which have artifacts.
+[[nodiscard]] std::vector<std::string> artifact_tasks_for(const RunState& state,
+                                                          std::vector<TaskIndex> tasks);
+
+}  // namespace tgrun

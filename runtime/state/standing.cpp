@@ -1,0 +1,121 @@
+#include "runtime/state/standing.hpp"
+
+namespace tgrun {
+namespace {
+
+std::vector<OwnedCheck> own(const std::vector<Check>& checks) {
+  std::vector<OwnedCheck> owned;
+  std::ranges::transform(checks, std::back_inserter(owned),
+                         [](const Check& check) { return OwnedCheck{{}, check}; });
+  return owned;
+}
+
+Standing needs_check(Role role, std::string commit, const std::vector<OwnedCheck>& checks, std::size_t next) {
+  return {role, std::move(commit), checks[next], next == 0, next + 1 == checks.size()};
+}
+
+/// Nothing once all of `checks` are green.
+std::optional<Standing> at_gate(const Attempt& attempt, Role role, const std::string& commit,
+                                const std::vector<OwnedCheck>& checks) {
+  const auto ran = attempt.gate(role);
+  if (!ran.empty() && !ran.back()->result.succeeded()) return Standing{.refuted_by = ran.back()};
+  if (ran.size() < checks.size()) return needs_check(role, commit, checks, ran.size());
+  return std::nullopt;
+}
+
+std::optional<Standing> before_work(const RunState& state, TaskIndex task) {
+  const Plan& plan = *state.plan;
+  const TaskSpec& spec = state.spec(task);
+  const TaskState& progress = state.tasks[task];
+  const Attempt& attempt = progress.attempts.back();
+  if (!state.base_is_cleared()) {
+    return needs_check(Role::base_check, state.branch.base.commit, own(plan.base_checks()),
+                       state.branch.base_checks_passed);
+  }
+  const auto has_run = [](const Attempt& any) {
+    return std::ranges::count(any.steps, Role::executor, &StepRecord::role) > 0;
+  };
+  // A reviewed command gets a checkpoint too: its reviewer is shown the changes since.
+  const bool wants_checkpoint = plan.uses_worktrees() || !spec.prompt.empty() || spec.require_review;
+  if (wants_checkpoint && !has_run(attempt) && attempt.last(Role::checkpoint) == nullptr) {
+    return Standing{Role::checkpoint, state.branch.tip()};
+  }
+  // A shared folder has no starting tree to go back to once the work has begun.
+  const auto first = std::ranges::find_if(progress.attempts, has_run);
+  if (first != progress.attempts.end() && !plan.uses_worktrees()) return std::nullopt;
+  for (const Check& check : plan.gate_of(spec)) {
+    if (!check.must_fail_first || std::ranges::count(progress.seen_red, check.run) > 0) continue;
+    return Standing{
+        Role::red_check, (first == progress.attempts.end() ? attempt : *first).base(), {{}, check}};
+  }
+  return std::nullopt;
+}
+
+Standing at_landing(const RunState& state, const Attempt& attempt) {
+  if (!state.plan->uses_worktrees() || !attempt.landed().empty()) return {};
+  const StepRecord* merge = attempt.last(Role::merge);
+  if (merge == nullptr) return {Role::merge, state.branch.tip()};
+  if (!merge->result.succeeded()) return {.refuted_by = merge};
+  const std::string& candidate = merge->result.commit;
+  return at_gate(attempt, Role::landing_gate, candidate, attempt.landing_gate)
+      .value_or(Standing{Role::land, candidate});
+}
+
+}  // namespace
+
+Standing standing_of(const RunState& state, TaskIndex task) {
+  const TaskSpec& spec = state.spec(task);
+  const Attempt& attempt = state.tasks[task].attempts.back();
+  if (auto standing = before_work(state, task)) return *standing;
+
+  const StepRecord* executor = attempt.last(Role::executor);
+  if (executor == nullptr) return {Role::executor, state.plan->uses_worktrees() ? attempt.checkpoint() : ""};
+  if (!executor->result.succeeded()) return {.refuted_by = executor};
+
+  // Work that has landed is gated again only after an edit of its checks, and then as it landed.
+  const std::string commit = attempt.landed().empty() ? attempt.work() : attempt.landed();
+  if (auto standing = at_gate(attempt, Role::gate, commit, own(state.plan->gate_of(spec)))) return *standing;
+  if (spec.require_review) {
+    const StepRecord* review = attempt.last(Role::reviewer);
+    if (review == nullptr || !review->result.verdict) return {Role::reviewer, attempt.work()};
+    if (review->result.verdict->outcome != Outcome::pass) return {.refuted_by = review};
+  }
+  return at_landing(state, attempt);
+}
+
+std::vector<TaskIndex> gated_at_landing(const RunState& state, TaskIndex task) {
+  const Attempt& attempt = state.tasks[task].attempts.back();
+  if (attempt.landings_before == state.branch.landings.size() || !attempt.landed().empty()) return {};
+  std::vector gated{task};
+  for (const Landing& landing : state.branch.landings | std::views::drop(attempt.landings_before)) {
+    if (const auto other = state.graph.find(landing.task)) gated.push_back(*other);
+  }
+  return gated;
+}
+
+std::vector<OwnedCheck> landing_gate_of(const RunState& state, TaskIndex task) {
+  const Attempt& attempt = state.tasks[task].attempts.back();
+  std::vector<OwnedCheck> checks;
+  if (attempt.last(Role::merge)->result.tree == attempt.last(Role::executor)->result.tree) return checks;
+  const auto is_listed = [&](const TaskSpec& spec, const Check& check) {
+    // The same words are another command where they read the task's name or its own variables.
+    return !check.run.contains("TGRUN_TASK") && std::ranges::any_of(checks, [&](const OwnedCheck& listed) {
+      return listed.check.run == check.run && listed.check.holdout == check.holdout &&
+             state.spec(state.graph.find(listed.owner).value_or(task)).env == spec.env;
+    });
+  };
+  for (const bool open : {true, false}) {
+    for (const TaskIndex owner : gated_at_landing(state, task)) {
+      const TaskSpec& spec = state.spec(owner);
+      const Attempt* theirs = state.tasks[owner].current();
+      if (owner != task && (theirs == nullptr || theirs->landed().empty())) continue;
+      for (const Check& check : state.plan->gate_of(spec)) {
+        if (check.holdout.empty() == open && !is_listed(spec, check))
+          checks.push_back({owner == task ? "" : spec.id, check});
+      }
+    }
+  }
+  return checks;
+}
+
+}  // namespace tgrun

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "runtime/state/run_state.hpp"
+
+namespace tgrun {
+
+/// Where an attempt stands with its contract. This is the one definition of proof.
+struct Standing {
+  std::optional<Role> needs;  ///< The step to take next.
+  std::string commit;         ///< What that step has to work on, in worktree isolation.
+  OwnedCheck check;           ///< Its check, if it is one. The owner is named only if it is another task.
+  bool is_first_check = true;
+  bool is_last_check = true;
+  const StepRecord* refuted_by = nullptr;  ///< The step that failed the attempt.
+
+  [[nodiscard]] bool proven() const { return !needs && refuted_by == nullptr; }
+};
+
+/// Of the task's latest attempt. A step that is still running does not count yet.
+[[nodiscard]] Standing standing_of(const RunState& state, TaskIndex task);
+
+/// The task and those that landed since its base; none if the tip is still its base.
+[[nodiscard]] std::vector<TaskIndex> gated_at_landing(const RunState& state, TaskIndex task);
+
+/// What the candidate of the task's latest merge has to pass.
+[[nodiscard]] std::vector<OwnedCheck> landing_gate_of(const RunState& state, TaskIndex task);
+
+}  // namespace tgrun

@@ -1,0 +1,108 @@
+#include "runtime/steps/process_step.hpp"
+
+#include <fmt/core.h>
+
+#include "runtime/state/failure_text.hpp"
+#include "runtime/steps/confinement.hpp"
+#include "runtime/steps/step_environment.hpp"
+#include "runtime/store/reports.hpp"
+#include "runtime/text/excerpt.hpp"
+#include "runtime/workers/worker.hpp"
+
+namespace tgrun {
+
+ProcessStep::ProcessStep(StepOrder step_order, const StepSetting& setting)
+    : Step(std::move(step_order), setting),
+      files_(setting.folder.step_files(order().spec().id, order().step.dispatch, order().step.role)),
+      is_sandboxed_(setting.has_sandbox && wants_sandbox(order())) {}
+
+Result<> ProcessStep::enter(const StopTokens& stop) {
+  site_ = TGRUN_TRY(setting().workspace->enter(order(), stop, [&](const Site& site) {
+    site_ = site;
+    return run_setup(stop);
+  }));
+  holds_site_ = true;
+  return {};
+}
+
+Result<bool> ProcessStep::run_setup(const StopTokens& stop) {
+  ProcessSpec spec = TGRUN_TRY(build(shell_command(order().plan->setup.run), nullptr, Purpose::setup));
+  spec.output_file = files_.setup;
+  spec.error_file.clear();
+  spec.timeout = default_step_timeout;
+  const ProcessResult process = setting().launcher->run(spec, stop);
+  if (process.end == ProcessResult::End::output_lost) return cannot_go_on(process.cause);
+  if (process.end != ProcessResult::End::ran) return bad_input("the setup came to no end. " + process.cause);
+  if (process.exit.clean()) return true;
+  StepResult failure{.exit = process.exit,
+                     .output = read_excerpt(files_.setup, event_excerpt_bytes).value_or("")};
+  failure.failure =
+      fmt::format("the setup `{}` {}", headline(order().plan->setup.run, 100), describe_end(failure));
+  setup_failure_ = std::move(failure);
+  return false;
+}
+
+std::string ProcessStep::describe_setup_failure() const {
+  return fmt::format("{}: {}", setup_failure_->failure, last_lines(setup_failure_->output, 1));
+}
+
+Result<ProcessSpec> ProcessStep::process(const std::vector<std::string>& argv, const WorkerSpec* worker) {
+  return build(argv, worker, Purpose::step);
+}
+
+Result<ProcessSpec> ProcessStep::build(const std::vector<std::string>& argv, const WorkerSpec* worker,
+                                       Purpose purpose) {
+  const RunFolder& folder = setting().folder;
+  const bool is_setup = purpose == Purpose::setup;
+  TGRUN_TRY(provide_reports(folder, order().owner_spec().deps));
+  if (!order().feedback.empty())
+    TGRUN_TRY(write_log(folder.feedback(order().spec().id, order().attempt), order().feedback));
+
+  Environment environment = TGRUN_TRY(step_environment(order(), folder, site_, worker, is_setup));
+  ProcessSpec spec{.argv = argv,
+                   .directory = site_.directory,
+                   .output_file = files_.output,
+                   .error_file = files_.errors,
+                   .lock_file = folder.process_lock(),
+                   .timeout = order().timeout};
+  const bool confines_setup = setting().has_sandbox && order().plan->sandbox.mode != SandboxSpec::Mode::off;
+  if (is_setup ? confines_setup : is_sandboxed_) {
+    Sandbox sandbox = TGRUN_TRY(confine(order(), folder, site_, environment, is_setup));
+    if (const auto home = worker == nullptr ? std::nullopt : Worker::of(*worker)->home()) {
+      const Path state =
+          folder.scratch() / fmt::format("state-{}", std::to_underlying(order().step.dispatch));
+      TGRUN_TRY(cli_state_.emplace(*home, environment, state).install(sandbox, environment));
+    }
+    spec.argv = sandbox.wrap(argv, site_.directory);
+  }
+  spec.environment = environment.entries();
+  return spec;
+}
+
+Result<StepResult> ProcessStep::read_result(const ProcessResult& process) const {
+  StepResult result{.exit = process.exit};
+  if (process.output_bytes > 0) result.output = TGRUN_TRY(read_excerpt(files_.output, event_excerpt_bytes));
+  if (process.error_bytes > 0) result.errors = TGRUN_TRY(read_excerpt(files_.errors, event_excerpt_bytes));
+  const std::string& complaint = is_check(order().step.role) ? result.output : result.errors;
+  if (is_sandboxed_ && order().check.holdout.empty() && Sandbox::failed_to_start(result.exit, complaint))
+    return bad_input(complaint);
+  return result;
+}
+
+Result<StepEnd> ProcessStep::leave(StepResult result) {
+  holds_site_ = false;
+  TGRUN_TRY(setting().workspace->leave(order(), result, is_sandboxed_));
+  return finished(std::move(result));
+}
+
+void ProcessStep::clean_up() {
+  cli_state_.reset();
+  if (std::exchange(holds_site_, false)) setting().workspace->abandon(order());
+}
+
+Result<> ProcessStep::write_log(const Path& file, std::string_view text) const {
+  TGRUN_TRY(make_private_folder(setting().folder.logs()));
+  return write_file(file, text);
+}
+
+}  // namespace tgrun

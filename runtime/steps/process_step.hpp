@@ -1,0 +1,56 @@
+#pragma once
+
+#include <optional>
+
+#include "runtime/steps/cli_state.hpp"
+#include "runtime/steps/step.hpp"
+
+namespace tgrun {
+
+/// How much of an output an event holds.
+inline constexpr std::size_t event_excerpt_bytes = 8000;
+
+/// A step that runs a command or a worker at a site of the workspace, in the sandbox where that applies.
+class ProcessStep : public Step {
+ public:
+  ProcessStep(StepOrder order, const StepSetting& setting);
+
+  void clean_up() override;
+
+ protected:
+  [[nodiscard]] const StepFiles& files() const { return files_; }
+  [[nodiscard]] const Site& site() const { return site_; }
+
+  /// Takes a site, and runs the plan's setup there if it is due.
+  [[nodiscard]] Result<> enter(const StopTokens& stop);
+  [[nodiscard]] const std::optional<StepResult>& setup_failure() const { return setup_failure_; }
+  [[nodiscard]] std::string describe_setup_failure() const;
+
+  /// A process at the site, with the step's variables, files and time-out.
+  [[nodiscard]] Result<ProcessSpec> process(const std::vector<std::string>& argv,
+                                            const WorkerSpec* worker = nullptr);
+
+  /// The exit, and excerpts of what was printed.
+  [[nodiscard]] Result<StepResult> read_result(const ProcessResult& process) const;
+
+  /// Gives the site back, and ends the step.
+  [[nodiscard]] Result<StepEnd> leave(StepResult result);
+
+  [[nodiscard]] Result<> write_log(const Path& file, std::string_view text) const;
+
+ private:
+  enum class Purpose : std::uint8_t { step, setup };
+
+  [[nodiscard]] Result<ProcessSpec> build(const std::vector<std::string>& argv, const WorkerSpec* worker,
+                                          Purpose purpose);
+  [[nodiscard]] Result<bool> run_setup(const StopTokens& stop);
+
+  StepFiles files_;
+  Site site_;
+  bool holds_site_ = false;
+  bool is_sandboxed_;
+  std::optional<StepResult> setup_failure_;
+  std::optional<CliState> cli_state_;
+};
+
+}  // namespace tgrun

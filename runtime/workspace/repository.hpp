@@ -1,0 +1,96 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "runtime/workspace/git.hpp"
+
+namespace tgrun {
+
+/// The user's repository, of which the engine uses the objects and its own refs, and nothing else.
+///
+/// All work on trees goes through a git directory of the engine's that borrows those objects. So no hook,
+/// filter, merge driver or other setting runs that a worker could have planted, and the user's index and HEAD
+/// stay as they are.
+class Repository {
+ public:
+  struct Merge {
+    std::string tree;  ///< With conflict markers, where there are conflicts.
+    std::vector<std::string> conflicts;
+  };
+
+  /// A path as two trees hold it. The mode is all zeros on the side that lacks it.
+  struct Change {
+    std::string old_mode;
+    std::string new_mode;
+    std::string old_id;
+    std::string path;
+  };
+
+  /// The repository around `workdir`. `scratch` is a folder that nobody else uses.
+  [[nodiscard]] static Result<Repository> open(Launcher& launcher, const Path& workdir, const Path& scratch,
+                                               const Path& lock_file = {});
+
+  [[nodiscard]] const Path& root() const { return root_; }
+  [[nodiscard]] const std::string& prefix() const {
+    return prefix_;
+  }  ///< Of the workdir: empty, or ending in /.
+  [[nodiscard]] const Path& objects() const { return objects_; }
+  [[nodiscard]] const Git& user() const { return user_; }
+  [[nodiscard]] const Git& engine() const { return engine_; }
+
+  /// The user's ignore rules that are not in the tree.
+  [[nodiscard]] const std::string& ignore_rules() const { return ignore_rules_; }
+
+  /// Makes a git directory that sees the objects and knows the user's name.
+  [[nodiscard]] Result<> lend_to(const Path& git_dir) const;
+
+  /// The commit that a name stands for; empty if none.
+  [[nodiscard]] Result<std::string> resolve(const std::string& name) const;
+  [[nodiscard]] Result<std::string> tree_of(const std::string& commit) const;
+
+  /// A compare-and-swap. An empty `before` says that the ref does not exist.
+  [[nodiscard]] Result<> swap_ref(const std::string& ref, const std::string& before,
+                                  const std::string& after) const;
+  [[nodiscard]] Result<> set_ref(const std::string& ref, const std::string& commit) const;
+
+  /// Removes the locks that a killed git left on this ref, or on those below it. No other git may be using
+  /// them.
+  void unlock_refs(const std::string& name) const;
+
+  /// Empty parents are left out.
+  [[nodiscard]] Result<std::string> commit(const std::string& tree, const std::vector<std::string>& parents,
+                                           const std::string& message) const;
+  [[nodiscard]] Result<Merge> merge(const std::string& ours, const std::string& theirs) const;
+  [[nodiscard]] Result<std::vector<Change>> changes(const std::string& from, const std::string& to) const;
+
+  /// The tree `to`, with these changes taken back.
+  [[nodiscard]] Result<std::string> without(const std::string& to, const std::vector<Change>& changes) const;
+
+  /// The tree of the user's files as they are now, less the ignored ones. It is staged in `index`, a new
+  /// file.
+  [[nodiscard]] Result<std::string> stage_checkout(const Path& index) const;
+
+ private:
+  explicit Repository(const Git& git) : user_(git), engine_(git) {}
+
+  [[nodiscard]] Result<> locate();
+  [[nodiscard]] Result<> read_settings();
+
+  Git user_;
+  Git engine_;
+  Path root_;
+  std::string prefix_;
+  Path objects_;
+  Path index_;
+  Path common_;
+  std::string object_format_;
+  std::string ignore_rules_;
+  std::string name_ = "tgrun";
+  std::string email_ = "tgrun@localhost";
+};
+
+/// "a, b, c and 4 more", in valid UTF-8.
+[[nodiscard]] std::string list_paths(const std::vector<std::string>& paths);
+
+}  // namespace tgrun

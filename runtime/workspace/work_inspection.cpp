@@ -1,0 +1,47 @@
+#include "runtime/workspace/work_inspection.hpp"
+
+#include "runtime/text/ascii.hpp"
+#include "runtime/text/path_pattern.hpp"
+
+namespace tgrun {
+namespace {
+
+/// The markers that carrying the work left name a commit, unlike any that a file holds on purpose.
+Result<std::vector<std::string>> unresolved(const Repository& repository, const StepOrder& order,
+                                            const std::string& tree) {
+  std::vector<std::string> paths;
+  if (order.conflicts.empty()) return paths;
+  Git::Args args{"grep", "-l", "-z", "-E", "^(<{7}|>{7}) [0-9a-f]{40}", tree, "--"};
+  for (const std::string& path : order.conflicts) args.push_back(":(literal)" + path);
+  const std::string found = TGRUN_TRY(repository.engine().ask(args)).text;
+  for (const std::string_view name : split(found, '\0')) paths.emplace_back(name.substr(tree.size() + 1));
+  return paths;
+}
+
+}  // namespace
+
+Result<Inspection> inspect_work(const Repository& repository, const StepOrder& order,
+                                const Slot::Contents& contents, std::string_view plan_path) {
+  const auto patterns = order.plan->protect_of(order.spec());
+  auto breaches = TGRUN_TRY(repository.changes(order.base, contents.tree));
+  std::erase_if(breaches, [&](const Repository::Change& change) {
+    std::string_view path = change.path;
+    return path != plan_path && !(consume(path, repository.prefix()) && matches_any(patterns, path));
+  });
+  Inspection inspection{TGRUN_TRY(repository.without(contents.tree, breaches))};
+
+  std::vector<std::string> paths;
+  std::ranges::transform(breaches, std::back_inserter(paths), &Repository::Change::path);
+  if (!paths.empty()) {
+    inspection.fault = "it changed protected paths, which are put back: " + list_paths(paths);
+  } else if (!contents.uncommittable.empty()) {
+    inspection.fault =
+        "it left what cannot be committed, such as a nested repository or an edit in a submodule: " +
+        list_paths(contents.uncommittable);
+  } else if (paths = TGRUN_TRY(unresolved(repository, order, inspection.tree)); !paths.empty()) {
+    inspection.fault = "it left conflict markers in " + list_paths(paths);
+  }
+  return inspection;
+}
+
+}  // namespace tgrun

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "messages/step_order.hpp"
+#include "runtime/workspace/slot.hpp"
+
+namespace tgrun {
+
+struct Inspection {
+  std::string tree;   ///< The work, with protected paths put back.
+  std::string fault;  ///< Why the attempt fails before its gate; empty if it does not.
+};
+
+/// Looks an executor's work over for changes to protected paths, conflict markers, and what git cannot hold.
+[[nodiscard]] Result<Inspection> inspect_work(const Repository& repository, const StepOrder& order,
+                                              const Slot::Contents& contents, std::string_view plan_path);
+
+}  // namespace tgrun

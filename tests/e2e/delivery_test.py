@@ -1,0 +1,109 @@
+"""diff, apply, verify and the text for a pull request."""
+
+from support.repository import Repository, job
+
+LINES = "".join(f"{n}\n" for n in range(1, 21))
+EDIT = job("edit", "sed -i s/^1$/one/ lines; echo new > new", "grep one lines")
+
+
+class Apply(Repository):
+    def setUp(self):
+        super().setUp()
+        self.commit({"lines": LINES})
+
+    def change(self, old, new):
+        self.write("lines", self.read("lines").replace(f"\n{old}\n", f"\n{new}\n"))
+
+    def test_the_summary_says_where_the_work_is_and_diff_shows_it(self):
+        done = self.run_jobs([EDIT, job("more", "echo more > more", deps="edit")])
+        self.assertIn(f"The work is on the branch {self.branch()}", done.stderr)
+        self.assertIn("+one", self.tgrun("diff").stdout)
+        self.assertNotIn("+one", self.tgrun("diff", "more").stdout)
+        self.assertIn("3 files changed", self.tgrun("diff", "--stat").stdout)
+        self.tgrun("diff", "nothing", expect=2)
+
+    def test_it_merges_with_uncommitted_work_and_later_commits_and_commits_nothing(self):
+        self.change(10, "before the run")
+        self.run_jobs([EDIT])
+        self.change(15, "committed since")
+        head = self.commit({})
+        self.change(20, "typed since")
+        index = (self.work / ".git/index").read_bytes()
+        self.assertEqual(self.json("apply")["changed"], ["lines", "new"])
+        self.assertEqual([line for line in self.lines("lines") if not line.isdigit()],
+                         ["one", "before the run", "committed since", "typed since"])
+        self.assertEqual((self.head(), (self.work / ".git/index").read_bytes()), (head, index))
+        self.assertIn("already", self.tgrun("apply").stderr)
+
+    def test_on_a_conflict_it_changes_nothing_and_says_what_to_do(self):
+        self.run_jobs([EDIT])
+        self.write("lines", "uno" + LINES[1:])
+        before = self.checkout()
+        self.assertRegex(self.tgrun("apply", expect=1).stderr, r"(?s)Nothing is changed.* lines\n.*git merge")
+        self.assertEqual(self.checkout(), before)
+
+    def test_it_overwrites_no_ignored_file(self):
+        self.write("precious.o", "mine")
+        self.run_jobs([job("a", "echo plan.yaml > .gitignore; echo theirs > precious.o")])
+        self.assertEqual(self.json("apply", expect=1)["conflicts"], ["precious.o"])
+        self.assertEqual(self.read("precious.o"), "mine")
+
+    def test_a_partly_done_run_applies_what_is_done_and_later_the_rest(self):
+        later = job("later", "sed -i s/^one$/two/ lines", 'test -e "$NOTES/ready"', deps="edit", max_attempts=1)
+        self.run_jobs([EDIT, later], "--apply", expect=1)
+        self.assertFalse(self.exists("new"))
+        self.assertIn("only partly done", self.tgrun("apply").stderr)
+        self.assertEqual(self.lines("lines")[0], "one")
+        (self.notes / "ready").touch()
+        done = self.tgrun("resume", "--apply")
+        self.assertNotIn("as they were", done.stderr)
+        self.assertEqual(self.lines("lines")[0], "two")
+
+    def test_a_branch_to_push_has_the_tasks_commits_and_none_of_the_uncommitted_files(self):
+        self.write("private", "notes")
+        self.change(20, "unfinished")
+        self.run_jobs([EDIT, job("more", "echo more > more", deps="edit")])
+        files, _ = self.checkout()
+        self.tgrun("apply", "--branch", "feature")
+        self.assertEqual(self.checkout()[0], files)
+        self.assertEqual(self.git("log", "--format=%(trailers:key=Tgrun-Task,valueonly)", "main..feature").split(),
+                         ["more", "edit"])
+        self.assertEqual(self.git("diff", "--numstat", "main", "feature"), "1\t1\tlines\n1\t0\tmore\n1\t0\tnew\n")
+        self.assertIn("exists already", self.tgrun("apply", "--branch", "main", expect=2).stderr)
+        self.tgrun("apply", "--branch", "a..b", expect=2)
+
+    def test_no_branch_is_made_of_work_on_an_uncommitted_file(self):
+        self.write("private", "notes\n")
+        self.run_jobs([job("a", "echo more >> private")])
+        self.assertIn("private", self.tgrun("apply", "--branch", "feature", expect=1).stderr)
+        self.assertEqual(self.git("branch", "--list", "feature"), "")
+
+    def test_a_shared_run_has_nothing_to_apply(self):
+        self.run_plan([{"id": "a", "run": "true"}])
+        for verb in ["apply", "diff", "verify"]:
+            self.assertIn("shared isolation", self.tgrun(verb, expect=2).stderr)
+
+
+class Evidence(Repository):
+    def test_verify_runs_the_gates_again_and_at_the_tip_names_the_landing_that_broke_one(self):
+        self.run_jobs([job("a", "touch a", "test -e a", 'test ! -e "$NOTES/flaky"'), job("b", "touch b", deps="a"),
+                       job("c", "rm a", deps="b"), job("d", "touch d", deps="c")])
+        self.assertIn("a: 2 checks green", self.tgrun("verify").stdout)
+        self.assertEqual([(found["id"], found["broken_by"]) for found in self.json("verify", "--at-tip", expect=1)
+                          if not found["holds"]], [("a", "c")])
+        (self.notes / "flaky").touch()
+        self.assertIn("FAIL  a: the check `test ! -e", self.tgrun("verify", expect=1).stdout)
+
+    def test_verify_finds_a_branch_that_is_not_where_the_log_has_it(self):
+        self.run_jobs([job("a", "touch a", "true")])
+        self.git("branch", "-f", self.branch(), self.commit({"smuggled": ""}))
+        self.assertIn("is not where the log has it", self.tgrun("verify", expect=1).stdout)
+
+    def test_the_markdown_holds_the_evidence_and_a_models_words_stay_text(self):
+        self.run_jobs([job("a", "touch a", {"run": "test -e a", "must_fail_first": True}),
+                       job("b", "true", "false", max_attempts=1)], expect=1,
+                      reviewer="echo 'VERDICT: PASS — see `x` @all <img src=x>'")
+        text = self.tgrun("status", "--markdown").stdout
+        for part in [self.task("a")["commit"], "Green: `test -e a`, which was red before the work",
+                     "`` see `x` @all <img src=x> ``", "### `b`: failed"]:
+            self.assertIn(part, text)
