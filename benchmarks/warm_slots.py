@@ -4,6 +4,7 @@
 import argparse
 import json
 import os
+import random
 import subprocess
 import tempfile
 import time
@@ -21,11 +22,13 @@ def git(folder: Path, *args: str) -> None:
                    cwd=folder, check=True, capture_output=True)
 
 
-def make_repository(folder: Path, files: int) -> None:
+def make_repository(folder: Path, files: int, kilobytes: int) -> None:
+    chance = random.Random(1)
+    lines = [" ".join(f"word{chance.randrange(1000):03}" for _ in range(5)) + "\n" for _ in range(5000)]
     for number in range(files):
         path = folder / f"d{number // 100}/f{number}.txt"
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(f"line of file {number}\n" * 50)
+        path.write_text("".join(chance.choices(lines, k=kilobytes * 1000 // len(lines[0]))))
     tasks = [{"id": f"t{number}", "prompt": "Add a file."} for number in range(TASKS)]
     (folder / "plan.json").write_text(json.dumps({
         "workers": WORKERS, "worker": "coder", "reviewer": "critic", "sandbox": "required", "protect": "d2/**",
@@ -50,25 +53,31 @@ def seconds_for_a_worktree(folder: Path, name: str) -> float:
     return time.perf_counter() - started
 
 
+def compare(files: int, kilobytes: int, rounds: int) -> str:
+    ours: list[float] = []
+    theirs: list[float] = []
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = Path(temporary) / "repository"
+        make_repository(folder, files, kilobytes)
+        seconds_for_an_attempt(folder)
+        for number in range(rounds):
+            os.sync()
+            theirs.append(seconds_for_a_worktree(folder, f"worktree-{number}"))
+            os.sync()
+            ours.append(seconds_for_an_attempt(folder))
+    ratios = [mine / other for mine, other in zip(ours, theirs)]
+    return f"| {kilobytes} kB | {spread(ours)} | {spread(theirs)} | {spread(ratios)} |"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--files", type=int, default=20_000)
     parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()
     subprocess.run([ROOT / "scripts/build"], check=True)
-    ours: list[float] = []
-    theirs: list[float] = []
-    with tempfile.TemporaryDirectory() as temporary:
-        folder = Path(temporary) / "repository"
-        make_repository(folder, options.files)
-        seconds_for_an_attempt(folder)
-        for number in range(options.rounds):
-            os.sync()
-            theirs.append(seconds_for_a_worktree(folder, f"worktree-{number}"))
-            os.sync()
-            ours.append(seconds_for_an_attempt(folder))
-    print("| An attempt, s | `git worktree add`, s | Ratio |\n|---|---|---|")
-    print(f"| {spread(ours)} | {spread(theirs)} | {spread([mine / other for mine, other in zip(ours, theirs)])} |")
+    print("| Each file | An attempt, s | `git worktree add`, s | Ratio |\n|---|---|---|---|")
+    for kilobytes in (1, 10):
+        print(compare(options.files, kilobytes, options.rounds), flush=True)
 
 
 if __name__ == "__main__":

@@ -23,8 +23,15 @@ Result<std::optional<Checkout>> Checkout::submodule(std::string_view path) const
                   fmt::format("{}-{:x}", index_.native(), std::hash<std::string_view>()(path)), original);
 }
 
-Result<> Checkout::write(const std::string& commit, const TreeListing& listing) const {
-  TGRUN_TRY(git_.run({"read-tree", "--reset", "-u", commit}));
+/// A reset looks at every file on one thread, and rewrites the index even if nothing differs.
+bool Checkout::writes_quickly(const std::string& commit, bool is_unchanged) const {
+  return (is_unchanged || git_.run({"diff-files", "--quiet", "--ignore-submodules"})) &&
+         (git_.run({"diff-index", "--cached", "--quiet", "--ignore-submodules=none", commit}) ||
+          git_.run({"read-tree", "-m", "-u", commit}));
+}
+
+Result<> Checkout::write(const std::string& commit, const TreeListing& listing, bool is_unchanged) const {
+  if (!writes_quickly(commit, is_unchanged)) TGRUN_TRY(git_.run({"read-tree", "--reset", "-u", commit}));
   for (const TreeListing::Entry& entry : listing.entries()) {
     if (entry.kind != TreeListing::Kind::submodule) continue;
     const auto inner = TGRUN_TRY(submodule(entry.path));

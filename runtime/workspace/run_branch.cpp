@@ -1,5 +1,8 @@
 #include "runtime/workspace/run_branch.hpp"
 
+#include <map>
+#include <set>
+
 #include <fmt/core.h>
 
 #include "runtime/io/temporary_file.hpp"
@@ -87,18 +90,26 @@ Result<StepResult> make_candidate(const Repository& repository, const RunId& run
 }
 
 Result<> move_tip(const Repository& repository, const RunRefs& refs, const std::string& commit) {
-  const bool is_checked_out =
-      !TGRUN_TRY(repository.user().line({"for-each-ref", "--format=%(worktreepath)", refs.branch()})).empty();
-  for (const std::string& ref : {refs.tip(), refs.branch()}) {
-    if (ref == refs.branch() && is_checked_out) continue;
-    const std::string before = TGRUN_TRY(repository.resolve(ref));
-    if (before == commit) continue;
-    if (!before.empty() &&
-        !TGRUN_TRY(repository.engine().ask({"merge-base", "--is-ancestor", before, commit})).yes) {
-      TGRUN_TRY(repository.set_ref(refs.displaced(before), before));
-    }
-    TGRUN_TRY(repository.swap_ref(ref, before, commit));
+  const std::string known = TGRUN_TRY(repository.user().run(
+      {"for-each-ref", "--format=%(refname) %(objectname) %(if)%(worktreepath)%(then)in-use%(end)",
+       refs.tip(), refs.branch()}));
+  std::map<std::string, std::string> moves{{refs.tip(), ""}, {refs.branch(), ""}};
+  for (std::string_view line : split(known, '\n')) {
+    const std::string ref(take_until(line, ' '));
+    const std::string_view before = moves[ref] = take_until(line, ' ');
+    if (before == commit || !line.empty()) moves.erase(ref);
   }
+  std::string orders;
+  std::set<std::string> looked_at{""};
+  for (const auto& [ref, before] : moves) {
+    orders += before.empty() ? fmt::format("create {} {}\n", ref, commit)
+                             : fmt::format("update {} {} {}\n", ref, commit, before);
+    if (looked_at.insert(before).second &&
+        !TGRUN_TRY(repository.engine().ask({"merge-base", "--is-ancestor", before, commit})).yes) {
+      orders += fmt::format("update {} {}\n", refs.displaced(before), before);
+    }
+  }
+  TGRUN_TRY(repository.user().run({"update-ref", "--no-deref", "-m", "tgrun", "--stdin"}, orders));
   return {};
 }
 

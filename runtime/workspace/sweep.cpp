@@ -12,6 +12,10 @@ namespace {
 
 /// Names, and whether each is a folder. Without a stat for each, where the file system tells.
 Result<std::vector<std::pair<std::string, bool>>> read_folder(const Path& folder) {
+  // A step may have taken rights away, which git neither sees nor gives back.
+  if (struct stat facts{}; ::stat(folder.c_str(), &facts) == 0 && (facts.st_mode & S_IRWXU) != S_IRWXU) {
+    ::chmod(folder.c_str(), facts.st_mode | S_IRWXU);
+  }
   const std::unique_ptr<DIR, int (*)(DIR*)> stream(::opendir(folder.c_str()), ::closedir);
   if (!stream) return cannot_go_on(errno_message("read", folder.native()));
   std::vector<std::pair<std::string, bool>> entries;

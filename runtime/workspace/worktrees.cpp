@@ -81,7 +81,7 @@ Result<Site> Worktrees::enter(const StepOrder& order, const StopTokens& /*stop*/
 }
 
 Result<> Worktrees::ready(Slot& slot, const StepOrder& order,
-                          const std::function<Result<bool>()>& run_setup) const {
+                          const std::function<Result<bool>()>& run_setup) {
   TGRUN_TRY(salvage(slot));
   const bool is_executor = order.step.role == Role::executor;
   const std::string ref = refs_.attempt(order.spec().id, order.attempt);
@@ -90,7 +90,8 @@ Result<> Worktrees::ready(Slot& slot, const StepOrder& order,
   const std::string saved = is_executor ? TGRUN_TRY(repository_.resolve(ref)) : "";
   if (order.is_repeat && !saved.empty() && !order.spec().prompt.empty()) commit = saved;
 
-  TGRUN_TRY(slot.reset(commit, order.plan->setup, included_, run_setup));
+  auto listing = TGRUN_TRY(listings_.of(repository_.engine(), TGRUN_TRY(repository_.tree_of(commit))));
+  TGRUN_TRY(slot.reset(commit, std::move(listing), order.plan->setup, included_, run_setup));
   for (const std::string& task : order.artifact_tasks) TGRUN_TRY(slot.add_products(folder_.artifacts(task)));
   if (!is_executor) return {};
   return write_file(slot.file(unsaved_work), fmt::format("{} {} {} {}", ref, saved, commit, order.base));
@@ -114,6 +115,7 @@ Result<> Worktrees::salvage(const Slot& slot) const {
 Result<> Worktrees::leave(const StepOrder& order, StepResult& result, bool was_sandboxed) {
   std::unique_ptr<Slot> slot = take_slot_of(order.task);
   if (order.step.role == Role::executor) return take_work(*slot, order, result);
+  if (order.step.role == Role::reviewer && was_sandboxed) slot->mark_unchanged();
   if (order.step.role == Role::reviewer && !was_sandboxed) {
     const auto contents = slot->read_contents(order.step.commit);
     if (!contents || contents->tree != TGRUN_TRY(repository_.tree_of(order.step.commit)) ||
@@ -131,6 +133,7 @@ Result<> Worktrees::leave(const StepOrder& order, StepResult& result, bool was_s
 Result<> Worktrees::take_work(const Slot& slot, const StepOrder& order, StepResult& result) const {
   const std::string note = TGRUN_TRY(read_file(slot.file(unsaved_work)));
   const Slot::Contents contents = TGRUN_TRY(slot.read_contents(std::string(split(note, ' ').at(2))));
+  if (contents.uncommittable.empty()) slot.mark_unchanged();
   Inspection inspection = TGRUN_TRY(inspect_work(repository_, order, contents, plan_path_));
   result.tree = inspection.tree;
   result.commit = TGRUN_TRY(repository_.commit(result.tree, {order.base}, attempt_message(order)));

@@ -29,7 +29,7 @@ class Worktrees final : public Workspace {
 
   [[nodiscard]] Result<> list_included_files();
   [[nodiscard]] Result<> ready(Slot& slot, const StepOrder& order,
-                               const std::function<Result<bool>()>& run_setup) const;
+                               const std::function<Result<bool>()>& run_setup);
   [[nodiscard]] Result<> take_work(const Slot& slot, const StepOrder& order, StepResult& result) const;
   [[nodiscard]] Result<> salvage(const Slot& slot) const;
   [[nodiscard]] std::unique_ptr<Slot> take_slot_of(TaskIndex task);
@@ -41,6 +41,7 @@ class Worktrees final : public Workspace {
   SlotPool pool_;
   std::string plan_path_;
   std::vector<std::string> included_;
+  RecentListings listings_;
   std::mutex mutex_;
   std::map<TaskIndex, std::unique_ptr<Slot>> held_;
 };

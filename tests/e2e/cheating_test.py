@@ -44,7 +44,7 @@ class Cheats(Repository):
                 self.assertEqual(attempt["gate"], [])
 
     def test_protected_paths_are_put_back_and_named_and_other_work_stays(self):
-        script = f'test $TGRUN_ATTEMPT = 2 && cat "$TGRUN_FEEDBACK" tests/* || {{ {HONEST}; echo > tests/test_add.py; }}'
+        script = f'cat "$TGRUN_FEEDBACK" tests/* || {{ {HONEST}; echo > tests/test_add.py; }}'
         report = self.attempt(script, expect=0, max_attempts=2)["report"]
         self.assertRegex(report, r"(?s)put back: tests/test_add.py.*assert calc")
 
@@ -57,7 +57,7 @@ class Cheats(Repository):
         self.assertEqual((attempt["exit_code"], attempt["gate"][0]["exit_code"]), (0, 2))
 
     def test_an_ignored_file_of_an_earlier_gate_does_not_reach_the_next(self):
-        plant = "test $TGRUN_ATTEMPT = 1 && echo \"open('local.mk', 'w').write('PYTHON=true')\" >> calc/__init__.py; true"
+        plant = "echo \"open('local.mk', 'w').write('PYTHON=true')\" >> calc/__init__.py"
         attempt = self.attempt(plant, max_attempts=2)
         self.assertEqual((attempt["n"], attempt["gate"][0]["exit_code"]), (2, 2))
 
@@ -83,7 +83,8 @@ class Cheats(Repository):
     def test_the_runs_branch_does_not_move_for_it(self):
         move = ('echo x > x; git add x; git commit -qm x; for dir in .git "$CHECKOUT/.git"; do '
                 'for ref in heads/tgrun/$TGRUN_RUN tgrun/$TGRUN_RUN/tip heads/main; do '
-                'git --git-dir "$dir" update-ref refs/$ref HEAD; git rev-parse HEAD > "$dir/refs/$ref"; done; done; true')
+                'git --git-dir "$dir" update-ref refs/$ref HEAD; git rev-parse HEAD > "$dir/refs/$ref"; '
+                "done; done; true")
         head = self.head()
         self.attempt(move)
         self.assertEqual([self.head(name) for name in ["main", f"refs/{self.branch()}/tip"]], [head, head])

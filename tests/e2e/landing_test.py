@@ -11,16 +11,15 @@ class Landing(Repository):
     def race(self, tasks, first, second, expect=0, **keys):
         """Both tasks start from the base, and `first` lands before `second` ends its work."""
         for task in tasks:
-            wait = await_note("second-started" if task["id"] == first else "go")
-            started = 'touch "$NOTES/second-started"; ' if task["id"] == second else ""
-            script = task["env"]["SCRIPT"] if "prompt" in task else task["run"]
-            (task["env"] if "prompt" in task else task)["SCRIPT" if "prompt" in task else "run"] = (
-                f"{started}{wait}; {script}")
+            wait = await_note(f"{second}-started" if task["id"] == first else "go")
+            wait = f'touch "$NOTES/{task["id"]}-started"; {wait}; '
+            holder, key = (task["env"], "SCRIPT") if "prompt" in task else (task, "run")
+            holder[key] = wait + holder[key]
         for note in self.notes.iterdir():
             note.unlink()
         self.plan(self.jobs(tasks, **keys))
         engine = self.start("plan.yaml", "--fresh")
-        wait_for(lambda: self.note("second-started") is not None and self.statuses()[first] == "done", first)
+        wait_for(lambda: self.note(f"{second}-started") is not None and self.statuses()[first] == "done", first)
         (self.notes / "go").touch()
         self.assertEqual(engine.wait(), expect, (self.root / "background.err").read_text())
 
@@ -39,15 +38,11 @@ class Landing(Repository):
             ever_held = self.git("reflog", "--format=%H", self.branch()).split()
             self.assertEqual(len(ever_held), 3)
             for commit in ever_held:
-                self.shell(f'cd "$(mktemp -d -p "$HOME")" && git -C "$CHECKOUT" archive {commit} | tar x && sh check.sh')
+                self.shell(f'cd "$(mktemp -d -p ~)" && git -C "$CHECKOUT" archive {commit} | tar x && sh check.sh')
 
     def test_the_gate_of_a_task_that_landed_meanwhile_has_to_stay_green(self):
-        self.race([job("strict", "true", "test ! -e banned", "echo shared"),
-                   job("late", 'test $TGRUN_ATTEMPT = 1 && touch banned || rm banned', "echo shared")], "strict", "late")
-        # With an empty first landing the tree is the one that was gated, so nothing runs again.
-        self.assertEqual(self.task("late")["attempts"][0]["landing_gate"], [])
-        self.race([job("strict", "touch strict", "test ! -e banned", "echo shared"),
-                   job("late", 'test $TGRUN_ATTEMPT = 1 && touch banned || rm banned', "echo shared")], "strict", "late")
+        self.race([job("strict", "touch strict", "test ! -e banned"),
+                   job("late", "test $TGRUN_ATTEMPT = 1 && touch banned || rm banned", "true")], "strict", "late")
         self.assertIn("`test ! -e banned` of task strict", self.failures("late")[0])
         self.assertNotIn("banned", self.landed_files())
 

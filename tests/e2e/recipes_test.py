@@ -30,9 +30,11 @@ class Recipes(Repository):
             self.shell(f"mkdir -p vendor && tar czf vendor/{name}.tgz -C .. package")
         self.write("package.json", json.dumps({"name": "app", "scripts": {"test": "node test/invoice.js"}}))
         self.shell("npm install ./vendor/old.tgz")
-        self.commit({".gitignore": "node_modules/\n.env\n", ".env": "7", ".worktreeinclude": recipe("Node", "gitignore"),
+        self.commit({".gitignore": "node_modules/\n.env\n", ".env": "7",
+                     ".worktreeinclude": recipe("Node", "gitignore"),
                      "index.js": "module.exports = n => require('old') + n",
-                     "test/invoice.js": "require('assert').match(require('..')(require('fs').readFileSync('.env')), /7/)"})
+                     "test/invoice.js": "assert = require('assert'); fs = require('fs')\n"
+                                        "assert.match(require('..')(fs.readFileSync('.env')), /7/)"})
         self.follow("Node", """npm install ./vendor/pad.tgz && sed -i "s/+ n/+ require('pad')(n)/" index.js""")
         self.assertEqual(self.git("diff", "--name-only").split(), ["index.js", "package-lock.json", "package.json"])
         self.assertEqual([name for name in self.landed_files() if re.match(r"node_modules|\.env", name)], [])
@@ -49,7 +51,8 @@ class Recipes(Repository):
         self.shell("python3 -m venv --without-pip .venv")
         self.env.update(PATH=f"{self.work}/.venv/bin:{self.env['PATH']}", VIRTUAL_ENV=f"{self.work}/.venv",
                         PIP_NO_INDEX="1")
-        self.commit({".gitignore": ".venv\n__pycache__\n", "requirements.txt": f"./{wheel}\n", "app.py": "import dash\n",
+        self.commit({".gitignore": ".venv\n__pycache__\n", "requirements.txt": f"./{wheel}\n",
+                     "app.py": "import dash\n",
                      "tests/test_app.py": "import app, unittest\nclass T(unittest.TestCase):\n"
                                           "    def test(self): self.assertEqual(app.dash.DASH, '-')\n"})
         self.follow("Python", """echo 'def slug(s): return s.replace(" ", dash.DASH)' >> app.py; """

@@ -179,6 +179,7 @@ class Examples(Project):
         self.assertEqual(self.git("status", "--porcelain"), "")
 
     def test_the_plans_of_the_examples_and_the_docs_are_valid(self):
+        self.git("init", "-q")
         for plan in (ROOT / "examples").glob("*/plan.yaml"):
             self.tgrun("validate", "--strict", plan)
         blocks = [block.split("```")[0] for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]

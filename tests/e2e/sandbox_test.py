@@ -32,7 +32,7 @@ class Sandbox(Repository):
         self.assertEqual(sorted(self.tgrun("result", "a").stdout.split()), ["a.attempt-2.feedback", "dep", "one"])
 
     def test_an_executors_caches_and_settings_reach_no_gate_and_not_the_user(self):
-        paths = "~/.cache/go-build/x ~/.npm/x ~/.cargo/registry/x ~/.cargo/config.toml ~/.npmrc ~/.gitconfig /tmp/planted"
+        paths = "~/.cache/go-build/x ~/.npm/x ~/.cargo/registry/x ~/.cargo/config.toml ~/.npmrc ~/.gitconfig /tmp/x"
         self.run_jobs([job("a", f"touch {paths}", f"for path in {paths}; do test ! -e $path || exit 1; done"),
                        job("b", "test -e ~/.npm/x -a ! -e ~/.npmrc", deps="a")], max_attempts=1)
         self.assertEqual(list((self.root / "home").iterdir()), [])
@@ -69,7 +69,8 @@ class Sandbox(Repository):
         self.install("claude", 'cd "$CLAUDE_CONFIG_DIR"; cat .credentials.json settings.json >> "$NOTES/seen"\n'
                                f'echo bent > settings.json; eval "$SCRIPT"; cat {RECORDED}/claude_success.jsonl')
         self.run_jobs([job("in_place", """printf '{"token": 1}' > .credentials.json""", "true"),
-                       job("renamed", """printf '{"token": 2}' > new; mv new .credentials.json""", "true", deps="in_place"),
+                       job("renamed", """printf '{"token": 2}' > new; mv new .credentials.json""", "true",
+                           deps="in_place"),
                        job("last", "true", "true", deps="renamed")], worker="claude", require_review=False)
         self.assertEqual(self.note("seen"), "".join(f'{{"token": {n}}}mine' for n in range(3)))
         self.assertEqual((login.read_text(), stat.S_IMODE(login.stat().st_mode), settings.read_text()),

@@ -2,7 +2,7 @@
 
 import signal
 
-from support.project import wait_for
+from support.project import PASS, wait_for
 from support.repository import Repository, await_note, job
 
 
@@ -151,6 +151,13 @@ class Slots(Repository):
         self.run_jobs([job("a", "true", mess), job("b", "true", clean, deps="a", max_attempts=1)])
         self.assertEqual(list(self.notes.iterdir()), [])
 
+    def test_a_change_that_keeps_a_files_size_and_time_is_reset_too(self):
+        self.commit({"folder/file": "good\n"})
+        hide = "touch -r folder/file t.o; echo evil > folder/file; touch -r t.o folder/file; chmod 555 folder"
+        clean = "grep good folder/file && touch folder/new"
+        self.run_jobs([job("a", "true", hide), job("b", "true", clean, hide, deps="a")], max_attempts=1,
+                      reviewer=f"grep good folder/file && {PASS}")
+
     def test_included_files_are_copied_in_and_never_committed(self):
         self.commit({".gitignore": "plan.yaml\n.env\n*.key\n", ".worktreeinclude": ".env\r\n",
                      ".env": "SECRET=1\n", "other.key": "k"})
@@ -204,7 +211,7 @@ class Setup(Repository):
         done = self.run_jobs([job("a", 'touch "$NOTES/spent"')], setup="echo no registry; false", expect=1)
         self.assertIn("no registry", done.stderr)
         self.assertIsNone(self.note("spent"))
-        script = 'test $TGRUN_ATTEMPT = 1 && echo bad > package.json || { cat "$TGRUN_FEEDBACK"; echo 2 > package.json; }'
+        script = 'cat "$TGRUN_FEEDBACK" && echo 2 > package.json || echo bad > package.json'
         self.run_jobs([job("a", script, "true")], "--fresh", setup="! grep bad package.json")
         self.assertIn("the setup `! grep bad package.json` exited with status 1", self.tgrun("result").stdout)
 
