@@ -88,6 +88,12 @@ Result<Run> Engine::start(const RunRequest& request) {
   TGRUN_TRY(preflight(request.plan));
   if (!plan.uses_worktrees() && !(request.base + request.from).empty())
     return bad_input("--base and --from need worktree isolation");
+  for (const TaskSpec& task : plan.tasks) {
+    if (request.from.empty() || task.artifacts.empty() || std::ranges::count(request.retry, task.id) == 0)
+      continue;
+    return bad_input(
+        fmt::format("--from: task \"{}\" has artifacts, which a commit cannot bring. Use --note.", task.id));
+  }
   Opening opening{
       .plan = request.plan,
       .max_workers = std::min(options_.max_workers, plan.max_parallel.value_or(options_.max_workers)),

@@ -23,7 +23,8 @@ std::string to_json(const Delivery& delivery, const RunState& state) {
     json.field("complete", state.all_done());
     json.field("conflicts", delivery.conflicts | std::views::transform(repair_utf8));
     json.field("changed", delivery.changed | std::views::transform(repair_utf8));
-    json.field("artifacts", delivery.artifacts | std::views::transform(repair_utf8));
+    json.field("artifacts", delivery.artifacts.written | std::views::transform(repair_utf8));
+    json.field("replaced", or_null(repair_utf8(delivery.artifacts.replaced.native())));
   });
   return text + '\n';
 }
@@ -37,25 +38,32 @@ std::string describe_conflict(const Delivery& delivery, const RunState& state, b
   }
   return fmt::format(
       "Nothing is changed: the run's work conflicts with your files in {}\n"
+      "git may also ignore such a file, leave it out of a sparse checkout, or be unable to write it.\n"
       "Move your own changes to them aside and apply again, or commit them and resolve it with `git merge "
       "{}`.\n",
       list_paths(delivery.conflicts), RunRefs(state.id).branch_name());
 }
 
 std::string describe(const Delivery& delivery, const RunState& state, const std::string& branch) {
-  std::string text = "Your files hold the run's work already.\n";
+  std::string text = delivery.artifacts.written.empty() ? "Your files hold the run's work already.\n" : "";
   if (!branch.empty()) {
     text = fmt::format("Made the branch {}, with {}.\n", branch,
                        counted(state.branch.landings.size(), "commit"));
+    if (state.branch.base.uncommitted_count > 0) {
+      text += fmt::format("Its checks ran beside uncommitted files that it lacks: {}\n",
+                          list_paths(state.branch.base.uncommitted));
+    }
   } else if (!delivery.changed.empty()) {
     text = fmt::format("Changed {}, and committed nothing: {}\n", counted(delivery.changed.size(), "file"),
                        list_paths(delivery.changed));
   }
-  if (!delivery.artifacts.empty()) text += fmt::format("Artifacts: {}\n", list_paths(delivery.artifacts));
+  const auto& [artifacts, replaced] = delivery.artifacts;
+  if (!artifacts.empty()) text += fmt::format("Artifacts: {}\n", list_paths(artifacts));
+  if (!replaced.empty()) text += fmt::format("What they replaced is kept in {}\n", replaced.native());
   if (!state.all_done())
     text += fmt::format("The run is only partly done, so this is the work of its done tasks: {}\n",
                         describe_progress(state));
-  return text;
+  return text + describe_stale_commits(state);
 }
 
 }  // namespace
@@ -72,17 +80,30 @@ Result<RunRepository> RunRepository::of(const ChosenRun& run) {
 }
 
 Result<std::string> describe_whereabouts(const ChosenRun& run) {
-  if (run.state.branch.landings.empty()) return "";
   const RunRefs refs(run.state.id);
   const RunRepository opened = TGRUN_TRY(RunRepository::of(run));
-  if (TGRUN_TRY(opened.repository.resolve(refs.branch())) != run.state.branch.tip()) {
-    return fmt::format(
-        "The branch {} is checked out, so it was not moved. To catch up there: git merge --ff-only {}\n",
-        refs.branch_name(), refs.tip());
+  std::string text;
+  if (!run.state.all_done() && run.state.work_has_started) {
+    text =
+        "It goes on from its own base. To start from your files as they are now, run the plan with "
+        "--fresh.\n";
   }
-  return fmt::format(
-      "The work is on the branch {}; your files are as they were.\n  See it:   {}\n  Take it:  {}\n",
-      refs.branch_name(), command_for("diff", {}, run.state.id), command_for("apply", {}, run.state.id));
+  const std::string displaced =
+      TGRUN_TRY(opened.repository.user().run({"for-each-ref", "--format=  %(refname)", refs.displaced("")}));
+  if (!displaced.empty())
+    text += "Commits that the run did not make were taken off its branch, and are kept as:\n" + displaced;
+  if (run.state.branch.landings.empty()) return text;
+  if (TGRUN_TRY(opened.repository.resolve(refs.branch())) != run.state.branch.tip()) {
+    return text + fmt::format(
+                      "The branch {} is checked out, so it was not moved. To catch up there: git merge "
+                      "--ff-only {}\n",
+                      refs.branch_name(), refs.tip());
+  }
+  return text +
+         fmt::format(
+             "The work is on the branch {}; your files are as they were.\n  See it:   {}\n  Take it:  {}\n",
+             refs.branch_name(), command_for("diff", {}, run.state.id),
+             command_for("apply", {}, run.state.id));
 }
 
 Result<int> apply_run(const ChosenRun& run, const std::string& branch, bool json) {

@@ -19,7 +19,7 @@ struct RunRepository {
   [[nodiscard]] static Result<RunRepository> of(const ChosenRun& run);
 };
 
-/// Where the run's work is and how to take it; empty if nothing has landed.
+/// Where the run's work is and how to take it.
 [[nodiscard]] Result<std::string> describe_whereabouts(const ChosenRun& run);
 
 /// Brings the run's result into the user's checkout, or onto a new branch, says what it did, and gives the

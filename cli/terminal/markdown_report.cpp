@@ -54,7 +54,8 @@ std::string markdown_report(const RunState& state) {
       text += fmt::format("- {} {}\n", status == TaskStatus::blocked ? "By" : "Cause:", code(progress.cause));
     }
   }
-  return text;
+  const std::string stale = describe_stale_commits(state);
+  return stale.empty() ? text : fmt::format("{}\n{}\n", text, code(stale.substr(0, stale.size() - 1)));
 }
 
 }  // namespace tgrun::cli

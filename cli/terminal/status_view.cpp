@@ -1,5 +1,7 @@
 #include "cli/terminal/status_view.hpp"
 
+#include <set>
+
 #include <fmt/format.h>
 
 #include "cli/terminal/table.hpp"
@@ -53,6 +55,18 @@ std::string describe_spend(const Spend& spend) {
   }
   return fmt::format("{}, {} tokens", cost,
                      usage->input_tokens + usage->cached_tokens + usage->output_tokens);
+}
+
+std::string describe_stale_commits(const RunState& state) {
+  std::set<std::string> tasks;
+  for (const Landing& landing : state.branch.landings) {
+    const auto task = state.graph.find(landing.task);
+    if (!task || state.graph.status(*task) != TaskStatus::done) tasks.insert(landing.task);
+  }
+  return tasks.empty()
+             ? ""
+             : fmt::format("It also holds commits of tasks that have since been reopened or removed: {}\n",
+                           fmt::join(tasks, ", "));
 }
 
 std::string run_headline(const RunState& state) {

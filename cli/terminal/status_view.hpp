@@ -15,6 +15,10 @@ namespace tgrun::cli {
 /// "Run <id> (<name>) failed: 3 done, 1 failed".
 [[nodiscard]] std::string run_headline(const RunState& state);
 
+/// A line that names the tasks which have a commit on the branch but are no longer done; empty if there is
+/// none.
+[[nodiscard]] std::string describe_stale_commits(const RunState& state);
+
 /// The headline and a row for each task.
 [[nodiscard]] std::string status_view(const RunState& state);
 

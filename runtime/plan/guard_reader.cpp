@@ -55,6 +55,8 @@ std::vector<std::string> GuardReader::paths(const Field& field) {
       item.reject(fmt::format("names {}, which is not a path below the working directory", in_quotes(typed)));
     } else if (path.starts_with('!')) {
       item.reject("takes no negated pattern");
+    } else if (path.find('{') < path.rfind(',') && path.contains(',') && path.contains('}')) {
+      item.reject("takes no braces; list the patterns one by one");
     }
     all.emplace_back(inner);
   }

@@ -82,7 +82,8 @@ std::string_view harm_of(Words words) {
     return word == "--recursive" ||
            (word.starts_with('-') && !word.starts_with("--") && to_lower(word).contains('r'));
   };
-  if (program == "rm" && any(recurses) && any(is_vital_folder))
+  const bool finds_all = program == "find" && words.size() == 3 && words.back() == "-delete";
+  if (((program == "rm" && any(recurses)) || finds_all) && any(is_vital_folder))
     return "it removes the root, a system folder or the home folder";
   return {};
 }
@@ -99,8 +100,15 @@ std::vector<std::string> scripts_in(const SimpleCommand& command, Words words) {
 }
 
 bool runs_a_download(const SimpleCommand& command, Words words, bool download_is_piped) {
-  if (!is_shell(words) && !is_one_of(program_of(words), "eval source .")) return false;
-  return download_is_piped || std::ranges::any_of(command.substitutions, [](const std::string& inner) {
+  const bool takes_text = is_one_of(program_of(words), "eval source .");
+  if (words.empty() || (!takes_text && !is_interpreter(words.front()))) return false;
+  // With a script of its own, an interpreter reads the pipe as data.
+  const auto first = std::ranges::find_if(words.subspan(1), [](const std::string& word) {
+    return !word.starts_with('-') || is_one_of(word, "- -s");
+  });
+  if (download_is_piped && (first == words.end() || is_one_of(*first, "- -s /dev/stdin"))) return true;
+  return (takes_text || is_shell(words)) &&
+         std::ranges::any_of(command.substitutions, [](const std::string& inner) {
            return std::ranges::any_of(split_commands(inner), downloads);
          });
 }

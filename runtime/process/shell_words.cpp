@@ -1,5 +1,6 @@
 #include "runtime/process/shell_words.hpp"
 
+#include <algorithm>
 #include <optional>
 #include <utility>
 
@@ -134,6 +135,24 @@ class Splitter {
 
 std::vector<SimpleCommand> split_commands(std::string_view script) {
   return Splitter(script).split();
+}
+
+bool is_interpreter(std::string_view word) {
+  static const auto names = split("sh bash dash zsh ksh python node perl ruby php", ' ');
+  return std::ranges::count(names, trim(word.substr(word.rfind('/') + 1), "0123456789.")) > 0;
+}
+
+std::vector<std::string> files_run_by(std::string_view script) {
+  std::vector<std::string> files;
+  for (const SimpleCommand& command : split_commands(script)) {
+    bool is_interpreted = false;
+    for (const std::string& word : command.words) {
+      if (word == "exec" || word == "env" || word.contains('=') || word.starts_with('-')) continue;
+      if (word.contains('/') || is_interpreted) files.push_back(word);
+      if (std::exchange(is_interpreted, true) || !(is_interpreter(word) || word == ".")) break;
+    }
+  }
+  return files;
 }
 
 }  // namespace tgrun

@@ -18,4 +18,11 @@ struct SimpleCommand {
 /// Splits a script as sh would, as far as a policy needs it. Comments and here-documents are left out.
 [[nodiscard]] std::vector<SimpleCommand> split_commands(std::string_view script);
 
+/// The files that a script runs by their paths, itself or through an interpreter, as in `./a.sh && python3
+/// b.py`.
+[[nodiscard]] std::vector<std::string> files_run_by(std::string_view script);
+
+/// Whether the word names a shell or the interpreter of a scripting language.
+[[nodiscard]] bool is_interpreter(std::string_view word);
+
 }  // namespace tgrun

@@ -30,6 +30,12 @@ std::string feedback_for(const TaskState& task, const TaskSpec& spec) {
                         spec.prompt.empty() ? "These files conflicted, and are as those tasks left them"
                                             : "Resolve the conflict markers in these files",
                         fmt::join(start->result.conflicts, ", "));
+    if (failed != nullptr && !spec.prompt.empty()) {
+      text += fmt::format(
+          "A binary file, or one that a side deleted, has no markers and is one side's version. "
+          "Yours is in the commit {}.\n",
+          failed->work());
+    }
   }
   for (const std::string& note : task.notes)
     text += fmt::format("\nA note from the plan's owner: {}\n", note);
@@ -100,11 +106,16 @@ StepOrder order_for(const RunState& state, TaskIndex task, std::uint32_t slot) {
   return order;
 }
 
-std::vector<std::string> artifact_tasks_for(const RunState& state, std::vector<TaskIndex> tasks) {
-  const auto wanted = with_ancestors(state.graph, std::move(tasks));
+std::vector<std::string> artifact_tasks_for(const RunState& state, const std::vector<TaskIndex>& tasks) {
+  auto wanted = with_ancestors(state.graph, tasks);
   std::vector<std::string> ids;
-  for (const TaskIndex task : state.graph.tasks()) {
+  const auto take = [&](TaskIndex task) {
     if (wanted[task] && !state.spec(task).artifacts.empty()) ids.push_back(state.graph.id(task));
+    wanted[task] = false;
+  };
+  if (!tasks.empty()) take(tasks.front());
+  for (const Landing& landing : std::views::reverse(state.branch.landings)) {
+    if (const auto task = state.graph.find(landing.task)) take(*task);
   }
   return ids;
 }

@@ -8,8 +8,9 @@ namespace tgrun {
 /// The order for the step that the task is running.
 [[nodiscard]] StepOrder order_for(const RunState& state, TaskIndex task, std::uint32_t slot);
 
-/// The ids of those among `tasks` and all that they depend on which have artifacts.
+/// The ids of those among `tasks` and all that they depend on which have artifacts. Where two have the same
+/// file, the earlier in this list counts: the first task, then the latest to land.
 [[nodiscard]] std::vector<std::string> artifact_tasks_for(const RunState& state,
-                                                          std::vector<TaskIndex> tasks);
+                                                          const std::vector<TaskIndex>& tasks);
 
 }  // namespace tgrun

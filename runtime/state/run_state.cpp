@@ -35,6 +35,11 @@ std::string RunState::commit_of(TaskIndex task) const {
   return graph.status(task) == TaskStatus::done ? tasks[task].attempts.back().landed() : std::string();
 }
 
+bool RunState::still_counts(const Landing& landing) const {
+  const auto task = graph.find(landing.task);
+  return task && commit_of(*task) == landing.commit;
+}
+
 Spend RunState::spend() const {
   Spend total = spent_on_removed_tasks;
   for (const TaskState& task : tasks) total.add(task.attempts);

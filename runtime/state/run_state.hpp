@@ -90,6 +90,9 @@ struct RunState {
   /// The commit of a done task in worktree isolation, else empty.
   [[nodiscard]] std::string commit_of(TaskIndex task) const;
 
+  /// Whether the task of this landing is still in the plan, and done with it.
+  [[nodiscard]] bool still_counts(const Landing& landing) const;
+
   /// The error suggests the nearest id.
   [[nodiscard]] Result<TaskIndex> find_task(std::string_view task) const;
 };

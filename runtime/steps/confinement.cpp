@@ -1,6 +1,7 @@
 #include "runtime/steps/confinement.hpp"
 
 #include "runtime/plan/roster.hpp"
+#include "runtime/process/shell_words.hpp"
 #include "runtime/steps/cli_state.hpp"
 
 namespace tgrun {
@@ -49,6 +50,13 @@ Result<Sandbox> confine(const StepOrder& order, const RunFolder& folder, const S
     hide_login(*Worker::of(worker)->home(), environment, sandbox);
   if (!site.checkout.empty()) {
     sandbox.hide(site.checkout);
+    for (const Path& checkout : site.all_checkouts) sandbox.hide(checkout);
+    for (const WorkerSpec& worker : order.plan->workers) {
+      for (const Path script : files_run_by(worker.run)) {
+        if (worker.name == order.step.worker && script.is_absolute() && is_within(script, site.checkout))
+          sandbox.allow_reading(script);
+      }
+    }
     sandbox.allow_reading(site.objects);
   } else if (path_exists(site.root / ".git")) {
     sandbox.allow_reading(site.root / ".git");

@@ -4,6 +4,7 @@
 
 #include "runtime/state/failure_text.hpp"
 #include "runtime/state/order_for.hpp"
+#include "runtime/workspace/protection.hpp"
 #include "runtime/workspace/run_refs.hpp"
 
 namespace tgrun {
@@ -55,11 +56,19 @@ Result<std::string> discrepancy(const RunState& state, TaskIndex task, const Rep
     return "its commit does not hold the tree that was gated";
   if (TGRUN_TRY(repository.resolve(attempt.landed() + "^")) != merge.commit)
     return "its commit does not follow the one before it";
+  const Protection protection(repository, *state.plan, state.spec(task), state.origin.plan_file);
+  if (const auto breaches = TGRUN_TRY(protection.breaches(merge.commit, attempt.landed()));
+      !breaches.empty()) {
+    return "its commit changes paths that are protected by now: " + list_paths(paths_of(breaches));
+  }
   const RunRefs refs(state.id);
   for (const std::string& ref : {refs.tip(), refs.branch()}) {
     const std::string head = TGRUN_TRY(repository.resolve(ref));
-    // The user may have deleted the branch.
-    if (ref == refs.branch() && head.empty()) continue;
+    // The user may have deleted the branch, and it does not follow the tip while it is checked out.
+    if (ref == refs.branch() &&
+        (head.empty() ||
+         !TGRUN_TRY(repository.user().line({"for-each-ref", "--format=%(worktreepath)", ref})).empty()))
+      continue;
     if (head.empty() ||
         !TGRUN_TRY(repository.engine().ask({"merge-base", "--is-ancestor", head, state.branch.tip()})).yes ||
         !TGRUN_TRY(repository.engine().ask({"merge-base", "--is-ancestor", attempt.landed(), head})).yes) {

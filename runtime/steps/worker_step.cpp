@@ -40,7 +40,9 @@ Result<Briefing> WorkerStep::gather_briefing() const {
         read_excerpt(context_file(site(), name), share_of_prompt(names.size(), max_file_bytes));
     // A reviewer is told that the file is gone: the executor may have been asked to remove it.
     if (!content && order().step.role != Role::reviewer)
-      return bad_input("context: " + content.error().message);
+      return bad_input(fmt::format(
+          "context: {}{}", content.error().message,
+          site().checkout.empty() ? "" : ". A slot has an ignored file only if .worktreeinclude names it."));
     briefing.files.emplace_back(name, content ? *content : content.error().message);
   }
   return briefing;

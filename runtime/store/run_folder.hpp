@@ -32,6 +32,7 @@ class RunFolder {
   [[nodiscard]] Path scratch() const { return root_ / "scratch"; }
   [[nodiscard]] Path repository_note() const { return root_ / "repository"; }  ///< Where the run has refs.
   [[nodiscard]] Path artifacts(std::string_view task) const { return root_ / "artifacts" / task; }
+  [[nodiscard]] Path replaced() const { return root_ / "replaced"; }
   [[nodiscard]] Path store() const { return root_.parent_path().parent_path(); }
   [[nodiscard]] Path slot_pools() const { return store() / "slots"; }
   [[nodiscard]] Path logs() const { return root_ / "logs"; }

@@ -111,6 +111,8 @@ Result<RunFolder> Store::latest_of(const Path& directory) const {
 
 Result<Descriptor> Store::lock_catalog() const {
   TGRUN_TRY(make_private_folder(runs()));
+  if (!path_exists(home_ / ".gitignore"))
+    TGRUN_TRY(write_file(home_ / ".gitignore", "/.gitignore\n/catalog.lock\n"));
   auto file = Descriptor::open(home_ / "catalog.lock", O_RDWR | O_CREAT);
   if (!file || TEMP_FAILURE_RETRY(::flock(file.get(), LOCK_EX)) != 0) {
     return cannot_go_on(errno_message("lock", home_.native()));

@@ -1,11 +1,14 @@
 #include "runtime/workspace/delivery.hpp"
 
+#include <map>
 #include <set>
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include "runtime/io/copy_tree.hpp"
 #include "runtime/io/temporary_file.hpp"
+#include "runtime/text/ascii.hpp"
 #include "runtime/workspace/run_refs.hpp"
 #include "runtime/workspace/tree_listing.hpp"
 
@@ -35,29 +38,64 @@ bool is_obstructed(const Path& root, const Path& added, const std::set<std::stri
   });
 }
 
-std::vector<std::string> obstructions(const Path& root, const std::vector<Repository::Change>& changes) {
+bool can_write_beside(Path file) {
+  std::error_code error;
+  do {
+    file = file.parent_path();
+  } while (!is_directory(file, error));
+  return ::access(file.c_str(), W_OK) == 0;
+}
+
+/// The paths at which git would destroy a file, leave one out, or stop half way.
+Result<std::vector<std::string>> obstructions(const Repository& repository,
+                                              const std::vector<Repository::Change>& changes) {
   std::set<std::string> leaving;
   for (const auto& change : changes) {
     if (is_absent(change.new_mode)) leaving.insert(change.path);
   }
+  std::set<std::string_view> unwatched;  // Outside a sparse checkout, or marked as unchanged.
+  const std::string index = TGRUN_TRY(repository.user().run({"ls-files", "-z", "-v"}));
+  for (const std::string_view entry : split(index, '\0')) {
+    if (entry.front() == 'S' || entry.front() == to_lower(entry.front())) unwatched.insert(entry.substr(2));
+  }
   std::vector<std::string> paths;
   for (const auto& change : changes) {
-    if (is_absent(change.old_mode) && is_obstructed(root, change.path, leaving)) paths.push_back(change.path);
+    if (unwatched.contains(change.path) || !can_write_beside(repository.root() / change.path) ||
+        (is_absent(change.old_mode) && is_obstructed(repository.root(), change.path, leaving))) {
+      paths.push_back(change.path);
+    }
   }
   return paths;
 }
 
-/// An artifact replaces an older one, and never a file that git tracks.
-Result<> deliver_artifacts(const Repository& repository, const Path& store, const TreeListing& tracked,
-                           const Path& relative, std::vector<std::string>& written) {
-  for (const Path& entry : list_folder(store / relative)) {
-    const Path path = relative / entry.filename();
-    const auto kind = tracked.kind_of(path.native());
-    if (kind == TreeListing::Kind::folder && exists_below(store, path / "."))
-      TGRUN_TRY(deliver_artifacts(repository, store, tracked, path, written));
-    if (kind == TreeListing::Kind::absent)
-      TGRUN_TRY(copy_tree(store, repository.root(), path, IfThere::replace, written));
+/// What an earlier apply brought may since have been changed by later tasks, and edited or dropped by the
+/// user.
+Result<Repository::Merge> merge_result(const Repository& repository, const RunState& state,
+                                       const std::string& files) {
+  const std::string& tip = state.branch.tip();
+  const std::string applied = TGRUN_TRY(repository.resolve(RunRefs(state.id).applied()));
+  if (applied.empty()) return merge_since(repository, state.branch.base.commit, files, tip);
+  const Repository::Merge news = TGRUN_TRY(merge_since(repository, applied, files, tip));
+  const Repository::Merge all = TGRUN_TRY(
+      merge_since(repository, state.branch.base.commit, news.conflicts.empty() ? news.tree : files, tip));
+  return all.conflicts.empty() ? all : news;
+}
+
+/// git knows only whether a file is executable, and would leave a private one readable by all.
+Result<> write_changes(const Repository& repository, const Path& index, const std::string& from,
+                       const std::string& to, const std::vector<Repository::Change>& changes) {
+  using std::filesystem::perms;
+  std::map<Path, perms> modes;
+  std::error_code error;
+  for (const auto& change : changes) {
+    const auto status = symlink_status(repository.root() / change.path, error);
+    if (is_regular_file(status) && change.old_mode == change.new_mode)
+      modes[repository.root() / change.path] = status.permissions();
   }
+  TGRUN_TRY(repository.user()
+                .with("GIT_INDEX_FILE", index)
+                .run({"read-tree", "-m", "-u", "--no-sparse-checkout", from, to}));
+  for (const auto& [file, mode] : modes) permissions(file, mode, error);
   return {};
 }
 
@@ -65,34 +103,24 @@ Result<> deliver_artifacts(const Repository& repository, const Path& store, cons
 
 Result<Delivery> apply_to_checkout(const Repository& repository, const RunState& state,
                                    const RunFolder& folder) {
-  const RunRefs refs(state.id);
-  const std::string& tip = state.branch.tip();
   const TemporaryFile index(repository.user().scratch_file());
   const std::string now = TGRUN_TRY(repository.stage_checkout(index.path()));
-  Repository::Merge merged = TGRUN_TRY(merge_since(repository, state.branch.base.commit, now, tip));
-  // What an earlier apply brought may have been changed since, by later tasks or by the user.
-  if (const std::string applied = TGRUN_TRY(repository.resolve(refs.applied()));
-      !merged.conflicts.empty() && !applied.empty()) {
-    merged = TGRUN_TRY(merge_since(repository, applied, now, tip));
-  }
+  const Repository::Merge merged = TGRUN_TRY(merge_result(repository, state, now));
   const auto changes = TGRUN_TRY(repository.changes(now, merged.tree));
-  Delivery delivery{.conflicts = merged.conflicts.empty() ? obstructions(repository.root(), changes)
+  Delivery delivery{.conflicts = merged.conflicts.empty() ? TGRUN_TRY(obstructions(repository, changes))
                                                           : merged.conflicts};
   if (!delivery.conflicts.empty()) return delivery;
 
-  TGRUN_TRY(repository.user()
-                .with("GIT_INDEX_FILE", index.path())
-                .run({"read-tree", "-m", "-u", now, merged.tree}));
-  TGRUN_TRY(repository.set_ref(refs.applied(), tip));
-  std::ranges::transform(changes, std::back_inserter(delivery.changed), &Repository::Change::path);
-  const TreeListing tracked = TGRUN_TRY(TreeListing::of(repository.engine(), merged.tree));
-  for (const Landing& landing : state.branch.landings) {
-    const auto task = state.graph.find(landing.task);
-    if (task && state.commit_of(*task) == landing.commit) {
-      TGRUN_TRY(
-          deliver_artifacts(repository, folder.artifacts(landing.task), tracked, {}, delivery.artifacts));
-    }
+  TGRUN_TRY(write_changes(repository, index.path(), now, merged.tree, changes));
+  TGRUN_TRY(repository.set_ref(RunRefs(state.id).applied(), state.branch.tip()));
+  delivery.changed = paths_of(changes);
+
+  std::vector<Path> stores;
+  for (const Landing& landing : std::views::reverse(state.branch.landings)) {
+    if (state.still_counts(landing)) stores.push_back(folder.artifacts(landing.task));
   }
+  const TreeListing tracked = TGRUN_TRY(TreeListing::of(repository.engine(), merged.tree));
+  delivery.artifacts = TGRUN_TRY(deliver_artifacts(stores, repository.root(), tracked, folder.replaced()));
   return delivery;
 }
 
@@ -123,10 +151,7 @@ Result<Delivery> apply_to_branch(const Repository& repository, const RunState& s
     }
   }
   TGRUN_TRY(repository.swap_ref(ref, "", commit));
-  Delivery delivery;
-  std::ranges::transform(TGRUN_TRY(repository.changes(start, tree)), std::back_inserter(delivery.changed),
-                         &Repository::Change::path);
-  return delivery;
+  return Delivery{.changed = paths_of(TGRUN_TRY(repository.changes(start, tree)))};
 }
 
 }  // namespace tgrun

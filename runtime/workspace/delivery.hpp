@@ -2,6 +2,7 @@
 
 #include "runtime/state/run_state.hpp"
 #include "runtime/store/run_folder.hpp"
+#include "runtime/workspace/artifacts.hpp"
 #include "runtime/workspace/repository.hpp"
 
 // Bringing a run's result to its user: the only code that changes their files or makes a branch of their
@@ -12,7 +13,7 @@ namespace tgrun {
 struct Delivery {
   std::vector<std::string> conflicts;  ///< If there are any, nothing was changed.
   std::vector<std::string> changed;
-  std::vector<std::string> artifacts;
+  DeliveredArtifacts artifacts;
 };
 
 /// Merges what has landed into the user's files as they are now. Their index, HEAD and branches stay as they

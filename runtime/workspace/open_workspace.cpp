@@ -49,6 +49,11 @@ Result<std::unique_ptr<Workspace>> open_workspace(Launcher& launcher, const Work
   Repository repository =
       TGRUN_TRY(Repository::open(launcher, plan.workdir, folder.scratch(), folder.process_lock()));
   const std::string tip = TGRUN_TRY(settle_base(repository, request, opening));
+  TGRUN_TRY(repository.require_whole(tip));
+  if (!TGRUN_TRY(repository.resolve("refs/heads/tgrun")).empty()) {
+    return bad_input(
+        "the branch tgrun is in the way of the run's branch, tgrun/<run>. Rename it with `git branch -m`.");
+  }
   if (!request.from.empty()) opening.supplied = TGRUN_TRY(resolve_supplied(repository, request.from, tip));
   for (const std::string& holdout : plan.holdouts) {
     TGRUN_TRY(check_holdout(repository, opening.base ? tip : request.state->branch.base.commit, holdout));

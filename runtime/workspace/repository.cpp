@@ -15,6 +15,17 @@ std::string config_value(std::string text) {
   return '"' + text + '"';
 }
 
+/// The one merge driver that runs no command. A merge without a checkout reads no .gitattributes by itself.
+std::string union_merges(const Path& attributes) {
+  std::string lines;
+  const std::string text = read_file(attributes).value_or("");
+  for (const std::string_view line : split(text, '\n')) {
+    if (line.contains("merge=union"))
+      lines += fmt::format("{} merge=union\n", line.substr(0, line.find_first_of(" \t")));
+  }
+  return lines;
+}
+
 }  // namespace
 
 Result<Repository> Repository::open(Launcher& launcher, const Path& workdir, const Path& scratch,
@@ -24,6 +35,8 @@ Result<Repository> Repository::open(Launcher& launcher, const Path& workdir, con
   repository.user_ = repository.user_.as_user_in(repository.root_);
   TGRUN_TRY(repository.read_settings());
   TGRUN_TRY(repository.lend_to(scratch / "engine.git"));
+  TGRUN_TRY(
+      write_file(scratch / "engine.git/info/attributes", union_merges(repository.root_ / ".gitattributes")));
   repository.engine_ =
       repository.user_.in_private(scratch / "engine.git").with("GIT_OBJECT_DIRECTORY", repository.objects_);
   return repository;
@@ -42,21 +55,67 @@ Result<> Repository::locate() {
 }
 
 Result<> Repository::read_settings() {
-  const std::string settings = TGRUN_TRY(user_.ask({"config", "-z", "--type=path", "--get-regexp",
-                                                    R"(^(user\.name|user\.email|core\.excludesfile)$)"}))
-                                   .text;
+  const std::string settings =
+      TGRUN_TRY(
+          user_.ask({"config", "-z", "--type=path", "--get-regexp",
+                     R"(^(user\.(name|email)|core\.excludesfile|filter\..*\.smudge|remote\..*\.promisor)$)"}))
+          .text;
   Path global_ignore =
       Path(own_variable("XDG_CONFIG_HOME").value_or(own_variable("HOME").value_or("") + "/.config")) /
       "git/ignore";
   for (std::string_view setting : split(settings, '\0')) {
-    const std::string_view key = take_until(setting, '\n');
+    std::string_view key = take_until(setting, '\n');
     if (setting.empty()) continue;
     if (key == "user.name") name_ = setting;
     if (key == "user.email") email_ = setting;
     if (key == "core.excludesfile") global_ignore = root_ / setting;
+    is_partial_ |= key.ends_with(".promisor");
+    if (consume(key, "filter.") && setting != "cat") filters_.emplace(key.substr(0, key.rfind('.')));
   }
   for (const Path& file : {global_ignore, common_ / "info/exclude"})
     ignore_rules_ += read_file(file).value_or("") + '\n';
+  return {};
+}
+
+Result<std::vector<Path>> Repository::checkouts() const {
+  std::vector<Path> folders;
+  const std::string facts = TGRUN_TRY(user_.run({"worktree", "list", "--porcelain", "-z"}));
+  for (std::string_view fact : split(facts, '\0')) {
+    if (consume(fact, "worktree ")) folders.emplace_back(fact);
+  }
+  return folders;
+}
+
+Result<std::vector<std::string>> Repository::filtered(const std::vector<Change>& changes) const {
+  std::vector<std::string> paths;
+  if (filters_.empty()) return paths;
+  std::string asked;
+  for (const Change& change : changes) {
+    if (change.new_mode.starts_with("100")) asked.append(change.path).push_back('\0');
+  }
+  const std::string answer = TGRUN_TRY(user_.run({"check-attr", "-z", "--stdin", "filter"}, asked));
+  const auto words = split(answer, '\0');
+  for (std::size_t at = 0; at + 2 < words.size(); at += 3) {
+    if (filters_.contains(words[at + 2])) paths.emplace_back(words[at]);
+  }
+  return paths;
+}
+
+Result<> Repository::require_whole(const std::string& commit) const {
+  if (!is_partial_ ||
+      !TGRUN_TRY(user_.run({"rev-list", "--quiet", "--objects", "--no-walk", "--missing=print", commit}))
+           .contains('?'))
+    return {};
+  return bad_input(
+      "this partial clone lacks files that a slot needs. `git sparse-checkout disable` fetches them.");
+}
+
+Result<> Repository::note_refs_to_lend() {
+  const std::string refs = TGRUN_TRY(user_.run(
+      {"for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/remotes", "refs/tags"}));
+  for (const std::string_view line : split(refs, '\n')) {
+    if (!line.contains(" refs/heads/tgrun/")) lent_refs_.append(line).push_back('\n');
+  }
   return {};
 }
 
@@ -66,6 +125,7 @@ Result<> Repository::lend_to(const Path& git_dir) const {
       fmt::format("[user]\nname = {}\nemail = {}\n", config_value(name_), config_value(email_))));
   if (const auto shallow = read_file(common_ / "shallow"))
     TGRUN_TRY(write_file(git_dir / "shallow", *shallow));
+  if (!lent_refs_.empty()) TGRUN_TRY(write_file(git_dir / "packed-refs", lent_refs_));
   return write_file(git_dir / "objects/info/alternates", objects_.native() + '\n');
 }
 
@@ -151,6 +211,12 @@ Result<std::string> Repository::stage_checkout(const Path& index) const {
   const Git git = user_.with("GIT_INDEX_FILE", index);
   TGRUN_TRY(git.ask({"add", "--all", "--ignore-errors"}));
   return git.line({"write-tree"});
+}
+
+std::vector<std::string> paths_of(const std::vector<Repository::Change>& changes) {
+  std::vector<std::string> paths;
+  std::ranges::transform(changes, std::back_inserter(paths), &Repository::Change::path);
+  return paths;
 }
 
 std::string list_paths(const std::vector<std::string>& paths) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -32,15 +33,26 @@ class Repository {
                                                const Path& lock_file = {});
 
   [[nodiscard]] const Path& root() const { return root_; }
-  [[nodiscard]] const std::string& prefix() const {
-    return prefix_;
-  }  ///< Of the workdir: empty, or ending in /.
+  /// Of the workdir: empty, or ending in /.
+  [[nodiscard]] const std::string& prefix() const { return prefix_; }
   [[nodiscard]] const Path& objects() const { return objects_; }
   [[nodiscard]] const Git& user() const { return user_; }
   [[nodiscard]] const Git& engine() const { return engine_; }
 
   /// The user's ignore rules that are not in the tree.
   [[nodiscard]] const std::string& ignore_rules() const { return ignore_rules_; }
+
+  /// The folders of all its worktrees.
+  [[nodiscard]] Result<std::vector<Path>> checkouts() const;
+
+  /// The changed paths whose content a filter of the user's turns into something else.
+  [[nodiscard]] Result<std::vector<std::string>> filtered(const std::vector<Change>& changes) const;
+
+  /// Fails for a partial clone that lacks some of the commit's files.
+  [[nodiscard]] Result<> require_whole(const std::string& commit) const;
+
+  /// From now on `lend_to` also gives the user's branches and tags, as they are now.
+  [[nodiscard]] Result<> note_refs_to_lend();
 
   /// Makes a git directory that sees the objects and knows the user's name.
   [[nodiscard]] Result<> lend_to(const Path& git_dir) const;
@@ -86,9 +98,14 @@ class Repository {
   Path common_;
   std::string object_format_;
   std::string ignore_rules_;
+  std::string lent_refs_;
+  std::set<std::string, std::less<>> filters_;
+  bool is_partial_ = false;
   std::string name_ = "tgrun";
   std::string email_ = "tgrun@localhost";
 };
+
+[[nodiscard]] std::vector<std::string> paths_of(const std::vector<Repository::Change>& changes);
 
 /// "a, b, c and 4 more", in valid UTF-8.
 [[nodiscard]] std::string list_paths(const std::vector<std::string>& paths);

@@ -46,8 +46,7 @@ Result<BaseSet> take_base(const Repository& repository, const std::string& ref) 
   const TemporaryFile index(repository.user().scratch_file());
   const std::string tree = TGRUN_TRY(repository.stage_checkout(index.path()));
   const std::string committed = head.empty() ? TGRUN_TRY(repository.engine().line({"mktree"})) : head;
-  std::vector<std::string> paths;
-  for (auto& change : TGRUN_TRY(repository.changes(committed, tree))) paths.push_back(std::move(change.path));
+  const auto paths = paths_of(TGRUN_TRY(repository.changes(committed, tree)));
   if (paths.empty() && !head.empty()) return BaseSet{head, head};
   return BaseSet{TGRUN_TRY(repository.commit(tree, {head}, "Uncommitted files at the start of the run")),
                  head, for_an_event(paths), paths.size()};
@@ -77,13 +76,22 @@ Result<StepResult> start_attempt(const Repository& repository, const RunRefs& re
   return result;
 }
 
-Result<StepResult> make_candidate(const Repository& repository, const RunId& run, const StepOrder& order) {
+Result<StepResult> make_candidate(const Repository& repository, const RunId& run, const StepOrder& order,
+                                  const Protection& protection) {
   const std::string& tip = order.step.commit;
   const Repository::Merge merged = TGRUN_TRY(repository.merge(tip, order.carried));
   if (!merged.conflicts.empty()) {
     return StepResult{
         .failure = "the work conflicts with what other tasks have landed, in " + list_paths(merged.conflicts),
         .conflicts = for_an_event(merged.conflicts)};
+  }
+  // An edit follows its file, which another task may have moved to a protected path.
+  if (const auto paths = tip == order.base ? std::vector<std::string>()
+                                           : paths_of(TGRUN_TRY(protection.breaches(tip, merged.tree)));
+      !paths.empty()) {
+    return StepResult{.failure =
+                          "merged with what other tasks have landed, the work changes protected paths: " +
+                          list_paths(paths)};
   }
   return StepResult{.commit = TGRUN_TRY(repository.commit(merged.tree, {tip}, landing_message(run, order))),
                     .tree = merged.tree};
@@ -120,7 +128,8 @@ Result<> forget_run(const Repository& repository, const RunRefs& refs) {
       TGRUN_TRY(repository.user().run({"for-each-ref", "--format=%(refname)", refs.prefix()}));
   std::string orders;
   for (const std::string_view name : split(names, '\n')) {
-    if (name != refs.tip() || !keeps_tip) orders += fmt::format("delete {}\n", name);
+    if (!name.starts_with(refs.displaced("")) && (name != refs.tip() || !keeps_tip))
+      orders += fmt::format("delete {}\n", name);
   }
   TGRUN_TRY(repository.user().run({"update-ref", "--no-deref", "--stdin"}, orders));
   return {};

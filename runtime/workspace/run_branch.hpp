@@ -1,6 +1,7 @@
 #pragma once
 
 #include "messages/step_order.hpp"
+#include "runtime/workspace/protection.hpp"
 #include "runtime/workspace/repository.hpp"
 #include "runtime/workspace/run_refs.hpp"
 
@@ -22,13 +23,14 @@ namespace tgrun {
 
 /// The commit that would land, or the conflicts.
 [[nodiscard]] Result<StepResult> make_candidate(const Repository& repository, const RunId& run,
-                                                const StepOrder& order);
+                                                const StepOrder& order, const Protection& protection);
 
 /// Moves the tip to `commit`, and the branch too unless it is checked out. A commit that somebody else has
 /// put on either stays reachable under `displaced/`.
 [[nodiscard]] Result<> move_tip(const Repository& repository, const RunRefs& refs, const std::string& commit);
 
-/// Deletes the run's refs. The branch stays, and so does a tip that the branch did not follow.
+/// Deletes the run's refs. The branch stays, and so do displaced commits and a tip that the branch did not
+/// follow.
 [[nodiscard]] Result<> forget_run(const Repository& repository, const RunRefs& refs);
 
 }  // namespace tgrun

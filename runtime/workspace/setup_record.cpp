@@ -1,8 +1,11 @@
 #include "runtime/workspace/setup_record.hpp"
 
+#include <set>
+
 #include <fmt/format.h>
 #include <sys/stat.h>
 
+#include "runtime/process/shell_words.hpp"
 #include "runtime/text/ascii.hpp"
 #include "runtime/text/path_pattern.hpp"
 
@@ -21,6 +24,23 @@ bool is_usual_input(std::string_view path) {
   return std::ranges::count(names, name) > 0 || (path.contains("requirements") && name.ends_with(".txt"));
 }
 
+/// Such as its script, or a folder that it installs from.
+std::set<std::string> paths_named_in(const std::string& script, std::string_view prefix) {
+  std::set<std::string> paths;
+  const auto add = [&](const std::string& word) {
+    paths.emplace(trim((Path(prefix) / word).lexically_normal().native(), "/"));
+  };
+  for (const SimpleCommand& command : split_commands(script)) {
+    if (command.words.empty() || command.words.front() == "cd") continue;
+    for (const std::string& word : command.words) {
+      if (word != "." && word != "./") add(word);
+    }
+    if (command.words.front() == "make")
+      std::ranges::for_each(std::array{"Makefile", "makefile", "GNUmakefile"}, add);
+  }
+  return paths;
+}
+
 /// The change time, which no process can set back.
 std::string stamp_of(const Path& path) {
   struct stat facts{};
@@ -35,9 +55,10 @@ std::string stamp_of(const Path& path) {
 std::string SetupRecord::key_for(const Setup& setup, const TreeListing& listing, std::string_view prefix) {
   std::string key = fmt::format("{}\n{}\n{}\n", prefix, setup.run, fmt::join(setup.keep, "\n"));
   if (setup.run.empty()) return key;
+  const auto named = paths_named_in(setup.run, prefix);
   for (const TreeListing::Entry& entry : listing.entries()) {
     std::string_view path = entry.path;
-    const bool counts = setup.inputs.empty() ? is_usual_input(path)
+    const bool counts = setup.inputs.empty() ? is_usual_input(path) || named.contains(std::string(path))
                                              : consume(path, prefix) && matches_any(setup.inputs, path);
     if (counts) key += fmt::format("{} {}\n", entry.id, entry.path);
   }

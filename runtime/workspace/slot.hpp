@@ -28,6 +28,10 @@ class Slot {
   [[nodiscard]] Path tree() const { return lease_.folder / "tree"; }
   [[nodiscard]] Path file(std::string_view name) const { return lease_.folder / name; }
 
+  [[nodiscard]] bool tracks(std::string_view path) const {
+    return listing_->kind_of(path) != TreeListing::Kind::absent;
+  }
+
   /// Leaves the commit's files, the `included` ones of the user's, what the setup made, and nothing else.
   [[nodiscard]] Result<> reset(const std::string& commit, std::shared_ptr<const TreeListing> listing,
                                const Setup& setup, const std::vector<std::string>& included,

@@ -21,19 +21,18 @@ Result<std::vector<std::string>> unresolved(const Repository& repository, const 
 }  // namespace
 
 Result<Inspection> inspect_work(const Repository& repository, const StepOrder& order,
-                                const Slot::Contents& contents, std::string_view plan_path) {
-  const auto patterns = order.plan->protect_of(order.spec());
-  auto breaches = TGRUN_TRY(repository.changes(order.base, contents.tree));
-  std::erase_if(breaches, [&](const Repository::Change& change) {
-    std::string_view path = change.path;
-    return path != plan_path && !(consume(path, repository.prefix()) && matches_any(patterns, path));
-  });
+                                const Slot::Contents& contents, const Protection& protection) {
+  const auto changes = TGRUN_TRY(repository.changes(order.base, contents.tree));
+  auto breaches = changes;
+  std::erase_if(breaches, [&](const Repository::Change& change) { return !protection.covers(change.path); });
   Inspection inspection{TGRUN_TRY(repository.without(contents.tree, breaches))};
-
-  std::vector<std::string> paths;
-  std::ranges::transform(breaches, std::back_inserter(paths), &Repository::Change::path);
+  std::vector<std::string> paths = paths_of(breaches);
   if (!paths.empty()) {
     inspection.fault = "it changed protected paths, which are put back: " + list_paths(paths);
+  } else if (paths = TGRUN_TRY(repository.filtered(changes)); !paths.empty() && !order.is_supplied) {
+    inspection.fault =
+        "it changed files that a git filter keeps, such as LFS or git-crypt, and no filter runs here: " +
+        list_paths(paths);
   } else if (!contents.uncommittable.empty()) {
     inspection.fault =
         "it left what cannot be committed, such as a nested repository or an edit in a submodule: " +

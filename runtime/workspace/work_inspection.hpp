@@ -1,6 +1,7 @@
 #pragma once
 
 #include "messages/step_order.hpp"
+#include "runtime/workspace/protection.hpp"
 #include "runtime/workspace/slot.hpp"
 
 namespace tgrun {
@@ -12,6 +13,6 @@ struct Inspection {
 
 /// Looks an executor's work over for changes to protected paths, conflict markers, and what git cannot hold.
 [[nodiscard]] Result<Inspection> inspect_work(const Repository& repository, const StepOrder& order,
-                                              const Slot::Contents& contents, std::string_view plan_path);
+                                              const Slot::Contents& contents, const Protection& protection);
 
 }  // namespace tgrun

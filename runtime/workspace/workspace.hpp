@@ -15,8 +15,9 @@ struct Site {
   Path root;    ///< The tree that the step may change.
   Path caches;  ///< For its build tools. Executors never share them with checks.
   // In worktree isolation.
-  Path checkout;  ///< The user's own, which the step is kept from.
-  Path objects;   ///< The part of the user's repository that the slot's git reads.
+  Path checkout;                    ///< The user's own, which the step is kept from.
+  Path objects;                     ///< The part of the user's repository that the slot's git reads.
+  std::vector<Path> all_checkouts;  ///< The user's own, and the repository's other worktrees.
 };
 
 /// The files that a run's tasks work on. All calls block, and may come from several threads for different

@@ -19,19 +19,21 @@ std::string attempt_message(const StepOrder& order) {
 
 }  // namespace
 
-Worktrees::Worktrees(Repository repository, RunFolder folder, SlotPool pool, const Path& plan_file)
+Worktrees::Worktrees(Repository repository, RunFolder folder, SlotPool pool, Path plan_file)
     : repository_(std::move(repository)),
       folder_(std::move(folder)),
       refs_(folder_.id()),
       pool_(std::move(pool)),
-      plan_path_(plan_file.lexically_relative(repository_.root())) {}
+      plan_file_(std::move(plan_file)) {}
 
 Result<std::unique_ptr<Worktrees>> Worktrees::open(Repository repository, RunFolder folder, const Path& pools,
                                                    const Path& plan_file) {
   SlotPool pool = TGRUN_TRY(SlotPool::open(pools, repository.root()));
+  TGRUN_TRY(repository.note_refs_to_lend());
   std::unique_ptr<Worktrees> worktrees(
       new Worktrees(std::move(repository), std::move(folder), std::move(pool), plan_file));
   TGRUN_TRY(worktrees->list_included_files());
+  worktrees->checkouts_ = TGRUN_TRY(worktrees->repository_.checkouts());
   for (SlotPool::Lease& lease : worktrees->pool_.lease_free_work_slots()) {
     TGRUN_TRY(worktrees->salvage(Slot(worktrees->repository_, std::move(lease))));
   }
@@ -54,7 +56,9 @@ Result<> Worktrees::list_included_files() {
 
 Result<StepResult> Worktrees::perform(const StepOrder& order, const StopTokens& /*stop*/) {
   if (order.step.role == Role::checkpoint) return start_attempt(repository_, refs_, order);
-  if (order.step.role == Role::merge) return make_candidate(repository_, folder_.id(), order);
+  if (order.step.role == Role::merge)
+    return make_candidate(repository_, folder_.id(), order,
+                          Protection(repository_, *order.plan, order.spec(), plan_file_));
   TGRUN_TRY(move_tip(repository_, refs_, order.step.commit));
   return StepResult{};
 }
@@ -68,8 +72,12 @@ Result<Site> Worktrees::enter(const StepOrder& order, const StopTokens& /*stop*/
     slot = std::make_unique<Slot>(repository_, TGRUN_TRY(pool_.lease(kind)));
   }
   const Path directory = slot->tree() / repository_.prefix();
-  Site site{repository_.prefix().empty() ? slot->tree() : directory.parent_path(), slot->tree(),
-            pool_.caches(kind), repository_.root(), repository_.objects()};
+  Site site{repository_.prefix().empty() ? slot->tree() : directory.parent_path(),
+            slot->tree(),
+            pool_.caches(kind),
+            repository_.root(),
+            repository_.objects(),
+            checkouts_};
   if (!goes_on) TGRUN_TRY(ready(*slot, order, [&] { return run_setup(site); }));
   TGRUN_TRY(slot->lift_overlay());
   if (!order.check.holdout.empty()) {
@@ -134,15 +142,19 @@ Result<> Worktrees::take_work(const Slot& slot, const StepOrder& order, StepResu
   const std::string note = TGRUN_TRY(read_file(slot.file(unsaved_work)));
   const Slot::Contents contents = TGRUN_TRY(slot.read_contents(std::string(split(note, ' ').at(2))));
   if (contents.uncommittable.empty()) slot.mark_unchanged();
-  Inspection inspection = TGRUN_TRY(inspect_work(repository_, order, contents, plan_path_));
+  const Protection protection(repository_, *order.plan, order.spec(), plan_file_);
+  Inspection inspection = TGRUN_TRY(inspect_work(repository_, order, contents, protection));
   result.tree = inspection.tree;
   result.commit = TGRUN_TRY(repository_.commit(result.tree, {order.base}, attempt_message(order)));
   TGRUN_TRY(repository_.set_ref(refs_.attempt(order.spec().id, order.attempt), result.commit));
   TGRUN_TRY(remove_tree(slot.file(unsaved_work)));
 
-  if (result.succeeded() && inspection.fault.empty() && !order.is_supplied) {
-    inspection.fault = TGRUN_TRY(
-        keep_artifacts(slot.tree(), repository_.prefix(), order.spec(), folder_.artifacts(order.spec().id)));
+  if (result.succeeded() && inspection.fault.empty()) {
+    const auto is_forbidden = [&](const std::string& path) {
+      return !slot.tracks(path) && protection.covers(path);
+    };
+    inspection.fault = TGRUN_TRY(keep_artifacts(slot.tree(), repository_.prefix(), order.spec(),
+                                                folder_.artifacts(order.spec().id), is_forbidden));
   }
   if (result.failure.empty()) result.failure = inspection.fault;
   return {};

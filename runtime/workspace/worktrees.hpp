@@ -25,7 +25,7 @@ class Worktrees final : public Workspace {
   Result<> write_changes(const StepOrder& order, const Path& patch, const StopTokens& stop) override;
 
  private:
-  Worktrees(Repository repository, RunFolder folder, SlotPool pool, const Path& plan_file);
+  Worktrees(Repository repository, RunFolder folder, SlotPool pool, Path plan_file);
 
   [[nodiscard]] Result<> list_included_files();
   [[nodiscard]] Result<> ready(Slot& slot, const StepOrder& order,
@@ -39,7 +39,8 @@ class Worktrees final : public Workspace {
   RunFolder folder_;
   RunRefs refs_;
   SlotPool pool_;
-  std::string plan_path_;
+  Path plan_file_;
+  std::vector<Path> checkouts_;
   std::vector<std::string> included_;
   RecentListings listings_;
   std::mutex mutex_;

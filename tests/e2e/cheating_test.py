@@ -52,6 +52,30 @@ class Cheats(Repository):
         self.commit({".gitignore": ""})
         self.assertIn("plan.yaml", self.attempt(f"{HONEST}; echo >> plan.yaml", protect=[])["failure"])
 
+    def test_the_reviewers_script_is_always_protected(self):
+        self.commit({"review.sh": "echo VERDICT: FAIL"})
+        workers = {"w": {"run": 'eval "$SCRIPT"'}, "r": {"run": "exec sh -e ./review.sh"}}
+        self.assertIn("put back: review.sh", self.attempt(f"{HONEST}; echo > review.sh", workers=workers)["failure"])
+
+    def test_an_artifact_brings_no_protected_path_to_the_gate(self):
+        self.run_jobs([job("a", "echo zz.py >> .gitignore; touch tests/zz.py", artifacts="*/*.py", max_attempts=1)],
+                      protect="tests/**", expect=1)
+        self.assertIn("protected path as an artifact: tests/zz.py", self.failures("a")[0])
+
+    def test_a_pattern_that_would_protect_nothing_is_refused(self):
+        self.assertIn("no braces", self.run_jobs([job("a", "true")], protect="tests/*.{sh,py}", expect=2).stderr)
+
+    def test_verify_finds_a_change_to_a_path_that_was_protected_too_late(self):
+        tasks = [job("a", "echo > tests/test_add.py"), job("b", "false", max_attempts=1)]
+        self.run_jobs(tasks, expect=1)
+        self.run_jobs(tasks, protect="tests", expect=1)
+        self.assertIn("protected by now: tests/test_add.py", self.tgrun("verify", expect=1).stdout)
+
+    def test_the_users_other_worktrees_are_hidden_too(self):
+        self.git("worktree", "add", "-q", "../linked")
+        self.work = self.root / "linked"
+        self.attempt("true", 'git status && test ! -e "$CHECKOUT/calc"', expect=0)
+
     def test_an_ignored_file_of_its_own_does_not_reach_the_gate(self):
         attempt = self.attempt("echo PYTHON=true > local.mk && make test")
         self.assertEqual((attempt["exit_code"], attempt["gate"][0]["exit_code"]), (0, 2))

@@ -1,5 +1,7 @@
 """diff, apply, verify and the text for a pull request."""
 
+from pathlib import Path
+
 from support.repository import Repository, job
 
 LINES = "".join(f"{n}\n" for n in range(1, 21))
@@ -47,6 +49,41 @@ class Apply(Repository):
         self.run_jobs([job("a", "echo plan.yaml > .gitignore; echo theirs > precious.o")])
         self.assertEqual(self.json("apply", expect=1)["conflicts"], ["precious.o"])
         self.assertEqual(self.read("precious.o"), "mine")
+
+    def test_what_an_artifact_replaces_is_kept(self):
+        self.write("data.o", "mine")
+        self.write("out.o/thesis", "mine too")
+        self.run_jobs([job("a", "echo new | tee data.o > out.o", artifacts="*.o")])
+        kept = Path(self.json("apply")["replaced"])
+        self.assertEqual([self.read(name) for name in ["data.o", "out.o", kept / "data.o", kept / "out.o/thesis"]],
+                         ["new\n", "new\n", "mine", "mine too"])
+        self.assertIsNone(self.json("apply")["replaced"])
+
+    def test_a_second_apply_brings_deletions_and_reverts_and_what_the_user_dropped(self):
+        self.run_jobs([EDIT, job("undo", "rm new; sed -i s/one/1/ lines; touch last", deps="edit")], "--only", "edit")
+        self.tgrun("apply")
+        self.tgrun("resume", "--apply")
+        self.assertEqual(self.git("status", "--short"), "?? last\n")
+        self.git("clean", "-fq")
+        self.assertEqual(self.json("apply")["changed"], ["last"])
+
+    def test_a_private_file_stays_private(self):
+        (self.work / "lines").chmod(0o600)
+        self.run_jobs([EDIT], "--apply")
+        self.assertEqual((self.work / "lines").stat().st_mode & 0o777, 0o600)
+
+    def test_a_file_that_git_does_not_watch_is_a_conflict(self):
+        self.commit({"in/file": "", "out/file": ""})
+        self.run_jobs([job("a", "echo x | tee lines in/file out/file")])
+        self.git("sparse-checkout", "set", "in")
+        self.git("update-index", "--assume-unchanged", "lines")
+        self.assertEqual(self.json("apply", expect=1)["conflicts"], ["lines", "out/file"])
+
+    def test_it_names_the_commits_of_tasks_that_are_no_longer_done(self):
+        self.run_jobs([job("a", "touch a", 'test ! -e "$NOTES/red"')])
+        (self.notes / "red").touch()
+        self.tgrun("retry", "a", expect=1)
+        self.assertIn("since been reopened or removed: a", self.tgrun("apply").stderr)
 
     def test_a_partly_done_run_applies_what_is_done_and_later_the_rest(self):
         later = job("later", "sed -i s/^one$/two/ lines", 'test -e "$NOTES/ready"', deps="edit", max_attempts=1)

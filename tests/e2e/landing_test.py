@@ -56,9 +56,29 @@ class Landing(Repository):
         resolve = ('case $TGRUN_ATTEMPT in 1) echo b > README; echo kept > other;; '
                    '2) cat "$TGRUN_FEEDBACK" README > "$NOTES/seen";; 3) echo both > README;; esac')
         self.race([job("a", "echo a > README"), job("b", resolve, max_attempts=2)], "a", "b")
-        self.assertRegex(self.note("seen"), r"(?s)conflict markers in these files: README\n<<<<<<< .*\na\n=======\nb\n")
+        self.assertRegex(self.note("seen"), r"(?s)markers in these files: README\n.*\n<<<<<<< .*\na\n=======\nb\n")
         self.assertIn("left conflict markers in README", self.failures("b")[1])
         self.assertEqual((self.landed("README"), self.landed("other")), ("both\n", "kept\n"))
+
+    def test_an_edit_does_not_follow_its_file_to_a_protected_path(self):
+        self.commit({"check.sh": "a line\n" * 20})
+        self.race([job("a", "mkdir tests; mv check.sh tests"),
+                   job("b", "test ! -e check.sh || echo true >> check.sh", protect="tests/**")], "a", "b")
+        self.assertIn("changes protected paths: tests/check.sh", self.failures("b")[0])
+        self.assertNotIn("true", self.landed("tests/check.sh"))
+
+    def test_a_union_merge_is_no_conflict(self):
+        self.commit({".gitattributes": "README text merge=union\n"})
+        self.race([job(name, f"echo {name} >> README") for name in "ab"], "a", "b")
+        self.assertEqual((self.failures("b"), self.landed("README")), ([None], "A project.\na\nb\n"))
+
+    def test_a_commit_that_is_taken_off_the_branch_is_named_and_outlasts_a_prune(self):
+        self.run_jobs([job("a", "touch a"), job("b", "touch b", deps="a")], "--only", "a")
+        mine = self.git("commit-tree", "-p", self.branch(), "-m", "Mine", "HEAD^{tree}").strip()
+        self.git("branch", "-f", self.branch(), mine)
+        self.assertIn(f"displaced/{mine}", self.tgrun("resume").stderr)
+        self.tgrun("prune", "all")
+        self.assertIn(mine, self.git("for-each-ref"))
 
     def test_a_command_that_conflicts_runs_again_on_the_new_tip(self):
         self.race([{"id": name, "run": f"echo {name} >> README; echo $TGRUN_ATTEMPT >> {name}"} for name in "ab"],
@@ -109,6 +129,7 @@ class Landing(Repository):
         done = self.tgrun("plan.yaml")
         self.assertEqual((self.checkout(), self.head()), before)
         self.assertIn("git merge --ff-only refs/tgrun/", done.stderr)
+        self.tgrun("verify")
         self.tgrun("apply")
         self.assertTrue(self.exists("b"))
 

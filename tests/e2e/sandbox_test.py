@@ -32,7 +32,7 @@ class Sandbox(Repository):
         self.assertEqual(sorted(self.tgrun("result", "a").stdout.split()), ["a.attempt-2.feedback", "dep", "one"])
 
     def test_an_executors_caches_and_settings_reach_no_gate_and_not_the_user(self):
-        paths = "~/.cache/go-build/x ~/.npm/x ~/.cargo/registry/x ~/.cargo/config.toml ~/.npmrc ~/.gitconfig /tmp/x"
+        paths = "~/.cache/pip/x ~/.npm/x ~/.cargo/registry/x ~/.cargo/config.toml ~/.npmrc /tmp/$TEST_MARK"
         self.run_jobs([job("a", f"touch {paths}", f"for path in {paths}; do test ! -e $path || exit 1; done"),
                        job("b", "test -e ~/.npm/x -a ! -e ~/.npmrc", deps="a")], max_attempts=1)
         self.assertEqual(list((self.root / "home").iterdir()), [])

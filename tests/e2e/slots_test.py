@@ -67,6 +67,26 @@ class Commits(Repository):
             self.run_jobs([job("a", "git status --short && echo new > made", "test -e made")], "--apply")
             self.assertEqual(self.read("made"), "new\n")
 
+    def test_a_change_to_a_file_under_a_filter_fails_the_attempt(self):
+        self.commit({".gitattributes": "*.secret filter=crypt\n"})
+        self.git("config", "filter.crypt.smudge", "tr a-z n-za-m")
+        self.run_jobs([job("a", "echo plain > key.secret", max_attempts=1)], expect=1)
+        self.assertRegex(self.failures("a")[0], "git filter.*key.secret")
+
+    def test_a_repository_that_cannot_take_a_run_says_why(self):
+        self.commit({"folder/file": "x"})
+        self.git("config", "uploadpack.allowFilter", "true")
+        self.git("clone", "-q", "--filter=blob:none", "--sparse", f"file://{self.work}", "../partial")
+        self.git("branch", "tgrun")
+        self.assertIn("git branch -m", self.run_jobs([job("a", "true")], expect=2).stderr)
+        self.work = self.root / "partial"
+        self.assertIn("partial clone", self.run_jobs([job("a", "true")], expect=2).stderr)
+
+    def test_a_store_in_the_repository_stays_out_of_its_commits(self):
+        self.env["TGRUN_HOME"] = str(self.work / ".tgrun")
+        self.run_jobs([job("a", "true", "true")])
+        self.assertEqual(self.landed_files(), [".gitignore", "README"])
+
     def test_the_work_of_a_failed_attempt_is_under_the_ref_that_show_names(self):
         self.run_jobs([job("a", "echo try $TGRUN_ATTEMPT >> file", "false", max_attempts=2)], expect=1)
         refs = [attempt["ref"] for attempt in self.task("a")["attempts"]]
@@ -158,6 +178,21 @@ class Slots(Repository):
         self.run_jobs([job("a", "true", hide), job("b", "true", clean, hide, deps="a")], max_attempts=1,
                       reviewer=f"grep good folder/file && {PASS}")
 
+    def test_a_tasks_own_artifact_outranks_its_dependencys_at_the_gate_as_in_apply(self):
+        self.run_jobs([job("a", "echo v1 > app.o", artifacts="app.o"),
+                       job("b", "echo v2 > app.o", "grep v2 app.o", deps="a", artifacts="app.o")], "--apply")
+        self.assertEqual(self.read("app.o"), "v2\n")
+        self.assertIn("has artifacts", self.tgrun("retry", "b", "--from", "HEAD", expect=2).stderr)
+
+    def test_a_slot_knows_the_users_branches_and_tags(self):
+        self.git("tag", "-am", "First", "v1")
+        self.run_jobs([job("a", "touch new", "git describe | grep v1-1 && git diff --name-only main | grep new")])
+
+    def test_a_workers_script_may_be_an_ignored_file_of_the_checkout(self):
+        script = self.write("agent.o", "echo reporting")
+        self.run_jobs([job("a", "")], workers={"w": {"run": f"sh {script}"}, "r": {"run": PASS}})
+        self.assertEqual(self.tgrun("result").stdout, "reporting\n")
+
     def test_included_files_are_copied_in_and_never_committed(self):
         self.commit({".gitignore": "plan.yaml\n.env\n*.key\n", ".worktreeinclude": ".env\r\n",
                      ".env": "SECRET=1\n", "other.key": "k"})
@@ -214,6 +249,13 @@ class Setup(Repository):
         script = 'cat "$TGRUN_FEEDBACK" && echo 2 > package.json || echo bad > package.json'
         self.run_jobs([job("a", script, "true")], "--fresh", setup="! grep bad package.json")
         self.assertIn("the setup `! grep bad package.json` exited with status 1", self.tgrun("result").stdout)
+
+    def test_the_files_and_folders_that_its_command_names_are_inputs(self):
+        self.commit({"src/code": "good", "install.sh": "mkdir deps; cp $1/code deps"})
+        for script in ["echo bad > src/code", "echo 'mkdir deps; touch deps/code' > install.sh"]:
+            self.run_jobs([job("a", script)], "--fresh", setup="sh ./install.sh src/", max_attempts=1, expect=1,
+                          validation={"run": "grep good deps/code"})
+            self.assertIn("grep good", self.failures("a")[0])
 
     def test_it_is_sandboxed(self):
         self.run_jobs([job("a", "true")], setup='touch "$CHECKOUT/planted"; true')
