@@ -9,6 +9,7 @@
 #include "runtime/state/status_json.hpp"
 #include "runtime/steps/confinement.hpp"
 #include "runtime/steps/preflight.hpp"
+#include "runtime/steps/step_environment.hpp"
 #include "runtime/store/retention.hpp"
 #include "runtime/text/excerpt.hpp"
 #include "runtime/text/suggestion.hpp"
@@ -86,6 +87,7 @@ Result<Run> Engine::start(const RunRequest& request) {
   TGRUN_TRY(check_names(plan, request.only));
   TGRUN_TRY(check_names(plan, request.retry));
   TGRUN_TRY(preflight(request.plan));
+  TGRUN_TRY(check_prices(plan, request.budget_usd || plan.budget_usd));
   if (!plan.uses_worktrees() && !(request.base + request.from).empty())
     return bad_input("--base and --from need worktree isolation");
   for (const TaskSpec& task : plan.tasks) {
@@ -101,7 +103,8 @@ Result<Run> Engine::start(const RunRequest& request) {
       .retry = request.retry,
       .note = repair_utf8(request.note),
       .allow_red_base = request.allow_red_base,
-      .has_sandbox = TGRUN_TRY(has_sandbox(plan, options_, services_))};
+      .has_sandbox = TGRUN_TRY(has_sandbox(plan, options_, services_)),
+      .budget_usd = request.budget_usd};
 
   std::vector<Event> written;
   HeldRun held = TGRUN_TRY(hold_run_for(request, options_, services_, written));
@@ -115,6 +118,8 @@ Result<Run> Engine::start(const RunRequest& request) {
     options_.logger->info("removed run {}, unwritten for 30 days", old);
   }
   TGRUN_TRY(check_isolation(held.recorder.state(), plan));
+  // The budget that an earlier caller gave still holds, and the plan may have new workers.
+  if (held.recorder.state().callers_budget_usd) TGRUN_TRY(check_prices(plan, true));
   auto workspace = TGRUN_TRY(
       services_.open_workspace({&held.folder, &held.recorder.state(), request.base, request.from}, opening));
   const RunPolicy policy{opening.max_workers, request.fail_fast};
@@ -126,8 +131,8 @@ Result<Run> Engine::start(const RunRequest& request) {
   Run run(held.folder);
   if (request.subscriber) run.subscriber_thread_ = std::make_shared<ThreadPool>(1);
   auto context = std::make_shared<RunContext>(
-      services_,
-      StepSetting{held.folder, std::move(workspace), services_.launcher.get(), opening.has_sandbox});
+      services_, StepSetting{held.folder, std::move(workspace), services_.launcher.get(), opening.has_sandbox,
+                             plan.secrets, secret_values(plan)});
   context->lock = std::move(held.lock);
   context->log = std::move(held.log);
   context->logger = options_.logger;

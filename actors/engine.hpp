@@ -44,6 +44,8 @@ struct RunRequest {
   std::string from;  ///< A person's commit, to take as the next attempt of the tasks to retry.
   std::string base;  ///< The commit to start from, in place of the user's files.
   bool allow_red_base = false;
+
+  std::optional<double> budget_usd;  ///< In place of the plan's. A resume keeps it.
 };
 
 struct Restored {

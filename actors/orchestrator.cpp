@@ -2,6 +2,7 @@
 
 #include <spdlog/logger.h>
 
+#include "runtime/state/budget.hpp"
 #include "runtime/state/next_step.hpp"
 #include "runtime/state/order_for.hpp"
 #include "runtime/state/status_json.hpp"
@@ -35,6 +36,11 @@ Orchestrator::behavior_type Orchestrator::make_behavior() {
   on_cancel_.emplace(run_->cancel, [self = self()] { tell(self, Cancel{}); });
   proceed();
   return {[this](StepReport& report) { on_report(std::move(report)); },
+          [this](const UsageReport& report) { on_usage(report); },
+          [this](WakeDue /*due*/) {
+            wake_due_ = false;
+            proceed();
+          },
           [this](TaskSettled settled) { on_settled(settled.task); },
           [this](Written written) { release(awaiting_write_, written.seq); },
           [this](Synced synced) { release(awaiting_sync_, synced.seq); },
@@ -70,12 +76,49 @@ void Orchestrator::on_report(StepReport report) {
   if (auto* error = std::get_if<Error>(&report.end)) {
     halt(std::move(*error));
   } else if (auto* finished = std::get_if<StepFinished>(&report.end)) {
-    record({event_of(state(), report.task, std::move(*finished))});
+    take_result(report.task, std::move(*finished));
   } else if (!is_stopping() || std::get<StepLost>(report.end).usage) {
-    record({event_of(state(), report.task, std::get<StepLost>(std::move(report.end)))});
+    take_loss(report.task, std::get<StepLost>(std::move(report.end)));
   }
+  hold_to_budget();
   advance(report.task);
   proceed();
+}
+
+void Orchestrator::take_result(TaskIndex task, StepFinished finished) {
+  const std::string worker = state().tasks[task].running_step()->worker;
+  const bool hides_cost = finished.result.succeeded() && !finished.result.usage.value_or(Usage()).cost_usd;
+  record({event_of(state(), task, std::move(finished))});
+  if (hides_cost && allowance(state(), task, worker)) {
+    stop({RunStatus::interrupted,
+          "the worker " + worker + " did not report what it cost, so the budget cannot be kept"});
+  }
+}
+
+void Orchestrator::take_loss(TaskIndex task, StepLost lost) {
+  const std::string worker = state().tasks[task].running_step()->worker;
+  if (lost.fault.kind == Fault::Kind::mishap && is_out_of_budget(state(), task, worker)) {
+    lost.fault = {Fault::Kind::budget, "it was stopped at the budget"};
+  }
+  if (lost.fault.kind == Fault::Kind::access) stop({RunStatus::interrupted, lost.fault.cause});
+  record({event_of(state(), task, std::move(lost))});
+}
+
+void Orchestrator::on_usage(const UsageReport& report) {
+  if (!is_running(report.task, report.used.dispatch)) return;
+  record({event_of(state(), report.task, report.used)});
+  hold_to_budget();
+  proceed();
+}
+
+/// A worker that has reported nothing so far may only do so at its end, and is left to finish what is paid
+/// for.
+void Orchestrator::hold_to_budget() {
+  for (const auto& [index, task] : active_) {
+    const StepRecord* step = state().tasks[index].running_step();
+    if (step != nullptr && step->result.usage && is_out_of_budget(state(), index, step->worker))
+      tell(task.actor, CutShort{});
+  }
 }
 
 void Orchestrator::on_death(caf::actor_id actor) {
@@ -93,7 +136,7 @@ void Orchestrator::on_settled(TaskIndex task) {
   } else {
     run_->logger->warn("an actor of task {} crashed", state().graph.id(task));
     if (const StepRecord* step = state().tasks[task].running_step()) {
-      record({event_of(state(), task, StepLost{step->role, step->dispatch, "its actor crashed"})});
+      record({event_of(state(), task, StepLost{step->role, step->dispatch, {.cause = "its actor crashed"}})});
     }
     spawn_actor(active_.at(task));
     advance(task);
@@ -114,7 +157,10 @@ void Orchestrator::on_snapshot_due() {
 
 void Orchestrator::spawn_actor(ActiveTask& task) {
   task.scope = std::make_shared<TaskScope>(
-      run_, [self = self(), index = task.grant.task] { tell(self, TaskSettled{index}); });
+      run_, [self = self(), index = task.grant.task] { tell(self, TaskSettled{index}); },
+      [self = self(), index = task.grant.task](const StepUsage& used) {
+        tell(self, UsageReport{index, used});
+      });
   task.actor = spawn<TaskActor, caf::monitored>(std::weak_ptr(task.scope), ReportTaker(self()));
   task_of_actor_[task.actor.id()] = task.grant.task;
 }
@@ -125,7 +171,7 @@ void Orchestrator::advance(TaskIndex task) {
   if (!active_.contains(task) || !active_.at(task).scope) return;
   if (!state().branch.red_base.empty()) stop({RunStatus::failed, describe_red_base(state())});
   while (!is_stopping()) {
-    if (wants_to_land(state(), task) != active_.at(task).grant.lands) {
+    if (!scheduler_->renew(state(), active_.at(task).grant, run_->services->clock())) {
       retire(task);  // It comes back through the scheduler, with what it needs next.
       return;
     }
@@ -187,12 +233,13 @@ void Orchestrator::halt(Error error) {
 /// Ends every handler: starts what may start, hands the new events to the journal, and notices the end.
 void Orchestrator::proceed() {
   while (!is_stopping()) {
-    const auto grant = scheduler_->grant(state());
+    const auto grant = scheduler_->grant(state(), run_->services->clock());
+    record(scheduler_->take_waits());
     if (!grant) break;
     spawn_actor(active_[grant->task] = {.grant = *grant});
     advance(grant->task);
   }
-  if (active_.empty()) {
+  if (const bool waits = awaits_a_provider(); active_.empty() && !waits) {
     log_failed_ ? finish() : close();
   } else if (auto events = recorder_.take_unwritten(); !events.empty()) {
     const bool needs_sync = !awaiting_sync_.empty() && awaiting_sync_.back().seq >= events.front().seq;
@@ -201,9 +248,24 @@ void Orchestrator::proceed() {
   }
 }
 
+/// It looks at the clock each second: a timer stands still while the machine sleeps, and cannot be moved
+/// earlier.
+bool Orchestrator::awaits_a_provider() {
+  constexpr Duration least{20};
+  constexpr Duration most{1000};
+  const auto wake = is_stopping() || closing_ ? std::nullopt : scheduler_->next_wake(state());
+  if (wake && !std::exchange(wake_due_, true)) {
+    const Duration left = *wake - run_->services->clock();
+    remind(left > Duration() || active_.empty() ? std::clamp(left, least, most) : most, WakeDue{});
+  }
+  return wake.has_value();
+}
+
 void Orchestrator::close() {
   if (std::exchange(closing_, true)) return;
-  record({{ending_.value_or(RunEnded{final_status(state())})}});
+  const std::string& shortfall = scheduler_->shortfall();
+  record({{ending_.value_or(
+      RunEnded{shortfall.empty() ? final_status(state()) : RunStatus::interrupted, shortfall})}});
   tell(journal_, CloseLog{recorder_.take_unwritten(), status_json(state())});
 }
 

@@ -12,8 +12,8 @@
 
 namespace tgrun {
 
-using OrchestratorHandle =
-    Takes<StepReport, TaskSettled, Written, Synced, LogFailed, LogClosed, Cancel, SnapshotDue>;
+using OrchestratorHandle = Takes<StepReport, UsageReport, WakeDue, TaskSettled, Written, Synced, LogFailed,
+                                 LogClosed, Cancel, SnapshotDue>;
 
 struct RunPolicy {
   std::uint32_t max_workers = 1;
@@ -48,11 +48,15 @@ class Orchestrator final : public Actor<OrchestratorHandle> {
   [[nodiscard]] bool is_stopping() const { return ending_.has_value(); }
 
   void on_report(StepReport report);
+  void on_usage(const UsageReport& report);
   void on_death(caf::actor_id actor);
   void on_settled(TaskIndex task);
   void on_log_failure(Error error);
   void on_snapshot_due();
 
+  void take_loss(TaskIndex task, StepLost lost);
+  void take_result(TaskIndex task, StepFinished finished);
+  void hold_to_budget();
   void spawn_actor(ActiveTask& task);
   void advance(TaskIndex task);
   void retire(TaskIndex task);
@@ -61,6 +65,7 @@ class Orchestrator final : public Actor<OrchestratorHandle> {
   void stop(RunEnded ending);
   void halt(Error error);
   void proceed();
+  [[nodiscard]] bool awaits_a_provider();
   void close();
   void finish();
 
@@ -81,6 +86,7 @@ class Orchestrator final : public Actor<OrchestratorHandle> {
   bool log_failed_ = false;
   bool closing_ = false;
   bool snapshot_due_ = false;
+  bool wake_due_ = false;
 };
 
 }  // namespace tgrun

@@ -47,8 +47,9 @@ struct RunContext {
 /// it. So its end says that no process of the task lives, and that none can start.
 class TaskScope {
  public:
-  TaskScope(std::shared_ptr<RunContext> run, std::function<void()> on_end)
-      : run_(std::move(run)), on_end_(std::move(on_end)) {}
+  TaskScope(std::shared_ptr<RunContext> run, std::function<void()> on_end,
+            std::function<void(const StepUsage&)> on_usage)
+      : run_(std::move(run)), on_end_(std::move(on_end)), on_usage_(std::move(on_usage)) {}
   TaskScope(const TaskScope&) = delete;
   TaskScope& operator=(const TaskScope&) = delete;
   ~TaskScope() {
@@ -58,9 +59,13 @@ class TaskScope {
   [[nodiscard]] const RunContext& run() const { return *run_; }
   void end_silently() { on_end_ = nullptr; }
 
+  /// Straight to the orchestrator, so that what a cancelled step used is counted though its actors are gone.
+  void report(const StepUsage& used) const { on_usage_(used); }
+
  private:
   std::shared_ptr<RunContext> run_;
   std::function<void()> on_end_;
+  std::function<void(const StepUsage&)> on_usage_;
 };
 
 }  // namespace tgrun

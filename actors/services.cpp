@@ -8,6 +8,7 @@
 #include "runtime/concurrency/thread_pool.hpp"
 #include "runtime/process/keeper_pool.hpp"
 #include "runtime/process/sandbox.hpp"
+#include "runtime/process/wall_clock.hpp"
 #include "runtime/store/log_file.hpp"
 
 namespace tgrun {
@@ -45,7 +46,7 @@ Result<Services> Services::of_this_machine() {
       .steps = std::make_shared<ThreadPool>(max_step_threads),
       .disk = std::make_shared<ThreadPool>(1),
       .launcher = launcher,
-      .clock = [] { return std::chrono::floor<Duration>(std::chrono::system_clock::now()); },
+      .clock = wall_clock,
       .new_run_id = random_run_id,
       .open_log = [](const RunFolder& folder) { return std::make_unique<LogFile>(folder.events()); },
       .open_workspace = [launcher](

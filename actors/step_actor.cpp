@@ -3,6 +3,11 @@
 #include "runtime/steps/perform.hpp"
 
 namespace tgrun {
+namespace {
+
+constexpr Duration look_interval{100};
+
+}  // namespace
 
 StepActor::StepActor(caf::actor_config& config, StepOrder order, std::weak_ptr<TaskScope> scope,
                      ReportTaker task)
@@ -15,9 +20,14 @@ StepActor::StepActor(caf::actor_config& config, StepOrder order, std::weak_ptr<T
 StepActor::behavior_type StepActor::make_behavior() {
   begin();
   return {[this](StepReport& report) {
-    tell(task_, std::move(report));
-    quit();
-  }};
+            tell(task_, std::move(report));
+            quit();
+          },
+          [this](CutShort /*cut*/) { stop_.request_stop(); },
+          [this](LookDue due) {
+            look_();
+            remind(look_interval, due);
+          }};
 }
 
 void StepActor::begin() {
@@ -30,8 +40,12 @@ void StepActor::begin() {
   auto report = [scope, self = self(), task = order_.task, dispatch = order_.step.dispatch](StepEnd end) {
     tell(self, StepReport{task, dispatch, std::move(end)});
   };
-  perform(Step::of(std::move(order_), run.setting), *run.services->launcher, *run.services->steps,
-          {stop_.get_token(), run.kill}, std::move(report));
+  auto on_usage = [scope, dispatch = order_.step.dispatch](const Usage& usage) {
+    scope->report({dispatch, usage});
+  };
+  if (!order_.step.worker.empty()) remind(look_interval, LookDue{});
+  look_ = perform(Step::of(std::move(order_), run.setting), *run.services->launcher, *run.services->steps,
+                  {stop_.get_token(), run.kill}, {std::move(report), std::move(on_usage)});
 }
 
 void StepActor::on_exit() {

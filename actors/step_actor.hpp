@@ -8,10 +8,11 @@
 namespace tgrun {
 
 using ReportTaker = Takes<StepReport>;
+using StepHandle = Takes<StepReport, CutShort, LookDue>;
 
 /// An executor, a gate or a reviewer: fresh for one dispatch, and the owner of its processes. Its exit, for
 /// whatever reason, ends them. What the roles do differently is in runtime/steps.
-class StepActor final : public Actor<ReportTaker> {
+class StepActor final : public Actor<StepHandle> {
  public:
   StepActor(caf::actor_config& config, StepOrder order, std::weak_ptr<TaskScope> scope, ReportTaker task);
 
@@ -27,6 +28,7 @@ class StepActor final : public Actor<ReportTaker> {
   std::weak_ptr<TaskScope> scope_;
   ReportTaker task_;
   std::stop_source stop_;
+  std::function<void()> look_;
 };
 
 }  // namespace tgrun

@@ -9,7 +9,10 @@ TaskActor::behavior_type TaskActor::make_behavior() {
   return {[this](StepOrder& order) {
             step_ = spawn<StepActor, caf::linked>(std::move(order), scope_, ReportTaker(self()));
           },
-          [this](StepReport& report) { tell(orchestrator_, std::move(report)); }};
+          [this](StepReport& report) { tell(orchestrator_, std::move(report)); },
+          [this](CutShort cut) {
+            if (step_) tell(step_, cut);
+          }};
 }
 
 void TaskActor::on_exit() {

@@ -4,7 +4,7 @@
 
 namespace tgrun {
 
-using TaskHandle = Takes<StepOrder, StepReport>;
+using TaskHandle = Takes<StepOrder, StepReport, CutShort>;
 
 /// A started task. It runs each step that it is ordered to in a linked actor, so that a crash of either ends
 /// both and the orchestrator, which only monitors, sees one death.
@@ -19,7 +19,7 @@ class TaskActor final : public Actor<TaskHandle> {
  private:
   std::weak_ptr<TaskScope> scope_;
   ReportTaker orchestrator_;
-  ReportTaker step_;
+  StepHandle step_;
 };
 
 }  // namespace tgrun

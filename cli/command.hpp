@@ -54,4 +54,6 @@ class Command {
 [[nodiscard]] Result<std::optional<std::uint32_t>> read_count(std::string_view option,
                                                               std::string_view value);
 
+[[nodiscard]] Result<std::optional<double>> read_dollars(std::string_view option, std::string_view value);
+
 }  // namespace tgrun::cli

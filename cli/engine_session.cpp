@@ -18,6 +18,8 @@ Arguments EngineSession::arguments() {
   return {
       {"-j,--jobs", &jobs_, "How many tasks may run at once (default: $TGRUN_MAX_WORKERS, or 4)", "N"},
       {"--only", &only_, "Run just this task and its dependencies; may be repeated", "TASK"},
+      {"--budget", &budget_,
+       "Stop spending at this many dollars for the whole run, in place of the plan's budget_usd", "USD"},
       {"--fail-fast", &fail_fast_, "Stop all tasks when one fails"},
       {"--allow-red-base", &allow_red_base_, "Start even if the plan's validation is red before any work"},
       {"--apply", &apply_, "When all is done, bring the work into your checkout"},
@@ -51,6 +53,7 @@ Subscriber EngineSession::subscriber() const {
 Result<int> EngineSession::drive(RunRequest request) const {
   request.only = only_;
   request.fail_fast = fail_fast_;
+  request.budget_usd = TGRUN_TRY(read_dollars("--budget", budget_));
   request.allow_red_base = allow_red_base_;
   request.subscriber = subscriber();
   Interrupts interrupts;
@@ -72,6 +75,7 @@ Result<int> EngineSession::drive(RunRequest request) const {
       print_note(describe_whereabouts({run.folder(), state}).value_or(""));
   }
   if (state.status == RunStatus::cancelled) return exit_status::signal_base + interrupts.first_signal();
+  if (state.status == RunStatus::interrupted) return exit_status::cannot_go_on;
   if (state.status != RunStatus::done) return exit_status::not_done;
   return applies ? apply_run({run.folder(), state}, {}, false) : exit_status::ok;
 }

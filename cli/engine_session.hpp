@@ -19,6 +19,7 @@ class EngineSession {
   [[nodiscard]] Subscriber subscriber() const;
 
   std::string jobs_;
+  std::string budget_;
   std::vector<std::string> only_;
   std::string log_level_;
   std::string log_file_;

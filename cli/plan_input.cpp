@@ -4,15 +4,12 @@
 #include "runtime/process/environment.hpp"
 
 namespace tgrun::cli {
-namespace {
 
 Path config_file() {
   if (const auto config = own_variable("XDG_CONFIG_HOME")) return Path(*config) / "tgrun/config.yaml";
   const auto home = own_variable("HOME");
   return home ? Path(*home) / ".config/tgrun/config.yaml" : Path();
 }
-
-}  // namespace
 
 Argument PlanInput::file_argument() {
   return {.names = "PLAN",

@@ -5,6 +5,9 @@
 
 namespace tgrun::cli {
 
+/// The user's config, which need not exist.
+[[nodiscard]] Path config_file();
+
 /// The plan that a command is given, and who is picked to work on it.
 struct PlanInput {
   std::string file;

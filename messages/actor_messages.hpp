@@ -35,6 +35,13 @@ struct LogFailed {
 struct LogClosed {};
 
 struct SnapshotDue {};
+struct WakeDue {};
+
+// To a task, and on to its step.
+
+/// End the step's processes, and report as usual.
+struct CutShort {};
+struct LookDue {};
 
 // To the journal.
 

@@ -57,6 +57,7 @@ struct RunStarted {
   std::vector<std::string> only;  ///< If any, all but these and their dependencies are skipped.
   bool allow_red_base = false;
   bool has_sandbox = false;
+  std::optional<double> budget_usd;  ///< The caller's. It holds until another, or the plan's, is set.
 };
 
 struct RunEnded {
@@ -98,8 +99,23 @@ struct StepLost {
   static constexpr std::string_view type = "step_lost";
   Role role = Role::executor;
   DispatchId dispatch{};
-  std::string cause;
+  Fault fault;
   std::optional<Usage> usage;
+};
+
+/// What a running step's worker has used so far.
+struct StepUsage {
+  static constexpr std::string_view type = "step_usage";
+  DispatchId dispatch{};
+  Usage usage;
+};
+
+/// The task's next step needs a worker whose provider has turned it away.
+struct TaskWaiting {
+  static constexpr std::string_view type = "task_waiting";
+  std::string worker;
+  std::string cause;
+  Timestamp until;
 };
 
 struct AttemptFailed {
@@ -147,9 +163,10 @@ struct WorkSupplied {
   std::string commit;
 };
 
-using EventBody = std::variant<RunCreated, PlanSet, RunStarted, RunEnded, WorkspaceRestored, AttemptStarted,
-                               StepStarted, StepFinished, StepLost, AttemptFailed, TaskDone, TaskFailed,
-                               TaskBlocked, TaskReopened, WorkDiscarded, BaseSet, NoteAdded, WorkSupplied>;
+using EventBody =
+    std::variant<RunCreated, PlanSet, RunStarted, RunEnded, WorkspaceRestored, AttemptStarted, StepStarted,
+                 StepFinished, StepLost, AttemptFailed, TaskDone, TaskFailed, TaskBlocked, TaskReopened,
+                 WorkDiscarded, BaseSet, NoteAdded, WorkSupplied, StepUsage, TaskWaiting>;
 
 struct Event {
   EventBody body;

@@ -64,8 +64,17 @@ std::string Plan::reviewer_of(const TaskSpec& task, std::uint32_t attempt) const
 }
 
 const WorkerSpec* Plan::find_worker(std::string_view worker) const {
-  const auto found = std::ranges::find(workers, worker, &WorkerSpec::name);
-  return found == workers.end() ? nullptr : &*found;
+  return find_named(workers, worker);
+}
+
+const McpServer* Plan::find_server(std::string_view server) const {
+  return find_named(mcp_servers, server);
+}
+
+const AgentRole& Plan::role_of(const TaskSpec& task) const {
+  static const AgentRole unnamed{.can = {.write = true, .exec = true}};
+  const AgentRole* role = find_named(roles, task.agent);
+  return role == nullptr ? unnamed : *role;
 }
 
 }  // namespace tgrun

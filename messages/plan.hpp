@@ -7,11 +7,13 @@
 
 #include "messages/enum_names.hpp"
 #include "messages/ids.hpp"
+#include "messages/worker_spec.hpp"
 
 namespace tgrun {
 
 inline constexpr int default_priority = 5;
 inline constexpr Duration default_step_timeout = std::chrono::minutes(30);
+inline constexpr Duration default_max_wait = std::chrono::hours(6);
 
 /// One step of a task's validation: a command for the gate, prose for the reviewer, or both.
 struct Check {
@@ -22,31 +24,6 @@ struct Check {
   std::string holdout;  ///< An absolute folder, laid over the tree for this check alone.
 
   bool operator==(const Check&) const = default;
-};
-
-/// The value keeps its `${NAME}` references until a step starts, so that no secret enters the log.
-struct Variable {
-  std::string name;
-  std::string value;
-
-  bool operator==(const Variable&) const = default;
-};
-
-enum class WorkerKind : std::uint8_t { command, claude, codex };
-
-constexpr auto names_of(WorkerKind /*tag*/) {
-  return std::array{"command", "claude", "codex"};
-}
-
-struct WorkerSpec {
-  std::string name;
-  WorkerKind kind = WorkerKind::command;
-  std::string run;
-  std::string model;
-  std::vector<std::string> args;
-  std::vector<Variable> env;
-
-  bool operator==(const WorkerSpec&) const = default;
 };
 
 /// Who executes and who reviews. An empty field defers to the next wider choice.
@@ -113,8 +90,19 @@ struct TaskSpec {
   std::vector<std::string> protect;
   std::vector<std::string> artifacts;
   std::optional<SandboxSpec> sandbox;
+  std::string agent;               ///< Empty for the default role.
+  std::vector<std::string> tools;  ///< Names of MCP servers, and perhaps `websearch_grant`.
+  std::optional<double> budget_usd;
 
   bool operator==(const TaskSpec&) const = default;
+};
+
+/// The keys that a plan spells out, under the names that stand for them in its variables. They are never
+/// stored, so they make no difference between two plans.
+struct Secrets {
+  std::vector<Variable> values;
+
+  bool operator==(const Secrets& /*other*/) const { return true; }
 };
 
 /// A checked plan with its defaults filled in. What applies to every task is kept once, here.
@@ -135,6 +123,14 @@ struct Plan {
   Setup setup;
   std::vector<std::string> protect;
   std::vector<std::string> holdouts;  ///< The folders of all hold-out checks.
+  std::optional<double> budget_usd;
+  std::optional<Duration> max_wait;
+  std::vector<AgentRole> roles;  ///< Those that its tasks name, built-in ones too.
+  std::vector<McpServer> mcp_servers;
+  std::vector<ModelPrice> prices;
+  std::vector<std::string> denied_commands;  ///< The config's command policy.
+  std::vector<std::string> allowed_commands;
+  Secrets secrets;
 
   bool operator==(const Plan&) const = default;
 
@@ -162,6 +158,8 @@ struct Plan {
   [[nodiscard]] std::string reviewer_of(const TaskSpec& task, std::uint32_t attempt) const;
 
   [[nodiscard]] const WorkerSpec* find_worker(std::string_view worker) const;
+  [[nodiscard]] const McpServer* find_server(std::string_view server) const;
+  [[nodiscard]] const AgentRole& role_of(const TaskSpec& task) const;
 };
 
 }  // namespace tgrun

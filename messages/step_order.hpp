@@ -28,6 +28,8 @@ struct StepOrder {
 
   bool is_repeat = false;  ///< An earlier dispatch of this step was lost, perhaps half way.
 
+  std::optional<double> allowance_usd;  ///< What is left of the budgets that the step falls under.
+
   // For a check.
   Check check;
   std::optional<TaskIndex> owner;  ///< At landing, the other task whose check it is.
@@ -45,8 +47,13 @@ struct StepOrder {
   // For a reviewer.
   std::string first_checkpoint;
   std::vector<CheckRun> gate;
+  std::vector<DispatchId> executions;  ///< Of the attempt, those that were cut short included.
 
   [[nodiscard]] const TaskSpec& spec() const { return plan->tasks[task]; }
+  [[nodiscard]] Abilities abilities() const {
+    if (step.role == Role::reviewer) return {};
+    return step.role == Role::executor ? plan->role_of(spec()).can : Abilities{.write = true, .exec = true};
+  }
   [[nodiscard]] const TaskSpec& owner_spec() const { return plan->tasks[owner.value_or(task)]; }
 };
 
@@ -57,6 +64,11 @@ struct StepReport {
   TaskIndex task{};
   DispatchId dispatch{};
   StepEnd end;
+};
+
+struct UsageReport {
+  TaskIndex task{};
+  StepUsage used;
 };
 
 }  // namespace tgrun

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "messages/enum_names.hpp"
+#include "messages/ids.hpp"
 
 namespace tgrun {
 
@@ -68,7 +69,28 @@ struct Usage {
   std::uint64_t cached_tokens = 0;
   std::uint64_t output_tokens = 0;
   std::optional<double> cost_usd;
+  bool is_notional = false;  ///< A subscription covers it.
+
+  [[nodiscard]] double billed_usd() const { return is_notional ? 0 : cost_usd.value_or(0); }
+  bool operator==(const Usage&) const = default;
 };
+
+/// Why a step came to no result.
+struct Fault {
+  enum class Kind : std::uint8_t {
+    mishap,    ///< It is repeated at once.
+    provider,  ///< A rate limit, an overload or the network: its worker waits.
+    access,    ///< A bad key or an exhausted quota: the run stops.
+    budget
+  };
+
+  Kind kind = Kind::mishap;
+  std::string cause;
+  std::optional<Duration> retry_after;
+};
+constexpr auto names_of(Fault::Kind /*tag*/) {
+  return std::array{"mishap", "provider", "access", "budget"};
+}
 
 /// What a step that ran to its end left. All text is a bounded excerpt in valid UTF-8.
 struct StepResult {

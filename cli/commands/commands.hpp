@@ -23,6 +23,8 @@ std::unique_ptr<Command> apply_command();
 std::unique_ptr<Command> verify_command();
 std::unique_ptr<Command> replay_command();
 std::unique_ptr<Command> prune_command();
+std::unique_ptr<Command> doctor_command();
+std::unique_ptr<Command> agent_command();
 
 struct Verb {
   const char* name;
@@ -47,6 +49,8 @@ inline constexpr auto verbs = std::to_array<Verb>({
     {"restore", "Put the working directory back to how it was before a task", restore_command},
     {"replay", "Check an event log, and show the state that it gives", replay_command},
     {"prune", "Remove old runs", prune_command},
+    {"doctor", "Check this machine, and with a plan its setup and gates, spending nothing", doctor_command},
+    {"agent", "Run the built-in agent on the task in standard input", agent_command},
 });
 
 }  // namespace tgrun::cli

@@ -6,6 +6,7 @@
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/task_view.hpp"
 #include "runtime/json/json_writer.hpp"
+#include "runtime/store/activity_log.hpp"
 
 namespace tgrun::cli {
 namespace {
@@ -38,6 +39,9 @@ std::string to_json(const std::vector<StepLog>& logs) {
     json.field("id", log.step->id());
     write_stored_output(json, "output", log.files.output);
     write_stored_output(json, "errors", log.files.errors);
+    json.key("activity").objects(read_activity(log.files.activity), [&](const Activity& activity) {
+      write_activity_fields(json, activity);
+    });
     json.field("prompt_file", path_if_there(log.files.prompt));
   });
   return text + '\n';
@@ -48,6 +52,7 @@ class LogsCommand final : public Command {
   Arguments arguments() override {
     return {{.names = "TASK", .target = &task_, .help = "A task's id", .required = true},
             {"--attempt", &attempt_, "Just this attempt", "N"},
+            {"--raw", &raw_, "An agent's output as it printed it, in place of its activity"},
             run_.argument(),
             json_flag(json_)};
   }
@@ -69,7 +74,15 @@ class LogsCommand final : public Command {
       // Headings go to standard error, so that a pipe gets the output alone.
       print_note(fmt::format("== attempt {}, {}\n", log.attempt, describe_step(*log.step)));
       TGRUN_TRY(print_stored_output(log.files.setup, Ending::line_feed));
-      TGRUN_TRY(print_stored_output(log.files.output, Ending::line_feed));
+      const auto activities = raw_ ? std::vector<Activity>() : read_activity(log.files.activity);
+      for (const Activity& activity : activities) print_result(describe_activity(activity) + '\n');
+      // An agent's own output is the same in its format, with its report.
+      const WorkerSpec* worker = run.state.plan->find_worker(log.step->worker);
+      if (activities.empty() || (worker != nullptr && worker->kind == WorkerKind::command)) {
+        TGRUN_TRY(print_stored_output(log.files.output, Ending::line_feed));
+      } else {
+        print_result(indented(log.step->result.output, ""));
+      }
       TGRUN_TRY(print_stored_output(log.files.errors, Ending::line_feed));
     }
     return exit_status::ok;
@@ -79,6 +92,7 @@ class LogsCommand final : public Command {
   std::string task_;
   std::string attempt_;
   RunChoice run_;
+  bool raw_ = false;
   bool json_ = false;
 };
 

@@ -4,6 +4,7 @@
 #include "cli/terminal/console.hpp"
 #include "runtime/json/json_writer.hpp"
 #include "runtime/process/keeper_pool.hpp"
+#include "runtime/process/wall_clock.hpp"
 #include "runtime/store/retention.hpp"
 #include "runtime/text/ascii.hpp"
 #include "runtime/text/duration.hpp"
@@ -20,7 +21,7 @@ Result<Timestamp> cutoff_for(const std::string& age) {
     return bad_input(
         fmt::format(R"(the age must have a unit, as in 72h or 30d, or be "all"; not "{}")", age));
   }
-  return std::chrono::floor<Duration>(std::chrono::system_clock::now()) - *duration;
+  return wall_clock() - *duration;
 }
 
 std::string to_json(const Pruned& pruned) {

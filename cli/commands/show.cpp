@@ -32,9 +32,9 @@ class ShowCommand final : public Command {
   }
 
   Result<int> run() override {
-    const RunState state = TGRUN_TRY(run_.read()).state;
+    const auto [folder, state] = TGRUN_TRY(run_.read());
     const TaskIndex task = TGRUN_TRY(state.find_task(task_));
-    json_ ? print_data(to_json(state, task)) : print_result(task_view(state, task));
+    json_ ? print_data(to_json(state, task)) : print_result(task_view(state, task, folder));
     return exit_status::ok;
   }
 

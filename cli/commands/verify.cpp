@@ -6,6 +6,7 @@
 #include "cli/terminal/status_view.hpp"
 #include "runtime/json/json_writer.hpp"
 #include "runtime/steps/confinement.hpp"
+#include "runtime/steps/step_environment.hpp"
 #include "runtime/steps/verification.hpp"
 #include "runtime/text/excerpt.hpp"
 #include "runtime/text/plural.hpp"
@@ -50,7 +51,10 @@ Result<std::vector<Finding>> verify(const ChosenRun& run, bool at_tip) {
       [](const std::string& warning) { print_note("tgrun: warning: " + warning + '\n'); }));
   const StepSetting setting{run.folder,
                             TGRUN_TRY(Worktrees::open(opened.repository, run.folder, scratch / "slots", {})),
-                            opened.launcher.get(), has_sandbox};
+                            opened.launcher.get(),
+                            has_sandbox,
+                            {},
+                            secret_values(*run.state.plan)};
   return verify_run(run.state, opened.repository, setting, at_tip);
 }
 

@@ -72,12 +72,4 @@ std::string indented(std::string_view text, std::string_view prefix) {
   return lines;
 }
 
-std::string shell_word(std::string_view word) {
-  const auto is_plain = [](char c) { return is_alnum(c) || std::string_view("_-./:@%+,").contains(c); };
-  if (!word.empty() && std::ranges::all_of(word, is_plain)) return std::string(word);
-  std::string quoted = "'";
-  for (const char c : word) quoted += c == '\'' ? R"('\'')" : std::string(1, c);
-  return quoted + '\'';
-}
-
 }  // namespace tgrun::cli

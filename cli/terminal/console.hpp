@@ -27,7 +27,4 @@ void print_data(std::string_view bytes);
 /// Each line of `text` behind `prefix`, and ended by a line feed.
 [[nodiscard]] std::string indented(std::string_view text, std::string_view prefix);
 
-/// The word as it has to be typed into a shell.
-[[nodiscard]] std::string shell_word(std::string_view word);
-
 }  // namespace tgrun::cli

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "cli/terminal/status_view.hpp"
 #include "runtime/state/failure_text.hpp"
 #include "runtime/text/duration.hpp"
 #include "runtime/text/excerpt.hpp"
@@ -66,8 +67,12 @@ std::string ProgressLines::describe_task(const Event& event) {
     return is_unclear ? line("unclear", event, "the reviewer " + describe_review_end(step->result)) : "";
   }
   if (const auto* step = event.as<StepLost>()) {
-    return line("lost", event, fmt::format("{} step: {}", name_of(step->role), step->cause));
+    // The wait that follows says the same.
+    if (step->fault.kind == Fault::Kind::provider) return {};
+    return line("lost", event, fmt::format("{} step: {}", name_of(step->role), step->fault.cause));
   }
+  if (const auto* wait = event.as<TaskWaiting>())
+    return line("waiting", event, describe_wait(wait->until, event.ts, wait->cause));
   if (const auto* failure = event.as<AttemptFailed>()) {
     return line("red", event, fmt::format("attempt {}: {}", event.attempt, failure->cause));
   }

@@ -2,10 +2,14 @@
 
 #include <set>
 
+#include <fmt/chrono.h>
 #include <fmt/format.h>
 
 #include "cli/terminal/table.hpp"
+#include "runtime/process/wall_clock.hpp"
 #include "runtime/state/standing.hpp"
+#include "runtime/text/dollars.hpp"
+#include "runtime/text/duration.hpp"
 #include "runtime/text/excerpt.hpp"
 
 namespace tgrun::cli {
@@ -18,6 +22,10 @@ std::string note_on(const RunState& state, TaskIndex task) {
     case TaskStatus::failed: return progress.cause;
     case TaskStatus::blocked: return progress.cause + " failed";
     default: break;
+  }
+  if (const ProviderWait* wait = state.wait_of(progress.waits_for);
+      wait != nullptr && state.graph.status(task) == TaskStatus::waiting) {
+    return describe_wait(wait->until, wall_clock(), wait->cause);
   }
   const Attempt* attempt = progress.open_attempt();
   if (attempt == nullptr) return state.spec(task).title;
@@ -50,11 +58,21 @@ std::string describe_spend(const Spend& spend) {
   if (!usage) return {};
   std::string cost = "cost unknown";
   if (usage->cost_usd && (spend.cost_usd() || *usage->cost_usd > 0)) {
-    cost = fmt::format("{}${:.{}f}", spend.cost_usd() ? "" : "at least ", *usage->cost_usd,
-                       *usage->cost_usd < 1 ? 3 : 2);
+    cost = (spend.cost_usd() ? "" : "at least ") + format_dollars(*usage->cost_usd);
+  }
+  if (const double notional = spend.notional_usd(); notional > 0) {
+    cost += format_dollars(notional) == format_dollars(*usage->cost_usd)
+                ? " (notional)"
+                : fmt::format(" ({} of it notional)", format_dollars(notional));
   }
   return fmt::format("{}, {} tokens", cost,
                      usage->input_tokens + usage->cached_tokens + usage->output_tokens);
+}
+
+std::string describe_wait(Timestamp until, Timestamp now, std::string_view cause) {
+  return fmt::format("until {:%H:%M:%S} (in {}): {}",
+                     fmt::localtime(std::chrono::system_clock::to_time_t(until)),
+                     format_duration(std::max(until - now, Duration())), cause);
 }
 
 std::string describe_stale_commits(const RunState& state) {
@@ -82,8 +100,17 @@ std::string status_view(const RunState& state) {
     rows.push_back({state.graph.id(task), std::string(name_of(state.graph.status(task))),
                     std::to_string(state.tasks[task].attempts.size()), note_on(state, task)});
   }
-  return fmt::format("{}\n{}{}\n{}", run_headline(state), state.cause, state.cause.empty() ? "" : "\n",
-                     format_table(std::move(rows)));
+  std::string text =
+      fmt::format("{}\n{}{}", run_headline(state), state.cause, state.cause.empty() ? "" : "\n");
+  const Spend spend = state.spend();
+  for (const Role role : {Role::executor, Role::reviewer}) {
+    if (spend.of(role).reported())
+      text += fmt::format("  {}s: {}\n", name_of(role), describe_spend(spend.of(role)));
+  }
+  if (const auto budget = state.budget_usd())
+    text +=
+        fmt::format("  budget: {} of {} spent\n", format_dollars(state.billed_usd), format_dollars(*budget));
+  return text + '\n' + format_table(std::move(rows));
 }
 
 }  // namespace tgrun::cli

@@ -12,6 +12,9 @@ namespace tgrun::cli {
 /// "$0.42, 1200 tokens", or empty where no worker has reported anything.
 [[nodiscard]] std::string describe_spend(const Spend& spend);
 
+/// "until 14:05:30 (in 2m): claude was turned away: …".
+[[nodiscard]] std::string describe_wait(Timestamp until, Timestamp now, std::string_view cause);
+
 /// "Run <id> (<name>) failed: 3 done, 1 failed".
 [[nodiscard]] std::string run_headline(const RunState& state);
 

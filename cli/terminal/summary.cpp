@@ -4,6 +4,7 @@
 
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/status_view.hpp"
+#include "runtime/process/shell_words.hpp"
 #include "runtime/text/ascii.hpp"
 #include "runtime/text/duration.hpp"
 #include "runtime/text/excerpt.hpp"
@@ -51,6 +52,7 @@ std::string run_summary(const RunState& state) {
   for (const TaskIndex task : state.graph.tasks()) {
     if (state.graph.status(task) == TaskStatus::failed) text += describe_failed_task(state, task);
   }
+  if (state.status == RunStatus::interrupted) text += fmt::format("\nStopped: {}\n", state.cause);
   text += fmt::format("\n{}; took {}\n", run_headline(state), format_duration(state.updated - state.started));
   if (!state.all_done()) text += fmt::format("To go on: {}\n", command_for("resume", {}, state.id));
   return text;

@@ -5,6 +5,7 @@
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/status_view.hpp"
 #include "runtime/state/failure_text.hpp"
+#include "runtime/store/activity_log.hpp"
 #include "runtime/text/duration.hpp"
 #include "runtime/text/excerpt.hpp"
 #include "runtime/workspace/run_refs.hpp"
@@ -40,12 +41,25 @@ std::string describe_contract(const RunState& state, const TaskSpec& spec) {
   return text;
 }
 
-std::string describe_attempt(const Attempt& attempt) {
+std::string last_activity(const Path& file) {
+  constexpr std::size_t max_shown = 12;
+  const auto all = read_activity(file);
+  const std::size_t left_out = all.size() - std::min(all.size(), max_shown);
+  std::string text =
+      left_out == 0 ? "" : fmt::format("    · {} earlier; `tgrun logs` has them all\n", left_out);
+  for (const Activity& activity : all | std::views::drop(left_out))
+    text += fmt::format("    · {}\n", headline(describe_activity(activity), max_headline_bytes));
+  return text;
+}
+
+std::string describe_attempt(const Attempt& attempt, const std::string& task, const RunFolder& folder) {
   constexpr std::size_t max_lines = 20;
   std::string text = fmt::format("\nAttempt {}: {}{}{}\n", attempt.number, name_of(attempt.status),
                                  attempt.failure.empty() ? "" : ": ", attempt.failure);
   for (const StepRecord& step : attempt.steps) {
     text += fmt::format("  {}\n", describe_step(step));
+    if (!step.worker.empty())
+      text += last_activity(folder.step_files(task, step.dispatch, step.role).activity);
     if (step.role != Role::checkpoint) text += indented(last_lines(printed_by(step), max_lines), "    | ");
   }
   return text;
@@ -64,7 +78,7 @@ std::string describe_step(const StepRecord& step) {
   return spend.reported() ? fmt::format("{} ({})", text, describe_spend(spend)) : text;
 }
 
-std::string task_view(const RunState& state, TaskIndex task) {
+std::string task_view(const RunState& state, TaskIndex task, const RunFolder& folder) {
   const TaskSpec& spec = state.spec(task);
   const TaskState& progress = state.tasks[task];
   const TaskStatus status = state.graph.status(task);
@@ -75,7 +89,7 @@ std::string task_view(const RunState& state, TaskIndex task) {
   if (!progress.cause.empty()) text += (status == TaskStatus::blocked ? " by " : ": ") + progress.cause;
   text += '\n' + describe_contract(state, spec);
   for (const Attempt& attempt : progress.attempts) {
-    text += describe_attempt(attempt);
+    text += describe_attempt(attempt, spec.id, folder);
     if (!attempt.base().empty())
       text += fmt::format("  Its work: {}\n", RunRefs(state.id).attempt(spec.id, attempt.number));
   }

@@ -3,11 +3,12 @@
 #include <string>
 
 #include "runtime/state/run_state.hpp"
+#include "runtime/store/run_folder.hpp"
 
 namespace tgrun::cli {
 
 /// One task in full: what was asked, and the evidence of each attempt.
-[[nodiscard]] std::string task_view(const RunState& state, TaskIndex task);
+[[nodiscard]] std::string task_view(const RunState& state, TaskIndex task, const RunFolder& folder);
 
 /// "gate `make test`: exited with status 0 in 1.2s".
 [[nodiscard]] std::string describe_step(const StepRecord& step);

@@ -16,6 +16,7 @@ struct Briefing {
   std::string claim;
   std::string diff;
   std::string warnings;
+  std::string tool_log;  ///< In place of the diff, for a role that only reads.
 };
 
 [[nodiscard]] std::string executor_prompt(const StepOrder& order, const Briefing& briefing);

@@ -5,6 +5,7 @@
 #include <cerrno>
 
 #include <fcntl.h>
+#include <glob.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -100,6 +101,23 @@ std::vector<Path> list_folder(const Path& folder) {
   }
   std::ranges::sort(entries);
   return entries;
+}
+
+std::vector<Path> find_paths(const Path& folder, std::string_view pattern) {
+  std::string escaped;
+  for (const char c : folder.native()) escaped.append(c == '/' ? "" : "\\").push_back(c);
+  glob_t matches{};
+  std::vector<Path> found;
+  if (::glob(escaped.append("/").append(pattern).c_str(), 0, nullptr, &matches) == 0)
+    found.assign(matches.gl_pathv, matches.gl_pathv + matches.gl_pathc);
+  ::globfree(&matches);
+  return found;
+}
+
+Result<> append_file(const Path& path, std::string_view bytes) {
+  const auto file = Descriptor::open(path, O_WRONLY | O_CREAT | O_APPEND);
+  if (!file || !file.write_all(bytes)) return failure("write", path);
+  return {};
 }
 
 bool is_within(const Path& path, const Path& folder) {

@@ -37,6 +37,11 @@ using Path = std::filesystem::path;
 /// The folder's entries by name; none if it cannot be read.
 [[nodiscard]] std::vector<Path> list_folder(const Path& folder);
 
+/// The paths below `folder` that match a shell pattern.
+[[nodiscard]] std::vector<Path> find_paths(const Path& folder, std::string_view pattern);
+
+[[nodiscard]] Result<> append_file(const Path& path, std::string_view bytes);
+
 /// Whether `path` is `folder` or lies below it, going by their names alone.
 [[nodiscard]] bool is_within(const Path& path, const Path& folder);
 

@@ -43,6 +43,9 @@ class JsonWriter {
     });
   }
 
+  /// A value that is JSON text already.
+  void raw(std::string_view json) { writer_.RawValue(json.data(), json.size(), rapidjson::kObjectType); }
+
   void field(std::string_view name, const auto& content) { key(name).value(content); }
 
   template <class T>
@@ -88,6 +91,14 @@ class JsonWriter {
   Sink sink_;
   rapidjson::Writer<Sink> writer_;
 };
+
+/// The text of one object, whose fields `write` gives.
+[[nodiscard]] std::string json_object(const std::invocable<JsonWriter&> auto& write) {
+  std::string text;
+  JsonWriter json(text);
+  json.object([&] { write(json); });
+  return text;
+}
 
 /// The text as a JSON string, or null when it is empty.
 [[nodiscard]] inline std::optional<std::string_view> or_null(std::string_view text) {

@@ -38,6 +38,8 @@ Contract Contract::of(const Plan& plan, const TaskSpec& task) {
   work.add("run", task.run);
   work.add_set("dep", task.deps);
   work.add_set("artifact", task.artifacts);
+  work.add("agent", task.agent);
+  work.add_set("tool", task.tools);
   work.add_set("context", plan.context_of(task));
   for (const auto& [name, value] : plan.env_of(task)) work.add("env", fmt::format("{}={}", name, value));
 

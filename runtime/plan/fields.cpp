@@ -7,6 +7,7 @@
 #include "runtime/plan/limits.hpp"
 #include "runtime/process/environment.hpp"
 #include "runtime/text/ascii.hpp"
+#include "runtime/text/dollars.hpp"
 #include "runtime/text/duration.hpp"
 #include "runtime/text/excerpt.hpp"
 #include "runtime/text/suggestion.hpp"
@@ -103,6 +104,14 @@ std::optional<Duration> Field::duration() const {
   if (parsed > Duration::zero()) return parsed;
   reject("must be a length of time above zero, such as 90s, 1h30m or 2d");
   return std::nullopt;
+}
+
+std::optional<double> Field::dollars() const {
+  // An empty limit is more likely a slip than a wish for none.
+  if (!mentioned()) return std::nullopt;
+  const auto amount = parse_dollars(value_->text());
+  if (!amount) reject("must be an amount in dollars, such as 20 or 0.5");
+  return amount;
 }
 
 std::vector<Variable> Field::variables() const {

@@ -45,6 +45,7 @@ class Field {
   [[nodiscard]] std::optional<bool> flag() const;
   [[nodiscard]] std::optional<std::uint32_t> number(std::uint32_t least, std::uint32_t most) const;
   [[nodiscard]] std::optional<Duration> duration() const;
+  [[nodiscard]] std::optional<double> dollars() const;
   [[nodiscard]] std::vector<Variable> variables() const;
 
  private:

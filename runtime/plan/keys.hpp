@@ -15,8 +15,8 @@ inline constexpr auto plan = std::to_array<Key>({
     {"name"}, {"description"}, {"reasoning"}, {"tasks"}, {"phases"}, {"workdir"}, {"max_parallel"},
     {"worker"}, {"reviewer"}, {"workers"}, {"validation"}, {"require_review"}, {"max_attempts"}, {"timeout"},
     {"env"}, {"context"}, {"isolation"}, {"sandbox"}, {"memory"},
-    {"setup"}, {"protect"}, {"budget_usd", not_built}, {"notify", not_built},
-    {"max_wait", not_built}, {"roles", not_built}, {"mcp_servers", not_built},
+    {"setup"}, {"protect"}, {"budget_usd"}, {"max_wait"}, {"roles"}, {"mcp_servers"}, {"prices"},
+    {"notify", not_built},
     {"status", ignored}, {"cost_usd", ignored}, {"created_at", ignored}, {"updated_at", ignored}});
 
 inline constexpr auto task = std::to_array<Key>({
@@ -24,7 +24,7 @@ inline constexpr auto task = std::to_array<Key>({
     {"deps"}, {"dependencies", read, "deps"}, {"depends_on", read, "deps"}, {"needs", read, "deps"},
     {"validation"}, {"require_review"}, {"max_attempts"}, {"timeout"}, {"priority"}, {"worker"}, {"reviewer"},
     {"env"}, {"context"}, {"locks"}, {"sandbox"},
-    {"agent", not_built}, {"budget_usd", not_built}, {"protect"}, {"tools", not_built},
+    {"agent"}, {"budget_usd"}, {"protect"}, {"tools"},
     {"approve", not_built}, {"resources", not_built}, {"artifacts"},
     {"status", ignored}, {"state", ignored}, {"result", ignored}, {"attempts", ignored}, {"output", ignored},
     {"error", ignored}, {"done", ignored}, {"completed", ignored}, {"verified", ignored}, {"verdict", ignored},
@@ -37,12 +37,16 @@ inline constexpr auto check = std::to_array<Key>({
 
 inline constexpr auto worker = std::to_array<Key>({
     {"kind"}, {"run"}, {"model"}, {"args"}, {"env"},
-    {"base_url", not_built}, {"api_key_env", not_built}, {"max_turns", not_built}, {"max_parallel", not_built},
-    {"price", not_built}, {"billing", not_built}});
+    {"max_parallel"}, {"idle_timeout"}, {"price"}, {"billing"},
+    {"base_url"}, {"api_key_env"}, {"max_turns"}, {"max_tokens"}, {"context_tokens"}});
 
+inline constexpr auto price = std::to_array<Key>({{"input"}, {"cached"}, {"cache_write"}, {"output"}});
+inline constexpr auto role = std::to_array<Key>({{"instructions"}, {"tools"}});
+inline constexpr auto server = std::to_array<Key>({{"command"}, {"args"}, {"run"}, {"env"}, {"tools"}});
 inline constexpr auto phase = std::to_array<Key>({{"id"}, {"title"}, {"description"}});
 
-inline constexpr auto config = std::to_array<Key>({{"worker"}, {"reviewer"}, {"workers"}, {"policy"}});
+inline constexpr auto config = std::to_array<Key>({
+    {"worker"}, {"reviewer"}, {"workers"}, {"policy"}, {"roles"}, {"mcp_servers"}, {"prices"}});
 inline constexpr auto policy = std::to_array<Key>({{"deny"}, {"allow"}});
 
 inline constexpr auto setup = std::to_array<Key>({{"run"}, {"inputs"}, {"keep"}});

@@ -5,6 +5,7 @@
 #include "runtime/plan/dependency_check.hpp"
 #include "runtime/plan/keys.hpp"
 #include "runtime/plan/limits.hpp"
+#include "runtime/plan/secrets.hpp"
 #include "runtime/plan/source.hpp"
 #include "runtime/plan/task_reader.hpp"
 #include "runtime/text/excerpt.hpp"
@@ -76,18 +77,33 @@ PerTask<TaskPlaces> read_tasks(const Field& tasks, const TaskReader& reader, Pla
   return places;
 }
 
-/// The log stores the plan, and should not hold workers of the user's config that the run never uses.
-void keep_used_workers(Plan& plan, const Roster& roster) {
-  std::set<std::string_view> used;
+template <class T>
+std::vector<T> those_named(const std::vector<T>& items, const std::set<std::string_view>& names) {
+  std::vector<T> named;
+  std::ranges::copy_if(items, std::back_inserter(named),
+                       [&](const T& item) { return names.contains(item.name); });
+  return named;
+}
+
+/// The log stores the plan, and should not hold those parts of the user's config that the run never uses.
+void keep_what_is_used(Plan& plan, const Roster& roster) {
+  std::set<std::string_view> workers;
+  std::set<std::string_view> roles;
+  std::set<std::string_view> servers;
   const auto note = [&](const Staffing& staffing) {
-    used.insert(staffing.workers.begin(), staffing.workers.end());
-    used.insert(staffing.reviewer);
+    workers.insert(staffing.workers.begin(), staffing.workers.end());
+    workers.insert(staffing.reviewer);
   };
   note(plan.staffing);
   note(plan.picked);
-  for (const TaskSpec& task : plan.tasks) note(task.staffing);
-  std::ranges::copy_if(roster.workers, std::back_inserter(plan.workers),
-                       [&](const WorkerSpec& worker) { return used.contains(worker.name); });
+  for (const TaskSpec& task : plan.tasks) {
+    note(task.staffing);
+    roles.insert(task.agent);
+    servers.insert(task.tools.begin(), task.tools.end());
+  }
+  plan.workers = those_named(roster.workers, workers);
+  plan.roles = those_named(roster.roles, roles);
+  plan.mcp_servers = those_named(roster.servers, servers);
 }
 
 void check_picks(const Staffing& picked, const Roster& roster, Diagnostics& diagnostics) {
@@ -118,7 +134,12 @@ Plan read_plan(const Node& root, std::string_view text, const Path& file, const 
             .phases = read_phases(fields["phases"]),
             .sandbox = guards.sandbox(fields["sandbox"], {}).value_or(SandboxSpec()),
             .setup = guards.setup(fields["setup"]),
-            .protect = guards.paths(fields["protect"])};
+            .protect = guards.paths(fields["protect"]),
+            .budget_usd = fields["budget_usd"].dollars(),
+            .max_wait = fields["max_wait"].duration(),
+            .prices = roster.prices,
+            .denied_commands = roster.policy.deny,
+            .allowed_commands = roster.policy.allow};
   const TaskReader reader(plan, roster, guards, read_settings(fields, {}), diagnostics);
   if (!fields["tasks"].mentioned()) {
     diagnostics.error(root.place(), "the plan has no \"tasks\"");
@@ -128,7 +149,8 @@ Plan read_plan(const Node& root, std::string_view text, const Path& file, const 
   guards.settle(fields["isolation"], plan);
   check_dependencies(plan, places, diagnostics);
   check_swallowed_references(plan, places, text, diagnostics);
-  keep_used_workers(plan, roster);
+  keep_what_is_used(plan, roster);
+  lift_secrets(plan);
   return plan;
 }
 

@@ -2,17 +2,16 @@
 
 #include <fmt/core.h>
 
+#include "runtime/plan/grants.hpp"
 #include "runtime/plan/keys.hpp"
+#include "runtime/plan/roles.hpp"
 #include "runtime/plan/source.hpp"
+#include "runtime/plan/worker_reader.hpp"
 #include "runtime/text/ascii.hpp"
 #include "runtime/text/suggestion.hpp"
 
 namespace tgrun {
 namespace {
-
-bool is_reserved_kind(std::string_view word) {
-  return word == "gemini" || word == "opencode" || word == "openai" || word == "anthropic";
-}
 
 /// A worker's own name is taken as it is spelled; a built-in one in any letter case.
 const WorkerSpec* find(const Roster& roster, std::string_view name) {
@@ -23,39 +22,20 @@ const WorkerSpec* find(const Roster& roster, std::string_view name) {
   return found == roster.workers.end() ? nullptr : &*found;
 }
 
-WorkerKind read_kind(const Field& entry, const Fields& fields) {
-  const Field kind = fields["kind"];
-  if (!kind && fields["run"].mentioned()) return WorkerKind::command;
-  const std::string word = normalized(kind ? kind.text() : entry.key().text());
-  if (const auto known = from_name<WorkerKind>(word)) return *known;
-  if (is_reserved_kind(word)) {
-    entry.diagnostics().error((kind ? kind : entry).place(),
-                              fmt::format("the worker kind {} {}", in_quotes(word), not_built_yet));
-  } else if (kind) {
-    kind.reject("must be command, claude or codex." + did_you_mean(word, names_of(WorkerKind{})));
-  } else if (entry.node().is(Node::Kind::map)) {
-    entry.reject("needs a \"kind\": command, claude or codex");
+/// Each entry of the map takes the place of any item of its name.
+template <class T>
+void read_into(std::vector<T>& items, const Field& map, const auto& read) {
+  constexpr std::size_t max_entries = 1000;
+  auto entries = map.entries();
+  if (entries.size() > max_entries) {
+    map.reject("is over the limit of 1,000 entries");
+    entries.resize(max_entries);
   }
-  return WorkerKind::claude;
-}
-
-WorkerSpec read_worker(const Field& entry) {
-  const Fields fields(entry.node(), keys::worker, "a worker", entry.diagnostics());
-  WorkerSpec worker{.name = std::string(entry.key().text()),
-                    .kind = read_kind(entry, fields),
-                    .run = fields["run"].command(),
-                    .model = fields["model"].command(),
-                    .env = fields["env"].variables()};
-  for (const Field& arg : fields["args"].items()) worker.args.push_back(arg.argument());
-  if (worker.kind == WorkerKind::command) {
-    if (!fields["run"].mentioned()) entry.reject("is a command worker, so it needs \"run\"");
-    for (const Field& field : {fields["model"], fields["args"]}) {
-      if (field) field.reject("means nothing to a command worker; put it in \"run\"");
-    }
-  } else if (fields["run"] && from_name<WorkerKind>(normalized(fields["kind"].text()))) {
-    fields["run"].reject("is only for a worker of kind command");
+  for (const Field& entry : entries) {
+    T item = read(entry);
+    std::erase_if(items, [&](const T& old) { return old.name == item.name; });
+    items.push_back(std::move(item));
   }
-  return worker;
 }
 
 std::string read_name(const Field& field, const Roster& roster) {
@@ -68,31 +48,32 @@ std::string read_name(const Field& field, const Roster& roster) {
 }  // namespace
 
 Roster Roster::built_in() {
-  return {.workers = {{.name = "claude", .kind = WorkerKind::claude},
-                      {.name = "codex", .kind = WorkerKind::codex}}};
+  using enum WorkerKind;
+  Roster roster{.roles = built_in_roles(), .servers = built_in_servers()};
+  for (const WorkerKind kind : {claude, codex, gemini, opencode})
+    roster.workers.push_back({.name = std::string(name_of(kind)), .kind = kind});
+  return roster;
 }
 
 std::string Roster::objection_to(std::string_view name) const {
   if (std::ranges::find(workers, name, &WorkerSpec::name) != workers.end()) return {};
-  if (is_reserved_kind(to_lower(name)))
-    return fmt::format("the worker {} {}", in_quotes(name), not_built_yet);
   const std::string hint = did_you_mean(name, workers | std::views::transform(&WorkerSpec::name));
-  return fmt::format("there is no worker {}.{}", in_quotes(name),
-                     hint.empty() ? " Define it under \"workers\", or use claude or codex." : hint);
+  return fmt::format(
+      "there is no worker {}.{}", in_quotes(name),
+      hint.empty() ? " Define it under \"workers\", or use claude, codex, gemini or opencode." : hint);
 }
 
 Roster read_roster(const Fields& fields, Roster wider) {
-  constexpr std::size_t max_workers = 1000;
   Roster roster = std::move(wider);
-  auto entries = fields["workers"].entries();
-  if (entries.size() > max_workers) {
-    fields["workers"].reject("is over the limit of 1,000 workers");
-    entries.resize(max_workers);
-  }
-  for (const Field& entry : entries) {
-    std::erase_if(roster.workers, [&](const WorkerSpec& old) { return old.name == entry.key().text(); });
-    roster.workers.push_back(read_worker(entry));
-  }
+  read_into(roster.workers, fields["workers"], read_worker);
+  read_into(roster.servers, fields["mcp_servers"], read_server);
+  read_into(roster.roles, fields["roles"], [&](const Field& entry) {
+    return read_role(entry, find_named(roster.roles, normalized(entry.key().text())));
+  });
+  std::vector<ModelPrice> prices;
+  for (const Field& entry : fields["prices"].entries())
+    prices.push_back({std::string(entry.key().text()), read_price(entry)});
+  roster.prices.insert(roster.prices.begin(), prices.begin(), prices.end());
   Staffing own = read_staffing(fields, roster);
   if (!own.workers.empty()) roster.staffing.workers = std::move(own.workers);
   if (!own.reviewer.empty()) roster.staffing.reviewer = std::move(own.reviewer);

@@ -8,20 +8,24 @@
 
 namespace tgrun {
 
-/// The workers that a file defines, and those that it puts to work by default.
+/// The workers that a file defines with their roles, tools and prices, and those that it puts to work by
+/// default.
 struct Roster {
   std::vector<WorkerSpec> workers;
   Staffing staffing;
-  CommandPolicy policy;  ///< Only the config file changes it; a plan cannot.
+  std::vector<AgentRole> roles;
+  std::vector<McpServer> servers;
+  std::vector<ModelPrice> prices;  ///< The first for a model counts.
+  CommandPolicy policy;            ///< Only the config file changes it; a plan cannot.
 
-  /// `claude` and `codex`, which need no entry.
+  /// The agent CLIs, the roles and the browser, which need no entry.
   [[nodiscard]] static Roster built_in();
 
   /// Why this name is no worker; empty if it is one.
   [[nodiscard]] std::string objection_to(std::string_view name) const;
 };
 
-/// Reads `workers`, `worker` and `reviewer` of a plan or config file, on top of `wider`.
+/// Reads those keys of a plan or config file, on top of `wider`.
 [[nodiscard]] Roster read_roster(const Fields& fields, Roster wider);
 
 /// Reads `worker` and `reviewer`, which must be in the roster.

@@ -5,8 +5,10 @@
 #include <fmt/format.h>
 #include <utf8.h>
 
+#include "runtime/plan/grants.hpp"
 #include "runtime/plan/keys.hpp"
 #include "runtime/plan/limits.hpp"
+#include "runtime/plan/roles.hpp"
 #include "runtime/text/ascii.hpp"
 #include "runtime/text/excerpt.hpp"
 #include "runtime/text/suggestion.hpp"
@@ -123,9 +125,11 @@ std::pair<TaskSpec, TaskPlaces> TaskReader::read(const Node& node, const Field& 
       .priority = static_cast<int>(fields["priority"].number(1, top_priority).value_or(default_priority)),
       .protect = guards_->paths(fields["protect"]),
       .artifacts = guards_->paths(fields["artifacts"]),
-      .sandbox = guards_->sandbox(fields["sandbox"], plan_->sandbox)};
+      .sandbox = guards_->sandbox(fields["sandbox"], plan_->sandbox),
+      .budget_usd = fields["budget_usd"].dollars()};
   const Place place = id.mentioned() ? id.place() : node.place();
   const Field prompt = read_work(fields, place, task);
+  read_equipment(fields, task);
   settle_review(settings, place, task);
   const bool is_bare_command = !task.run.empty() && task.validation.empty() && plan_->validation.empty();
   task.max_attempts = settings.max_attempts.value_or(is_bare_command ? 1 : 3);
@@ -149,6 +153,24 @@ Field TaskReader::read_work(const Fields& fields, Place place, TaskSpec& task) c
                            in_quotes(task.id)));
   }
   return prompt;
+}
+
+void TaskReader::read_equipment(const Fields& fields, TaskSpec& task) const {
+  const Field agent = fields["agent"];
+  for (const Field& field : {agent, fields["tools"]}) {
+    if (!field.items().empty() && !task.run.empty())
+      field.reject(R"(is for a worker, and a task with "run" has none)");
+  }
+  read_grants(fields["tools"], roster_->servers, task);
+  if (task.prompt.empty()) return;
+  const std::string name = agent ? normalized(agent.filled_text()) : default_role;
+  const AgentRole* role = find_named(roster_->roles, name);
+  if (role == nullptr) {
+    agent.reject(fmt::format("names {}, which is neither built in nor under \"roles\".{}", in_quotes(name),
+                             did_you_mean(name, roster_->roles | std::views::transform(&AgentRole::name))));
+  } else if (name != default_role || !role->instructions.empty() || !role->can.write || !role->can.exec) {
+    task.agent = name;
+  }
 }
 
 void TaskReader::settle_review(const TaskSettings& settings, Place place, TaskSpec& task) const {

@@ -38,6 +38,7 @@ class TaskReader {
 
  private:
   [[nodiscard]] Field read_work(const Fields& fields, Place place, TaskSpec& task) const;
+  void read_equipment(const Fields& fields, TaskSpec& task) const;
   void settle_review(const TaskSettings& settings, Place place, TaskSpec& task) const;
 
   const Plan* plan_;

@@ -32,7 +32,8 @@ Result<std::string> Environment::expand(const Variable& variable) const {
       value += "${";
     } else if (end != std::string_view::npos && is_variable_name(rest.substr(2, end - 2))) {
       const std::string name(rest.substr(2, end - 2));
-      const auto found = find(name);
+      const Variable* known = find_named(known_, name);
+      const auto found = known == nullptr ? find(name) : known->value;
       if (!found) return bad_input(fmt::format("env {} uses ${{{}}}, which is not set", variable.name, name));
       value += *found;
       rest.remove_prefix(end + 1);

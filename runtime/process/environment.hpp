@@ -23,6 +23,9 @@ class Environment {
   void set(const std::string& name, std::string value) { changes_[name] = std::move(value); }
   void unset(const std::string& name) { changes_[name].reset(); }
 
+  /// Values that `${NAME}` can stand for, and that no process is given otherwise.
+  void know(std::span<const Variable> variables) { known_.assign(variables.begin(), variables.end()); }
+
   /// Sets each in turn, with `${NAME}` expanded from what is set so far. `$${` stands for a plain `${`.
   [[nodiscard]] Result<> apply(std::span<const Variable> variables);
 
@@ -38,6 +41,7 @@ class Environment {
   [[nodiscard]] Result<std::string> expand(const Variable& variable) const;
 
   std::map<std::string, std::optional<std::string>, std::less<>> changes_;
+  std::vector<Variable> known_;
 };
 
 }  // namespace tgrun

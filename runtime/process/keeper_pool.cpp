@@ -11,6 +11,7 @@
 
 #include "runtime/process/environment.hpp"
 #include "runtime/process/keeper_protocol.hpp"
+#include "runtime/process/own_programs.hpp"
 #include "runtime/process/process_table.hpp"
 #include "runtime/process/spawn.hpp"
 
@@ -70,11 +71,7 @@ class KeeperPool::Keeper {
 };
 
 Result<std::unique_ptr<KeeperPool>> KeeperPool::create() {
-  std::error_code error;
-  const Path beside = std::filesystem::read_symlink("/proc/self/exe", error).replace_filename("tgrun-keeper");
-  const Path program = path_exists(beside) ? beside : TGRUN_BUILT_KEEPER;
-  if (!path_exists(program)) return cannot_go_on(fmt::format("the helper {} is missing", beside.native()));
-
+  const Path program = TGRUN_TRY(keeper_program());
   Descriptor epoll(::epoll_create1(EPOLL_CLOEXEC));
   Descriptor closing(::eventfd(0, EFD_CLOEXEC));
   epoll_event interest{.events = EPOLLIN, .data = {.ptr = nullptr}};

@@ -16,7 +16,7 @@ concept Plain = std::is_trivially_copyable_v<T>;
 auto parts(auto& value) {
   if constexpr (requires { value.argv; }) {
     return std::tie(value.argv, value.environment, value.directory, value.input_file, value.output_file,
-                    value.error_file, value.lock_file, value.timeout, value.writes_output_itself);
+                    value.error_file, value.lock_file, value.timeout, value.spools_output, value.secrets);
   } else {
     return std::tie(value.end, value.exit, value.cause, value.output_bytes, value.error_bytes);
   }

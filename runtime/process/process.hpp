@@ -20,8 +20,9 @@ struct ProcessSpec {
   std::string error_file;   ///< Likewise. If empty, standard error joins standard output.
   std::string lock_file;    ///< If named, held shared for as long as any of the processes lives.
   std::optional<Duration> timeout;
-  /// Give it the output file itself and not a pipe, which some programs leave unflushed when they exit.
-  bool writes_output_itself = false;
+  /// Give it a file to print to and not a pipe, which some programs leave unflushed when they exit.
+  bool spools_output = false;
+  std::vector<std::string> secrets;  ///< Texts to keep out of the output files.
 };
 
 struct ProcessResult {

@@ -91,9 +91,10 @@ Result<> Sandbox::probe(Launcher& launcher, const Path& scratch_file) {
 }
 
 void Sandbox::open_up(const Path& folder) {
-  if (!opened_.insert(folder).second) return;
+  const bool is_writable = mounts_.contains(folder) && mounts_.at(folder).front() == "--bind";
+  if (is_writable || hidden_.contains(folder) || !opened_.insert(folder).second) return;
   mounts_[folder] = {"--tmpfs"};
-  for (const Path& entry : list_folder(folder)) mounts_[entry] = mirror_of(entry);
+  for (const Path& entry : list_folder(folder)) mounts_.try_emplace(entry, mirror_of(entry));
 }
 
 /// Nothing can be mounted at a new name inside a read-only folder.
@@ -116,7 +117,7 @@ Result<> Sandbox::keep_caches_in(const Path& store) {
     if (!named.starts_with('/') && (cache.usual.empty() || home_.empty())) continue;
     const Path root =
         resolved(named.starts_with('/') ? Path(named.substr(0, named.find(':'))) : home_ / cache.usual);
-    if (cache.parts != "./" && make_room_for(root)) open_up(root);
+    if (cache.parts != "./") make_private(root);
     for (const std::string_view part : split(cache.parts, ' ')) {
       const Path kept =
           (store / (cache.usual.empty() ? cache.variable : cache.usual) / part).lexically_normal();
@@ -141,6 +142,10 @@ void Sandbox::show_as(const Path& source, const Path& path, bool writable) {
   hidden_.erase(real);
 }
 
+void Sandbox::make_private(const Path& folder) {
+  if (const Path real = resolved(folder); make_room_for(real)) open_up(real);
+}
+
 void Sandbox::hide(const Path& path) {
   const Path real = resolved(path);
   std::error_code error;
@@ -163,7 +168,7 @@ std::vector<std::string> Sandbox::wrap(const std::vector<std::string>& argv, con
   if (offline_) line.emplace_back("--unshare-net");
 
   std::set<Path> named;
-  for (const auto& texts : {argv, environment_->entries()}) {
+  for (const auto& texts : {argv, environment_->entries(), naming_texts_}) {
     for (const std::string& text : texts) add_named_in_tmp(text, named);
   }
   auto mounts = mounts_;

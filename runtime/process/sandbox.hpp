@@ -29,6 +29,12 @@ class Sandbox {
   void allow_reading(const Path& path) { show_as(path, path, false); }
   void show_as(const Path& source, const Path& path, bool writable);
   void hide(const Path& path);
+
+  /// Makes a folder private and writable, with the entries that it has as read-only ones.
+  void make_private(const Path& folder);
+  /// For a command that is started inside, as `wrap` does it for its own: entries of /tmp are there to read.
+  void show_what_is_named_in(std::string text) { naming_texts_.push_back(std::move(text)); }
+
   void cut_network() { offline_ = true; }
 
   [[nodiscard]] std::vector<std::string> wrap(const std::vector<std::string>& argv,
@@ -38,7 +44,6 @@ class Sandbox {
   [[nodiscard]] static bool failed_to_start(const Exit& exit, std::string_view errors);
 
  private:
-  /// Makes a folder private and writable, with the entries that it has as read-only ones.
   void open_up(const Path& folder);
   [[nodiscard]] bool make_room_for(const Path& path);
 
@@ -47,6 +52,7 @@ class Sandbox {
   std::map<Path, std::vector<std::string>> mounts_;  ///< In this order, a folder comes before what it holds.
   std::set<Path> opened_;
   std::set<Path> hidden_;
+  std::vector<std::string> naming_texts_;
   bool offline_ = false;
 };
 

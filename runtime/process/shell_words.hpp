@@ -22,6 +22,9 @@ struct SimpleCommand {
 /// b.py`.
 [[nodiscard]] std::vector<std::string> files_run_by(std::string_view script);
 
+/// The word as it has to be typed into a shell.
+[[nodiscard]] std::string shell_word(std::string_view word);
+
 /// Whether the word names a shell or the interpreter of a scripting language.
 [[nodiscard]] bool is_interpreter(std::string_view word);
 

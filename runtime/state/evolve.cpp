@@ -35,6 +35,7 @@ Result<> apply(RunState& state, const PlanSet& set, const Event& /*event*/) {
       state.spent_on_removed_tasks.add(state.tasks[old].attempts);
     }
   }
+  if (set.plan->budget_usd != state.plan->budget_usd) state.callers_budget_usd.reset();
   state.plan = set.plan;
   state.graph = std::move(edit.graph);
   state.tasks = std::move(tasks);
@@ -72,6 +73,8 @@ Result<> apply(RunState& state, const RunStarted& started, const Event& event) {
   state.cause.clear();
   state.only = started.only;
   state.has_sandbox = started.has_sandbox;
+  if (started.budget_usd) state.callers_budget_usd = started.budget_usd;
+  state.waits.clear();
   state.branch.allow_red_base = started.allow_red_base;
   state.branch.base_checks_passed = 0;
   state.branch.red_base.clear();

@@ -82,6 +82,23 @@ bool wants_to_land(const RunState& state, TaskIndex task) {
   return standing.proven() || (standing.needs && is_landing(*standing.needs));
 }
 
+std::string next_worker(const RunState& state, TaskIndex task) {
+  const TaskSpec& spec = state.spec(task);
+  const TaskState& progress = state.tasks[task];
+  if (spec.prompt.empty() && !spec.require_review) return {};
+  const Attempt* attempt = progress.open_attempt();
+  const auto number = static_cast<std::uint32_t>(progress.attempts.size() + (attempt == nullptr ? 1 : 0));
+  const auto needs = attempt == nullptr ? std::optional(Role::executor) : standing_of(state, task).needs;
+  // A task that is about to fail must not wait for a worker first.
+  if (attempt == nullptr ? progress.charged_attempts >= spec.max_attempts
+                         : !dead_end(progress, *attempt).empty())
+    return {};
+  if (needs == Role::reviewer) return state.plan->reviewer_of(spec, number);
+  const bool executes =
+      needs && *needs <= Role::executor && !spec.prompt.empty() && progress.supplied.empty();
+  return executes ? state.plan->worker_of(spec, number) : "";
+}
+
 std::string describe_red_base(const RunState& state) {
   const StepRecord& step = state.tasks[*state.graph.find(state.branch.red_base)].attempts.back().steps.back();
   return "the plan's validation is red before any work, so nothing was spent: " + describe_failure(step);

@@ -16,6 +16,9 @@ inline constexpr int max_unclear_reviews = 3;
 /// Whether the task's next step belongs to its landing, for which it has to hold the run's tip.
 [[nodiscard]] bool wants_to_land(const RunState& state, TaskIndex task);
 
+/// The worker that the task needs for its next step, or is on its way to as its executor; empty if none.
+[[nodiscard]] std::string next_worker(const RunState& state, TaskIndex task);
+
 /// Why a run ends whose base is red.
 [[nodiscard]] std::string describe_red_base(const RunState& state);
 

@@ -126,8 +126,9 @@ Result<> record_opening(Recorder& recorder, const Opening& opening) {
     for (const TaskIndex task : tasks_that_are(state, TaskStatus::failed)) TGRUN_TRY(reopen(recorder, task));
   }
   TGRUN_TRY(record_unblocking(recorder, plan_changed));
-  TGRUN_TRY(recorder.record(Event{RunStarted{opening.max_workers, selection(state, opening),
-                                             opening.allow_red_base, opening.has_sandbox}}));
+  TGRUN_TRY(
+      recorder.record(Event{RunStarted{opening.max_workers, selection(state, opening), opening.allow_red_base,
+                                       opening.has_sandbox, opening.budget_usd}}));
   return record_blocking(recorder);
 }
 

@@ -19,6 +19,7 @@ struct Opening {
   std::optional<BaseSet> base;
   bool allow_red_base = false;
   bool has_sandbox = false;
+  std::optional<double> budget_usd;
 };
 
 /// A run that has begun its work keeps its isolation.

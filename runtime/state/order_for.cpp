@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "runtime/graph/reach.hpp"
+#include "runtime/state/budget.hpp"
 #include "runtime/state/failure_text.hpp"
 #include "runtime/state/standing.hpp"
 
@@ -93,6 +94,7 @@ StepOrder order_for(const RunState& state, TaskIndex task, std::uint32_t slot) {
       .check = step.check,
       .owner = state.graph.find(step.owner)};
   order.timeout = timeout_of(order);
+  order.allowance_usd = allowance(state, task, step.worker);
   if (is_check(step.role)) {
     const Standing standing = standing_of(state, task);
     order.is_first_check = standing.is_first_check;
@@ -100,6 +102,9 @@ StepOrder order_for(const RunState& state, TaskIndex task, std::uint32_t slot) {
   }
   if (step.role == Role::reviewer) {
     order.first_checkpoint = first_checkpoint(state.tasks[task]);
+    for (const StepRecord& earlier : attempt.steps) {
+      if (earlier.role == Role::executor) order.executions.push_back(earlier.dispatch);
+    }
     for (const StepRecord* check : attempt.gate()) order.gate.push_back({check->check, check->result});
   }
   if (state.plan->uses_worktrees()) add_worktree_facts(state, order);

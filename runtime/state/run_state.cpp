@@ -40,6 +40,11 @@ bool RunState::still_counts(const Landing& landing) const {
   return task && commit_of(*task) == landing.commit;
 }
 
+const ProviderWait* RunState::wait_of(std::string_view worker) const {
+  const auto found = waits.find(worker);
+  return found == waits.end() ? nullptr : &found->second;
+}
+
 Spend RunState::spend() const {
   Spend total = spent_on_removed_tasks;
   for (const TaskState& task : tasks) total.add(task.attempts);

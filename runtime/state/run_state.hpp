@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -9,6 +10,7 @@
 #include "runtime/graph/task_graph.hpp"
 #include "runtime/plan/contract.hpp"
 #include "runtime/state/attempt.hpp"
+#include "runtime/state/provider_wait.hpp"
 #include "runtime/state/spend.hpp"
 
 namespace tgrun {
@@ -21,6 +23,8 @@ struct TaskState {
   std::vector<std::string> seen_red;  ///< The `must_fail_first` commands that did fail first.
   std::vector<std::string> notes;
   std::string supplied;  ///< A person's commit for the next attempt.
+  double billed_usd = 0;
+  std::string waits_for;  ///< A worker, while the task is `waiting`.
 
   // These start again when the task is reopened.
   bool has_vacuous_check = false;
@@ -78,6 +82,9 @@ struct RunState {
   bool work_has_started = false;
   bool has_sandbox = false;
   Spend spent_on_removed_tasks;
+  double billed_usd = 0;  ///< A running sum, since a budget is checked at each step.
+  std::optional<double> callers_budget_usd;
+  std::map<std::string, ProviderWait, std::less<>> waits;  ///< By worker.
   std::vector<SavedWorkspace> saved;
   std::vector<std::string> only;  ///< What the latest engine was limited to.
 
@@ -85,6 +92,10 @@ struct RunState {
   [[nodiscard]] bool all_done() const;
   [[nodiscard]] bool verified(TaskIndex task) const;
   [[nodiscard]] Spend spend() const;
+  [[nodiscard]] std::optional<double> budget_usd() const {
+    return callers_budget_usd ? callers_budget_usd : plan->budget_usd;
+  }
+  [[nodiscard]] const ProviderWait* wait_of(std::string_view worker) const;
   [[nodiscard]] bool base_is_cleared() const;
 
   /// The commit of a done task in worktree isolation, else empty.

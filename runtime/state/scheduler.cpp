@@ -1,19 +1,32 @@
 #include "runtime/state/scheduler.hpp"
 
+#include <fmt/format.h>
+
+#include "runtime/state/budget.hpp"
 #include "runtime/state/next_step.hpp"
 #include "runtime/state/standing.hpp"
+#include "runtime/text/duration.hpp"
 
 namespace tgrun {
+namespace {
+
+bool is_paused(const RunState& state, const std::string& worker, Timestamp now) {
+  const ProviderWait* wait = state.wait_of(worker);
+  return wait != nullptr && (wait->is_hopeless || now < wait->until);
+}
+
+}  // namespace
 
 Scheduler::Scheduler(const RunState& state, std::uint32_t max_workers)
     : graph_(state.graph), max_workers_(max_workers) {
   for (const TaskIndex task : graph_.tasks()) graph_.set_status(task, TaskStatus::pending);
 }
 
-std::optional<Scheduler::Grant> Scheduler::grant(const RunState& state) {
+std::optional<Scheduler::Grant> Scheduler::grant(const RunState& state, Timestamp now) {
   const auto in_use = slots_made_ - free_slots_.size();
   if (in_use == max_workers_ || (in_use > 0 && !state.base_is_cleared())) return std::nullopt;
   for (;;) {
+    wake_for_seats(state, now);
     if (auto landing = grant_landing(state)) return landing;
     const auto task = graph_.next();
     if (!task) return std::nullopt;
@@ -21,11 +34,79 @@ std::optional<Scheduler::Grant> Scheduler::grant(const RunState& state) {
       graph_.set_status(*task, status);
     } else if (wants_to_land(state, *task)) {
       queue_for_landing(state, *task);
-    } else if (take_locks(*task, state.spec(*task))) {
-      graph_.set_status(*task, TaskStatus::running);
-      return Grant{*task, take_slot(), false, state.spec(*task).locks};
+    } else if (auto work = grant_work(state, *task, now)) {
+      return work;
     }
   }
+}
+
+std::optional<Scheduler::Grant> Scheduler::grant_work(const RunState& state, TaskIndex task, Timestamp now) {
+  const TaskSpec& spec = state.spec(task);
+  const std::string worker = next_worker(state, task);
+  if (is_out_of_budget(state, task, worker)) {
+    graph_.set_status(task, TaskStatus::waiting);
+    shortfall_ = describe_spent_budget(state, task);
+    if (keep_their_locks_.erase(task) > 0) free_locks(spec.locks);
+  } else if (!has_seat(state, worker, now)) {
+    wait_for_seat(state, task, worker, now);
+  } else if (keep_their_locks_.erase(task) > 0 || take_locks(task, spec)) {
+    graph_.set_status(task, TaskStatus::running);
+    if (!worker.empty()) ++seats_[worker].taken;
+    return Grant{task, take_slot(), false, spec.locks, worker};
+  }
+  // It may have been woken for a lock that it now leaves free: the next in line gets its turn.
+  for (const std::string& name : spec.locks) wake_a_waiter(locks_[name]);
+  return std::nullopt;
+}
+
+bool Scheduler::renew(const RunState& state, Grant& grant, Timestamp now) {
+  if (wants_to_land(state, grant.task) != grant.lands) return false;
+  if (!grant.worker.empty()) --seats_[std::exchange(grant.worker, {})].taken;
+  const std::string worker = next_worker(state, grant.task);
+  if (worker.empty()) return true;
+  if (is_out_of_budget(state, grant.task, worker) || !has_seat(state, worker, now)) return false;
+  ++seats_[grant.worker = worker].taken;
+  return true;
+}
+
+bool Scheduler::has_seat(const RunState& state, const std::string& worker, Timestamp now) {
+  const WorkerSpec* spec = worker.empty() ? nullptr : state.plan->find_worker(worker);
+  return spec == nullptr ||
+         (!is_paused(state, worker, now) && seats_[worker].taken < spec->max_parallel.value_or(max_workers_));
+}
+
+void Scheduler::wait_for_seat(const RunState& state, TaskIndex task, const std::string& worker,
+                              Timestamp now) {
+  graph_.set_status(task, TaskStatus::waiting);
+  const ProviderWait* wait = is_paused(state, worker, now) ? state.wait_of(worker) : nullptr;
+  if (wait != nullptr && wait->is_hopeless) {
+    shortfall_ = fmt::format("the provider of {} will not take it within max_wait, {}: {}", worker,
+                             format_duration(state.plan->max_wait.value_or(default_max_wait)), wait->cause);
+    if (keep_their_locks_.erase(task) > 0) free_locks(state.spec(task).locks);
+    return;
+  }
+  seats_[worker].waiters.insert(graph_.rank(task));
+  if (wait != nullptr)
+    waits_.push_back({TaskWaiting{worker, wait->cause, wait->until}, state.graph.id(task)});
+}
+
+/// One at a time, so that many tasks at one worker do not cost quadratic time.
+void Scheduler::wake_for_seats(const RunState& state, Timestamp now) {
+  for (auto& [worker, seats] : seats_) {
+    const ProviderWait* wait = state.wait_of(worker);
+    if (seats.waiters.empty() || !(has_seat(state, worker, now) || (wait != nullptr && wait->is_hopeless)))
+      continue;
+    graph_.set_status(seats.waiters.extract(seats.waiters.begin()).value().task, TaskStatus::pending);
+  }
+}
+
+std::optional<Timestamp> Scheduler::next_wake(const RunState& state) const {
+  std::optional<Timestamp> first;
+  for (const auto& [worker, seats] : seats_) {
+    const ProviderWait* wait = seats.waiters.empty() ? nullptr : state.wait_of(worker);
+    if (wait != nullptr) first = std::min(first.value_or(wait->until), wait->until);
+  }
+  return first;
 }
 
 void Scheduler::queue_for_landing(const RunState& state, TaskIndex task) {
@@ -57,17 +138,23 @@ std::uint32_t Scheduler::take_slot() {
 void Scheduler::release(const RunState& state, const Grant& grant) {
   free_slots_.insert(grant.slot);
   if (grant.lands) tip_is_held_ = false;
-  for (const std::string& name : grant.locks) {
+  if (!grant.worker.empty()) --seats_[grant.worker].taken;
+  const TaskStatus status = state.graph.status(grant.task);
+  const bool is_over = status >= TaskStatus::done;
+  const bool lands = !is_over && wants_to_land(state, grant.task);
+  if (is_over || lands || grant.lands) {
+    free_locks(grant.locks);
+  } else {
+    keep_their_locks_.insert(grant.task);
+  }
+  lands ? queue_for_landing(state, grant.task)
+        : graph_.set_status(grant.task, is_over ? status : TaskStatus::pending);
+}
+
+void Scheduler::free_locks(const std::vector<std::string>& names) {
+  for (const std::string& name : names) {
     locks_[name].held = false;
     wake_a_waiter(locks_[name]);
-  }
-  const TaskStatus status = state.graph.status(grant.task);
-  if (!is_active(status)) {
-    graph_.set_status(grant.task, status);
-  } else if (wants_to_land(state, grant.task)) {
-    queue_for_landing(state, grant.task);
-  } else {
-    graph_.set_status(grant.task, TaskStatus::pending);
   }
 }
 
@@ -80,8 +167,6 @@ bool Scheduler::take_locks(TaskIndex task, const TaskSpec& spec) {
   }
   graph_.set_status(task, TaskStatus::waiting);
   locks_[*taken].waiters.insert(graph_.rank(task));
-  // This task may have been woken for a lock that it now leaves free: the next in line gets its turn.
-  for (const std::string& name : spec.locks) wake_a_waiter(locks_[name]);
   return false;
 }
 

@@ -5,13 +5,15 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "runtime/state/run_state.hpp"
 
 namespace tgrun {
 
-/// Decides which task starts next. It grants a worker and the task's locks together or not at all, so no task
-/// holds one while it waits for another.
+/// Decides which task starts next. It grants a place under the worker limit, a seat at the worker and the
+/// task's locks together or not at all. A task that has to wait for its worker later on gives up all but its
+/// locks.
 class Scheduler {
  public:
   struct Grant {
@@ -19,14 +21,29 @@ class Scheduler {
     std::uint32_t slot = 0;  ///< The lowest number that no other running task has.
     bool lands = false;      ///< It holds the run's tip, which one task does at a time.
     std::vector<std::string> locks;
+    std::string worker;  ///< At which it has a seat.
   };
 
   Scheduler(const RunState& state, std::uint32_t max_workers);
 
-  [[nodiscard]] std::optional<Grant> grant(const RunState& state);
+  [[nodiscard]] std::optional<Grant> grant(const RunState& state, Timestamp now);
 
-  /// Takes back what a task held: when it is done or failed, and when it goes from work to landing or back.
+  /// Between two steps: fits the grant to what the task needs next. If that cannot be, the task has to be
+  /// released.
+  [[nodiscard]] bool renew(const RunState& state, Grant& grant, Timestamp now);
+
+  /// Takes back what a task held. One that is not done or failed comes up again.
   void release(const RunState& state, const Grant& grant);
+
+  /// The events for the tasks that have begun to wait for a provider since the last call.
+  [[nodiscard]] std::vector<Event> take_waits() { return std::exchange(waits_, {}); }
+
+  /// When a provider can next be tried for a task that waits.
+  [[nodiscard]] std::optional<Timestamp> next_wake(const RunState& state) const;
+
+  /// Once nothing runs or waits: why a task was left out, for want of a budget or a provider. Empty if none
+  /// was.
+  [[nodiscard]] const std::string& shortfall() const { return shortfall_; }
 
  private:
   struct Lock {
@@ -34,8 +51,18 @@ class Scheduler {
     std::set<TaskGraph::Rank> waiters;
   };
 
+  struct Seats {
+    std::uint32_t taken = 0;
+    std::set<TaskGraph::Rank> waiters;
+  };
+
+  [[nodiscard]] bool has_seat(const RunState& state, const std::string& worker, Timestamp now);
+  void wait_for_seat(const RunState& state, TaskIndex task, const std::string& worker, Timestamp now);
+  void wake_for_seats(const RunState& state, Timestamp now);
   [[nodiscard]] bool take_locks(TaskIndex task, const TaskSpec& spec);
+  void free_locks(const std::vector<std::string>& names);
   void wake_a_waiter(Lock& lock);
+  [[nodiscard]] std::optional<Grant> grant_work(const RunState& state, TaskIndex task, Timestamp now);
   [[nodiscard]] std::optional<Grant> grant_landing(const RunState& state);
   [[nodiscard]] std::uint32_t take_slot();
   void queue_for_landing(const RunState& state, TaskIndex task);
@@ -47,6 +74,10 @@ class Scheduler {
   std::uint32_t slots_made_ = 0;
   std::set<std::uint32_t> free_slots_;
   std::map<std::string, Lock> locks_;
+  std::set<TaskIndex> keep_their_locks_;
+  std::map<std::string, Seats> seats_;
+  std::vector<Event> waits_;
+  std::string shortfall_;
   std::deque<TaskIndex> landing_queue_;
   bool tip_is_held_ = false;
 };

@@ -1,17 +1,26 @@
 #include "runtime/state/spend.hpp"
 
 namespace tgrun {
+namespace {
+
+void add_to(std::optional<Usage>& total, const std::optional<Usage>& usage) {
+  if (!usage) return;
+  if (!total) total.emplace();
+  total->input_tokens += usage->input_tokens;
+  total->cached_tokens += usage->cached_tokens;
+  total->output_tokens += usage->output_tokens;
+  if (usage->cost_usd) total->cost_usd = total->cost_usd.value_or(0) + *usage->cost_usd;
+}
+
+}  // namespace
 
 void Spend::add(const StepRecord& step) {
-  if (step.worker.empty() || !step.ended) return;
   const auto& usage = step.result.usage;
-  is_whole_ &= usage && usage->cost_usd;
-  if (!usage) return;
-  any_ = true;
-  total_.input_tokens += usage->input_tokens;
-  total_.cached_tokens += usage->cached_tokens;
-  total_.output_tokens += usage->output_tokens;
-  if (usage->cost_usd) total_.cost_usd = total_.cost_usd.value_or(0) + *usage->cost_usd;
+  if (step.worker.empty() || (!step.ended && !usage)) return;
+  Share& share = step.role == Role::reviewer ? reviewers_ : executors_;
+  share.is_whole &= usage && usage->cost_usd;
+  add_to(share.total, usage);
+  if (usage && usage->is_notional) share.notional_usd += usage->cost_usd.value_or(0);
 }
 
 void Spend::add(const Attempt& attempt) {
@@ -20,6 +29,22 @@ void Spend::add(const Attempt& attempt) {
 
 void Spend::add(const std::vector<Attempt>& attempts) {
   for (const Attempt& attempt : attempts) add(attempt);
+}
+
+Spend Spend::of(Role role) const {
+  Spend share = *this;
+  (role == Role::reviewer ? share.executors_ : share.reviewers_) = {};
+  return share;
+}
+
+std::optional<double> Spend::cost_usd() const {
+  return executors_.is_whole && reviewers_.is_whole ? reported().value_or(Usage()).cost_usd : std::nullopt;
+}
+
+std::optional<Usage> Spend::reported() const {
+  auto total = executors_.total;
+  add_to(total, reviewers_.total);
+  return total;
 }
 
 }  // namespace tgrun

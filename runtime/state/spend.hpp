@@ -1,28 +1,40 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "runtime/state/attempt.hpp"
 
 namespace tgrun {
 
-/// What workers used, summed over the steps that have ended: failed and lost ones too.
+/// What workers used: in failed, lost and running steps too.
 class Spend {
  public:
   void add(const StepRecord& step);
   void add(const Attempt& attempt);
   void add(const std::vector<Attempt>& attempts);
 
+  /// The share of the executors, or of the reviewers.
+  [[nodiscard]] Spend of(Role role) const;
+
   /// Nothing unless every worker reported its cost: a part of a bill is not the bill.
-  [[nodiscard]] std::optional<double> cost_usd() const { return is_whole_ ? total_.cost_usd : std::nullopt; }
+  [[nodiscard]] std::optional<double> cost_usd() const;
 
   /// The sum of what was reported; nothing if nothing was.
-  [[nodiscard]] std::optional<Usage> reported() const { return any_ ? std::optional(total_) : std::nullopt; }
+  [[nodiscard]] std::optional<Usage> reported() const;
+
+  /// The part of the known cost that subscriptions cover.
+  [[nodiscard]] double notional_usd() const { return executors_.notional_usd + reviewers_.notional_usd; }
 
  private:
-  Usage total_;
-  bool any_ = false;
-  bool is_whole_ = true;
+  struct Share {
+    std::optional<Usage> total;
+    double notional_usd = 0;
+    bool is_whole = true;
+  };
+
+  Share executors_;
+  Share reviewers_;
 };
 
 }  // namespace tgrun

@@ -17,6 +17,16 @@ void write_spend(JsonWriter& json, const Spend& spend) {
     json.field("cached_tokens", usage->cached_tokens);
     json.field("output_tokens", usage->output_tokens);
     json.field("known_cost_usd", usage->cost_usd);
+    json.field("notional_cost_usd", spend.notional_usd());
+  });
+}
+
+void write_spend_by_role(JsonWriter& json, const Spend& spend) {
+  write_spend(json, spend);
+  if (!spend.reported()) return;
+  json.key("by_role").object([&] {
+    for (const Role role : {Role::executor, Role::reviewer})
+      json.key(name_of(role)).object([&] { write_spend(json, spend.of(role)); });
   });
 }
 
@@ -24,7 +34,7 @@ template <class Steps>
 void write_spend_of(JsonWriter& json, const Steps& steps) {
   Spend spend;
   spend.add(steps);
-  write_spend(json, spend);
+  std::same_as<Steps, StepRecord> ? write_spend(json, spend) : write_spend_by_role(json, spend);
 }
 
 void write_step(JsonWriter& json, const StepRecord& step) {
@@ -84,7 +94,8 @@ void write_run_fields(JsonWriter& json, const RunState& state) {
   json.field("created", state.created);
   json.field("updated", state.updated);
   json.field("seq", state.seq);
-  write_spend(json, state.spend());
+  json.field("budget_usd", state.budget_usd());
+  write_spend_by_role(json, state.spend());
   const Progress& progress = state.graph.progress();
   json.key("progress").object([&] {
     json.field("total", progress.total);
@@ -106,6 +117,14 @@ void write_task_fields(JsonWriter& json, const RunState& state, TaskIndex task) 
   json.field("verified", state.verified(task));
   json.field("cause", or_null(status == TaskStatus::blocked ? progress.cause + " failed" : progress.cause));
   json.field("commit", or_null(state.commit_of(task)));
+  if (const ProviderWait* wait =
+          status == TaskStatus::waiting ? state.wait_of(progress.waits_for) : nullptr) {
+    json.key("waiting").object([&] {
+      json.field("worker", progress.waits_for);
+      json.field("cause", wait->cause);
+      json.field("until", wait->until);
+    });
+  }
   write_spend_of(json, progress.attempts);
   json.key("attempts").objects(progress.attempts, [&](const Attempt& attempt) {
     write_attempt(json, attempt);

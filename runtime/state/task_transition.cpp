@@ -30,6 +30,7 @@ std::string_view what_is_lacking(const Standing& standing) {
 void end_step(StepRecord& step, const Event& event, StepResult result) {
   step.ended = event.ts;
   step.ended_seq = event.seq;
+  if (!result.usage) result.usage = step.result.usage;
   step.result = std::move(result);
 }
 
@@ -114,8 +115,10 @@ class Transition {
                       "it names no commit"));
     TGRUN_TRY(require(step.role != Role::land || step.result.succeeded(),
                       "a landing that fails is lost, not finished"));
+    bill(step.result.usage);
     end_step(attempt().steps.back(), event_, step.result);
     take_effect(attempt().steps.back());
+    end_wait(attempt().steps.back());
     if (step.role == Role::reviewer && !verdict) {
       ++task_.unclear_reviews;
       ++task_.setbacks_in_a_row;
@@ -127,10 +130,32 @@ class Transition {
 
   Result<> operator()(const StepLost& step) {
     TGRUN_TRY(require_running(step.role, step.dispatch));
-    end_step(attempt().steps.back(), event_, {.failure = step.cause, .usage = step.usage});
-    attempt().steps.back().lost = true;
-    ++task_.setbacks_in_a_row;
+    StepRecord& record = attempt().steps.back();
+    bill(step.usage);
+    end_step(record, event_, {.failure = step.fault.cause, .usage = step.usage});
+    record.lost = true;
+    if (step.fault.kind == Fault::Kind::mishap) ++task_.setbacks_in_a_row;
+    if (step.fault.kind == Fault::Kind::provider) {
+      constexpr std::uint64_t scatter = 2654435761;
+      state_.waits[record.worker].extend(
+          step.fault, record.started, event_.ts, state_.plan->max_wait.value_or(default_max_wait),
+          static_cast<std::uint64_t>(event_.ts.time_since_epoch().count()) * scatter);
+    }
     return {};
+  }
+
+  Result<> operator()(const StepUsage& used) {
+    const StepRecord* step = task_.running_step();
+    TGRUN_TRY(require_running(step == nullptr ? Role::executor : step->role, used.dispatch));
+    bill(used.usage);
+    return {};
+  }
+
+  Result<> operator()(const TaskWaiting& wait) {
+    TGRUN_TRY(require_workable());
+    TGRUN_TRY(require(state_.wait_of(wait.worker) != nullptr, "no provider has turned that worker away"));
+    task_.waits_for = wait.worker;
+    return become(waiting);
   }
 
   Result<> operator()(const AttemptFailed& failure) {
@@ -208,6 +233,22 @@ class Transition {
   [[nodiscard]] const TaskSpec& spec() const { return state_.spec(index_); }
   [[nodiscard]] TaskStatus status() const { return state_.graph.status(index_); }
   [[nodiscard]] Attempt& attempt() const { return task_.attempts.back(); }
+
+  /// A worker's latest word on what the running step has used takes the place of its earlier one.
+  void bill(const std::optional<Usage>& usage) {
+    if (!usage) return;
+    const double more =
+        usage->billed_usd() -
+        std::exchange(attempt().steps.back().result.usage, usage).value_or(Usage()).billed_usd();
+    task_.billed_usd += more;
+    state_.billed_usd += more;
+  }
+
+  /// A step that began before the wait ended says nothing of the provider now.
+  void end_wait(const StepRecord& step) {
+    const ProviderWait* wait = state_.wait_of(step.worker);
+    if (wait != nullptr && step.started >= wait->until) state_.waits.erase(step.worker);
+  }
 
   void take_effect(const StepRecord& step) {
     const StepResult& result = step.result;

@@ -1,6 +1,5 @@
 #include "runtime/steps/confinement.hpp"
 
-#include "runtime/plan/roster.hpp"
 #include "runtime/process/shell_words.hpp"
 #include "runtime/steps/cli_state.hpp"
 
@@ -38,16 +37,15 @@ bool wants_sandbox(const StepOrder& order) {
 Result<Sandbox> confine(const StepOrder& order, const RunFolder& folder, const Site& site,
                         Environment& environment, bool is_setup) {
   const SandboxSpec& spec = is_setup ? order.plan->sandbox : order.plan->sandbox_of(order.owner_spec());
-  const bool reviews = !is_setup && order.step.role == Role::reviewer;
+  const bool only_reads = !is_setup && order.abilities().read_only();
   Sandbox sandbox(environment);
-  if (!reviews) TGRUN_TRY(sandbox.keep_caches_in(site.caches));
+  if (is_setup || order.step.role != Role::reviewer) TGRUN_TRY(sandbox.keep_caches_in(site.caches));
   for (const std::string& path : spec.writable) sandbox.allow_writing(path);
-  reviews ? sandbox.allow_reading(site.root) : sandbox.allow_writing(site.root);
+  only_reads ? sandbox.allow_reading(site.root) : sandbox.allow_writing(site.root);
 
   sandbox.hide(folder.store());
   for (const std::string& holdout : order.plan->holdouts) sandbox.hide(holdout);
-  for (const WorkerSpec& worker : Roster::built_in().workers)
-    hide_login(*Worker::of(worker)->home(), environment, sandbox);
+  hide_logins(environment, sandbox);
   if (!site.checkout.empty()) {
     sandbox.hide(site.checkout);
     for (const Path& checkout : site.all_checkouts) sandbox.hide(checkout);

@@ -1,6 +1,9 @@
 #include "runtime/steps/perform.hpp"
 
+#include <atomic>
 #include <exception>
+#include <mutex>
+#include <utility>
 
 namespace tgrun {
 namespace {
@@ -8,15 +11,21 @@ namespace {
 class Performance : public std::enable_shared_from_this<Performance> {
  public:
   Performance(std::unique_ptr<Step> step, Launcher& launcher, Background& background, StopTokens stop,
-              std::function<void(StepEnd)> done)
-      : done_(std::move(done)),
+              StepListeners listeners)
+      : listeners_(std::move(listeners)),
         step_(std::move(step)),
         launcher_(&launcher),
         background_(&background),
-        stop_(std::move(stop)) {}
+        stop_(std::move(stop)),
+        pass_stop_on_(stop_.terminate, [this] { ender_.request_stop(); }) {}
 
   void begin() {
     background_->post([self = shared_from_this()] { self->prepare(); });
+  }
+
+  void look_soon() {
+    if (is_running_ && !look_is_due_.exchange(true))
+      background_->post([self = shared_from_this()] { self->look(); });
   }
 
  private:
@@ -25,35 +34,53 @@ class Performance : public std::enable_shared_from_this<Performance> {
     if (!start) {
       fail(start.error());
     } else if (const auto* spec = std::get_if<ProcessSpec>(&*start)) {
-      launcher_->launch(*spec, stop_, [self = shared_from_this()](const ProcessResult& result) {
-        self->background_->post([self, result] { self->conclude(result); });
-      });
+      is_running_ = true;
+      launcher_->launch(*spec, {ender_.get_token(), stop_.kill},
+                        [self = shared_from_this()](const ProcessResult& result) {
+                          self->background_->post([self, result] { self->conclude(result); });
+                        });
     } else {
       finish(std::get<StepEnd>(*start));
     }
   }
 
+  void look() {
+    const std::scoped_lock lock(mutex_);
+    look_is_due_ = false;
+    if (!is_running_) return;
+    // An error comes up again at the conclusion.
+    if (!guarded([&] { return step_->look(); }).value_or(false)) ender_.request_stop();
+    report_usage();
+  }
+
+  void report_usage() {
+    if (const auto usage = step_->usage(); usage && usage != std::exchange(reported_, usage))
+      listeners_.used(*usage);
+  }
+
   void conclude(const ProcessResult& process) {
     using enum ProcessResult::End;
-    switch (process.end) {
-      case stopped: fail({Error::Kind::bad_input, "it was told to stop"}); return;
-      case mishap: fail({Error::Kind::bad_input, process.cause}); return;
-      case output_lost: fail({Error::Kind::cannot_go_on, process.cause}); return;
-      case ran: break;
+    const std::scoped_lock lock(mutex_);
+    is_running_ = false;
+    if (process.end == mishap || process.end == output_lost) {
+      fail({process.end == mishap ? Error::Kind::bad_input : Error::Kind::cannot_go_on, process.cause});
+      return;
     }
-    auto end = guarded([&] { return step_->conclude(process); });
+    auto end = guarded(
+        [&] { return process.end == ran ? step_->conclude(process) : step_->conclude_stopped(process); });
+    if (stop_.terminate.stop_requested()) report_usage();  // The end may find nobody left to hear it.
     end ? finish(std::move(*end)) : fail(end.error());
   }
 
   void fail(const Error& error) {
     // Whatever fails after a stop, such as a git call, fails because of it.
     const bool stops_the_run = error.kind == Error::Kind::cannot_go_on && !stop_.terminate.stop_requested();
-    finish(stops_the_run ? error : step_->lost(error.message));
+    finish(stops_the_run ? error : step_->lost({.cause = error.message}));
   }
 
   void finish(StepEnd end) {
     step_->clean_up();
-    done_(std::move(end));
+    listeners_.done(std::move(end));
   }
 
   /// An exception loses one step, as it would in an actor.
@@ -66,19 +93,29 @@ class Performance : public std::enable_shared_from_this<Performance> {
     }
   }
 
-  std::function<void(StepEnd)> done_;  // First, since it keeps alive what the step points to.
+  StepListeners listeners_;  // First, since it keeps alive what the step points to.
   std::unique_ptr<Step> step_;
   Launcher* launcher_;
   Background* background_;
   StopTokens stop_;
+  std::stop_source ender_;
+  std::stop_callback<std::function<void()>> pass_stop_on_;
+  std::mutex mutex_;
+  std::atomic<bool> is_running_ = false;
+  std::atomic<bool> look_is_due_ = false;
+  std::optional<Usage> reported_;
 };
 
 }  // namespace
 
-void perform(std::unique_ptr<Step> step, Launcher& launcher, Background& background, StopTokens stop,
-             std::function<void(StepEnd)> done) {
-  std::make_shared<Performance>(std::move(step), launcher, background, std::move(stop), std::move(done))
-      ->begin();
+std::function<void()> perform(std::unique_ptr<Step> step, Launcher& launcher, Background& background,
+                              StopTokens stop, StepListeners listeners) {
+  const auto performance = std::make_shared<Performance>(std::move(step), launcher, background,
+                                                         std::move(stop), std::move(listeners));
+  performance->begin();
+  return [weak = std::weak_ptr(performance)] {
+    if (const auto alive = weak.lock()) alive->look_soon();
+  };
 }
 
 }  // namespace tgrun

@@ -5,7 +5,10 @@
 #include <fmt/format.h>
 
 #include "runtime/plan/roster.hpp"
+#include "runtime/steps/assignment.hpp"
 #include "runtime/steps/step_environment.hpp"
+#include "runtime/text/ascii.hpp"
+#include "runtime/workers/built_in.hpp"
 #include "runtime/workers/worker.hpp"
 
 namespace tgrun {
@@ -15,11 +18,10 @@ namespace {
 Error nobody_named(const Plan& plan, const TaskSpec& task) {
   std::vector<std::string> installed;
   for (const WorkerSpec& worker : Roster::built_in().workers) {
-    if (Environment().has_program(Worker::of(worker)->program(), plan.workdir))
-      installed.push_back(worker.name);
+    if (Environment().has_program(worker.name, plan.workdir)) installed.push_back(worker.name);
   }
   const std::string_view key = task.prompt.empty() ? "reviewer" : "worker";
-  const std::string found = installed.empty() ? "Neither claude nor codex is on PATH"
+  const std::string found = installed.empty() ? "No agent CLI is on PATH"
                                               : fmt::format("Found on PATH: {}", fmt::join(installed, ", "));
   return bad_input(
              fmt::format("task \"{0}\" needs a {1}, and none is named. {2}. Name one with --{1}, or with "
@@ -31,18 +33,48 @@ Error nobody_named(const Plan& plan, const TaskSpec& task) {
 Result<> check_worker(const StepOrder& order, const std::string& name) {
   const WorkerSpec* spec = order.plan->find_worker(name);
   if (spec == nullptr) return bad_input(fmt::format("there is no worker \"{}\"", name));
-  const Environment environment = TGRUN_TRY(step_environment(order, RunFolder({}), {}, spec));
-  const auto worker = Worker::of(*spec);
-  if (worker->program().empty() || environment.has_program(worker->program(), order.plan->workdir)) return {};
-  return bad_input(
-      fmt::format("the worker \"{}\" needs the program {}, which is not on PATH", name, worker->program()));
+  const Environment environment =
+      TGRUN_TRY(step_environment(order, RunFolder({}), {}, order.plan->secrets, spec));
+  if (Worker::home_of(spec->kind) && !environment.has_program(name_of(spec->kind), order.plan->workdir)) {
+    return bad_input(fmt::format("the worker \"{}\" needs the program {}, which is not on PATH", name,
+                                 name_of(spec->kind)));
+  }
+  if (needs_key(*spec) && environment.find(key_variable_of(*spec)).value_or("").empty()) {
+    return cannot_go_on(
+        fmt::format("the worker \"{}\" needs its key in {}, which is not set", name, key_variable_of(*spec)));
+  }
+  return {};
+}
+
+Result<> check_grants(const Plan& plan, const TaskSpec& task, Environment environment) {
+  for (const std::string& grant : task.tools) {
+    const McpServer* server = plan.find_server(grant);
+    for (const std::string& name : plan.workers_of(task)) {
+      if (is_own_search(plan, *plan.find_worker(name), grant)) continue;
+      if (server == nullptr) {
+        return bad_input(fmt::format(
+            R"(the worker "{}" has no web search of its own. Name a server "{}" under "mcp_servers".)", name,
+            grant));
+      }
+      TGRUN_TRY(environment.apply(server->env));
+      // One that is named by its path may be made by the setup or an earlier task.
+      if (const std::string& program = server->argv.front();
+          !program.contains('/') && !environment.has_program(program, plan.workdir)) {
+        return bad_input(
+            fmt::format("the MCP server \"{}\" needs the program {}, which is not on PATH", grant, program));
+      }
+    }
+  }
+  return {};
 }
 
 Result<> check_task(const StepOrder& order, const std::vector<std::string>& workers) {
   const Plan& plan = *order.plan;
   const TaskSpec& task = order.spec();
-  TGRUN_TRY(step_environment(order, RunFolder({}), {}, nullptr));
+  const Environment environment =
+      TGRUN_TRY(step_environment(order, RunFolder({}), {}, plan.secrets, nullptr));
   for (const std::string& name : workers) TGRUN_TRY(check_worker(order, name));
+  TGRUN_TRY(check_grants(plan, task, environment));
   if (task.prompt.empty() || !task.deps.empty()) return {};
   for (const std::string& name : plan.context_of(task)) {
     std::error_code error;
@@ -79,10 +111,36 @@ Result<> preflight(const std::shared_ptr<const Plan>& plan) {
     const auto workers = workers_needed(*plan, task);
     if (std::ranges::any_of(workers, &std::string::empty)) return std::unexpected(nobody_named(*plan, task));
     const bool reads_context_at_once = !task.prompt.empty() && task.deps.empty();
-    if (task.env.empty() && task.context.empty() && !checked.emplace(workers, reads_context_at_once).second)
+    if (task.env.empty() && task.context.empty() && task.tools.empty() &&
+        !checked.emplace(workers, reads_context_at_once).second)
       continue;
     if (const auto fit = check_task({.plan = plan, .task = index}, workers); !fit) {
-      return bad_input(fmt::format("task \"{}\": {}", task.id, fit.error().message));
+      return std::unexpected(
+          Error{fit.error().kind, fmt::format("task \"{}\": {}", task.id, fit.error().message)});
+    }
+  }
+  return {};
+}
+
+bool has_known_cost(const Plan& plan, const WorkerSpec& worker) {
+  // claude knows the prices of its own models, which go by these names.
+  const bool prices_itself =
+      worker.kind == WorkerKind::claude &&
+      (worker.model.empty() ||
+       std::ranges::any_of(split("claude opus sonnet haiku fable", ' '),
+                           [&](std::string_view name) { return worker.model.contains(name); }));
+  return prices_itself || worker.reports_cost || price_of(worker, worker.model, plan.prices);
+}
+
+Result<> check_prices(const Plan& plan, bool run_has_budget) {
+  for (const TaskSpec& task : plan.tasks) {
+    if (!run_has_budget && !task.budget_usd) continue;
+    for (const std::string& name : workers_needed(plan, task)) {
+      const WorkerSpec* worker = plan.find_worker(name);
+      if (worker == nullptr || worker->is_subscription || has_known_cost(plan, *worker)) continue;
+      return bad_input(fmt::format(
+          "a budget cannot be kept: the price of the worker \"{}\" is unknown. Give it {}a \"price\".", name,
+          worker->kind != WorkerKind::command && worker->model.empty() ? "a \"model\" or " : ""));
     }
   }
   return {};

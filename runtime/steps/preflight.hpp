@@ -11,4 +11,10 @@ namespace tgrun {
 /// or not installed, a variable that is not set, a context file that no earlier task could make.
 [[nodiscard]] Result<> preflight(const std::shared_ptr<const Plan>& plan);
 
+/// Whether what the worker spends can be told, going by its entry alone.
+[[nodiscard]] bool has_known_cost(const Plan& plan, const WorkerSpec& worker);
+
+/// Refuses a budget over a worker whose cost is not known.
+[[nodiscard]] Result<> check_prices(const Plan& plan, bool run_has_budget);
+
 }  // namespace tgrun

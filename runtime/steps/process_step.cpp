@@ -7,6 +7,7 @@
 #include "runtime/steps/step_environment.hpp"
 #include "runtime/store/reports.hpp"
 #include "runtime/text/excerpt.hpp"
+#include "runtime/text/redactor.hpp"
 #include "runtime/workers/worker.hpp"
 
 namespace tgrun {
@@ -26,7 +27,8 @@ Result<> ProcessStep::enter(const StopTokens& stop) {
 }
 
 Result<bool> ProcessStep::run_setup(const StopTokens& stop) {
-  ProcessSpec spec = TGRUN_TRY(build(shell_command(order().plan->setup.run), nullptr, Purpose::setup));
+  const auto line = [&](Environment&, Sandbox*) { return shell_command(order().plan->setup.run); };
+  ProcessSpec spec = TGRUN_TRY(build(line, nullptr, Purpose::setup));
   spec.output_file = files_.setup;
   spec.error_file.clear();
   spec.timeout = default_step_timeout;
@@ -46,34 +48,35 @@ std::string ProcessStep::describe_setup_failure() const {
   return fmt::format("{}: {}", setup_failure_->failure, last_lines(setup_failure_->output, 1));
 }
 
-Result<ProcessSpec> ProcessStep::process(const std::vector<std::string>& argv, const WorkerSpec* worker) {
-  return build(argv, worker, Purpose::step);
+Result<ProcessSpec> ProcessStep::process(const CommandLine& line) {
+  return build([&](Environment&, Sandbox*) { return line; }, nullptr, Purpose::step);
 }
 
-Result<ProcessSpec> ProcessStep::build(const std::vector<std::string>& argv, const WorkerSpec* worker,
-                                       Purpose purpose) {
+Result<ProcessSpec> ProcessStep::process(const WorkerSpec& worker, const Starter& start) {
+  return build(start, &worker, Purpose::step);
+}
+
+Result<ProcessSpec> ProcessStep::build(const Starter& start, const WorkerSpec* worker, Purpose purpose) {
   const RunFolder& folder = setting().folder;
   const bool is_setup = purpose == Purpose::setup;
   TGRUN_TRY(provide_reports(folder, order().owner_spec().deps));
   if (!order().feedback.empty())
     TGRUN_TRY(write_log(folder.feedback(order().spec().id, order().attempt), order().feedback));
 
-  Environment environment = TGRUN_TRY(step_environment(order(), folder, site_, worker, is_setup));
-  ProcessSpec spec{.argv = argv,
-                   .directory = site_.directory,
+  Environment environment =
+      TGRUN_TRY(step_environment(order(), folder, site_, setting().secrets, worker, is_setup));
+  ProcessSpec spec{.directory = site_.directory,
                    .output_file = files_.output,
                    .error_file = files_.errors,
                    .lock_file = folder.process_lock(),
-                   .timeout = order().timeout};
+                   .timeout = order().timeout,
+                   .secrets = setting().redacted};
   const bool confines_setup = setting().has_sandbox && order().plan->sandbox.mode != SandboxSpec::Mode::off;
   if (is_setup ? confines_setup : is_sandboxed_) {
     Sandbox sandbox = TGRUN_TRY(confine(order(), folder, site_, environment, is_setup));
-    if (const auto home = worker == nullptr ? std::nullopt : Worker::of(*worker)->home()) {
-      const Path state =
-          folder.scratch() / fmt::format("state-{}", std::to_underlying(order().step.dispatch));
-      TGRUN_TRY(cli_state_.emplace(*home, environment, state).install(sandbox, environment));
-    }
-    spec.argv = sandbox.wrap(argv, site_.directory);
+    spec.argv = sandbox.wrap(TGRUN_TRY(start(environment, &sandbox)), site_.directory);
+  } else {
+    spec.argv = TGRUN_TRY(start(environment, nullptr));
   }
   spec.environment = environment.entries();
   return spec;
@@ -96,13 +99,12 @@ Result<StepEnd> ProcessStep::leave(StepResult result) {
 }
 
 void ProcessStep::clean_up() {
-  cli_state_.reset();
   if (std::exchange(holds_site_, false)) setting().workspace->abandon(order());
 }
 
 Result<> ProcessStep::write_log(const Path& file, std::string_view text) const {
   TGRUN_TRY(make_private_folder(setting().folder.logs()));
-  return write_file(file, text);
+  return write_file(file, Redactor(setting().redacted).whole(text));
 }
 
 }  // namespace tgrun

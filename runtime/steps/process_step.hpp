@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "runtime/steps/cli_state.hpp"
 #include "runtime/steps/step.hpp"
+#include "runtime/workers/worker.hpp"
 
 namespace tgrun {
 
@@ -27,8 +27,11 @@ class ProcessStep : public Step {
   [[nodiscard]] std::string describe_setup_failure() const;
 
   /// A process at the site, with the step's variables, files and time-out.
-  [[nodiscard]] Result<ProcessSpec> process(const std::vector<std::string>& argv,
-                                            const WorkerSpec* worker = nullptr);
+  [[nodiscard]] Result<ProcessSpec> process(const CommandLine& line);
+
+  /// The same for a worker, whose command line comes with changes to its environment and any sandbox.
+  using Starter = std::function<Result<CommandLine>(Environment&, Sandbox*)>;
+  [[nodiscard]] Result<ProcessSpec> process(const WorkerSpec& worker, const Starter& start);
 
   /// The exit, and excerpts of what was printed.
   [[nodiscard]] Result<StepResult> read_result(const ProcessResult& process) const;
@@ -41,8 +44,7 @@ class ProcessStep : public Step {
  private:
   enum class Purpose : std::uint8_t { step, setup };
 
-  [[nodiscard]] Result<ProcessSpec> build(const std::vector<std::string>& argv, const WorkerSpec* worker,
-                                          Purpose purpose);
+  [[nodiscard]] Result<ProcessSpec> build(const Starter& start, const WorkerSpec* worker, Purpose purpose);
   [[nodiscard]] Result<bool> run_setup(const StopTokens& stop);
 
   StepFiles files_;
@@ -50,7 +52,6 @@ class ProcessStep : public Step {
   bool holds_site_ = false;
   bool is_sandboxed_;
   std::optional<StepResult> setup_failure_;
-  std::optional<CliState> cli_state_;
 };
 
 }  // namespace tgrun

@@ -4,6 +4,7 @@
 #include "runtime/context/verdict.hpp"
 #include "runtime/io/lines.hpp"
 #include "runtime/store/reports.hpp"
+#include "runtime/text/excerpt.hpp"
 
 namespace tgrun {
 
@@ -12,18 +13,34 @@ Result<Step::Start> ReviewStep::prepare(const StopTokens& stop) {
   TGRUN_TRY(enter(stop));
   Briefing briefing = TGRUN_TRY(gather_briefing());
   briefing.claim = TGRUN_TRY(read_report(setting().folder, order().spec().id, max_claim_bytes));
-  if (const auto added = add_changes(briefing, stop); !added) {
+  if (order().plan->role_of(order().spec()).can.read_only()) {
+    briefing.tool_log = tool_log();
+  } else if (const auto added = add_changes(briefing, stop); !added) {
     briefing.diff = "No diff is to be had (" + added.error().message + "). Read the files.";
   }
   return start_worker(reviewer_prompt(order(), briefing));
 }
 
+std::string ReviewStep::tool_log() const {
+  constexpr std::size_t max_bytes = 100'000;
+  std::string log;
+  for (const DispatchId dispatch : order().executions) {
+    for (const Activity& activity :
+         read_activity(setting().folder.step_files(order().spec().id, dispatch, Role::executor).activity)) {
+      if (activity.kind != Activity::Kind::model) log += describe_activity(activity) + '\n';
+    }
+  }
+  return excerpt(log, max_bytes);
+}
+
 Result<> ReviewStep::add_changes(Briefing& briefing, const StopTokens& stop) const {
   constexpr std::size_t max_diff_bytes = 100'000;
-  TGRUN_TRY(setting().workspace->write_changes(order(), files().diff, stop));
-  briefing.diff = TGRUN_TRY(read_excerpt(files().diff, max_diff_bytes));
-  briefing.warnings = TGRUN_TRY(diff_warnings(files().diff));
-  return {};
+  const Path patch = setting().folder.scratch() / files().diff.filename();
+  const TemporaryFile unredacted(patch);
+  TGRUN_TRY(setting().workspace->write_changes(order(), patch, stop));
+  briefing.diff = TGRUN_TRY(read_excerpt(patch, max_diff_bytes));
+  briefing.warnings = TGRUN_TRY(diff_warnings(patch));
+  return write_log(files().diff, briefing.diff);
 }
 
 Result<> ReviewStep::take_reply(const std::optional<std::string>& report, StepResult& result) {

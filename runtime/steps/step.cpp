@@ -16,9 +16,10 @@ std::unique_ptr<Step> Step::of(StepOrder order, const StepSetting& setting) {
   return std::make_unique<WorkspaceStep>(std::move(order), setting);
 }
 
-StepEnd Step::lost(std::string_view cause, std::optional<Usage> usage) const {
+StepEnd Step::lost(Fault fault) const {
   constexpr std::size_t max_bytes = 500;
-  return StepLost{order_.step.role, order_.step.dispatch, headline(cause, max_bytes), usage};
+  fault.cause = headline(fault.cause, max_bytes);
+  return StepLost{order_.step.role, order_.step.dispatch, std::move(fault), usage()};
 }
 
 StepEnd Step::finished(StepResult result) const {

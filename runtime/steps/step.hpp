@@ -16,6 +16,8 @@ struct StepSetting {
   std::unique_ptr<Workspace> workspace;
   Launcher* launcher = nullptr;
   bool has_sandbox = false;
+  Secrets secrets;                    ///< Of the plan as it was given, since the log's plan has none.
+  std::vector<std::string> redacted;  ///< What no log may hold.
 };
 
 /// The work of one dispatch, before and after its process. Both halves block, so no actor calls them.
@@ -32,13 +34,23 @@ class Step {
 
   [[nodiscard]] virtual Result<Start> prepare(const StopTokens& stop) = 0;
 
+  /// Called now and then while a worker runs. False if its process should be ended.
+  [[nodiscard]] virtual Result<bool> look() { return true; }
+
+  /// What its worker has used, as of the last call.
+  [[nodiscard]] virtual std::optional<Usage> usage() const { return std::nullopt; }
+
   /// For a process that ran to an exit.
   [[nodiscard]] virtual Result<StepEnd> conclude(const ProcessResult& process) = 0;
+
+  [[nodiscard]] virtual Result<StepEnd> conclude_stopped(const ProcessResult& /*process*/) {
+    return lost({.cause = "it was told to stop"});
+  }
 
   /// Called last, however the step ended.
   virtual void clean_up() {}
 
-  [[nodiscard]] StepEnd lost(std::string_view cause, std::optional<Usage> usage = {}) const;
+  [[nodiscard]] StepEnd lost(Fault fault) const;
 
  protected:
   [[nodiscard]] const StepOrder& order() const { return order_; }

@@ -1,15 +1,14 @@
 #include "runtime/steps/step_environment.hpp"
 
+#include <set>
+
 #include <fmt/format.h>
 
+#include "runtime/plan/secrets.hpp"
 #include "runtime/text/ascii.hpp"
 
 namespace tgrun {
 namespace {
-
-constexpr std::array provider_keys{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN",
-                                   "OPENAI_API_KEY",    "CODEX_API_KEY",        "GEMINI_API_KEY",
-                                   "GOOGLE_API_KEY",    "OPENROUTER_API_KEY"};
 
 void lead_into_slot(Environment& environment, const Site& site) {
   const auto mapped = [&](const Path& entry) -> std::string {
@@ -39,10 +38,11 @@ void lead_into_slot(Environment& environment, const Site& site) {
 }  // namespace
 
 Result<Environment> step_environment(const StepOrder& order, const RunFolder& folder, const Site& site,
-                                     const WorkerSpec* worker, bool is_setup) {
+                                     const Secrets& secrets, const WorkerSpec* worker, bool is_setup) {
   const TaskSpec& task = order.owner_spec();
   const Role role = is_check(order.step.role) ? Role::gate : order.step.role;
   Environment environment;
+  environment.know(secrets.values);
   environment.set("PWD", site.directory);
   environment.set("TGRUN_RUN", folder.id());
   environment.set("TGRUN_TASK", task.id);
@@ -59,12 +59,36 @@ Result<Environment> step_environment(const StepOrder& order, const RunFolder& fo
   const auto variables = is_setup ? order.plan->env : order.plan->env_of(task);
   TGRUN_TRY(environment.apply(variables));
   if (worker != nullptr) TGRUN_TRY(environment.apply(worker->env));
-  for (const char* key : provider_keys) {
+  for (const std::string& key : key_variables(*order.plan)) {
     const bool is_asked_for = std::ranges::count(variables, key, &Variable::name) > 0;
     if ((is_setup || role == Role::gate) && !is_asked_for) environment.unset(key);
+    // With a key in sight, a CLI bills that and not the subscription.
+    if (worker != nullptr && worker->is_subscription && !key.contains("OAUTH")) environment.unset(key);
   }
   if (!site.checkout.empty()) lead_into_slot(environment, site);
   return environment;
+}
+
+std::vector<std::string> secret_values(const Plan& plan) {
+  const auto keys = key_variables(plan);
+  std::set<std::string> values;
+  for (const std::string& key : keys) values.insert(own_variable(key.c_str()).value_or(""));
+  const auto add = [&](const std::vector<Variable>& variables) {
+    for (const Variable& variable : variables) {
+      if (!variable.value.contains("${") ||
+          (!holds_a_secret(variable) && std::ranges::count(keys, variable.name) == 0))
+        continue;
+      Environment environment;
+      environment.know(plan.secrets.values);
+      if (environment.apply({&variable, 1})) values.insert(*environment.find(variable.name));
+    }
+  };
+  add(plan.env);
+  for (const TaskSpec& task : plan.tasks) add(task.env);
+  for (const WorkerSpec& worker : plan.workers) add(worker.env);
+  for (const McpServer& server : plan.mcp_servers) add(server.env);
+  values.erase("");
+  return {values.begin(), values.end()};
 }
 
 }  // namespace tgrun

@@ -10,7 +10,10 @@ namespace tgrun {
 /// A check or a setup inherits no provider's key, and in a slot no search path leads into the user's
 /// checkout.
 [[nodiscard]] Result<Environment> step_environment(const StepOrder& order, const RunFolder& folder,
-                                                   const Site& site, const WorkerSpec* worker,
-                                                   bool is_setup = false);
+                                                   const Site& site, const Secrets& secrets,
+                                                   const WorkerSpec* worker, bool is_setup = false);
+
+/// The keys that a step of this plan might print.
+[[nodiscard]] std::vector<std::string> secret_values(const Plan& plan);
 
 }  // namespace tgrun

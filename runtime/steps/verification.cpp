@@ -10,17 +10,6 @@
 namespace tgrun {
 namespace {
 
-Result<StepResult> run_check(StepOrder order, const StepSetting& setting) {
-  const auto step = Step::of(std::move(order), setting);
-  const Step::Start start = TGRUN_TRY(step->prepare({}));
-  const auto* spec = std::get_if<ProcessSpec>(&start);
-  const ProcessResult process = spec == nullptr ? ProcessResult() : setting.launcher->run(*spec, {});
-  if (process.end != ProcessResult::End::ran)
-    return cannot_go_on("a check could not be run: " + process.cause);
-  const StepEnd end = spec == nullptr ? std::get<StepEnd>(start) : TGRUN_TRY(step->conclude(process));
-  return std::get<StepFinished>(end).result;
-}
-
 /// The first red check of the task's gate on this commit, if any.
 Result<std::optional<StepRecord>> run_gate(const RunState& state, TaskIndex task, const std::string& commit,
                                            const StepSetting& setting) {
@@ -87,6 +76,17 @@ Result<std::string> find_breaker(const RunState& state, TaskIndex task, const St
 }
 
 }  // namespace
+
+Result<StepResult> run_check(StepOrder order, const StepSetting& setting) {
+  const auto step = Step::of(std::move(order), setting);
+  const Step::Start start = TGRUN_TRY(step->prepare({}));
+  const auto* spec = std::get_if<ProcessSpec>(&start);
+  const ProcessResult process = spec == nullptr ? ProcessResult() : setting.launcher->run(*spec, {});
+  if (process.end != ProcessResult::End::ran)
+    return cannot_go_on("a check could not be run: " + process.cause);
+  const StepEnd end = spec == nullptr ? std::get<StepEnd>(start) : TGRUN_TRY(step->conclude(process));
+  return std::get<StepFinished>(end).result;
+}
 
 Result<std::vector<Finding>> verify_run(const RunState& state, const Repository& repository,
                                         const StepSetting& setting, bool at_tip) {

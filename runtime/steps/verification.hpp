@@ -19,6 +19,9 @@ struct Finding {
   std::string broken_by;  ///< The task whose landing first made the gate red.
 };
 
+/// Runs one check outside a run, and waits for it.
+[[nodiscard]] Result<StepResult> run_check(StepOrder order, const StepSetting& setting);
+
 /// Holds each done task's commit against the log and runs its gate again: on that commit, or `at_tip` on the
 /// run's final tree. The setting's workspace should have slots that no run has used.
 [[nodiscard]] Result<std::vector<Finding>> verify_run(const RunState& state, const Repository& repository,

@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "runtime/steps/assignment.hpp"
 #include "runtime/store/reports.hpp"
+#include "runtime/text/duration.hpp"
 #include "runtime/text/excerpt.hpp"
 
 namespace tgrun {
@@ -51,30 +53,98 @@ Result<Briefing> WorkerStep::gather_briefing() const {
 Result<Step::Start> WorkerStep::start_worker(std::string_view prompt) {
   const WorkerSpec* spec = order().plan->find_worker(order().step.worker);
   if (spec == nullptr) return bad_input(fmt::format("there is no worker \"{}\"", order().step.worker));
-  worker_ = Worker::of(*spec);
+  worker_ = Worker::of(*order().plan, *spec);
   // A file and not a pipe: it takes any size, and nothing waits for a worker that never reads it.
   TGRUN_TRY(write_log(files().prompt, prompt));
-  ProcessSpec started = TGRUN_TRY(process(worker_->command_line(order().step.role), spec));
+  ProcessSpec started = TGRUN_TRY(process(*spec, std::bind_front(&WorkerStep::equip, this)));
   started.input_file = files().prompt;
-  started.writes_output_itself = spec->kind != WorkerKind::command;
+  started.spools_output = spec->kind != WorkerKind::command;
+  watch_.emplace(*worker_, files());
   return started;
+}
+
+Path WorkerStep::session() const {
+  return setting().folder.scratch() /
+         fmt::format("session-{}-{}", std::to_underlying(order().task), name_of(order().step.role));
+}
+
+Result<CommandLine> WorkerStep::equip(Environment& environment, Sandbox* sandbox) {
+  const Path& folder = folder_
+                           .emplace(setting().folder.scratch() /
+                                    fmt::format("dispatch-{}", std::to_underlying(order().step.dispatch)))
+                           .path();
+  Assignment assignment{.root = site().root, .folder = folder, .session = session(), .sandbox = sandbox};
+  if (!order().is_repeat) TGRUN_TRY(remove_tree(assignment.session));
+  for (const Path& own : {assignment.folder, assignment.session}) {
+    TGRUN_TRY(make_private_folder(own));
+    if (sandbox != nullptr) sandbox->show_as(own, own, true);
+  }
+  if (const auto home = Worker::home_of(worker_->spec().kind);
+      home && (sandbox != nullptr || home->is_rewritten)) {
+    TGRUN_TRY(cli_state_.emplace(*home, environment, folder / "state").install(sandbox, environment));
+    assignment.state = cli_state_->folder();
+  } else if (home) {
+    assignment.state = state_folder_of(*home, environment);
+  }
+  TGRUN_TRY(assign(order(), worker_->spec(), environment, assignment));
+  return worker_->start(assignment, environment);
+}
+
+Result<bool> WorkerStep::look() {
+  return watch_ ? watch_->look(WorkerWatch::Clock::now()) : true;
+}
+
+std::optional<Usage> WorkerStep::usage() const {
+  if (watch_) return worker_->transcript().usage();
+  return order().step.worker.empty() ? std::nullopt
+                                     : std::optional(Usage{.cost_usd = 0});  // It never started.
+}
+
+/// Why the worker came to no answer, through no fault of the task.
+std::optional<Fault> WorkerStep::fault_of(const ProcessResult& process, const StepResult& result) const {
+  const Transcript& said = worker_->transcript();
+  if (said.fault || said.is_complete) return said.fault;
+  if (said.retrying) return said.retrying;
+  if (const auto limit = watch_->idled_for())
+    return Fault{.cause = "was silent for " + format_duration(*limit)};
+  if (process.end == ProcessResult::End::stopped) return Fault{.cause = "was told to stop"};
+  if (worker_->spec().kind == WorkerKind::command || process.exit.timed_out) return std::nullopt;
+  const std::string_view last_words = last_lines(result.errors, 1);
+  return Fault{.cause =
+                   fmt::format("ended without a result{}{}", last_words.empty() ? "" : "; ", last_words)};
 }
 
 Result<StepEnd> WorkerStep::conclude(const ProcessResult& process) {
   StepResult result = TGRUN_TRY(read_result(process));
-  const Reply reply = worker_ ? TGRUN_TRY(worker_->read(files().output)) : Reply{};
-  if (!reply.transport_fault.empty() && !process.exit.timed_out) {
-    const std::string_view last_words =
-        reply.transport_fault == ended_without_result ? last_lines(result.errors, 1) : "";
-    return lost(fmt::format("{} {}{}{}", order().step.worker, reply.transport_fault,
-                            last_words.empty() ? "" : "; ", last_words),
-                reply.usage);
+  std::optional<std::string> report;
+  if (watch_) {
+    TGRUN_TRY(watch_->finish(process.exit, result.errors));
+    if (auto fault = fault_of(process, result)) {
+      fault->cause.insert(0, order().step.worker + ' ');
+      return lost(std::move(*fault));
+    }
+    const Transcript& said = worker_->transcript();
+    // A result counts though its CLI then hangs, and has to be ended.
+    if (said.is_complete && (process.end == ProcessResult::End::stopped || process.exit.timed_out))
+      result.exit = {};
+    if (worker_->spec().kind != WorkerKind::command)
+      result.output = excerpt(*(report = said.report), event_excerpt_bytes);
+    result.usage = said.usage();
+    result.failure = said.failure;
+    std::ignore = remove_tree(session());
   }
-  if (reply.report) result.output = excerpt(*reply.report, event_excerpt_bytes);
-  result.usage = reply.usage;
-  result.failure = reply.failure;
-  TGRUN_TRY(take_reply(reply.report || process.output_bytes > 0 ? reply.report : "", result));
+  TGRUN_TRY(take_reply(report || process.output_bytes > 0 ? report : "", result));
   return leave(std::move(result));
+}
+
+Result<StepEnd> WorkerStep::conclude_stopped(const ProcessResult& process) {
+  return watch_ ? conclude(process) : Step::conclude_stopped(process);
+}
+
+void WorkerStep::clean_up() {
+  cli_state_.reset();
+  folder_.reset();
+  ProcessStep::clean_up();
 }
 
 }  // namespace tgrun

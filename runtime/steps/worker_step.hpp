@@ -1,7 +1,10 @@
 #pragma once
 
 #include "runtime/context/prompts.hpp"
+#include "runtime/io/temporary_file.hpp"
+#include "runtime/steps/cli_state.hpp"
 #include "runtime/steps/process_step.hpp"
+#include "runtime/steps/worker_watch.hpp"
 #include "runtime/workers/worker.hpp"
 
 namespace tgrun {
@@ -11,7 +14,11 @@ class WorkerStep : public ProcessStep {
  public:
   using ProcessStep::ProcessStep;
 
+  Result<bool> look() final;
+  [[nodiscard]] std::optional<Usage> usage() const final;
   Result<StepEnd> conclude(const ProcessResult& process) final;
+  Result<StepEnd> conclude_stopped(const ProcessResult& process) final;
+  void clean_up() final;
 
  protected:
   /// The dependencies' reports and the context files.
@@ -23,7 +30,14 @@ class WorkerStep : public ProcessStep {
   [[nodiscard]] virtual Result<> take_reply(const std::optional<std::string>& report, StepResult& result) = 0;
 
  private:
+  [[nodiscard]] Path session() const;
+  [[nodiscard]] Result<CommandLine> equip(Environment& environment, Sandbox* sandbox);
+  [[nodiscard]] std::optional<Fault> fault_of(const ProcessResult& process, const StepResult& result) const;
+
   std::unique_ptr<Worker> worker_;
+  std::optional<WorkerWatch> watch_;
+  std::optional<TemporaryFile> folder_;
+  std::optional<CliState> cli_state_;
 };
 
 }  // namespace tgrun

@@ -11,11 +11,13 @@ class WorkspaceStep final : public Step {
 
   Result<Start> prepare(const StopTokens& stop) override {
     StepResult result = TGRUN_TRY(setting().workspace->perform(order(), stop));
-    if (stop.terminate.stop_requested() && !result.succeeded()) return lost("it was told to stop");
+    if (stop.terminate.stop_requested() && !result.succeeded()) return conclude_stopped({});
     return finished(std::move(result));
   }
 
-  Result<StepEnd> conclude(const ProcessResult& /*process*/) override { return lost("it has no process"); }
+  Result<StepEnd> conclude(const ProcessResult& /*process*/) override {
+    return lost({.cause = "it has no process"});
+  }
 };
 
 }  // namespace tgrun

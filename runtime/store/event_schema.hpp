@@ -26,6 +26,32 @@ void fields(auto& field, Is<Variable> auto& variable) {
   field("value", variable.value);
 }
 
+void fields(auto& field, Is<Price> auto& price) {
+  field("input", price.input);
+  field("cached", price.cached);
+  field("cache_write", price.cache_write);
+  field("output", price.output);
+}
+
+void fields(auto& field, Is<ModelPrice> auto& entry) {
+  field("model", entry.model);
+  field("price", entry.price);
+}
+
+void fields(auto& field, Is<AgentRole> auto& role) {
+  field("name", role.name);
+  field("instructions", role.instructions);
+  field("write", role.can.write);
+  field("exec", role.can.exec);
+}
+
+void fields(auto& field, Is<McpServer> auto& server) {
+  field("name", server.name);
+  field("argv", server.argv);
+  field("env", server.env);
+  field("tools", server.tools);
+}
+
 void fields(auto& field, Is<WorkerSpec> auto& worker) {
   field("name", worker.name);
   field("kind", worker.kind);
@@ -33,6 +59,16 @@ void fields(auto& field, Is<WorkerSpec> auto& worker) {
   field("model", worker.model);
   field("args", worker.args);
   field("env", worker.env);
+  field("max_parallel", worker.max_parallel);
+  field("idle_timeout_ms", worker.idle_timeout);
+  field("price", worker.price);
+  field("reports_cost", worker.reports_cost);
+  field("is_subscription", worker.is_subscription);
+  field("base_url", worker.base_url);
+  field("api_key_env", worker.api_key_env);
+  field("max_turns", worker.max_turns);
+  field("max_tokens", worker.max_tokens);
+  field("context_tokens", worker.context_tokens);
 }
 
 void fields(auto& field, Is<SandboxSpec> auto& sandbox) {
@@ -66,6 +102,9 @@ void fields(auto& field, Is<TaskSpec> auto& task) {
   field("protect", task.protect);
   field("artifacts", task.artifacts);
   field("sandbox", task.sandbox);
+  field("agent", task.agent);
+  field("tools", task.tools);
+  field("budget_usd", task.budget_usd);
 }
 
 void fields(auto& field, Is<Plan> auto& plan) {
@@ -88,6 +127,13 @@ void fields(auto& field, Is<Plan> auto& plan) {
   field("setup_keep", plan.setup.keep);
   field("protect", plan.protect);
   field("holdouts", plan.holdouts);
+  field("budget_usd", plan.budget_usd);
+  field("max_wait_ms", plan.max_wait);
+  field("roles", plan.roles);
+  field("mcp_servers", plan.mcp_servers);
+  field("prices", plan.prices);
+  field("denied_commands", plan.denied_commands);
+  field("allowed_commands", plan.allowed_commands);
   field("tasks", plan.tasks);
 }
 
@@ -101,6 +147,7 @@ void fields(auto& field, Is<Usage> auto& usage) {
   field("cached_tokens", usage.cached_tokens);
   field("output_tokens", usage.output_tokens);
   field("cost_usd", usage.cost_usd);
+  field("is_notional", usage.is_notional);
 }
 
 void fields(auto& field, Is<RunCreated> auto& event) {
@@ -122,6 +169,7 @@ void fields(auto& field, Is<RunStarted> auto& event) {
   field("only", event.only);
   field("allow_red_base", event.allow_red_base);
   field("has_sandbox", event.has_sandbox);
+  field("budget_usd", event.budget_usd);
 }
 
 void fields(auto& field, Is<RunEnded> auto& event) {
@@ -164,8 +212,21 @@ void fields(auto& field, Is<StepFinished> auto& event) {
 void fields(auto& field, Is<StepLost> auto& event) {
   field("role", event.role);
   field("dispatch", event.dispatch);
-  field("cause", event.cause);
+  field("kind", event.fault.kind);
+  field("cause", event.fault.cause);
+  field("retry_after_ms", event.fault.retry_after);
   field("usage", event.usage);
+}
+
+void fields(auto& field, Is<StepUsage> auto& event) {
+  field("dispatch", event.dispatch);
+  field("usage", event.usage);
+}
+
+void fields(auto& field, Is<TaskWaiting> auto& event) {
+  field("worker", event.worker);
+  field("cause", event.cause);
+  field("until", event.until);
 }
 
 void fields(auto& field, Is<AttemptFailed> auto& event) {

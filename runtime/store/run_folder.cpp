@@ -15,7 +15,8 @@ StepFiles RunFolder::step_files(std::string_view task, DispatchId dispatch, Role
           .output = stem + ".out",
           .errors = stem + ".err",
           .setup = stem + ".setup",
-          .diff = stem + ".diff"};
+          .diff = stem + ".diff",
+          .activity = stem + ".activity"};
 }
 
 }  // namespace tgrun

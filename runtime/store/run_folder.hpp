@@ -15,6 +15,7 @@ struct StepFiles {
   Path errors;
   Path setup;
   Path diff;
+  Path activity;
 };
 
 /// Where things are in `runs/<run>/`.

@@ -1,8 +1,9 @@
 #include "runtime/workers/claude.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
-#include "runtime/workers/json_lines.hpp"
+#include "runtime/workers/provider_fault.hpp"
 
 namespace tgrun {
 namespace {
@@ -16,50 +17,120 @@ bool has_true_cost(JsonValue result) {
   return all_priced;
 }
 
-Usage read_usage(JsonValue result) {
-  const JsonValue tokens = result["usage"];
-  return {
-      .input_tokens = json_count(tokens["input_tokens"]) + json_count(tokens["cache_creation_input_tokens"]),
-      .cached_tokens = json_count(tokens["cache_read_input_tokens"]),
-      .output_tokens = json_count(tokens["output_tokens"]),
-      .cost_usd = has_true_cost(result) ? json_as<double>(result["total_cost_usd"]) : std::nullopt};
+ModelCall call_of(JsonValue message) {
+  const JsonValue tokens = message["usage"];
+  return {std::string(json_text(message["model"])), json_count(tokens["input_tokens"]),
+          json_count(tokens["cache_read_input_tokens"]), json_count(tokens["cache_creation_input_tokens"]),
+          json_count(tokens["output_tokens"])};
 }
 
-Reply read_result(JsonValue result) {
-  const std::string_view text = json_text(result["result"]);
-  const std::string_view subtype = json_text(result["subtype"]);
-  Reply reply{.report = std::string(text), .usage = read_usage(result)};
-  if (subtype.starts_with("error_max_")) {
-    reply.failure = fmt::format("it reached a limit of its own ({})", subtype);
-  } else if (json_as<bool>(result["is_error"]).value_or(false) || subtype.starts_with("error")) {
-    // A failure of the API has the subtype "success".
-    reply.transport_fault = fmt::format("reported an error: {}", text.empty() ? subtype : text);
+std::vector<std::string> allowed_tools(const Assignment& assignment) {
+  std::vector<std::string> allowed;
+  if (assignment.can.exec) allowed.emplace_back("Bash");
+  if (assignment.searches_web) allowed.insert(allowed.end(), {"WebSearch", "WebFetch"});
+  for (const GrantedServer& server : assignment.servers) {
+    if (server.tools.empty()) allowed.push_back("mcp__" + server.name);
+    for (const std::string& tool : server.tools)
+      allowed.push_back(fmt::format("mcp__{}__{}", server.name, tool));
   }
-  return reply;
+  return allowed;
 }
 
 }  // namespace
 
-std::vector<std::string> ClaudeWorker::command_line(Role role) const {
-  std::vector<std::string> line{"/usr/bin/env", "claude", "-p"};
-  if (!spec_.model.empty()) line.insert(line.end(), {"--model", spec_.model});
-  line.insert(line.end(), spec_.args.begin(), spec_.args.end());
-  line.insert(line.end(), {"--output-format", "stream-json", "--verbose", "--strict-mcp-config"});
-  if (role == Role::reviewer) {
-    // Without --restricted, settings in the tree under review could run commands or allow writes.
-    line.insert(line.end(), {"--restricted", "--permission-mode", "dontAsk", "--tools", "Read,Grep,Glob"});
-  } else {
-    line.insert(line.end(), {"--permission-mode", "acceptEdits", "--allowedTools", "Bash"});
+Result<CommandLine> ClaudeWorker::start(const Assignment& assignment, Environment& environment) {
+  // A hiccup should not cost its conversation, and a longer wait is the engine's to manage.
+  if (!environment.find("CLAUDE_CODE_MAX_RETRIES")) environment.set("CLAUDE_CODE_MAX_RETRIES", "2");
+  const Abilities can = assignment.can;
+  CommandLine line = cli({"-p"});
+  append(line, {"--output-format", "stream-json", "--verbose", "--include-partial-messages",
+                "--strict-mcp-config", "--permission-mode", can.read_only() ? "dontAsk" : "acceptEdits"});
+  // Without it, settings in the tree could run commands or allow writes.
+  if (!can.exec) line.emplace_back("--restricted");
+  if (!can.write || !can.exec) {
+    append(line, {"--tools",
+                  fmt::format("Read,Grep,Glob{}{}{}", can.write ? ",Edit,Write" : "", can.exec ? ",Bash" : "",
+                              assignment.searches_web ? ",WebSearch,WebFetch" : "")});
   }
+  if (const auto allowed = allowed_tools(assignment); !allowed.empty())
+    append(line, {"--allowedTools", fmt::to_string(fmt::join(allowed, ","))});
+  if (!assignment.servers.empty())
+    append(line, {"--mcp-config", fmt::format(R"({{"mcpServers":{}}})", servers_json(assignment.servers))});
+  if (assignment.allowance_usd && !spec().price)
+    append(line, {"--max-budget-usd", fmt::format("{:.9f}", *assignment.allowance_usd)});
   return line;
 }
 
-Result<Reply> ClaudeWorker::read(const Path& output) const {
-  Reply reply{.report = "", .transport_fault = ended_without_result};
-  TGRUN_TRY(read_json_lines(output, [&](JsonValue line) {
-    if (json_text(line["type"]) == "result") reply = read_result(line);
-  }));
-  return reply;
+void ClaudeWorker::hear(JsonValue line) {
+  const std::string_view type = json_text(line["type"]);
+  if (type == "assistant" || type == "user") hear_message(line);
+  if (type == "stream_event") hear_stream(line);
+  if (type == "result") hear_result(line);
+  if (type == "rate_limit_event" && json_text(line["rate_limit_info"]["status"]) == "rejected") {
+    const std::chrono::seconds reset(json_count(line["rate_limit_info"]["resetsAt"]));
+    retry_after_ = std::max(Timestamp(reset) - wall_clock(), Duration());
+  }
+  if (json_text(line["subtype"]) == "init") transcript().model = json_text(line["model"]);
+  if (json_text(line["subtype"]) == "api_retry") {
+    retry_after_ = Duration(json_count(line["retry_delay_ms"]));
+    transcript().retrying = classify_error(static_cast<int>(json_count(line["error_status"])),
+                                           json_text(line["error"]), retry_after_);
+  }
+}
+
+void ClaudeWorker::hear_message(JsonValue line) {
+  const JsonValue message = line["message"];
+  error_code_ = json_text(line["error"]);
+  if (json_text(message["model"]) == "<synthetic>") return;
+  transcript().is_complete = false;
+  transcript().retrying.reset();
+  if (const std::string id(json_text(message["id"])); !id.empty()) {
+    retry_after_.reset();
+    // A message is printed before its output is counted.
+    if (ModelCall& call = transcript().call(id); call.model.empty()) call = call_of(message);
+  }
+  for (const JsonValue& block : json_items(message["content"])) {
+    const std::string_view type = json_text(block["type"]);
+    if (type == "tool_use")
+      transcript().add(Activity::Kind::tool, json_text(block["name"]), json_source(block["input"]));
+    if (type != "tool_result") continue;
+    std::string text(json_text(block["content"]));
+    for (const JsonValue& part : json_items(block["content"])) text += json_text(part["text"]);
+    transcript().add(Activity::Kind::result, {}, text);
+  }
+}
+
+void ClaudeWorker::hear_stream(JsonValue line) {
+  const JsonValue event = line["event"];
+  const std::string id(json_text(line["api_message_id"]));
+  if (id.empty()) return;
+  transcript().retrying.reset();
+  if (json_text(event["type"]) == "message_start") transcript().update_call(id, call_of(event["message"]));
+  if (json_text(event["type"]) == "message_delta") {
+    transcript().call(id).output_tokens = json_count(event["usage"]["output_tokens"]);
+    transcript().close_call(id);
+  }
+}
+
+void ClaudeWorker::hear_result(JsonValue result) {
+  const std::string_view text = json_text(result["result"]);
+  const std::string_view subtype = json_text(result["subtype"]);
+  ModelCall total = call_of(result);
+  if (has_true_cost(result)) total.cost_usd = json_as<double>(result["total_cost_usd"]);
+  Transcript& said = transcript();
+  said.set_totals({total});
+  said.report = text;
+  said.is_complete = true;
+  if (subtype == "error_max_budget_usd" && std::ranges::count(spec().args, "--max-budget-usd") == 0) {
+    said.fault = {Fault::Kind::budget, "stopped at the budget"};
+  } else if (subtype.starts_with("error_max_")) {
+    said.failure = fmt::format("it reached a limit of its own ({})", subtype);
+  } else if (json_flag_of(result["is_error"]) || subtype.starts_with("error")) {
+    // A failure of the API has the subtype "success".
+    const std::string code = error_code_.empty() ? "" : fmt::format(" [{}]", error_code_);
+    said.fault = classify_error(static_cast<int>(json_count(result["api_error_status"])),
+                                std::string(text.empty() ? subtype : text) + code, retry_after_);
+  }
 }
 
 }  // namespace tgrun

@@ -7,18 +7,28 @@ namespace tgrun {
 /// The Claude Code CLI.
 class ClaudeWorker final : public Worker {
  public:
-  explicit ClaudeWorker(WorkerSpec spec) : spec_(std::move(spec)) {}
+  using Worker::Worker;
 
-  [[nodiscard]] std::string_view program() const override { return "claude"; }
-  [[nodiscard]] std::optional<CliHome> home() const override {
-    return CliHome{"CLAUDE_CONFIG_DIR", ".claude", ".credentials.json",
-                   ".claude.json settings.json CLAUDE.md agents commands hooks plugins rules skills local"};
-  }
-  [[nodiscard]] std::vector<std::string> command_line(Role role) const override;
-  [[nodiscard]] Result<Reply> read(const Path& output) const override;
+  static constexpr CliHome home{
+      .variable = "CLAUDE_CONFIG_DIR",
+      .usual = ".claude",
+      .login = ".credentials.json",
+      .settings = "settings.json CLAUDE.md agents commands hooks plugins rules skills local",
+      .beside = ".claude.json",
+      .keys =
+          "ANTHROPIC_API_KEY ANTHROPIC_AUTH_TOKEN CLAUDE_CODE_OAUTH_TOKEN CLAUDE_CODE_USE_BEDROCK "
+          "CLAUDE_CODE_USE_VERTEX"};
+
+  Result<CommandLine> start(const Assignment& assignment, Environment& environment) override;
+  void hear(JsonValue line) override;
 
  private:
-  WorkerSpec spec_;
+  void hear_message(JsonValue line);
+  void hear_stream(JsonValue line);
+  void hear_result(JsonValue result);
+
+  std::string error_code_;
+  std::optional<Duration> retry_after_;
 };
 
 }  // namespace tgrun

@@ -1,47 +1,110 @@
 #include "runtime/workers/codex.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include "runtime/workers/json_lines.hpp"
+#include "runtime/text/ascii.hpp"
+#include "runtime/workers/provider_fault.hpp"
 
 namespace tgrun {
 namespace {
 
-/// codex counts cached tokens among the input, and reports no cost.
-Usage read_usage(JsonValue tokens) {
-  const auto input = json_count(tokens["input_tokens"]);
-  const auto cached = std::min(json_count(tokens["cached_input_tokens"]), input);
-  return {.input_tokens = input - cached,
-          .cached_tokens = cached,
-          .output_tokens = json_count(tokens["output_tokens"])};
+ModelCall call_of(JsonValue tokens) {
+  return call_with_total_input({}, json_count(tokens["input_tokens"]),
+                               json_count(tokens["cached_input_tokens"]), json_count(tokens["output_tokens"]),
+                               json_count(tokens["cache_write_input_tokens"]));
+}
+
+/// Its errors are only text, as in "unexpected status 503" or "last status: 429".
+Fault fault_of(std::string_view message) {
+  const auto place = message.find("status");
+  const auto rest = place == std::string_view::npos ? "" : trim_start(message.substr(place), "status\": ");
+  return classify_error(parse_number<int>(rest.substr(0, 3)).value_or(0), message);
+}
+
+/// JSON's strings and arrays of them are TOML too.
+std::string toml(const auto& value) {
+  std::string text;
+  JsonWriter(text).value(value);
+  return text;
+}
+
+/// It would start the user's own servers for any role, and a read-only sandbox does not hold their tools.
+void turn_off_users_servers(const Assignment& assignment, CommandLine& line) {
+  const std::string config = read_file(assignment.state / "config.toml").value_or("");
+  for (std::string_view header : split(config, '\n')) {
+    header = trim(header);
+    if (!consume(header, "[mcp_servers.")) continue;
+    const std::string_view name = trim(take_until(header, ']'), "\"'");
+    if (!name.contains('.')) append(line, {"-c", fmt::format("mcp_servers.{}.enabled=false", name)});
+  }
 }
 
 }  // namespace
 
-std::vector<std::string> CodexWorker::command_line(Role role) const {
-  std::vector<std::string> line{"/usr/bin/env", "codex", "exec"};
-  if (!spec_.model.empty()) line.insert(line.end(), {"--model", spec_.model});
-  line.insert(line.end(), spec_.args.begin(), spec_.args.end());
-  line.insert(line.end(), {"--json", "--skip-git-repo-check", "-c", R"(approval_policy="never")", "-s",
-                           role == Role::reviewer ? "read-only" : "workspace-write", "-"});
+Result<CommandLine> CodexWorker::start(const Assignment& assignment, Environment& /*environment*/) {
+  state_ = assignment.state;
+  CommandLine line = cli({"exec"});
+  // It reads through its shell, so no role can be denied that.
+  append(line, {"--json", "--skip-git-repo-check", "-c", R"(approval_policy="never")", "-c",
+                "features.unbounded_connection_retries=false", "-c",
+                assignment.searches_web ? R"(web_search="live")" : R"(web_search="disabled")", "-s",
+                assignment.can.read_only() ? "read-only" : "workspace-write"});
+  turn_off_users_servers(assignment, line);
+  for (const GrantedServer& server : assignment.servers) {
+    append(
+        line,
+        {"-c",
+         fmt::format(
+             R"(mcp_servers.{}={{command="/bin/sh",args=[{}],enabled=true,required=true,startup_timeout_sec=120,default_tools_approval_mode="approve"{}}})",
+             server.name, toml(server.script.native()),
+             server.tools.empty() ? "" : ",enabled_tools=" + toml(server.tools))});
+  }
+  line.emplace_back("-");
   return line;
 }
 
-Result<Reply> CodexWorker::read(const Path& output) const {
-  Reply reply{.report = "", .transport_fault = ended_without_result};
-  // Events of the type "error" may be mere warnings; only the end of the turn decides.
-  TGRUN_TRY(read_json_lines(output, [&](JsonValue line) {
-    const std::string_view type = json_text(line["type"]);
-    if (type == "item.completed" && json_text(line["item"]["type"]) == "agent_message") {
-      reply.report = json_text(line["item"]["text"]);
-    } else if (type == "turn.completed") {
-      reply.usage = read_usage(line["usage"]);
-      reply.transport_fault.clear();
-    } else if (type == "turn.failed") {
-      reply.transport_fault = fmt::format("reported an error: {}", json_text(line["error"]["message"]));
+void CodexWorker::hear(JsonValue line) {
+  const std::string_view type = json_text(line["type"]);
+  Transcript& said = transcript();
+  // An event of the type "error" may be a mere warning; only the end of the turn decides.
+  const bool reconnects = type == "error" && json_text(line["message"]).starts_with("Reconnecting");
+  said.retrying = reconnects ? std::optional(fault_of(json_text(line["message"]))) : std::nullopt;
+  if (type == "thread.started") thread_ = json_text(line["thread_id"]);
+  if (type == "item.completed") hear_item(line["item"]);
+  if (type == "turn.completed") said.set_totals({call_of(line["usage"])});
+  if (type == "turn.failed") said.fault = fault_of(json_text(line["error"]["message"]));
+  said.is_complete |= type == "turn.completed" || type == "turn.failed";
+}
+
+void CodexWorker::hear_item(JsonValue item) {
+  const std::string_view type = json_text(item["type"]);
+  const auto used = [&](std::string_view tool, std::string_view input, std::string_view result) {
+    transcript().add(Activity::Kind::tool, tool, input);
+    transcript().add(Activity::Kind::result, {}, result);
+  };
+  if (type == "agent_message") transcript().report = json_text(item["text"]);
+  if (type == "command_execution")
+    used("shell", json_text(item["command"]), json_text(item["aggregated_output"]));
+  if (type == "file_change") used("patch", json_source(item["changes"]), json_text(item["status"]));
+  if (type == "web_search") used(type, json_text(item["query"]), "");
+  if (type == "mcp_tool_call")
+    used(json_text(item["tool"]), json_source(item["arguments"]),
+         json_source(item["result"]) + json_source(item["error"]));
+}
+
+bool CodexWorker::look_aside() {
+  if (session_.file().empty() && !thread_.empty()) {
+    for (const Path& file : find_paths(state_, fmt::format("sessions/*/*/*/rollout-*-{}.jsonl", thread_)))
+      session_ = Tail(file);
+  }
+  return session_.read([&](std::string_view text) {
+    const JsonValue line = parser_.parse(text);
+    const JsonValue info = line["payload"]["info"];
+    if (json_text(line["type"]) == "turn_context") transcript().model = json_text(line["payload"]["model"]);
+    if (json_text(line["payload"]["type"]) == "token_count" && is_there(info)) {
+      transcript().add_call(json_source(info["total_token_usage"]), call_of(info["last_token_usage"]));
     }
-  }));
-  return reply;
+  });
 }
 
 }  // namespace tgrun

@@ -1,23 +1,33 @@
 #pragma once
 
+#include "runtime/io/tail.hpp"
 #include "runtime/workers/worker.hpp"
 
 namespace tgrun {
 
-/// The Codex CLI.
+/// The Codex CLI. It prints its usage only after a turn that succeeds, so each call is read from its session
+/// file.
 class CodexWorker final : public Worker {
  public:
-  explicit CodexWorker(WorkerSpec spec) : spec_(std::move(spec)) {}
+  using Worker::Worker;
 
-  [[nodiscard]] std::string_view program() const override { return "codex"; }
-  [[nodiscard]] std::optional<CliHome> home() const override {
-    return CliHome{"CODEX_HOME", ".codex", "auth.json", "config.toml AGENTS.md prompts rules packages bin"};
-  }
-  [[nodiscard]] std::vector<std::string> command_line(Role role) const override;
-  [[nodiscard]] Result<Reply> read(const Path& output) const override;
+  static constexpr CliHome home{.variable = "CODEX_HOME",
+                                .usual = ".codex",
+                                .login = "auth.json",
+                                .settings = "config.toml AGENTS.md prompts rules packages bin",
+                                .keys = "CODEX_API_KEY OPENAI_API_KEY"};
+
+  Result<CommandLine> start(const Assignment& assignment, Environment& environment) override;
+  void hear(JsonValue line) override;
+  bool look_aside() override;
 
  private:
-  WorkerSpec spec_;
+  void hear_item(JsonValue item);
+
+  Path state_;
+  std::string thread_;
+  Tail session_;
+  JsonParser parser_;
 };
 
 }  // namespace tgrun

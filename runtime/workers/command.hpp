@@ -7,16 +7,17 @@ namespace tgrun {
 /// Any shell command: its standard output is its report, and its exit status says whether it failed.
 class CommandWorker final : public Worker {
  public:
-  explicit CommandWorker(std::string script) : script_(std::move(script)) {}
+  using Worker::Worker;
 
-  [[nodiscard]] std::string_view program() const override { return {}; }
-  [[nodiscard]] std::vector<std::string> command_line(Role /*role*/) const override {
-    return shell_command(script_);
-  }
-  [[nodiscard]] Result<Reply> read(const Path& /*output*/) const override { return Reply{}; }
+  Result<CommandLine> start(const Assignment& assignment, Environment& environment) override;
+  bool look_aside() override;
+  void hear_end(const Ending& ending) override;
 
  private:
-  std::string script_;
+  Path usage_file_;
+  std::string usage_text_;
+  bool is_well_formed_ = true;
+  std::optional<Duration> retry_after_;
 };
 
 }  // namespace tgrun

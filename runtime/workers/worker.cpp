@@ -1,18 +1,55 @@
 #include "runtime/workers/worker.hpp"
 
+#include "runtime/workers/built_in.hpp"
 #include "runtime/workers/claude.hpp"
 #include "runtime/workers/codex.hpp"
 #include "runtime/workers/command.hpp"
+#include "runtime/workers/gemini.hpp"
+#include "runtime/workers/opencode.hpp"
 
 namespace tgrun {
 
-std::unique_ptr<Worker> Worker::of(const WorkerSpec& spec) {
+std::unique_ptr<Worker> Worker::of(const Plan& plan, const WorkerSpec& spec) {
   switch (spec.kind) {
-    case WorkerKind::claude: return std::make_unique<ClaudeWorker>(spec);
-    case WorkerKind::codex: return std::make_unique<CodexWorker>(spec);
+    case WorkerKind::claude: return std::make_unique<ClaudeWorker>(plan, spec);
+    case WorkerKind::codex: return std::make_unique<CodexWorker>(plan, spec);
+    case WorkerKind::gemini: return std::make_unique<GeminiWorker>(plan, spec);
+    case WorkerKind::opencode: return std::make_unique<OpencodeWorker>(plan, spec);
+    case WorkerKind::openai:
+    case WorkerKind::anthropic: return std::make_unique<BuiltInWorker>(plan, spec);
     case WorkerKind::command: break;
   }
-  return std::make_unique<CommandWorker>(spec.run);
+  return std::make_unique<CommandWorker>(plan, spec);
+}
+
+std::optional<CliHome> Worker::home_of(WorkerKind kind) {
+  switch (kind) {
+    case WorkerKind::claude: return ClaudeWorker::home;
+    case WorkerKind::codex: return CodexWorker::home;
+    case WorkerKind::gemini: return GeminiWorker::home;
+    case WorkerKind::opencode: return OpencodeWorker::home;
+    default: return std::nullopt;
+  }
+}
+
+CommandLine Worker::cli(std::initializer_list<const char*> words) const {
+  CommandLine line{"/usr/bin/env", std::string(name_of(spec().kind))};
+  line.insert(line.end(), words.begin(), words.end());
+  if (!spec().model.empty()) append(line, {"--model", spec().model});
+  line.insert(line.end(), spec().args.begin(), spec().args.end());
+  return line;
+}
+
+std::string servers_json(const std::vector<GrantedServer>& servers, std::string_view tools_key) {
+  return json_object([&](JsonWriter& json) {
+    for (const GrantedServer& server : servers) {
+      json.key(server.name).object([&] {
+        json.field("command", std::string_view("/bin/sh"));
+        json.field("args", std::array{server.script.native()});
+        if (!tools_key.empty() && !server.tools.empty()) json.field(tools_key, server.tools);
+      });
+    }
+  });
 }
 
 }  // namespace tgrun

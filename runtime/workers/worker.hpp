@@ -5,52 +5,103 @@
 #include <string>
 #include <vector>
 
-#include "messages/error.hpp"
 #include "messages/plan.hpp"
-#include "messages/step_result.hpp"
-#include "runtime/io/file.hpp"
+#include "runtime/json/json_reader.hpp"
+#include "runtime/process/sandbox.hpp"
+#include "runtime/workers/transcript.hpp"
 
 namespace tgrun {
 
-/// What a worker's output says.
-struct Reply {
-  std::optional<std::string> report;  ///< Nothing where the output itself is the report.
-  std::optional<Usage> usage;
-  std::string failure;          ///< The worker gave up on the task.
-  std::string transport_fault;  ///< It never came to an answer, through no fault of the task.
+using CommandLine = std::vector<std::string>;
+
+/// An MCP server for one dispatch.
+struct GrantedServer {
+  std::string name;
+  Path script;  ///< For /bin/sh. It holds the server's variables, which each CLI would pass on differently.
+  std::vector<std::string> tools;
 };
 
-/// The transport fault of output that stops short of its last event.
-inline constexpr const char* ended_without_result = "ended without a result";
+/// What one dispatch of a worker may do, and where.
+struct Assignment {
+  Abilities can;
+  bool searches_web = false;
+  std::vector<GrantedServer> servers;
+  std::optional<double> allowance_usd;
+  Path root;     ///< The tree that it works in.
+  Path folder;   ///< Its own, and gone with it.
+  Path session;  ///< Its own, and there again if the step is repeated.
+  Path state;    ///< Its CLI's state folder.
+  Sandbox* sandbox = nullptr;
+};
 
-/// Where an agent CLI keeps its state.
+/// Where an agent CLI keeps its state: in `inner` of the folder that `variable` names.
 struct CliHome {
-  const char* variable;     ///< That names the folder.
-  std::string_view folder;  ///< By default, in the home folder.
-  std::string_view login;   ///< The file there.
-  std::string_view
-      settings;  ///< What else it needs. A name with a leading dot may lie in the home folder itself.
+  const char* variable;
+  std::string_view usual;  ///< That folder by default, from the home folder.
+  std::string_view inner;
+  std::string_view login;     ///< The file there.
+  std::string_view settings;  ///< What else it needs from there.
+  std::string_view beside;    ///< A file of settings that may lie in the home folder itself.
+  std::string_view keys;      ///< The variables that can stand in for a login.
+  bool is_rewritten = false;  ///< tgrun changes its settings, so it gets a copy without a sandbox too.
 };
 
-/// One kind of worker: how to start it, and how to read it. The prompt always goes by standard input.
+/// How a worker's process ended.
+struct Ending {
+  Exit exit;
+  std::string_view errors;
+  bool errors_came_last = false;
+};
+
+/// One dispatch of a worker: how to start it, and how to read it. The prompt always goes by standard input.
 class Worker {
  public:
+  /// The plan has to outlive it.
+  Worker(const Plan& plan, const WorkerSpec& spec)
+      : plan_(&plan), spec_(&spec), transcript_(spec, plan.prices) {}
   virtual ~Worker() = default;
 
-  [[nodiscard]] static std::unique_ptr<Worker> of(const WorkerSpec& spec);
+  [[nodiscard]] static std::unique_ptr<Worker> of(const Plan& plan, const WorkerSpec& spec);
 
-  /// The program that has to be on PATH, if any.
-  [[nodiscard]] virtual std::string_view program() const = 0;
+  /// Only the agent CLIs have one. Each is on PATH under the name of its kind, and has a web search of its
+  /// own.
+  [[nodiscard]] static std::optional<CliHome> home_of(WorkerKind kind);
 
-  [[nodiscard]] virtual std::optional<CliHome> home() const { return std::nullopt; }
+  [[nodiscard]] virtual Result<CommandLine> start(const Assignment& assignment, Environment& environment) = 0;
 
-  [[nodiscard]] virtual std::vector<std::string> command_line(Role role) const = 0;
+  /// A line of its output.
+  virtual void hear(JsonValue /*line*/) {}
 
-  /// `output` does not exist if the worker printed nothing.
-  [[nodiscard]] virtual Result<Reply> read(const Path& output) const = 0;
+  /// Reads what it reports in files of its own, and says whether there was anything new.
+  virtual bool look_aside() { return false; }
+
+  virtual void hear_end(const Ending& /*ending*/) {}
+
+  [[nodiscard]] const WorkerSpec& spec() const { return *spec_; }
+  [[nodiscard]] Transcript& transcript() { return transcript_; }
+
+ protected:
+  [[nodiscard]] const Plan& plan() const { return *plan_; }
+
+  /// The CLI with these words, then the worker's model and arguments.
+  [[nodiscard]] CommandLine cli(std::initializer_list<const char*> words) const;
+
+ private:
+  const Plan* plan_;
+  const WorkerSpec* spec_;
+  Transcript transcript_;
 };
 
-[[nodiscard]] inline std::vector<std::string> shell_command(std::string script) {
+inline void append(CommandLine& line, std::initializer_list<std::string> words) {
+  line.insert(line.end(), words);
+}
+
+/// The servers as the value of `mcpServers`, which several programs read. `tools_key` names the list of
+/// tools.
+[[nodiscard]] std::string servers_json(const std::vector<GrantedServer>& servers,
+                                       std::string_view tools_key = {});
+
+[[nodiscard]] inline CommandLine shell_command(std::string script) {
   return {"/bin/sh", "-c", std::move(script)};
 }
 

@@ -4,8 +4,6 @@
 #include <fstream>
 #include <set>
 
-#include <glob.h>
-
 #include "runtime/io/copy_tree.hpp"
 #include "runtime/text/excerpt.hpp"
 
@@ -14,16 +12,8 @@ namespace {
 
 std::vector<Path> expand(const Path& tree, const std::string& pattern) {
   if (exists_below(tree, pattern)) return {pattern};
-  std::string escaped;
-  for (const char c : tree.native()) escaped.append(c == '/' ? "" : "\\").push_back(c);
-  std::vector<Path> found;
-  glob_t matches{};
-  if (::glob((escaped + '/' + pattern).c_str(), 0, nullptr, &matches) == 0) {
-    for (const char* match : std::span(matches.gl_pathv, matches.gl_pathc)) {
-      found.push_back(Path(match).lexically_normal().lexically_relative(tree));
-    }
-  }
-  ::globfree(&matches);
+  std::vector<Path> found = find_paths(tree, pattern);
+  for (Path& path : found) path = path.lexically_normal().lexically_relative(tree);
   std::erase_if(found, [&](const Path& path) {
     return path == "." || *path.begin() == ".." || !exists_below(tree, path);
   });

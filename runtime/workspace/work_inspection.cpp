@@ -23,12 +23,17 @@ Result<std::vector<std::string>> unresolved(const Repository& repository, const 
 Result<Inspection> inspect_work(const Repository& repository, const StepOrder& order,
                                 const Slot::Contents& contents, const Protection& protection) {
   const auto changes = TGRUN_TRY(repository.changes(order.base, contents.tree));
+  const bool only_reads = order.abilities().read_only() && !order.is_supplied;
   auto breaches = changes;
-  std::erase_if(breaches, [&](const Repository::Change& change) { return !protection.covers(change.path); });
+  std::erase_if(breaches, [&](const Repository::Change& change) {
+    return !only_reads && !protection.covers(change.path);
+  });
   Inspection inspection{TGRUN_TRY(repository.without(contents.tree, breaches))};
   std::vector<std::string> paths = paths_of(breaches);
   if (!paths.empty()) {
-    inspection.fault = "it changed protected paths, which are put back: " + list_paths(paths);
+    inspection.fault = (only_reads ? "its role only reads, so its changes are put back: "
+                                   : "it changed protected paths, which are put back: ") +
+                       list_paths(paths);
   } else if (paths = TGRUN_TRY(repository.filtered(changes)); !paths.empty() && !order.is_supplied) {
     inspection.fault =
         "it changed files that a git filter keeps, such as LFS or git-crypt, and no filter runs here: " +

@@ -1,6 +1,7 @@
 #include "tests/actors/referee.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace tgrun::testing {
 
@@ -16,13 +17,17 @@ void Referee::expect(bool holds, const std::string& otherwise) {
 void Referee::logged(const Event& event) {
   expect(event.seq == ++written_, "the log has a gap");
   if (const auto* end = event.as<RunEnded>()) logged_end(*end);
+  if (event.as<RunStarted>() != nullptr) provider_busy_until_ = {};
   if (event.task.empty()) return;
   Task& task = tasks_.at(event.task);
   task.ended = event.as<TaskDone>() != nullptr || event.as<TaskFailed>() != nullptr ||
                event.as<TaskBlocked>() != nullptr;
   if (event.as<AttemptStarted>() != nullptr) task.executor_logged = false;
+  if (const auto* wait = event.as<TaskWaiting>()) provider_busy_until_ = wait->until;
   if (const auto* step = event.as<StepStarted>()) {
     task.start_seq = event.seq;
+    expect(step->worker.empty() || event.ts >= provider_busy_until_,
+           event.task + " does not wait for the provider");
     if (step->role == Role::checkpoint) task.landings_before = landed_.size();
     if (step->role == Role::merge) task.green_at_landing.clear();
   }
@@ -68,6 +73,10 @@ void Referee::launched(const Launch& launch) {
   }
   running_[id] = launch;
   expect(running_.size() <= max_workers_, "too many tasks run");
+  const auto paid =
+      std::ranges::count_if(running_, [](const auto& entry) { return entry.second.command == "agent"; });
+  expect(!is_paid || std::cmp_less_equal(paid, plan_->workers.front().max_parallel.value_or(max_workers_)),
+         "a worker has too many tasks");
 
   if (launch.role == Role::executor) {
     expect(!task.executor_logged, id + " repeats an executor whose end is logged");

@@ -52,6 +52,7 @@ class Referee {
   void logged_end(const RunEnded& end);
 
   std::shared_ptr<const Plan> plan_;
+  Timestamp provider_busy_until_;
   std::size_t max_workers_;
   std::map<std::string, Task> tasks_;
   std::map<std::string, Launch> running_;

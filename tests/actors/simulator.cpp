@@ -133,7 +133,8 @@ std::shared_ptr<const Plan> Simulator::random_plan() {
   plan->workdir = "/";
   plan->isolation = one_in(2) ? Isolation::worktree : Isolation::shared;
   plan->staffing.workers = {"agent"};
-  plan->workers = {{.name = "agent", .run = "agent"}};
+  plan->workers = {
+      {.name = "agent", .run = "agent", .max_parallel = static_cast<std::uint32_t>(1 + below(4))}};
   for (std::size_t count = 1 + below(12), i = 0; i < count; ++i) {
     TaskSpec task{.id = fmt::format("t{}", i),
                   .max_attempts = static_cast<std::uint32_t>(1 + below(3)),
@@ -212,7 +213,10 @@ bool Simulator::take_a_turn() {
   if (!disk_jobs_.empty()) choices.emplace_back([this] { take(disk_jobs_, 0)(); });
   if (!processes_.empty()) choices.emplace_back([this] { end_a_process(); });
   if (scheduler_->has_pending_timeout() && (choices.empty() || one_in(20))) {
-    choices.emplace_back([this] { scheduler_->trigger_timeout(); });
+    choices.emplace_back([this, is_idle = choices.empty()] {
+      if (is_idle) now_ += std::chrono::seconds(1);
+      scheduler_->trigger_timeout();
+    });
   }
   if (choices.empty()) return false;
   choices[below(choices.size())]();
@@ -252,6 +256,8 @@ void Simulator::end_a_process() {
     result.end = ProcessResult::End::stopped;
   } else if (one_in(25)) {
     result = {.end = ProcessResult::End::mishap, .cause = "no more processes"};
+  } else if (process.launch.command == "agent" && one_in(10)) {
+    result.exit = {.code = 75};
   } else if (one_in(8)) {
     result.exit = one_in(2) ? Exit{.code = 1} : Exit{.timed_out = true};
   }

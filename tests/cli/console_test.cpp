@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "cli/terminal/table.hpp"
+#include "runtime/process/shell_words.hpp"
 
 namespace tgrun::testing {
 namespace {
@@ -14,8 +15,8 @@ TEST(Console, TextCannotDriveTheTerminal) {
 }
 
 TEST(Console, AWordIsQuotedForTheShellOnlyWhereItMustBe) {
-  EXPECT_EQ(cli::shell_word("api-v1.2"), "api-v1.2");
-  EXPECT_EQ(cli::shell_word("a;$(b)'"), R"('a;$(b)'\''')");
+  EXPECT_EQ(shell_word("api-v1.2"), "api-v1.2");
+  EXPECT_EQ(shell_word("a;$(b)'"), R"('a;$(b)'\''')");
 }
 
 TEST(Table, ACellStaysOnItsLine) {

@@ -37,6 +37,11 @@ class Sandbox(Repository):
                        job("b", "test -e ~/.npm/x -a ! -e ~/.npmrc", deps="a")], max_attempts=1)
         self.assertEqual(list((self.root / "home").iterdir()), [])
 
+    def test_it_starts_whichever_of_the_caches_folders_the_user_has(self):
+        for name in [".local/share/app/file", ".local/share/pnpm/file", ".cache/pip/file", "go/bin/file", ".m2/file"]:
+            self.write(f"../home/{name}", "mine")
+            self.run_jobs([job("a", "cat ~/.local/share/app/file && touch ~/.local/share/pnpm/store/x")])
+
     def test_a_gate_gets_no_providers_key_or_login(self):
         self.env.update(ANTHROPIC_API_KEY="key", OPENAI_API_KEY="key")
         self.write("../home/.codex/auth.json", "{}")

@@ -112,7 +112,8 @@ class Staffing(Project):
         self.run_plan({"worker": "claude", "require_review": False, "validation": {"run": "true"}, "tasks": TASK})
         attempt = self.task("t")["attempts"][0]
         self.assertEqual(attempt["usage"],
-                         {"input_tokens": 1400, "cached_tokens": 600, "output_tokens": 80, "known_cost_usd": 0.00732})
+                         {"input_tokens": 1400, "cached_tokens": 600, "output_tokens": 80, "known_cost_usd": 0.00732,
+                          "notional_cost_usd": 0})
         self.assertEqual(self.json("status")["cost_usd"], 0.00732)
         self.assertEqual(self.tgrun("result").stdout, "I wrote a.txt.")
 

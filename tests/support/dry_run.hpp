@@ -54,7 +54,8 @@ class DryRun {
 
   std::string_view lose(const std::string& id) {
     const StepRecord& step = running(id);
-    must(record({StepLost{step.role, step.dispatch, "gone"}, id, task(id).attempts.back().number}));
+    must(
+        record({StepLost{step.role, step.dispatch, {.cause = "gone"}}, id, task(id).attempts.back().number}));
     return advance(id);
   }
 

@@ -3,6 +3,7 @@
 #include <array>
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -16,17 +17,33 @@ Descriptor Capture::open_pipe() {
   return Descriptor(ends[1]);
 }
 
-Descriptor Capture::open_file() {
-  return make_file() ? Descriptor(::fcntl(file_.get(), F_DUPFD_CLOEXEC, 0)) : Descriptor();
+Descriptor Capture::open_spool() {
+  spool_ = Descriptor(::memfd_create("output", MFD_CLOEXEC));
+  return Descriptor(::fcntl(spool_.get(), F_DUPFD_CLOEXEC, 0));
 }
 
-bool Capture::make_file() {
-  if (file_) return true;
-  // Most runs of plain commands print nothing, so not even the folder is made ahead.
-  ::mkdir(path_.substr(0, path_.rfind('/')).c_str(), S_IRWXU);
-  file_ = Descriptor::open(path_, O_WRONLY | O_CREAT | O_TRUNC);
-  if (!file_) failure_ = errno_message("write", path_);
-  return static_cast<bool>(file_);
+void Capture::store(std::string_view bytes) {
+  if (bytes.empty() || !failure_.empty()) return;
+  if (!file_) {
+    // Most runs of plain commands print nothing, so not even the folder is made ahead.
+    ::mkdir(path_.substr(0, path_.rfind('/')).c_str(), S_IRWXU);
+    file_ = Descriptor::open(path_, O_WRONLY | O_CREAT | O_TRUNC);
+  }
+  if (!file_ || !file_.write_all(bytes)) failure_ = errno_message("write", path_);
+  size_ += bytes.size();
+}
+
+void Capture::empty_spool() {
+  struct stat facts{};
+  if (!spool_ || ::fstat(spool_.get(), &facts) != 0) return;
+  std::array<char, 65536> buffer;
+  while (spool_offset_ < facts.st_size) {
+    const auto count = ::pread(spool_.get(), buffer.data(), buffer.size(), spool_offset_);
+    if (count <= 0) break;
+    spool_offset_ += count;
+    store(redactor_.pass({buffer.data(), static_cast<std::size_t>(count)}));
+  }
+  ::fallocate(spool_.get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, spool_offset_);
 }
 
 bool Capture::copy_some() {
@@ -35,9 +52,7 @@ bool Capture::copy_some() {
   const auto count = pipe_.read_some(buffer);
   if (count == 0) pipe_ = {};
   if (count <= 0) return false;
-  if (failure_.empty() && make_file() && !file_.write_all({buffer.data(), static_cast<std::size_t>(count)})) {
-    failure_ = errno_message("write", path_);
-  }
+  store(redactor_.pass({buffer.data(), static_cast<std::size_t>(count)}));
   return true;
 }
 
@@ -45,10 +60,9 @@ std::uint64_t Capture::finish() {
   // A pipe holds at most 1 MiB. More can come only from a stranger that was handed the pipe.
   constexpr int max_buffers = 32;
   for (int buffers = 0; buffers < max_buffers && copy_some();) ++buffers;
-  struct stat facts{};
-  if (!file_ || ::fstat(file_.get(), &facts) != 0) return 0;
-  if (S_ISREG(facts.st_mode) && facts.st_size == 0) ::unlink(path_.c_str());
-  return static_cast<std::uint64_t>(facts.st_size);
+  empty_spool();
+  store(redactor_.finish());
+  return size_;
 }
 
 }  // namespace tgrun::keeper

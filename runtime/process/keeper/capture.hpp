@@ -1,25 +1,31 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 #include "runtime/io/descriptor.hpp"
+#include "runtime/text/redactor.hpp"
 
 namespace tgrun::keeper {
 
-/// Copies one output stream of a step into a file, which is made at the first byte.
+/// Copies one output stream of a step, less its secrets, into a file that is made at the first byte.
 class Capture {
  public:
-  explicit Capture(std::string file) : path_(std::move(file)) {}
+  Capture(std::string file, const std::vector<std::string>& secrets)
+      : path_(std::move(file)), redactor_(secrets) {}
 
-  /// The end that the step writes to: a pipe, or the file itself.
+  /// The end that the step writes to: a pipe, or a file in memory.
   [[nodiscard]] Descriptor open_pipe();
-  [[nodiscard]] Descriptor open_file();
+  [[nodiscard]] Descriptor open_spool();
 
-  /// What to wait on for more; negative once there is no more.
+  /// What to wait on for more; negative once there is no more, and for a spool, which has to be looked at.
   [[nodiscard]] int source() const { return pipe_.get(); }
 
-  /// Copies one buffer of what is waiting. False if nothing was.
+  /// Copies one buffer of what is waiting in the pipe. False if nothing was.
   bool copy_some();
+
+  /// Copies what the spool holds by now, if there is one.
+  void empty_spool();
 
   /// Copies the rest, and gives the size of it all.
   [[nodiscard]] std::uint64_t finish();
@@ -28,11 +34,15 @@ class Capture {
   [[nodiscard]] const std::string& failure() const { return failure_; }
 
  private:
-  bool make_file();
+  void store(std::string_view bytes);
 
   std::string path_;
+  Redactor redactor_;
   Descriptor pipe_;
+  Descriptor spool_;
+  off_t spool_offset_ = 0;
   Descriptor file_;
+  std::uint64_t size_ = 0;
   std::string failure_;
 };
 

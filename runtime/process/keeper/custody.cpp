@@ -24,6 +24,7 @@ constexpr Duration drain_time = 1s;
 constexpr Duration leftover_grace = 1s;
 constexpr Duration kill_interval = 20ms;
 constexpr Duration kill_patience = 30s;
+constexpr int spool_interval_ms = 50;
 constexpr int timed_out_code = 124;
 constexpr int signal_code_base = 128;
 constexpr int inherited_lock_fd = 63;  // Above those that scripts redirect.
@@ -41,8 +42,8 @@ Custody::Custody(const ProcessSpec& spec, const Descriptor& engine, const Descri
     : spec_(&spec),
       engine_(&engine),
       signals_(&signals),
-      output_(spec.output_file),
-      errors_(spec.error_file) {}
+      output_(spec.output_file, spec.secrets),
+      errors_(spec.error_file, spec.secrets) {}
 
 ProcessResult Custody::run() {
   if (lock() && start()) {
@@ -76,7 +77,7 @@ bool Custody::lock() {
 }
 
 bool Custody::start() {
-  const Descriptor output = spec_->writes_output_itself ? output_.open_file() : output_.open_pipe();
+  const Descriptor output = spec_->spools_output ? output_.open_spool() : output_.open_pipe();
   const bool apart = !spec_->error_file.empty();
   const Descriptor errors = apart ? errors_.open_pipe() : Descriptor();
   if (output && (errors || !apart)) {
@@ -125,7 +126,10 @@ void Custody::wait() {
     const Duration left = std::chrono::ceil<Duration>(*deadline_ - Clock::now());
     timeout_ms = static_cast<int>(std::clamp<Duration>(left, 0ms, 24h).count());
   }
-  if (::poll(sources.data(), sources.size(), timeout_ms) <= 0) return;
+  if (spec_->spools_output && (timeout_ms < 0 || timeout_ms > spool_interval_ms))
+    timeout_ms = spool_interval_ms;
+  ::poll(sources.data(), sources.size(), timeout_ms);
+  output_.empty_spool();
   if (sources[0].revents != 0) hear_engine();
   if (sources[1].revents != 0) hear_signals();
   if (sources[2].revents != 0) output_.copy_some();

@@ -157,13 +157,36 @@ TEST(PlanLoader, RefusesWhatIsWrongAndSaysWhy) {
     EXPECT_THAT(refusal_of(text), HasSubstr(cause)) << text.substr(0, 99);
 }
 
+TEST(PlanLoader, AWorkerRoleGrantOrBudgetThatIsWrongIsRefusedWithItsCause) {
+  const std::vector<std::pair<std::string, std::string>> of_plan{
+      {"budget_usd: -1", "amount in dollars"},
+      {"budget_usd: nan", "amount in dollars"},
+      {"budget_usd:", "amount in dollars"},
+      {"workers: {w: {kind: openai}}", "needs a \"model\""},
+      {"workers: {w: {kind: gemeni}}", "Did you mean \"gemini\"?"},
+      {"workers: {claude: {max_turns: 3}}", "only for a worker of kind openai or anthropic"},
+      {"workers: {openai: {model: m, base_url: localhost}}", "must start with http"},
+      {"workers: {openai: {model: m, api_key_env: sk-123}}", "name of a variable"},
+      {"workers: {codex: {price: {input: 1}}}", "needs \"input\" and \"output\""},
+      {"workers: {codex: {billing: monthly}}", "api or subscription"},
+      {"roles: {mine: {instructions: x}}", "needs \"tools\""},
+      {"roles: {mine: {tools: [fly]}}", "takes read, write and exec"},
+      {"mcp_servers: {db: {args: [x]}}", "needs either"},
+      {"mcp_servers: {a.b: {run: x}}", "must be named with"}};
+  for (const auto& [text, cause] : of_plan)
+    EXPECT_THAT(refusal_of(text + '\n' + std::string(two_tasks)), HasSubstr(cause)) << text;
+  EXPECT_THAT(refusal_of("tasks: [{id: a, prompt: x, agent: testr}]"), HasSubstr("Did you mean \"tester\"?"));
+  EXPECT_THAT(refusal_of("tasks: [{id: a, prompt: x, tools: ['@browsr']}]"),
+              HasSubstr("Did you mean \"browser\"?"));
+  EXPECT_THAT(refusal_of("tasks: [{id: a, run: x, agent: shell}]"), HasSubstr("is for a worker"));
+}
+
 TEST(PlanLoader, AKeyWhoseFeatureIsNotBuiltIsRefused) {
-  for (const char* key :
-       {"budget_usd: 1", "notify: x", "memory: on", "worker: gemini", "workers: {w: {kind: openai}}"}) {
+  for (const char* key : {"notify: x", "memory: on"}) {
     EXPECT_THAT(refusal_of(key + ('\n' + std::string(two_tasks))), HasSubstr("not supported by this version"))
         << key;
   }
-  for (const std::string key : {"approve: true", "agent: tester", "tools: [a]"}) {
+  for (const std::string key : {"approve: true", "resources: {cpus: 2}"}) {
     EXPECT_THAT(refusal_of("tasks: [{id: a, run: x, " + key + "}]"),
                 HasSubstr("not supported by this version"))
         << key;

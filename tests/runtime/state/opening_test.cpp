@@ -48,12 +48,12 @@ TEST(Opening, ChangedChecksOnlyGateAgainAndHoldAllBelowUntilThen) {
   DryRun run = all_done_but_c();
   run.resume(chain("run: x, validation: {run: stricter}"));
   Scheduler scheduler(run.state(), 4);
-  const auto grant = scheduler.grant(run.state()).value();
-  EXPECT_FALSE(scheduler.grant(run.state()).has_value());
+  const auto grant = scheduler.grant(run.state(), {}).value();
+  EXPECT_FALSE(scheduler.grant(run.state(), {}).has_value());
   EXPECT_EQ(run.advance("a"), "gate");
   EXPECT_EQ(run.play("a", {green}), "done");
   scheduler.release(run.state(), grant);
-  EXPECT_EQ(scheduler.grant(run.state()).value().task, run.index("c"));
+  EXPECT_EQ(scheduler.grant(run.state(), {}).value().task, run.index("c"));
 }
 
 TEST(Opening, WorkThatFailsItsNewChecksIsRedoneAndSoIsWhatWasBuiltOnIt) {

@@ -14,7 +14,7 @@ class Scheduling {
   /// What starts now, each with its slot.
   std::string start() {
     std::string started;
-    while (const auto grant = scheduler_.grant(run_.state())) {
+    while (const auto grant = scheduler_.grant(run_.state(), {})) {
       const std::string& id = run_.state().graph.id(grant->task);
       grants_[id] = *grant;
       started += id + std::to_string(grant->slot) + " ";

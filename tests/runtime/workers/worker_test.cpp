@@ -1,71 +1,88 @@
 #include "runtime/workers/worker.hpp"
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include "runtime/text/ascii.hpp"
+#include "runtime/workers/built_in.hpp"
 #include "tests/support/scratch.hpp"
 
 namespace tgrun::testing {
 namespace {
 
-using ::testing::AllOf;
-using ::testing::Contains;
 using ::testing::HasSubstr;
-using ::testing::Not;
+using enum WorkerKind;
 
-Path recorded(const std::string& name) {
-  return Path(TGRUN_SOURCE_DIR) / "tests/runtime/workers/recorded" / (name + ".jsonl");
+constexpr std::array clis{claude, codex, gemini, opencode};
+
+std::string recorded(WorkerKind kind, std::string_view name) {
+  return must(read_file(
+      fmt::format("{}/tests/runtime/workers/recorded/{}_{}.jsonl", TGRUN_SOURCE_DIR, name_of(kind), name)));
 }
 
-Reply reply_of(WorkerKind kind, const Path& output) {
-  return must(Worker::of({.kind = kind})->read(output));
-}
+class Heard {
+ public:
+  Heard(WorkerKind kind, std::string_view output, int exit_code = 0) : spec_{.kind = kind, .model = "gpt-5"} {
+    JsonParser parser;
+    for (const std::string_view line : split(output, '\n')) worker_->hear(parser.parse(line));
+    worker_->hear_end({.exit = {.code = exit_code}});
+  }
 
-TEST(Worker, BothClisReportTheSameTokensForTheSameTwoCalls) {
-  for (const WorkerKind kind : {WorkerKind::claude, WorkerKind::codex}) {
-    const Reply reply = reply_of(kind, recorded(std::string(name_of(kind)) + "_success"));
-    EXPECT_EQ(reply.report, "I wrote a.txt.");
-    EXPECT_EQ(reply.failure + reply.transport_fault, "");
-    const Usage usage = reply.usage.value();
+  Transcript* operator->() const { return &worker_->transcript(); }
+
+ private:
+  Plan plan_;
+  WorkerSpec spec_;
+  std::unique_ptr<Worker> worker_ = Worker::of(plan_, spec_);
+};
+
+TEST(Worker, AllClisReportTheSameTokensAndToolForTheSameTwoCalls) {
+  for (const WorkerKind kind : clis) {
+    const Heard said(kind, "warning \xFF\n[1]\n" + recorded(kind, "success") + "bye");
+    EXPECT_EQ(std::tuple(said->report, said->is_complete, said->fault.has_value()),
+              std::tuple("I wrote a.txt.", true, false));
+    const Usage usage = said->usage().value();
     EXPECT_EQ(std::tuple(usage.input_tokens, usage.cached_tokens, usage.output_tokens),
               std::tuple(1400U, 600U, 80U));
-    EXPECT_EQ(usage.cost_usd, kind == WorkerKind::claude ? std::optional(0.00732) : std::nullopt);
+    EXPECT_DOUBLE_EQ(usage.cost_usd.value(), kind == claude ? 0.00732 : 0.002625);
+    EXPECT_THAT(said->take_activity().front().text, HasSubstr("echo a > a.txt"));
   }
 }
 
-TEST(Worker, AnApiErrorOrOutputCutShortIsATransportFault) {
-  const Scratch scratch;
-  for (const WorkerKind kind : {WorkerKind::claude, WorkerKind::codex}) {
-    const std::string name(name_of(kind));
-    EXPECT_THAT(reply_of(kind, recorded(name + "_api_error")).transport_fault,
-                HasSubstr("refused by the test"));
-    const std::string whole = must(read_file(recorded(name + "_success")));
-    EXPECT_EQ(reply_of(kind, scratch.write("cut", whole.substr(0, whole.size() - 9))).transport_fault,
-              ended_without_result);
-    EXPECT_EQ(reply_of(kind, scratch / "nothing").transport_fault, ended_without_result);
-    EXPECT_EQ(reply_of(kind, scratch.write("noisy", "warning \xFF\n[1]\n" + whole + "bye")).report,
-              "I wrote a.txt.");
+TEST(Worker, OutputCutShortIsNotComplete) {
+  for (const WorkerKind kind : clis) {
+    const std::string whole = recorded(kind, "success");
+    EXPECT_FALSE(Heard(kind, whole.substr(0, whole.size() - 9))->is_complete) << name_of(kind);
+    EXPECT_EQ(Heard(kind, "")->usage(), std::nullopt);
   }
+}
+
+TEST(Worker, ItsFinalErrorSaysWhatKindOfFaultItIs) {
+  for (const WorkerKind kind : clis)
+    EXPECT_EQ(Heard(kind, recorded(kind, "401"), 401 % 256)->fault.value().kind, Fault::Kind::access);
+  for (const WorkerKind kind : {gemini, opencode})
+    EXPECT_EQ(Heard(kind, recorded(kind, "429"), 429 % 256)->fault.value().kind, Fault::Kind::provider);
+  for (const WorkerKind kind : {claude, codex})
+    EXPECT_EQ(Heard(kind, recorded(kind, "api_error"))->fault.value().kind, Fault::Kind::mishap);
+  EXPECT_EQ(Heard(opencode, recorded(opencode, "429"))->fault.value().retry_after, std::chrono::seconds(1));
 }
 
 TEST(Worker, ClaudesMadeUpCostIsUnknownAndItsOwnLimitIsAFailure) {
-  EXPECT_EQ(reply_of(WorkerKind::claude, recorded("claude_unpriced_model")).usage.value().cost_usd,
-            std::nullopt);
-  const Reply limited = reply_of(WorkerKind::claude, recorded("claude_max_turns"));
-  EXPECT_THAT(limited.failure, HasSubstr("error_max_turns"));
-  EXPECT_EQ(limited.transport_fault, "");
+  EXPECT_EQ(Heard(claude, recorded(claude, "unpriced_model"))->usage().value().cost_usd, std::nullopt);
+  const Heard limited(claude, recorded(claude, "max_turns"));
+  EXPECT_THAT(limited->failure, HasSubstr("error_max_turns"));
+  EXPECT_FALSE(limited->fault.has_value());
 }
 
-TEST(Worker, AReviewerIsReadOnly) {
-  const auto line = [](WorkerKind kind, Role role) {
-    return Worker::of({.kind = kind, .model = "m"})->command_line(role);
-  };
-  EXPECT_THAT(line(WorkerKind::claude, Role::reviewer),
-              AllOf(Contains("--restricted"), Not(Contains("Bash")), Contains("m")));
-  EXPECT_THAT(line(WorkerKind::claude, Role::executor), Contains("acceptEdits"));
-  EXPECT_THAT(line(WorkerKind::codex, Role::reviewer),
-              AllOf(Contains("read-only"), Not(Contains("workspace-write"))));
-  EXPECT_THAT(line(WorkerKind::codex, Role::executor), Contains("workspace-write"));
+TEST(Worker, AProvidersUsualKeyGoesToNoOtherHost) {
+  const auto key_for = [](const char* url) { return key_variable_of({.kind = openai, .base_url = url}); };
+  for (const char* url : {"", "https://API.openai.com/v1", "http://127.0.0.1:8080/v1", "http://[::1]:80"})
+    EXPECT_EQ(key_for(url), "OPENAI_API_KEY") << url;
+  for (const char* url :
+       {"https://models.invalid/v1", "https://api.openai.com.invalid/v1", "http://localhost.invalid"})
+    EXPECT_EQ(key_for(url), "") << url;
 }
 
 }  // namespace
+
 }  // namespace tgrun::testing

@@ -1,15 +1,13 @@
-"""The real claude and codex programs, run by tgrun against a scripted model. Start it with scripts/test --agents."""
+"""The real claude and codex programs carry whole plans to done, against a scripted model."""
 
-import json
 import re
 import shutil
-import subprocess
 from pathlib import Path
 
-from support.model_server import CACHED_TOKENS, FRESH_TOKENS, OUTPUT_TOKENS, ModelServer, Refuse, Say, Shell
-from support.project import ROOT, Project
+from real_agents import RealAgents
+from support.model_apis import Refuse, Say
+from support.project import ROOT
 
-MODULES = Path(__file__).resolve().parent / "node_modules"
 FEEDBACK = "shout() has no docstring"
 
 DIAMOND = """
@@ -42,24 +40,20 @@ tasks:
 """
 
 
-def is_review(request):
-    return "You are the reviewer" in request.text
-
-
 def job_of(request):
     found = re.search(r"(?m)^(?:> )?JOB-(\w+)", request.text)
     return found and found[1]
 
 
 def write(name, code):
-    return Shell(f"cat > {name} <<'END'\n{code}\nEND")
+    return f"cat > {name} <<'END'\n{code}\nEND"
 
 
 def diamond_model(request):
     job = job_of(request)
-    if is_review(request):
+    if request.is_review:
         if not request.tool_results:
-            return Shell("cat README; echo tampered > by-reviewer.txt")
+            return request.shell("cat README; echo tampered > by-reviewer.txt")
         if job == "right" and '+    """Loud."""' not in request.text:
             return Say(f"VERDICT: FAIL — {FEEDBACK}")
         return Say(f"I read the diff.\n\n**VERDICT: PASS** — {job} does what it should")
@@ -68,40 +62,14 @@ def diamond_model(request):
     if job == "left" and "No module named 'left'" not in request.text:
         return Say("All done, and every test passes.")
     docstring = '    """Loud."""\n' if FEEDBACK in request.text else ""
-    return {"base": write("words.py", "def greeting():\n    return 'hi'"),
-            "left": write("left.py", "import words\ndef twice():\n    return words.greeting() * 2"),
-            "right": write("right.py", f"import words\ndef shout():\n{docstring}    return words.greeting().upper()"),
-            "top": write("main.py", "import left, right\nprint(left.twice(), right.shout())")}[job]
+    return request.shell({
+        "base": write("words.py", "def greeting():\n    return 'hi'"),
+        "left": write("left.py", "import words\ndef twice():\n    return words.greeting() * 2"),
+        "right": write("right.py", f"import words\ndef shout():\n{docstring}    return words.greeting().upper()"),
+        "top": write("main.py", "import left, right\nprint(left.twice(), right.shout())")}[job])
 
 
-class RealAgents(Project):
-    def setUp(self):
-        super().setUp()
-        links = subprocess.run(["ip", "-brief", "link", "show", "up"], check=True, capture_output=True, text=True)
-        self.assertEqual([line.split()[0] for line in links.stdout.splitlines()], ["lo"],
-                         "these tests run only in a network namespace that has nothing but loopback")
-        programs = self.root / "bin"
-        programs.mkdir()
-        (programs / "claude").symlink_to(next(MODULES.glob("@anthropic-ai/claude-code-linux-*/claude")))
-        (programs / "codex").symlink_to(MODULES / ".bin/codex")
-        (programs / "node").symlink_to(shutil.which("node"))
-        self.env["PATH"] = f"{programs}:{self.env['PATH']}"
-        self.git("init", "-q")
-        self.write("README", "A project.\n")
-        self.git("add", ".")
-        self.git("commit", "-qm", "Start")
-
-    def serve(self, model):
-        server = self.enterContext(ModelServer(model))
-        self.env.update(ANTHROPIC_BASE_URL=server.url, ANTHROPIC_API_KEY="dummy", SCRIPTED_KEY="dummy",
-                        CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC="1", CLAUDE_CODE_MAX_RETRIES="0")
-        config = self.root / "home/.codex/config.toml"
-        config.parent.mkdir()
-        config.write_text(f'model = "scripted"\nmodel_provider = "scripted"\n[model_providers.scripted]\n'
-                          f'name = "scripted"\nbase_url = "{server.url}/v1"\nenv_key = "SCRIPTED_KEY"\n'
-                          'wire_api = "responses"\nrequest_max_retries = 0\nstream_max_retries = 0\n')
-        return server
-
+class Diamond(RealAgents):
     def test_a_diamond_is_carried_to_done_through_a_false_claim_and_a_fail(self):
         server = self.serve(diamond_model)
         head = self.git("rev-parse", "HEAD")
@@ -114,7 +82,7 @@ class RealAgents(Project):
             claim = tasks["left"]["attempts"][0]
             self.assertEqual((claim["report"], claim["exit_code"]), ("All done, and every test passes.", 0))
             self.assertEqual((claim["gate"][0]["exit_code"], claim["reviewer_id"]), (1, None))
-            reviews = [r for r in server.requests if is_review(r) and job_of(r) == "left" and not r.tool_results]
+            reviews = [r for r in server.requests if r.is_review and job_of(r) == "left" and not r.tool_results]
             self.assertEqual(len(reviews), 1)
 
         with self.subTest("a FAIL reaches the next prompt"):
@@ -126,39 +94,15 @@ class RealAgents(Project):
             self.assertTrue(any("Its base says: REPORT-base: written" in r.text for r in server.requests))
 
         with self.subTest("both reviewers tried to write, and could not"):
-            self.assertEqual({r.api for r in server.requests if is_review(r) and r.tool_results},
-                             {"anthropic", "openai"})
+            self.assertEqual({r.api for r in server.requests if r.is_review and r.tool_results},
+                             {"anthropic", "responses"})
             self.assertFalse(self.exists("by-reviewer.txt"))
-            self.assertRegex(next(r for r in server.requests if is_review(r) and r.api == "openai" and r.tool_results)
+            self.assertRegex(next(r for r in server.requests if r.is_review and r.api == "responses" and r.tool_results)
                              .tool_results[0], r"(?s)A project.*Read-only")
-
-        with self.subTest("tokens and cost are kept"):
-            two_calls = {"input_tokens": 2 * FRESH_TOKENS, "cached_tokens": 2 * CACHED_TOKENS,
-                         "output_tokens": 2 * OUTPUT_TOKENS}
-            _, by_claude, _, by_codex, *_ = tasks["base"]["attempts"][0]["steps"]
-            self.assertGreater(by_claude["cost_usd"], 0)
-            self.assertEqual(by_claude["usage"], {**two_calls, "known_cost_usd": by_claude["cost_usd"]})
-            self.assertEqual(by_codex["usage"], {**two_calls, "known_cost_usd": None})
-
-        with self.subTest("neither left anything in the user's home folder"):
-            self.assertEqual([path.name for path in (self.root / "home").rglob("*")], [".codex", "config.toml"])
 
         self.assertEqual(self.git("rev-parse", "HEAD"), head)
         self.assertEqual(self.git("diff", "--cached"), "")
         self.assertEqual(self.own_processes(), [])
-
-    def test_a_stored_login_works_in_the_sandbox(self):
-        server = self.serve(lambda request: Say("Done."))
-        del self.env["ANTHROPIC_API_KEY"], self.env["SCRIPTED_KEY"]
-        self.write("../home/.claude/.credentials.json", json.dumps({"claudeAiOauth": {
-            "accessToken": "dummy-of-claude", "refreshToken": "dummy", "expiresAt": 4 * 10**12,
-            "scopes": ["user:inference"]}}))
-        self.write("../home/.codex/auth.json", json.dumps({"OPENAI_API_KEY": "dummy-of-codex"}))
-        config = self.root / "home/.codex/config.toml"
-        config.write_text(config.read_text().replace('env_key = "SCRIPTED_KEY"', "requires_openai_auth = true"))
-        self.run_plan({"sandbox": "required", "require_review": False,
-                       "tasks": [{"id": name, "worker": name, "prompt": "Anything."} for name in ("claude", "codex")]})
-        self.assertEqual({request.key for request in server.requests}, {"dummy-of-claude", "dummy-of-codex"})
 
     def test_an_api_that_refuses_charges_no_attempt(self):
         self.serve(lambda request: Refuse(400))
@@ -172,13 +116,13 @@ class RealAgents(Project):
         solutions = Path(__file__).resolve().parent / "roman"
 
         def model(request):
-            if is_review(request):
+            if request.is_review:
                 return Say("VERDICT: PASS — it follows the header")
             task = re.search(r"at the task (\w+)", request.text)
             if request.tool_results or task is None:
                 return Say("Written.")
             name = {"format": "to_roman.cpp", "parse": "from_roman.cpp", "program": "main.cpp"}[task[1]]
-            return write(name, (solutions / name).read_text())
+            return request.shell(write(name, (solutions / name).read_text()))
 
         self.serve(model)
         shutil.copytree(ROOT / "examples/agent", self.work, dirs_exist_ok=True)

@@ -1,0 +1,71 @@
+#include "cli/terminal/agent_lines.hpp"
+
+#include <fmt/format.h>
+
+#include "cli/command.hpp"
+#include "cli/terminal/console.hpp"
+#include "runtime/text/redactor.hpp"
+
+namespace tgrun::cli {
+
+void AgentLines::print_line(std::string_view type, std::string_view text,
+                            const std::function<void(JsonWriter&)>& write_more) const {
+  const std::string clean = repair_utf8(Redactor({key_}).whole(text));
+  if (json_) {
+    print_data(json_object([&](JsonWriter& json) {
+                 json.field("type", type);
+                 if (!clean.empty()) json.field("text", clean);
+                 if (write_more) write_more(json);
+               }) +
+               '\n');
+  } else if (type == "report") {
+    print_result(clean + '\n');
+  } else if (!clean.empty()) {
+    print_note(fmt::format("{}: {}\n", type, headline(clean, 300)));
+  }
+}
+
+agent::Listener AgentLines::listener() const {
+  const auto called = [this](const ModelCall& call) {
+    print_line("model", {}, [&](JsonWriter& json) {
+      if (!call.is_counted) return;
+      json.field("input_tokens", call.input_tokens);
+      json.field("cached_tokens", call.cached_tokens);
+      json.field("cache_write_tokens", call.cache_write_tokens);
+      json.field("output_tokens", call.output_tokens);
+      json.field("cost_usd", call.cost_usd);
+    });
+  };
+  const auto acted = [this](const Activity& activity) {
+    print_line(name_of(activity.kind),
+               json_ || activity.name.empty() ? activity.text : activity.name + ' ' + activity.text,
+               [&](JsonWriter& json) { json.field("name", activity.name); });
+  };
+  // A slow model must not be taken for a silent one.
+  const auto is_streaming = [this, last = std::chrono::steady_clock::now()]() mutable {
+    if (const auto now = std::chrono::steady_clock::now(); now - last > std::chrono::seconds(1)) {
+      last = now;
+      print_line("streaming", {});
+    }
+  };
+  return {called, acted, is_streaming};
+}
+
+int AgentLines::print_end(const agent::End& end) const {
+  if (const auto* report = std::get_if<agent::Report>(&end)) {
+    print_line("report", report->text);
+    return exit_status::ok;
+  }
+  if (const auto* failure = std::get_if<agent::Failure>(&end)) {
+    print_line("failure", failure->cause);
+    return exit_status::not_done;
+  }
+  const auto& fault = std::get<Fault>(end);
+  print_line("fault", fault.cause, [&](JsonWriter& json) {
+    json.field("kind", fault.kind);
+    json.field("retry_after_ms", fault.retry_after);
+  });
+  return exit_status::cannot_go_on;
+}
+
+}  // namespace tgrun::cli

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <functional>
+#include <variant>
+
+#include "runtime/agent/mcp_client.hpp"
+#include "runtime/agent/provider.hpp"
+#include "runtime/agent/workspace_tools.hpp"
+#include "runtime/store/activity_log.hpp"
+
+namespace tgrun::agent {
+
+inline constexpr std::uint32_t default_max_turns = 100;
+inline constexpr std::uint32_t default_context_tokens = 128'000;
+
+struct Job {
+  std::string task;
+  Endpoint endpoint;
+  Reach reach;
+  Abilities can;
+  CommandPolicy policy;
+  std::vector<McpCommand> servers;
+  Path session;  ///< A folder for the conversation. One that is there already goes on.
+  std::uint32_t max_turns = default_max_turns;
+  std::uint32_t context_tokens = default_context_tokens;
+  std::optional<Price> price;
+  std::optional<double> budget_usd;
+};
+
+struct Report {
+  std::string text;
+};
+
+/// The model did not get to an end.
+struct Failure {
+  std::string cause;
+};
+
+using End = std::variant<Report, Failure, Fault>;
+
+struct Listener {
+  std::function<void(const ModelCall&)> called;
+  std::function<void(const Activity&)> acted;
+  std::function<void()> is_streaming;
+};
+
+/// Asks the model and runs its tools, in turns, until it answers without a call. A fault of the provider is
+/// not tried again here: the engine waits, and then starts the agent on the same session.
+[[nodiscard]] End work_on(const Job& job, const Listener& listener);
+
+}  // namespace tgrun::agent

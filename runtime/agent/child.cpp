@@ -1,0 +1,48 @@
+#include "runtime/agent/child.hpp"
+
+#include <csignal>
+#include <thread>
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "runtime/io/descriptor.hpp"
+#include "runtime/process/environment.hpp"
+#include "runtime/process/spawn.hpp"
+#include "runtime/text/duration.hpp"
+
+namespace tgrun::agent {
+
+Result<ChildEnd> run_child(const std::vector<std::string>& argv, const Path& directory, Duration timeout) {
+  constexpr off_t max_output_bytes = 32 << 20;
+  constexpr int signal_base = 128;
+  // A file and not a pipe, so that a server in the background neither holds the call up nor dies of SIGPIPE.
+  const Descriptor output(::memfd_create("output", MFD_CLOEXEC));
+  Spawn spawn(POSIX_SPAWN_SETPGROUP);
+  spawn.open("/dev/null", O_RDONLY, STDIN_FILENO);
+  for (const int fd : {STDOUT_FILENO, STDERR_FILENO}) spawn.pass(output.get(), fd);
+  spawn.enter(directory);
+  const pid_t pid = spawn.start(argv.front(), argv, Environment().entries());
+  if (pid == 0) return bad_input(errno_message("start", argv.front()));
+
+  ChildEnd end;
+  const auto printed = [&] { return ::lseek(output.get(), 0, SEEK_END); };
+  const auto deadline = std::chrono::steady_clock::now() + timeout;
+  int status = 0;
+  for (Duration pause{1}; ::waitpid(pid, &status, WNOHANG) == 0; pause = std::min(pause * 2, Duration(20))) {
+    if (std::chrono::steady_clock::now() > deadline)
+      end.was_ended = "it took over " + format_duration(timeout);
+    if (printed() > max_output_bytes) end.was_ended = "it printed over 32 MiB";
+    if (!end.was_ended.empty()) ::kill(-pid, SIGKILL);
+    std::this_thread::sleep_for(pause);
+  }
+  end.status = WIFSIGNALED(status) ? signal_base + WTERMSIG(status) : WEXITSTATUS(status);
+  end.output.resize(static_cast<std::size_t>(std::min(printed(), max_output_bytes)));
+  if (::pread(output.get(), end.output.data(), end.output.size(), 0) < 0)
+    return bad_input(errno_message("read", "its output"));
+  return end;
+}
+
+}  // namespace tgrun::agent

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "messages/ids.hpp"
+#include "runtime/io/file.hpp"
+
+namespace tgrun::agent {
+
+struct ChildEnd {
+  std::string output;  ///< Both streams.
+  int status = 0;
+  std::string was_ended;  ///< Why, if it did not end by itself.
+};
+
+/// Runs a program with no input. What it leaves in the background lives on, until the agent's keeper ends it.
+[[nodiscard]] Result<ChildEnd> run_child(const std::vector<std::string>& argv, const Path& directory,
+                                         Duration timeout);
+
+}  // namespace tgrun::agent

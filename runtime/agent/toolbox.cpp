@@ -1,0 +1,88 @@
+#include "runtime/agent/toolbox.hpp"
+
+#include <ranges>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "runtime/text/ascii.hpp"
+#include "runtime/text/redactor.hpp"
+
+namespace tgrun::agent {
+namespace {
+
+constexpr const char* expand_name = "expand";
+
+}  // namespace
+
+Toolbox::Toolbox(std::vector<Tool> tools, Path folder, std::size_t max_bytes,
+                 std::vector<std::string> secrets)
+    : tools_(std::move(tools)),
+      folder_(std::move(folder)),
+      max_bytes_(max_bytes),
+      secrets_(std::move(secrets)),
+      kept_(list_folder(folder_).size()) {}
+
+std::vector<ToolSpec> Toolbox::specs() const {
+  std::vector<ToolSpec> all;
+  std::ranges::transform(tools_, std::back_inserter(all), &Tool::spec);
+  all.push_back(
+      {expand_name, "Read on in a result that was cut or dropped, from a byte offset.",
+       R"({"type":"object","properties":{"handle":{"type":"string"},"offset":{"type":"integer"}},"required":["handle"]})"});
+  return all;
+}
+
+void Toolbox::run(ToolCall& call, bool may_be_cut) {
+  const auto result = attempt(call, may_be_cut);
+  const std::string whole =
+      repair_utf8(Redactor(secrets_).whole(result ? *result : "Error: " + result.error().message));
+  call.handle = fmt::format("r{}", ++kept_);
+  call.result = {trim(whole).empty() ? "(nothing)" : whole, !result};
+  const bool is_kept = make_private_folder(folder_) && write_file(folder_ / call.handle, whole);
+  if (whole.size() <= max_bytes_ || call.name == expand_name) return;
+  call.result.text = excerpt(whole, max_bytes_);
+  if (is_kept) {
+    call.result.text +=
+        fmt::format("\n[Cut from {} bytes. The tool expand reads the rest: handle {}, offset {}.]",
+                    whole.size(), call.handle, excerpt_ends(whole.size(), max_bytes_).head_bytes);
+  }
+}
+
+Result<std::string> Toolbox::attempt(ToolCall& call, bool may_be_cut) {
+  const bool is_blank = trim(call.arguments).empty();
+  const JsonValue arguments = parser_.parse(is_blank && !may_be_cut ? "{}" : call.arguments);
+  const std::string typed =
+      std::exchange(call.arguments, arguments.is_object() ? json_source(arguments) : "{}");
+  if (!arguments.is_object()) {
+    return bad_input(
+        may_be_cut
+            ? "your reply reached its token limit in this call, so it was not run. Do it in smaller parts."
+            : "the arguments are not a JSON object, so nothing was run: " + headline(typed, 200));
+  }
+  if (call.name == expand_name) return expand(arguments);
+  const auto tool = std::ranges::find(tools_, call.name, [](const Tool& any) { return any.spec.name; });
+  if (tool != tools_.end()) return tool->run(arguments);
+  const auto all = specs();
+  const std::string asked = call.name;
+  // An API would refuse the whole conversation over a name that no tool could have.
+  if (asked.empty() ||
+      !std::ranges::all_of(asked, [](char c) { return is_alnum(c) || c == '_' || c == '-'; }))
+    call.name = "unknown";
+  return bad_input(fmt::format("there is no tool \"{}\". You have: {}", asked,
+                               fmt::join(all | std::views::transform(&ToolSpec::name), ", ")));
+}
+
+Result<std::string> Toolbox::expand(JsonValue arguments) const {
+  const std::string handle = TGRUN_TRY(text_argument(arguments, "handle"));
+  if (handle.empty() || !std::ranges::all_of(handle, is_alnum) || !path_exists(folder_ / handle))
+    return bad_input("no result has that handle");
+  const std::string whole = TGRUN_TRY(read_file(folder_ / handle));
+  const std::size_t start = std::min<std::size_t>(json_count(arguments["offset"]), whole.size());
+  std::size_t end = std::min(start + max_bytes_, whole.size());
+  while (end < whole.size() && (static_cast<unsigned char>(whole[end]) & 0xC0U) == 0x80U)
+    ++end;  // To the end of a character.
+  return whole.substr(start, end - start) +
+         (end < whole.size() ? fmt::format("\n[More at offset {} of {}.]", end, whole.size()) : "");
+}
+
+}  // namespace tgrun::agent

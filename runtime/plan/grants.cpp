@@ -1,0 +1,62 @@
+#include "runtime/plan/grants.hpp"
+
+#include <fmt/format.h>
+
+#include "runtime/plan/keys.hpp"
+#include "runtime/text/ascii.hpp"
+#include "runtime/text/suggestion.hpp"
+
+namespace tgrun {
+namespace {
+
+constexpr const char* browser = "browser";
+
+std::string server_name(std::string_view typed) {
+  return to_lower(trim_start(typed, "@"));
+}
+
+}  // namespace
+
+std::vector<McpServer> built_in_servers() {
+  return {{.name = browser,
+           .argv = {"npx", "--yes", "@playwright/mcp@0.0.86", "--headless", "--isolated", "--output-dir",
+                    "/tmp/browser"}}};
+}
+
+McpServer read_server(const Field& entry) {
+  constexpr std::size_t max_name_bytes = 30;
+  const Fields fields(entry.node(), keys::server, "an MCP server", entry.diagnostics());
+  McpServer server{.name = server_name(entry.key().text()),
+                   .env = fields["env"].variables(),
+                   .tools = fields["tools"].names()};
+  if (server.name.empty() || server.name.size() > max_name_bytes ||
+      !std::ranges::all_of(server.name, [](char c) { return is_alnum(c) || c == '_' || c == '-'; })) {
+    entry.reject("must be named with at most 30 letters, digits, _ and -");
+  }
+  if (fields["command"].mentioned() == fields["run"].mentioned())
+    entry.reject(R"(needs either "command" or "run")");
+  if (fields["tools"].mentioned() && server.tools.empty())
+    fields["tools"].reject("is empty; leave it out to allow all");
+  if (fields["run"] && fields["args"]) fields["args"].reject(R"(goes with "command"; put them in "run")");
+  server.argv = fields["run"] ? std::vector<std::string>{"/bin/sh", "-c", fields["run"].command()}
+                              : fields["command"].names();
+  for (const Field& arg : fields["args"].items()) server.argv.push_back(arg.argument());
+  return server;
+}
+
+void read_grants(const Field& tools, const std::vector<McpServer>& servers, TaskSpec& task) {
+  for (const Field& item : tools.items()) {
+    std::string name = server_name(item.filled_text());
+    if (find_named(servers, name) == nullptr && name.starts_with("mcp_")) name.erase(0, name.find('_') + 1);
+    if (find_named(servers, name) == nullptr && name != websearch_grant) {
+      const std::string hint = did_you_mean(name, servers | std::views::transform(&McpServer::name));
+      item.reject(
+          fmt::format("grants {}, which is not under \"mcp_servers\".{}", in_quotes(item.text()), hint));
+    }
+    if (std::ranges::count(task.tools, name) > 0) continue;
+    task.tools.push_back(name);
+    if (name == browser) task.locks.emplace_back("@browser");
+  }
+}
+
+}  // namespace tgrun

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "messages/step_order.hpp"
+#include "runtime/workers/worker.hpp"
+
+namespace tgrun {
+
+/// Fills in what the step's worker may do. For each server that its task grants, it writes a script into the
+/// assignment's folder.
+[[nodiscard]] Result<> assign(const StepOrder& order, const WorkerSpec& worker,
+                              const Environment& environment, Assignment& assignment);
+
+/// Whether the grant is met by the worker's own search.
+[[nodiscard]] bool is_own_search(const Plan& plan, const WorkerSpec& worker, std::string_view grant);
+
+}  // namespace tgrun

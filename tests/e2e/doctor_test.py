@@ -1,0 +1,71 @@
+"""tgrun doctor, and roles and grants as a command worker meets them."""
+
+import json
+
+from support.project import PASS
+from support.repository import Repository, job
+
+
+class Doctor(Repository):
+    def symptoms(self, *args, expect=0):
+        return {found["subject"]: found for found in self.json("doctor", *args, expect=expect)}
+
+    def install(self, name, script):
+        self.write(f"../bin/{name}", f"#!/bin/sh\n{script}").chmod(0o755)
+        self.env["PATH"] = f"{self.root}/bin:/usr/bin:/bin"
+
+    def test_it_finds_each_worker_and_whether_it_is_configured_and_starts_none(self):
+        for name in ["claude", "codex", "gemini"]:
+            self.install(name, 'touch "$NOTES/started"')
+        self.env["GEMINI_API_KEY"] = "a-key-to-keep"
+        self.write("../home/.codex/auth.json", "{}")
+        self.write("../home/.config/tgrun/config.yaml", "workers: {api: {kind: anthropic, model: m}}")
+        found = self.symptoms()
+        self.assertEqual([found[name]["state"] for name in ["git", "sandbox", "worker codex", "worker gemini"]],
+                         ["ok"] * 4)
+        self.assertIn("claude auth login", found["worker claude"]["remedy"])
+        self.assertIn("ANTHROPIC_API_KEY is not set", found["worker api"]["detail"])
+        self.assertNotIn("a-key-to-keep", json.dumps(found))
+        self.assertIsNone(self.note("started"))
+
+    def test_each_problem_has_its_remedy(self):
+        self.install("git", "echo git version 2.30.1")
+        self.install("bwrap", "echo 'bwrap: No permissions' >&2; exit 1")
+        self.env["TGRUN_HOME"] = str(self.work / "README/store")
+        found = self.symptoms(expect=1)
+        for subject, remedy in [("git", "2.38"), ("sandbox", "user namespaces"), ("store", "TGRUN_HOME")]:
+            self.assertEqual(found[subject]["state"], "problem")
+            self.assertIn(remedy, found[subject]["remedy"])
+
+    def test_with_a_plan_it_runs_the_setup_and_gates_in_a_sandboxed_slot_and_spends_nothing(self):
+        checks = ["test -e made.o", "test -e work", 'touch "$CHECKOUT/x"', {"run": "true", "must_fail_first": True}]
+        self.plan(self.jobs([job("a", 'touch "$NOTES/spent"', *checks)], setup="touch made.o"))
+        before = self.checkout(), self.git("for-each-ref")
+        found = self.symptoms("plan.yaml", expect=1)
+        self.assertEqual([one["state"] for name, one in found.items() if name.startswith(("setup", "check of a"))],
+                         ["ok", "ok", "note", "problem", "problem"])
+        self.assertEqual((self.checkout(), self.git("for-each-ref")), before)
+        self.assertEqual((self.note("spent"), self.json("list")), (None, []))
+        self.plan(self.jobs([job("a", "true", "true")], setup="echo no registry; false"))
+        self.assertRegex(self.tgrun("doctor", "plan.yaml", expect=1).stdout, r"problem  setup: .*\n +\| no registry")
+        self.plan(self.jobs([job("a", "true", "false")], validation={"run": "true"}))
+        self.tgrun("doctor", "plan.yaml")
+
+
+class Equipment(Repository):
+    def test_a_role_that_only_reads_changes_nothing_with_or_without_the_sandbox(self):
+        self.run_jobs([job("a", 'test "$TGRUN_TOOLS" = read && ! touch file', agent="search")])
+        self.run_jobs([job("a", "touch file", agent="search", max_attempts=1)], sandbox="off", expect=1)
+        self.assertIn("its role only reads", self.failures("a")[0])
+
+    def test_a_command_worker_is_told_its_grants_and_its_reviewer_is_not(self):
+        start = """python3 -c 'import json, os; s = json.load(open(os.environ["TGRUN_MCP_CONFIG"]))["mcpServers"]["db"]
+os.execv(s["command"], ["sh", *s["args"]])'"""
+        self.write("../home/.config/tgrun/config.yaml", "mcp_servers: {db: {run: echo $WORD, env: {WORD: \"it's\"}}}")
+        self.run_jobs([job("a", start, tools=["mcp_db"])], reviewer=f'test -z "$TGRUN_MCP_CONFIG" && {PASS}')
+        self.assertEqual(self.tgrun("result").stdout, "it's\n")
+
+    def test_the_browser_is_held_by_one_task_at_a_time(self):
+        use = 'mkdir "$NOTES/browser" && sleep 0.2 && rmdir "$NOTES/browser"'
+        self.run_jobs([job(name, use, tools="@browser") for name in "abc"], max_attempts=1,
+                      mcp_servers={"@browser": {"run": "true"}})
