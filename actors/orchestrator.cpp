@@ -87,7 +87,8 @@ void Orchestrator::on_report(StepReport report) {
 
 void Orchestrator::take_result(TaskIndex task, StepFinished finished) {
   const std::string worker = state().tasks[task].running_step()->worker;
-  const bool hides_cost = finished.result.succeeded() && !finished.result.usage.value_or(Usage()).cost_usd;
+  const auto& usage = finished.result.usage;
+  const bool hides_cost = usage ? usage->is_partial : finished.result.succeeded();
   record({event_of(state(), task, std::move(finished))});
   if (hides_cost && allowance(state(), task, worker)) {
     stop({RunStatus::interrupted,

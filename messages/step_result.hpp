@@ -69,6 +69,7 @@ struct Usage {
   std::uint64_t cached_tokens = 0;
   std::uint64_t output_tokens = 0;
   std::optional<double> cost_usd;
+  bool is_partial = false;   ///< The cost of some calls is unknown, and left out.
   bool is_notional = false;  ///< A subscription covers it.
 
   [[nodiscard]] double billed_usd() const { return is_notional ? 0 : cost_usd.value_or(0); }
@@ -80,7 +81,7 @@ struct Fault {
   enum class Kind : std::uint8_t {
     mishap,    ///< It is repeated at once.
     provider,  ///< A rate limit, an overload or the network: its worker waits.
-    access,    ///< A bad key or an exhausted quota: the run stops.
+    access,    ///< A bad key, an exhausted quota, or a cost that no budget can follow: the run stops.
     budget
   };
 

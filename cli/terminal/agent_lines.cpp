@@ -48,7 +48,7 @@ agent::Listener AgentLines::listener() const {
       print_line("streaming", {});
     }
   };
-  return {called, acted, is_streaming};
+  return {called, acted, [this] { print_line("asking", {}); }, is_streaming};
 }
 
 int AgentLines::print_end(const agent::End& end) const {

@@ -17,9 +17,23 @@ constexpr const char* instructions =
 
 bool is_overflow(std::string_view error) {
   const std::string text = to_lower(error);
-  return std::ranges::any_of(std::array{"context_length_exceeded", "context length", "context size",
-                                        "context window", "prompt is too long", "request_too_large"},
-                             [&](const char* phrase) { return text.contains(phrase); });
+  return std::ranges::any_of(
+      std::array{"context_length_exceeded", "context length", "context size", "context window",
+                 "prompt is too long", "request_too_large", "request too large"},
+      [&](const char* phrase) { return text.contains(phrase); });
+}
+
+enum class Stop : std::uint8_t { finished, cut, refused, aborted };
+
+/// Only a reason that is known to be good ends the work: half a review may well start with PASS.
+Stop stop_of(std::string_view reason) {
+  const auto is_one_of = [&](std::string_view list) {
+    return std::ranges::count(split(list, ' '), to_lower(reason)) > 0;
+  };
+  if (is_one_of("stop tool_calls function_call eos eos_token end_turn tool_use stop_sequence"))
+    return Stop::finished;
+  if (is_one_of("length max_tokens model_context_window_exceeded")) return Stop::cut;
+  return is_one_of("content_filter refusal") ? Stop::refused : Stop::aborted;
 }
 
 /// An error's own words, with its code.
@@ -56,10 +70,16 @@ class Loop {
         if (fault->kind == Fault::Kind::access || !is_overflow(fault->cause)) return *fault;
         if (!conversation_.shrink_to(conversation_.size_bytes() / 2))
           return Failure{"the task does not fit into the model's context: " + fault->cause};
-      } else if (reply.turn.calls.empty() && !reply.is_cut) {
+      } else if (stop_of(reply.stop_reason) == Stop::refused) {
+        return Failure{"the provider stopped the reply: " + reply.stop_reason};
+      } else if (reply.turn.calls.empty() && stop_of(reply.stop_reason) == Stop::finished) {
         return Report{std::move(reply.turn.text)};
       } else {
+        const bool eludes_budget = job_->budget_usd && !reply.usage;
         answer(std::move(reply));
+        if (eludes_budget)
+          return Fault{Fault::Kind::access,
+                       "is not told its usage by the server, so the budget cannot be kept"};
       }
     }
     return Failure{fmt::format("it came to no end in {} turns (max_turns)", job_->max_turns)};
@@ -80,22 +100,27 @@ class Loop {
 
   std::optional<Fault> ask(Completion& reply) {
     bool has_streamed = false;
+    listener_->asks();
     const HttpEnd end =
         stream_.post(provider_->request(job_->endpoint, conversation_), [&](std::string_view data) {
           has_streamed = true;
+          // Some servers give no reason, but only a whole reply ends like this.
+          if (data == "[DONE]" && reply.stop_reason.empty() && reply.usage) reply.stop_reason = "stop";
           provider_->hear(parser_.parse(data), reply);
           listener_->is_streaming();
         });
-    if (reply.usage || reply.has_ended) count(reply.usage.value_or(ModelCall{.is_counted = false}));
+    if (reply.usage || !reply.stop_reason.empty() || !reply.turn.text.empty() || !reply.turn.calls.empty())
+      count(reply.usage.value_or(ModelCall{.is_counted = false}));
     if (end.status != 0 && end.status != 200)
       return classify_error(end.status, words_of(end.body), read_retry_after(end.retry_after, wall_clock()));
     if (!reply.error.empty()) return classify_error(0, words_of(reply.error));
-    if (reply.has_ended) return std::nullopt;
+    if (stop_of(reply.stop_reason) != Stop::aborted) return std::nullopt;
     if (!has_streamed && end.network_error.empty())
       return Fault{.cause = "got a reply that is no event stream; is base_url right? " + words_of(end.body)};
     return Fault{
         Fault::Kind::provider,
-        "lost its provider: " + (end.network_error.empty() ? "the reply stopped short" : end.network_error)};
+        "lost its provider: " +
+            (end.network_error.empty() ? "the reply stopped short " + reply.stop_reason : end.network_error)};
   }
 
   void count(const ModelCall& call) {
@@ -116,7 +141,7 @@ class Loop {
       if (call.id.empty())
         call.id = fmt::format("call_{}_{}", conversation_.turns.size(), &call - turn.calls.data());
       listener_->acted({Activity::Kind::tool, call.name, call.arguments});
-      toolbox_.run(call, reply.is_cut && &call == &turn.calls.back());
+      toolbox_.run(call, stop_of(reply.stop_reason) == Stop::cut && &call == &turn.calls.back());
       listener_->acted({Activity::Kind::result, {}, call.result.text});
     }
     // Without it, a wait for the provider only costs the turns so far.

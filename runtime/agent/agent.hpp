@@ -41,6 +41,7 @@ using End = std::variant<Report, Failure, Fault>;
 struct Listener {
   std::function<void(const ModelCall&)> called;
   std::function<void(const Activity&)> acted;
+  std::function<void()> asks;
   std::function<void()> is_streaming;
 };
 

@@ -94,10 +94,8 @@ class AnthropicMessages final : public Provider {
     if (type == "content_block_delta") add_to_block(event["delta"], reply.turn);
     if (type == "content_block_stop" && block_type_ == "thinking") end_thought(reply.turn);
     if (type == "message_delta") {
-      const std::string_view reason = json_text(event["delta"]["stop_reason"]);
       count(event["usage"], reply);
-      reply.has_ended |= !reason.empty();
-      reply.is_cut |= reason == "max_tokens" || reason == "model_context_window_exceeded";
+      reply.stop_reason = json_text(event["delta"]["stop_reason"]);
     }
   }
 

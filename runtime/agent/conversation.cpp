@@ -29,8 +29,9 @@ bool Conversation::shrink_to(std::size_t max_bytes) {
     size -= text.size() - stub.size();
     text = std::move(stub);
   };
-  for (std::size_t turn = 0; turn + 1 < turns.size() && size > max_bytes; ++turn) {
-    for (ToolCall& call : turns[turn].calls) {
+  for (Turn& turn : turns) {
+    for (ToolCall& call : turn.calls) {
+      if (size <= max_bytes || (&turn == &turns.back() && &call == &turn.calls.back())) return size < before;
       drop(call.result.text,
            fmt::format("[Dropped to save room. The tool expand reads it under the handle {}.]", call.handle));
       drop(call.arguments, R"({"note":"dropped to save room"})");

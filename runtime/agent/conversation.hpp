@@ -42,7 +42,7 @@ struct Conversation {
 
   [[nodiscard]] std::size_t size_bytes() const;
 
-  /// Drops results and long arguments, the oldest first, until it fits or only the latest turn has any. Says
+  /// Drops results and long arguments, the oldest first, until it fits or only the latest call has any. Says
   /// whether it dropped anything.
   bool shrink_to(std::size_t max_bytes);
 

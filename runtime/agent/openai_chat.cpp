@@ -81,9 +81,7 @@ class OpenaiChat final : public Provider {
     }
     for (const JsonValue& choice : json_items(event["choices"])) {
       hear_delta(choice["delta"], reply.turn);
-      const std::string_view reason = json_text(choice["finish_reason"]);
-      reply.has_ended |= !reason.empty();
-      reply.is_cut |= reason == "length";
+      if (const auto reason = json_text(choice["finish_reason"]); !reason.empty()) reply.stop_reason = reason;
     }
   }
 

@@ -22,9 +22,8 @@ struct Endpoint {
 struct Completion {
   Turn turn;
   std::optional<ModelCall> usage;
-  bool has_ended = false;
-  bool is_cut = false;  ///< By the limit on its tokens.
-  std::string error;    ///< One that came in the stream, as JSON.
+  std::string stop_reason;  ///< Empty until it has ended.
+  std::string error;        ///< One that came in the stream, as JSON.
 };
 
 /// One API's wire format.

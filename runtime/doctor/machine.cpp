@@ -115,7 +115,9 @@ Symptom examine_worker(const Plan& plan, const WorkerSpec& worker, bool is_neede
   Environment environment;
   environment.know(plan.secrets.values);
   Symptom symptom{{}, ok, "a command"};
-  if (const auto applied = environment.apply(worker.env); !applied) {
+  auto applied = environment.apply(plan.env);
+  if (applied) applied = environment.apply(worker.env);
+  if (!applied) {
     symptom = {{}, if_missing, applied.error().message, "Set that variable."};
   } else if (worker.kind != WorkerKind::command) {
     symptom = is_built_in_agent(worker.kind) ? examine_agent(worker, environment, if_missing)

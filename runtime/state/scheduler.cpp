@@ -142,7 +142,8 @@ void Scheduler::release(const RunState& state, const Grant& grant) {
   const TaskStatus status = state.graph.status(grant.task);
   const bool is_over = status >= TaskStatus::done;
   const bool lands = !is_over && wants_to_land(state, grant.task);
-  if (is_over || lands || grant.lands) {
+  // In a shared folder a lock also guards half-done work. With slots, it would only hold up landings.
+  if (is_over || state.plan->uses_worktrees()) {
     free_locks(grant.locks);
   } else {
     keep_their_locks_.insert(grant.task);

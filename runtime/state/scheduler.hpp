@@ -12,8 +12,8 @@
 namespace tgrun {
 
 /// Decides which task starts next. It grants a place under the worker limit, a seat at the worker and the
-/// task's locks together or not at all. A task that has to wait for its worker later on gives up all but its
-/// locks.
+/// task's locks together or not at all. A task that has to wait for its worker later on gives them up, except
+/// its locks in shared isolation.
 class Scheduler {
  public:
   struct Grant {

@@ -18,7 +18,7 @@ void Spend::add(const StepRecord& step) {
   const auto& usage = step.result.usage;
   if (step.worker.empty() || (!step.ended && !usage)) return;
   Share& share = step.role == Role::reviewer ? reviewers_ : executors_;
-  share.is_whole &= usage && usage->cost_usd;
+  share.is_whole &= usage && usage->cost_usd && !usage->is_partial;
   add_to(share.total, usage);
   if (usage && usage->is_notional) share.notional_usd += usage->cost_usd.value_or(0);
 }

@@ -136,6 +136,11 @@ class Transition {
     record.lost = true;
     if (step.fault.kind == Fault::Kind::mishap) ++task_.setbacks_in_a_row;
     if (step.fault.kind == Fault::Kind::provider) {
+      // The built-in agent keeps what it got for its calls. A CLI starts over, and would pay for the same
+      // ones without end.
+      const WorkerSpec* worker = state_.plan->find_worker(record.worker);
+      if (worker != nullptr && is_built_in_agent(worker->kind) && step.usage && step.usage->output_tokens > 1)
+        end_wait(record);
       constexpr std::uint64_t scatter = 2654435761;
       state_.waits[record.worker].extend(
           step.fault, record.started, event_.ts, state_.plan->max_wait.value_or(default_max_wait),

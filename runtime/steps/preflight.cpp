@@ -123,12 +123,8 @@ Result<> preflight(const std::shared_ptr<const Plan>& plan) {
 }
 
 bool has_known_cost(const Plan& plan, const WorkerSpec& worker) {
-  // claude knows the prices of its own models, which go by these names.
-  const bool prices_itself =
-      worker.kind == WorkerKind::claude &&
-      (worker.model.empty() ||
-       std::ranges::any_of(split("claude opus sonnet haiku fable", ' '),
-                           [&](std::string_view name) { return worker.model.contains(name); }));
+  // Which model stands behind claude's default or an alias shows only once it runs.
+  const bool prices_itself = worker.kind == WorkerKind::claude && !worker.model.contains('-');
   return prices_itself || worker.reports_cost || price_of(worker, worker.model, plan.prices);
 }
 

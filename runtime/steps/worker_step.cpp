@@ -91,7 +91,13 @@ Result<CommandLine> WorkerStep::equip(Environment& environment, Sandbox* sandbox
 }
 
 Result<bool> WorkerStep::look() {
-  return watch_ ? watch_->look(WorkerWatch::Clock::now()) : true;
+  if (!watch_) return true;
+  return TGRUN_TRY(watch_->look(WorkerWatch::Clock::now())) &&
+         (worker_->transcript().is_complete || !eludes_budget());
+}
+
+bool WorkerStep::eludes_budget() const {
+  return order().allowance_usd && usage().value_or(Usage()).is_partial;
 }
 
 std::optional<Usage> WorkerStep::usage() const {
@@ -104,6 +110,12 @@ std::optional<Usage> WorkerStep::usage() const {
 std::optional<Fault> WorkerStep::fault_of(const ProcessResult& process, const StepResult& result) const {
   const Transcript& said = worker_->transcript();
   if (said.fault || said.is_complete) return said.fault;
+  if (process.end == ProcessResult::End::stopped && eludes_budget()) {
+    return Fault{
+        Fault::Kind::access,
+        fmt::format("made a call of unknown cost, so the budget cannot be kept. Is a price missing{}{}?",
+                    said.model.empty() ? "" : " for ", said.model)};
+  }
   if (said.retrying) return said.retrying;
   if (const auto limit = watch_->idled_for())
     return Fault{.cause = "was silent for " + format_duration(*limit)};

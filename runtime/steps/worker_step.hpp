@@ -30,6 +30,7 @@ class WorkerStep : public ProcessStep {
   [[nodiscard]] virtual Result<> take_reply(const std::optional<std::string>& report, StepResult& result) = 0;
 
  private:
+  [[nodiscard]] bool eludes_budget() const;
   [[nodiscard]] Path session() const;
   [[nodiscard]] Result<CommandLine> equip(Environment& environment, Sandbox* sandbox);
   [[nodiscard]] std::optional<Fault> fault_of(const ProcessResult& process, const StepResult& result) const;

@@ -147,6 +147,7 @@ void fields(auto& field, Is<Usage> auto& usage) {
   field("cached_tokens", usage.cached_tokens);
   field("output_tokens", usage.output_tokens);
   field("cost_usd", usage.cost_usd);
+  field("is_partial", usage.is_partial);
   field("is_notional", usage.is_notional);
 }
 

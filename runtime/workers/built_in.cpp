@@ -71,6 +71,9 @@ void BuiltInWorker::hear(JsonValue line) {
   const std::string_view type = json_text(line["type"]);
   const std::string_view text = json_text(line["text"]);
   Transcript& said = transcript();
+  said.retrying = type == "asking"
+                      ? std::optional(Fault{Fault::Kind::provider, "got no answer from its provider"})
+                      : std::nullopt;
   if (type == "model") {
     said.add_call(std::to_string(++calls_), {{},
                                              json_count(line["input_tokens"]),

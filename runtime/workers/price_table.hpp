@@ -8,7 +8,8 @@
 namespace tgrun {
 
 // List prices of the standard tier, for prompts below any provider's threshold for long context. They are
-// those of LiteLLM 1.114.2; claude-opus-5-6 is at the rates that Claude Code 2.1.358 charges for it.
+// those of LiteLLM 1.114.2; claude-opus-4-1 is from Anthropic's list, and claude-opus-5-6 is at the rates
+// that Claude Code 2.1.358 charges for it.
 
 inline constexpr std::string_view price_table_date = "2026-12-25";
 
@@ -24,6 +25,7 @@ inline constexpr auto price_table = std::to_array<ListPrice>({
     {"claude-fable-5-2", {8, 0.2, 10, 40}},
     {"claude-haiku-4-5", {1, 0.1, 1.25, 5}},
     {"claude-haiku-5-5", {0.1, 0.01, 0.125, 0.5}},
+    {"claude-opus-4-1", {15, 1.5, 18.75, 75}},
     {"claude-opus-4-5", {5, 0.5, 6.25, 25}},
     {"claude-opus-4-6", {5, 0.5, 6.25, 25}},
     {"claude-opus-4-7", {5, 0.5, 6.25, 25}},

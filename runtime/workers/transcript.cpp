@@ -40,7 +40,8 @@ std::optional<Usage> Transcript::usage() const {
 }
 
 Usage Transcript::usage_of(const std::vector<const ModelCall*>& calls) const {
-  Usage usage{.cost_usd = 0, .is_notional = worker_->is_subscription};
+  Usage usage{.is_notional = worker_->is_subscription};
+  if (calls.empty()) usage.cost_usd = 0;
   for (const ModelCall* one : calls) {
     const std::uint64_t input = one->input_tokens + one->cache_write_tokens;
     usage.input_tokens += input;
@@ -50,7 +51,8 @@ Usage Transcript::usage_of(const std::vector<const ModelCall*>& calls) const {
     if (one->is_counted && input + one->cached_tokens + one->output_tokens == 0) price.emplace();
     auto cost = one->cost_usd >= 0.0 ? one->cost_usd : std::nullopt;
     if (!cost && price && (one->is_counted || price == Price())) cost = cost_at(*price, *one);
-    usage.cost_usd = cost && usage.cost_usd ? std::optional(*usage.cost_usd + *cost) : std::nullopt;
+    if (cost) usage.cost_usd = usage.cost_usd.value_or(0) + *cost;
+    usage.is_partial |= !cost;
   }
   return usage;
 }

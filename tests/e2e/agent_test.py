@@ -1,9 +1,10 @@
 """The built-in agent: its tools, its loop, and both APIs."""
 
 import re
+import socket
 
 from support.built_in import KEY, KINDS, BuiltIn, script
-from support.model_apis import Anthropic, Call, Refuse, Say, plain, typed
+from support.model_apis import Anthropic, Call, Chat, Refuse, Say, plain, typed
 from support.model_server import ModelServer, Raw
 from support.project import PASS
 
@@ -199,6 +200,43 @@ class AgentLoop(BuiltIn):
         self.assertEqual(len(self.server.requests), 3)
         self.tgrun("resume", "--budget", "20")
         self.assertEqual((self.json("status")["cost_usd"], self.failures("t")), (len(self.server.requests), [None]))
+
+    def test_a_call_of_unknown_cost_stops_a_budgeted_run_and_the_known_part_stays_billed(self):
+        uncounted = Raw("".join(part for part in Chat.stream(Call("tree", {}), "m", 2) if "usage" not in part))
+        done = self.run_agent(script(Call("tree", {}), *[uncounted] * 9), budget_usd=9, expect=3,
+                              worker={"price": {"input": 1000, "output": 0}})
+        self.assertRegex(done.stderr, r"(?s)the budget cannot be kept.*at least \$1.00")
+        self.assertEqual((len(self.server.requests), self.json("status")["cost_usd"]), (2, None))
+
+    def test_a_reply_that_the_provider_aborts_is_no_report(self):
+        def ended(reason):
+            return Raw(plain(choices=[{"delta": {"content": "VERDICT: PASS — so far"}, "finish_reason": reason}]))
+
+        faults = [ended("insufficient_system_resource")]
+        self.run_agent(lambda request: faults.pop() if faults else Say("Whole."), worker={"model": "gpt-5"})
+        self.assertEqual((self.tgrun("result").stdout, self.json("status")["cost_usd"]), ("Whole.", None))
+        self.run_agent(lambda request: ended("content_filter") if request.is_review else Say("Done."),
+                       require_review=True, expect=1)
+        self.assertIn("no verdict", self.task("t")["cause"])
+
+    def test_the_wait_starts_small_again_after_a_call_that_got_through(self):
+        work = script(*[Call("tree", {})] * 3)
+        self.run_agent(lambda request: work(request) if len(self.server.requests) % 2 else Refuse(429),
+                       max_wait="900ms")
+
+    def test_a_provider_that_never_answers_charges_no_attempt(self):
+        silent = self.enterContext(socket.create_server(("127.0.0.1", 0)))
+        done = self.run_agent(script(), worker={"base_url": f"http://127.0.0.1:{silent.getsockname()[1]}"},
+                              timeout="2s", max_wait="10ms", expect=3)
+        self.assertIn("got no answer from its provider", done.stderr)
+
+    def test_many_results_of_one_turn_are_dropped_like_any(self):
+        self.commit({"big": "word " * 700})
+        read = {"function": {"name": "read", "arguments": '{"path": "big"}'}}
+        calls = [{**read, "index": n, "id": f"c{n}"} for n in range(12)]
+        self.run_agent(script(Raw(plain(choices=[{"delta": {"tool_calls": calls}, "finish_reason": "tool_calls"}]))),
+                       worker={"context_tokens": 8000})
+        self.assertLess(len(self.server.requests[-1].text), 8000 * 3)
 
     def test_a_missing_key_stops_the_run_before_any_work(self):
         done = self.run_agent(script(), worker={"api_key_env": "UNSET"}, expect=3)

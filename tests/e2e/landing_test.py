@@ -67,6 +67,16 @@ class Landing(Repository):
         self.assertIn("changes protected paths: tests/check.sh", self.failures("b")[0])
         self.assertNotIn("true", self.landed("tests/check.sh"))
 
+    def test_a_task_that_waits_for_its_provider_holds_up_no_landing_with_its_lock(self):
+        plan = self.jobs([job("first", "touch first", "true", locks="db", priority=9),
+                          job("waits", 'touch "$NOTES/turned-away"; exit 75', locks="db", worker="busy", deps="first"),
+                          job("late", f"{await_note('turned-away')}; touch late")])
+        plan["workers"]["busy"] = {"run": """echo '{"retry_after": 3600}' > "$TGRUN_USAGE"; eval "$SCRIPT\""""}
+        self.plan(plan)
+        self.start("plan.yaml")
+        wait_for(lambda: self.note("turned-away") is not None and self.statuses()["late"] == "done", "the landing")
+        self.assertEqual(self.statuses()["waits"], "waiting")
+
     def test_a_union_merge_is_no_conflict(self):
         self.commit({".gitattributes": "README text merge=union\n"})
         self.race([job(name, f"echo {name} >> README") for name in "ab"], "a", "b")

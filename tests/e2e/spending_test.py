@@ -35,7 +35,7 @@ class Cost(Project):
 
     def test_an_unpriced_model_or_an_unreadable_file_is_unknown_and_not_zero(self):
         for worker in [uses(model="mystery", input_tokens=5), f'{uses(cost_usd=1)}; echo oops >> "$TGRUN_USAGE"']:
-            self.assertIn("cost unknown", self.run_plan(staffed(tasks("t"), worker)).stderr)
+            self.assertRegex(self.run_plan(staffed(tasks("t"), worker)).stderr, r"cost unknown|at least \$1.00")
             self.assertIsNone(self.json("status")["cost_usd"])
 
     def test_what_a_worker_used_outlasts_a_time_out_a_cancel_and_a_kill(self):
@@ -90,7 +90,11 @@ class Budgets(Project):
     def test_a_worker_that_then_reports_no_cost_stops_the_run(self):
         self.assertIn("did not report what it cost",
                       self.run_plan(paid(tasks("a", "b"), "true", budget_usd=5), "-j1", expect=3).stderr)
-        self.assertEqual(self.lines("runs"), ["a"])
+        for end in ["exit 1", "sleep 600"]:
+            worker = f"{uses(model='mystery', input_tokens=5)}; {end}"
+            done = self.run_plan(paid(tasks("c"), worker, budget_usd=5), "--fresh", expect=3)
+            self.assertIn("the budget cannot be kept", done.stderr)
+        self.assertEqual(self.lines("runs"), ["a", "c", "c"])
 
 
 class Waiting(Project):
