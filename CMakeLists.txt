@@ -10,6 +10,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 include(cmake/compiler.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/floors.cmake)
+include(cmake/dashboard.cmake)
 
 tgrun_add_floor(messages)
 
@@ -23,7 +24,7 @@ target_link_libraries(tgrun_actors PUBLIC spdlog::spdlog PRIVATE tgrun::caf)
 target_precompile_headers(tgrun_actors PRIVATE <caf/all.hpp> <spdlog/logger.h>)
 
 tgrun_add_floor(cli ON actors runtime messages EXCEPT cli/main.cpp)
-target_link_libraries(tgrun_cli PRIVATE CLI11::CLI11)
+target_link_libraries(tgrun_cli PRIVATE CLI11::CLI11 PkgConfig::HTTPLIB tgrun_page)
 target_compile_definitions(tgrun_cli PRIVATE TGRUN_VERSION="${PROJECT_VERSION}")
 
 # One keeper starts for each worker, so it links nothing that it does not use.

@@ -4,38 +4,22 @@
 
 #include "actors/held_run.hpp"
 #include "actors/orchestrator.hpp"
+#include "actors/vetting.hpp"
 #include "runtime/concurrency/thread_pool.hpp"
+#include "runtime/control/control_socket.hpp"
+#include "runtime/plan/addition.hpp"
 #include "runtime/state/opening.hpp"
 #include "runtime/state/status_json.hpp"
-#include "runtime/steps/confinement.hpp"
+#include "runtime/state/steer.hpp"
 #include "runtime/steps/preflight.hpp"
 #include "runtime/steps/step_environment.hpp"
+#include "runtime/store/log_file.hpp"
 #include "runtime/store/retention.hpp"
 #include "runtime/text/excerpt.hpp"
-#include "runtime/text/suggestion.hpp"
 #include "runtime/workspace/shadow_git.hpp"
 
 namespace tgrun {
 namespace {
-
-/// Before a run is made, so that a mistyped name leaves nothing behind.
-Result<> check_names(const Plan& plan, const std::vector<std::string>& names) {
-  const auto ids = plan.tasks | std::views::transform(&TaskSpec::id);
-  for (const std::string& name : names) {
-    if (std::ranges::find(ids, name) != ids.end()) continue;
-    return bad_input(fmt::format("the plan has no task \"{}\".{}", name, did_you_mean(name, ids)));
-  }
-  return {};
-}
-
-Result<bool> has_sandbox(const Plan& plan, const EngineOptions& options, const Services& services) {
-  const auto probe = [&]() -> Result<> {
-    TGRUN_TRY(make_private_folder(options.store.runs()));
-    return services.probe_sandbox(options.store.runs() / (".probe-" + services.new_run_id()));
-  };
-  return settle_sandbox(plan, probe,
-                        [&](const std::string& warning) { options.logger->warn("{}", warning); });
-}
 
 /// Writes what the engine has recorded outside its actors, and gives those events.
 Result<std::vector<Event>> commit(HeldRun& run) {
@@ -64,6 +48,25 @@ std::function<void(std::vector<Event>)> publisher(const Subscriber& subscriber,
   };
 }
 
+/// Added tasks are vetted on the caller's thread, since that blocks, and in the engine's process, since they
+/// will run with its variables.
+Helm::Taker taker_for(const RunContext& run, OrchestratorHandle orchestrator, bool has_budget,
+                      const EngineOptions& options) {
+  return [&run, orchestrator = std::move(orchestrator), has_budget, &options](Steering steering,
+                                                                              Answer answer) {
+    if (steering.verb == Steering::Verb::add) {
+      const auto part = as_part_of(*run.plan, *steering.addition);
+      const auto has_sandbox = vet(part, has_budget, options, *run.services);
+      if (!has_sandbox) {
+        answer(std::unexpected(has_sandbox.error()));
+        return;
+      }
+      run.setting.precautions->add(*has_sandbox, secret_values(*part));
+    }
+    tell(orchestrator, Steer{std::move(steering), std::move(answer), run.setting.precautions->has_sandbox()});
+  };
+}
+
 }  // namespace
 
 Result<std::unique_ptr<Engine>> Engine::create(EngineOptions options) {
@@ -81,21 +84,8 @@ Engine::~Engine() {
 }
 
 Result<Run> Engine::start(const RunRequest& request) {
+  TGRUN_TRY(check_request(request, options_));
   const Plan& plan = *request.plan;
-  if (options_.max_workers == 0 || plan.max_parallel == 0)
-    return bad_input("a run needs at least one worker");
-  TGRUN_TRY(check_names(plan, request.only));
-  TGRUN_TRY(check_names(plan, request.retry));
-  TGRUN_TRY(preflight(request.plan));
-  TGRUN_TRY(check_prices(plan, request.budget_usd || plan.budget_usd));
-  if (!plan.uses_worktrees() && !(request.base + request.from).empty())
-    return bad_input("--base and --from need worktree isolation");
-  for (const TaskSpec& task : plan.tasks) {
-    if (request.from.empty() || task.artifacts.empty() || std::ranges::count(request.retry, task.id) == 0)
-      continue;
-    return bad_input(
-        fmt::format("--from: task \"{}\" has artifacts, which a commit cannot bring. Use --note.", task.id));
-  }
   Opening opening{
       .plan = request.plan,
       .max_workers = std::min(options_.max_workers, plan.max_parallel.value_or(options_.max_workers)),
@@ -103,8 +93,9 @@ Result<Run> Engine::start(const RunRequest& request) {
       .retry = request.retry,
       .note = repair_utf8(request.note),
       .allow_red_base = request.allow_red_base,
-      .has_sandbox = TGRUN_TRY(has_sandbox(plan, options_, services_)),
-      .budget_usd = request.budget_usd};
+      .has_sandbox = TGRUN_TRY(vet(request.plan, request.budget_usd.has_value(), options_, services_)),
+      .budget_usd = request.budget_usd,
+      .lifts_pause = request.lifts_pause};
 
   std::vector<Event> written;
   HeldRun held = TGRUN_TRY(hold_run_for(request, options_, services_, written));
@@ -118,8 +109,12 @@ Result<Run> Engine::start(const RunRequest& request) {
     options_.logger->info("removed run {}, unwritten for 30 days", old);
   }
   TGRUN_TRY(check_isolation(held.recorder.state(), plan));
-  // The budget that an earlier caller gave still holds, and the plan may have new workers.
-  if (held.recorder.state().callers_budget_usd) TGRUN_TRY(check_prices(plan, true));
+  // The tasks that were added to the run, and the budget that an earlier caller gave, still hold.
+  opening.plan = TGRUN_TRY(with_added_tasks(request.plan, *held.recorder.state().plan));
+  const bool has_budget = request.budget_usd || held.recorder.state().callers_budget_usd;
+  if (opening.plan != request.plan)
+    opening.has_sandbox = TGRUN_TRY(vet(opening.plan, has_budget, options_, services_));
+  TGRUN_TRY(check_prices(*opening.plan, has_budget));
   auto workspace = TGRUN_TRY(
       services_.open_workspace({&held.folder, &held.recorder.state(), request.base, request.from}, opening));
   const RunPolicy policy{opening.max_workers, request.fail_fast};
@@ -130,22 +125,69 @@ Result<Run> Engine::start(const RunRequest& request) {
 
   Run run(held.folder);
   if (request.subscriber) run.subscriber_thread_ = std::make_shared<ThreadPool>(1);
-  auto context = std::make_shared<RunContext>(
-      services_, StepSetting{held.folder, std::move(workspace), services_.launcher.get(), opening.has_sandbox,
-                             plan.secrets, secret_values(plan)});
+  const auto precautions = std::make_shared<Precautions>(opening.has_sandbox, secret_values(*opening.plan));
+  const auto context = std::make_shared<RunContext>(
+      services_,
+      StepSetting{held.folder, std::move(workspace), services_.launcher.get(), plan.secrets, precautions});
   context->lock = std::move(held.lock);
   context->log = std::move(held.log);
   context->logger = options_.logger;
   context->publish = publisher(request.subscriber, run.subscriber_thread_, options_.logger);
   context->cancel = run.cancel_.get_token();
   context->kill = run.kill_.get_token();
+  context->signal = run.signal_;
+  context->plan = opening.plan;
+  context->helm = run.helm_;
   run.outcome_ = context->completion.promise.get_future();
   context->publish(std::move(written));
-  services_.actors->spawn<Orchestrator>(std::move(context), held.recorder.take_state(), policy);
+  if (held.recorder.state().is_paused)
+    options_.logger->warn("run {0} is paused, and starts no step until `tgrun resume --run {0}`", run.id());
+  const auto orchestrator =
+      services_.actors->spawn<Orchestrator>(context, held.recorder.take_state(), policy);
+  run.helm_->hand_to(taker_for(*context, orchestrator, has_budget, options_));
+  // Some file systems hold no sockets, and a run is worth having even so.
+  if (auto control = services_.open_control(held.folder, run.helm_)) {
+    context->control = std::move(*control);
+  } else {
+    options_.logger->warn("the run cannot be steered while it is live: {}", control.error().message);
+  }
 
   std::erase_if(runs_, [](const Run& earlier) { return earlier.finished(); });
   runs_.push_back(run);
   return run;
+}
+
+Result<RunState> Engine::foresee(const RunRequest& request) const {
+  TGRUN_TRY(check_request(request, options_));
+  const auto folder =
+      request.resume ? TGRUN_TRY(options_.store.find(*request.resume)) : latest_run_of(request, options_);
+  RunState earlier = folder ? TGRUN_TRY(replay_log(folder->events())).state : RunState();
+  Recorder recorder(request.resume || goes_on(earlier) ? std::move(earlier) : RunState(), services_.clock);
+  if (recorder.state().seq == 0) TGRUN_TRY(recorder.record(Event{RunCreated{}}));
+  TGRUN_TRY(check_isolation(recorder.state(), *request.plan));
+  TGRUN_TRY(
+      record_opening(recorder, {.plan = TGRUN_TRY(with_added_tasks(request.plan, *recorder.state().plan)),
+                                .only = request.only,
+                                .retry = request.retry}));
+  return recorder.take_state();
+}
+
+Result<bool> Engine::steer(const RunId& run, const Steering& steering) {
+  const RunFolder folder = TGRUN_TRY(options_.store.find(run));
+  if (TGRUN_TRY(steer_live_run(folder, steering))) return true;
+  auto held = hold_run(folder, services_);
+  // An engine may have taken the run up meanwhile.
+  if (!held)
+    return TGRUN_TRY(steer_live_run(folder, steering)) ? Result<bool>(true) : std::unexpected(held.error());
+  const RunState& state = held->recorder.state();
+  TGRUN_TRY(record_interruption(held->recorder));
+  TGRUN_TRY(check_steering(state, steering));
+  if (steering.verb == Steering::Verb::add)
+    TGRUN_TRY(vet(as_part_of(*state.plan, *steering.addition), state.budget_usd().has_value(), options_,
+                  services_));
+  TGRUN_TRY(record_steering(held->recorder, steering, false));
+  TGRUN_TRY(commit(*held));
+  return false;
 }
 
 Result<Restored> Engine::restore(const RunId& run, const RestoreTarget& target) {

@@ -46,6 +46,7 @@ struct RunRequest {
   bool allow_red_base = false;
 
   std::optional<double> budget_usd;  ///< In place of the plan's. A resume keeps it.
+  bool lifts_pause = false;          ///< Otherwise a run that was paused starts so.
 };
 
 struct Restored {
@@ -70,6 +71,14 @@ class Engine {
 
   /// Returns once the run is under way. On an error no step has started.
   [[nodiscard]] Result<Run> start(const RunRequest& request);
+
+  /// The state in which `start` would begin its first step. Nothing is written, and no worker is looked for.
+  /// A run that is yet to be made has no id.
+  [[nodiscard]] Result<RunState> foresee(const RunRequest& request) const;
+
+  /// Steers a run of any process, or writes to its log if it has stopped, and says whether it is live. A
+  /// retry only reopens a stopped run's task.
+  [[nodiscard]] Result<bool> steer(const RunId& run, const Steering& steering);
 
   /// Puts the working directory of a run that is not live back to a checkpoint. What it held is saved first.
   [[nodiscard]] Result<Restored> restore(const RunId& run, const RestoreTarget& target);

@@ -11,17 +11,6 @@ namespace {
 constexpr Duration engine_patience = std::chrono::milliseconds(500);
 constexpr Duration process_patience = std::chrono::seconds(10);
 
-std::optional<RunFolder> latest_run_of(const RunRequest& request, const EngineOptions& options) {
-  if (request.fresh || request.plan_file.empty()) return std::nullopt;
-  for (const RunEntry& entry : options.store.list()) {
-    if (entry.origin.plan_file == request.plan_file && entry.origin.workdir == request.plan->workdir) {
-      return entry.folder;
-    }
-    if (entry.damage) options.logger->warn("passing over a run: {}", entry.damage->message);
-  }
-  return std::nullopt;
-}
-
 Result<HeldRun> open_run(const RunFolder& folder, const Services& services) {
   RunLock lock = TGRUN_TRY(RunLock::take(folder, engine_patience));
   auto log = services.open_log(folder);
@@ -50,14 +39,28 @@ Result<HeldRun> choose_run(const RunRequest& request, const EngineOptions& optio
   const Descriptor catalog = TGRUN_TRY(options.store.lock_catalog());
   if (const auto latest = latest_run_of(request, options)) {
     HeldRun run = TGRUN_TRY(open_run(*latest, services));
-    // A run that was killed just before it could say "done" has yet to report its end.
-    const RunState& state = run.recorder.state();
-    if (!state.all_done() || state.status != RunStatus::done) return run;
+    if (goes_on(run.recorder.state())) return run;
   }
   return create_run(request, options.store, services, written);
 }
 
 }  // namespace
+
+std::optional<RunFolder> latest_run_of(const RunRequest& request, const EngineOptions& options) {
+  if (request.fresh || request.plan_file.empty()) return std::nullopt;
+  for (const RunEntry& entry : options.store.list()) {
+    if (entry.origin.plan_file == request.plan_file && entry.origin.workdir == request.plan->workdir) {
+      return entry.folder;
+    }
+    if (entry.damage) options.logger->warn("passing over a run: {}", entry.damage->message);
+  }
+  return std::nullopt;
+}
+
+bool goes_on(const RunState& latest) {
+  // A run that was killed just before it could say "done" has yet to report its end.
+  return !latest.all_done() || latest.status != RunStatus::done;
+}
 
 Result<HeldRun> hold_run(const RunFolder& folder, const Services& services) {
   HeldRun run = TGRUN_TRY(open_run(folder, services));

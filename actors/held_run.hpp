@@ -13,6 +13,10 @@ struct HeldRun {
   Recorder recorder;
 };
 
+/// The latest run of the request's plan file in its working directory, and whether the request continues it.
+[[nodiscard]] std::optional<RunFolder> latest_run_of(const RunRequest& request, const EngineOptions& options);
+[[nodiscard]] bool goes_on(const RunState& latest);
+
 [[nodiscard]] Result<HeldRun> hold_run(const RunFolder& folder, const Services& services);
 
 /// The run that the request continues, or a new one, whose first event is then added to `written`.

@@ -17,13 +17,12 @@ void replace_snapshot(const RunContext& run, std::string_view json) {
   }
 }
 
-Result<> finish_log(const RunContext& run, CloseLog last) {
+Result<> finish_log(const RunContext& run, const CloseLog& last) {
   TGRUN_TRY(run.log->append(last.events));
   TGRUN_TRY(run.log->sync());
   replace_snapshot(run, last.snapshot);
   remove_empty_reports(run.setting.folder);
   std::ignore = remove_tree(run.setting.folder.scratch());
-  run.publish(std::move(last.events));
   return {};
 }
 
@@ -63,7 +62,7 @@ void Journal::append(Append batch) {
   } else if (!std::exchange(reminder_set_, true)) {
     remind(sync_delay, SyncDue{});
   }
-  run_->publish(std::move(batch.events));
+  announce(run_, std::move(batch.events));
 }
 
 void Journal::sync() {
@@ -92,7 +91,8 @@ void Journal::close(CloseLog last) {
   if (!std::exchange(takes_writes_, false)) return;
   // Answered through this actor's mailbox, behind the failure of any sync before it.
   run_->services->disk->post([run = run_, self = self(), last = std::move(last)]() mutable {
-    auto finished = finish_log(*run, std::move(last));
+    auto finished = finish_log(*run, last);
+    if (finished) announce(run, std::move(last.events));
     finished ? tell(self, LogClosed{}) : tell(self, LogFailed{std::move(finished.error())});
   });
 }

@@ -6,6 +6,7 @@
 #include "runtime/state/next_step.hpp"
 #include "runtime/state/order_for.hpp"
 #include "runtime/state/status_json.hpp"
+#include "runtime/state/steer.hpp"
 #include "runtime/text/excerpt.hpp"
 
 namespace tgrun {
@@ -18,6 +19,11 @@ Duration snapshot_interval(const RunState& state) {
 
 Event event_of(const RunState& state, TaskIndex task, EventBody body) {
   return {std::move(body), state.graph.id(task), state.tasks[task].attempts.back().number};
+}
+
+bool starts_work(const Event& event) {
+  const auto* step = event.as<StepStarted>();
+  return event.as<AttemptStarted>() != nullptr || (step != nullptr && step->role != Role::land);
 }
 
 }  // namespace
@@ -35,22 +41,31 @@ Orchestrator::behavior_type Orchestrator::make_behavior() {
   journal_ = spawn<Journal, caf::monitored>(run_, JournalClient(self()));
   on_cancel_.emplace(run_->cancel, [self = self()] { tell(self, Cancel{}); });
   proceed();
-  return {[this](StepReport& report) { on_report(std::move(report)); },
-          [this](const UsageReport& report) { on_usage(report); },
-          [this](WakeDue /*due*/) {
-            wake_due_ = false;
-            proceed();
-          },
-          [this](TaskSettled settled) { on_settled(settled.task); },
-          [this](Written written) { release(awaiting_write_, written.seq); },
-          [this](Synced synced) { release(awaiting_sync_, synced.seq); },
-          [this](LogFailed& failure) { on_log_failure(std::move(failure.error)); },
-          [this](LogClosed /*closed*/) { finish(); },
-          [this](Cancel /*cancel*/) {
-            stop({RunStatus::cancelled});
-            proceed();
-          },
-          [this](SnapshotDue /*due*/) { on_snapshot_due(); }};
+  return {
+      [this](StepReport& report) { on_report(std::move(report)); },
+      [this](const UsageReport& report) { on_usage(report); },
+      [this](WakeDue /*due*/) {
+        wake_due_ = false;
+        proceed();
+      },
+      [this](TaskSettled settled) { on_settled(settled.task); },
+      [this](Written written) { release(awaiting_write_, written.seq); },
+      [this](Synced synced) {
+        release(awaiting_sync_, synced.seq);
+        steerings_.answer_up_to(synced.seq);
+      },
+      [this](LogFailed& failure) { on_log_failure(std::move(failure.error)); },
+      [this](LogClosed /*closed*/) {
+        steerings_.answer_up_to(state().seq);
+        finish();
+      },
+      [this](Cancel /*cancel*/) {
+        const int signal = *run_->signal;
+        stop({.status = RunStatus::cancelled, .signal = signal == 0 ? std::nullopt : std::optional(signal)});
+        proceed();
+      },
+      [this](Steer& steer) { on_steer(std::move(steer)); },
+      [this](SnapshotDue /*due*/) { on_snapshot_due(); }};
 }
 
 void Orchestrator::on_exit() {
@@ -60,6 +75,7 @@ void Orchestrator::on_exit() {
   active_.clear();
   journal_ = nullptr;
   scheduler_.reset();
+  steerings_ = {};
   run_.reset();
 }
 
@@ -156,6 +172,45 @@ void Orchestrator::on_snapshot_due() {
   if (!closing_) tell(journal_, WriteSnapshot{status_json(state())});
 }
 
+void Orchestrator::on_steer(Steer steer) {
+  if (steer.steering.verb == Steering::Verb::cancel && steer.steering.task.empty() && !closing_) {
+    stop({RunStatus::cancelled});
+    steer.answer({});
+  } else {
+    steerings_.push(std::move(steer));
+  }
+  proceed();
+}
+
+bool Orchestrator::is_recalled(TaskIndex task) const {
+  return steerings_.concerns(task) && !is_past_recall(state(), task);
+}
+
+std::vector<TaskIndex> Orchestrator::active_tasks() const {
+  const auto tasks = std::views::keys(active_);
+  return {tasks.begin(), tasks.end()};
+}
+
+/// False while a steering waits for a task's processes to end. No task may start meanwhile.
+bool Orchestrator::follow_steerings() {
+  while (!is_stopping() && !closing_ && steerings_.take_up_next(state())) {
+    if (!put_down_recalled_tasks()) return false;
+    if (const auto recorded = steerings_.record_next(recorder_); !recorded) halt_on_refusal(recorded.error());
+    scheduler_->start_over(state(), active_tasks());
+    for (const TaskIndex task : active_tasks()) advance(task);  // Any that a pause has held.
+  }
+  steerings_.drop_waiting();
+  return true;
+}
+
+bool Orchestrator::put_down_recalled_tasks() {
+  for (const TaskIndex task : active_tasks()) {
+    if (!is_recalled(task)) continue;
+    state().tasks[task].running_step() == nullptr ? advance(task) : tell(active_.at(task).actor, CutShort{});
+  }
+  return std::ranges::none_of(active_tasks(), [&](TaskIndex task) { return steerings_.concerns(task); });
+}
+
 void Orchestrator::spawn_actor(ActiveTask& task) {
   task.scope = std::make_shared<TaskScope>(
       run_, [self = self(), index = task.grant.task] { tell(self, TaskSettled{index}); },
@@ -169,14 +224,17 @@ void Orchestrator::spawn_actor(ActiveTask& task) {
 /// Records what follows for a task between two steps, up to the start of its next step or its end.
 void Orchestrator::advance(TaskIndex task) {
   // A task whose actor has died goes on when it has settled.
-  if (!active_.contains(task) || !active_.at(task).scope) return;
+  if (!active_.contains(task) || !active_.at(task).scope || state().tasks[task].running_step() != nullptr)
+    return;
   if (!state().branch.red_base.empty()) stop({RunStatus::failed, describe_red_base(state())});
   while (!is_stopping()) {
-    if (!scheduler_->renew(state(), active_.at(task).grant, run_->services->clock())) {
+    if (is_recalled(task) || !scheduler_->renew(state(), active_.at(task).grant, run_->services->clock())) {
       retire(task);  // It comes back through the scheduler, with what it needs next.
       return;
     }
-    if (!record(next_events(state(), task))) return;
+    auto events = next_events(state(), task);
+    // A paused task keeps its grant, since a gate or a landing may be part of the way.
+    if ((state().is_paused && starts_work(events.back())) || !record(std::move(events))) return;
     if (const StepRecord* step = state().tasks[task].running_step()) {
       run_->logger->debug("task {}: {} starts as {}", state().graph.id(task), name_of(step->role),
                           step->id());
@@ -208,15 +266,24 @@ void Orchestrator::release(std::deque<HeldOrder>& orders, std::uint64_t seq) {
     StepOrder& order = orders.front().order;
     if (is_stopping() || !is_running(order.task, order.step.dispatch)) continue;
     const TaskHandle& actor = active_.at(order.task).actor;
-    tell(actor, std::move(order));
+    if (is_recalled(order.task)) {
+      const StepLost lost{order.step.role, order.step.dispatch, {.cause = "it was told to stop"}};
+      tell(self(), StepReport{order.task, order.step.dispatch, lost});
+    } else {
+      tell(actor, std::move(order));
+    }
   }
 }
 
-/// A refusal here is a fault of the engine itself, and the run stops before it can do harm.
 bool Orchestrator::record(std::vector<Event> events) {
   auto recorded = recorder_.record(std::move(events));
-  if (!recorded) halt(cannot_go_on("internal error: " + recorded.error().message).error());
+  if (!recorded) halt_on_refusal(recorded.error());
   return recorded.has_value();
+}
+
+/// An event that is refused is a fault of the engine itself, and the run stops before it can do harm.
+void Orchestrator::halt_on_refusal(const Error& refusal) {
+  halt(cannot_go_on("internal error: " + refusal.message).error());
 }
 
 void Orchestrator::stop(RunEnded ending) {
@@ -233,17 +300,19 @@ void Orchestrator::halt(Error error) {
 
 /// Ends every handler: starts what may start, hands the new events to the journal, and notices the end.
 void Orchestrator::proceed() {
-  while (!is_stopping()) {
+  const bool may_grant = follow_steerings() && !state().is_paused && !closing_;
+  while (may_grant && !is_stopping()) {
     const auto grant = scheduler_->grant(state(), run_->services->clock());
     record(scheduler_->take_waits());
     if (!grant) break;
     spawn_actor(active_[grant->task] = {.grant = *grant});
     advance(grant->task);
   }
-  if (const bool waits = awaits_a_provider(); active_.empty() && !waits) {
+  if (const bool waits = awaits_a_provider(); active_.empty() && !waits && !awaits_its_owner()) {
     log_failed_ ? finish() : close();
   } else if (auto events = recorder_.take_unwritten(); !events.empty()) {
-    const bool needs_sync = !awaiting_sync_.empty() && awaiting_sync_.back().seq >= events.front().seq;
+    const bool needs_sync = steerings_.awaits_sync() ||
+                            (!awaiting_sync_.empty() && awaiting_sync_.back().seq >= events.front().seq);
     tell(journal_, Append{std::move(events), needs_sync});
     if (!std::exchange(snapshot_due_, true)) remind(snapshot_interval(state()), SnapshotDue{});
   }
@@ -254,12 +323,18 @@ void Orchestrator::proceed() {
 bool Orchestrator::awaits_a_provider() {
   constexpr Duration least{20};
   constexpr Duration most{1000};
-  const auto wake = is_stopping() || closing_ ? std::nullopt : scheduler_->next_wake(state());
+  const auto wake =
+      is_stopping() || closing_ || state().is_paused ? std::nullopt : scheduler_->next_wake(state());
   if (wake && !std::exchange(wake_due_, true)) {
     const Duration left = *wake - run_->services->clock();
     remind(left > Duration() || active_.empty() ? std::clamp(left, least, most) : most, WakeDue{});
   }
   return wake.has_value();
+}
+
+bool Orchestrator::awaits_its_owner() const {
+  if (is_stopping() || closing_) return false;
+  return state().is_paused ? state().graph.progress().unended() > 0 : scheduler_->awaits_person();
 }
 
 void Orchestrator::close() {
@@ -272,6 +347,8 @@ void Orchestrator::close() {
 
 void Orchestrator::finish() {
   run_->logger->info("run {} ends as {}", state().id, error_ ? "interrupted" : name_of(state().status));
+  if (log_failed_)
+    notify(run_, {.body = RunEnded{.cause = repair_utf8(error_->message)}, .ts = run_->services->clock()});
   if (error_) {
     run_->completion.outcome = std::unexpected(*error_);
   } else {

@@ -6,6 +6,7 @@
 #include <stop_token>
 
 #include "actors/journal.hpp"
+#include "actors/steering_queue.hpp"
 #include "actors/task_actor.hpp"
 #include "runtime/state/recorder.hpp"
 #include "runtime/state/scheduler.hpp"
@@ -13,7 +14,7 @@
 namespace tgrun {
 
 using OrchestratorHandle = Takes<StepReport, UsageReport, WakeDue, TaskSettled, Written, Synced, LogFailed,
-                                 LogClosed, Cancel, SnapshotDue>;
+                                 LogClosed, Cancel, Steer, SnapshotDue>;
 
 struct RunPolicy {
   std::uint32_t max_workers = 1;
@@ -46,6 +47,8 @@ class Orchestrator final : public Actor<OrchestratorHandle> {
   [[nodiscard]] const RunState& state() const { return recorder_.state(); }
   [[nodiscard]] bool is_running(TaskIndex task, DispatchId dispatch) const;
   [[nodiscard]] bool is_stopping() const { return ending_.has_value(); }
+  [[nodiscard]] bool is_recalled(TaskIndex task) const;
+  [[nodiscard]] std::vector<TaskIndex> active_tasks() const;
 
   void on_report(StepReport report);
   void on_usage(const UsageReport& report);
@@ -53,6 +56,7 @@ class Orchestrator final : public Actor<OrchestratorHandle> {
   void on_settled(TaskIndex task);
   void on_log_failure(Error error);
   void on_snapshot_due();
+  void on_steer(Steer steer);
 
   void take_loss(TaskIndex task, StepLost lost);
   void take_result(TaskIndex task, StepFinished finished);
@@ -60,12 +64,16 @@ class Orchestrator final : public Actor<OrchestratorHandle> {
   void spawn_actor(ActiveTask& task);
   void advance(TaskIndex task);
   void retire(TaskIndex task);
+  [[nodiscard]] bool follow_steerings();
+  [[nodiscard]] bool put_down_recalled_tasks();
   void release(std::deque<HeldOrder>& orders, std::uint64_t seq);
   bool record(std::vector<Event> events);
   void stop(RunEnded ending);
   void halt(Error error);
+  void halt_on_refusal(const Error& refusal);
   void proceed();
   [[nodiscard]] bool awaits_a_provider();
+  [[nodiscard]] bool awaits_its_owner() const;
   void close();
   void finish();
 
@@ -80,6 +88,7 @@ class Orchestrator final : public Actor<OrchestratorHandle> {
   std::map<caf::actor_id, TaskIndex> task_of_actor_;
   std::deque<HeldOrder> awaiting_write_;
   std::deque<HeldOrder> awaiting_sync_;  ///< Before a worker is paid or the tip moves.
+  SteeringQueue steerings_;
 
   std::optional<RunEnded> ending_;
   std::optional<Error> error_;

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <future>
 #include <memory>
 #include <stop_token>
 
 #include "runtime/concurrency/background.hpp"
+#include "runtime/control/helm.hpp"
 #include "runtime/state/run_state.hpp"
 #include "runtime/store/run_folder.hpp"
 
@@ -25,6 +27,15 @@ class Run {
 
   /// Sends SIGTERM to the run's processes, and SIGKILL after a grace period. The run can be resumed.
   void cancel() const { cancel_.request_stop(); }
+
+  /// The same, and logs the signal that asked for it.
+  void cancel_for(int signal) const {
+    *signal_ = signal;
+    cancel();
+  }
+
+  /// Returns without waiting for the answer, which comes on another thread.
+  void steer(Steering steering, Answer answer) const { helm_->steer(std::move(steering), std::move(answer)); }
 
   /// Cancels with no grace period.
   void kill() const {
@@ -49,6 +60,8 @@ class Run {
   RunFolder folder_;
   std::stop_source cancel_;
   std::stop_source kill_;
+  std::shared_ptr<std::atomic<int>> signal_ = std::make_shared<std::atomic<int>>();
+  std::shared_ptr<Helm> helm_ = std::make_shared<Helm>();
   std::shared_future<RunOutcome> outcome_;
   std::shared_ptr<Background> subscriber_thread_;
 };

@@ -32,6 +32,12 @@ struct RunContext {
   RunContext(const Services& world, StepSetting step_setting)
       : services(&world), setting(std::move(step_setting)) {}
 
+  RunContext(const RunContext&) = delete;
+  RunContext& operator=(const RunContext&) = delete;
+  ~RunContext() {
+    if (helm) helm->hand_to(nullptr);
+  }
+
   Completion completion;  // First, so that all else is let go before anyone hears of the end.
   RunLock lock;
   const Services* services;
@@ -41,7 +47,17 @@ struct RunContext {
   std::function<void(std::vector<Event>)> publish;
   std::stop_token cancel;
   std::stop_token kill;
+  std::shared_ptr<const std::atomic<int>> signal;  ///< That asked for the cancel, or 0.
+  std::shared_ptr<const Plan> plan;                ///< As this engine took it up.
+  std::shared_ptr<Helm> helm;
+  std::shared_ptr<void> control;
 };
+
+/// Hands events that are in the log to the subscriber, and to the plan's `notify` command.
+void announce(const std::shared_ptr<RunContext>& run, std::vector<Event> events);
+
+/// The run is not finished before the command is.
+void notify(std::shared_ptr<RunContext> run, Event event);
 
 /// Held by the orchestrator for a task, and by the task's step while it works; the task's actors only borrow
 /// it. So its end says that no process of the task lives, and that none can start.

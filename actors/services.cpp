@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "runtime/concurrency/thread_pool.hpp"
+#include "runtime/control/control_socket.hpp"
 #include "runtime/process/keeper_pool.hpp"
 #include "runtime/process/sandbox.hpp"
 #include "runtime/process/wall_clock.hpp"
@@ -46,6 +47,7 @@ Result<Services> Services::of_this_machine() {
       .steps = std::make_shared<ThreadPool>(max_step_threads),
       .disk = std::make_shared<ThreadPool>(1),
       .launcher = launcher,
+      .notices = std::make_shared<ThreadPool>(1),
       .clock = wall_clock,
       .new_run_id = random_run_id,
       .open_log = [](const RunFolder& folder) { return std::make_unique<LogFile>(folder.events()); },
@@ -53,7 +55,8 @@ Result<Services> Services::of_this_machine() {
                             const WorkspaceRequest& request,
                             Opening& opening) { return tgrun::open_workspace(*launcher, request, opening); },
       .probe_sandbox =
-          [launcher](const Path& scratch_file) { return Sandbox::probe(*launcher, scratch_file); }};
+          [launcher](const Path& scratch_file) { return Sandbox::probe(*launcher, scratch_file); },
+      .open_control = ControlSocket::open};
 }
 
 }  // namespace tgrun

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "runtime/concurrency/background.hpp"
+#include "runtime/control/helm.hpp"
 #include "runtime/process/launcher.hpp"
 #include "runtime/state/recorder.hpp"
 #include "runtime/store/event_log.hpp"
@@ -23,11 +24,14 @@ struct Services {
   std::shared_ptr<Background> steps;  ///< For the blocking halves of steps.
   std::shared_ptr<Background> disk;   ///< For syncs and snapshots. Its jobs must finish in order.
   std::shared_ptr<Launcher> launcher;
+  std::shared_ptr<Background> notices;  ///< For `notify` commands, which run one after another.
   Clock clock;
   std::function<RunId()> new_run_id;
   std::function<std::unique_ptr<EventLog>(const RunFolder&)> open_log;
   std::function<Result<std::unique_ptr<Workspace>>(const WorkspaceRequest&, Opening&)> open_workspace;
   std::function<Result<>(const Path& scratch_file)> probe_sandbox;
+  /// Lets other processes steer a run, until what it gives is let go.
+  std::function<Result<std::shared_ptr<void>>(const RunFolder&, std::shared_ptr<Helm>)> open_control;
 
   /// The real ones.
   [[nodiscard]] static Result<Services> of_this_machine();

@@ -2,11 +2,15 @@
 
 #include <fmt/core.h>
 
+#include "cli/dashboard/server.hpp"
+#include "cli/detachment.hpp"
 #include "cli/engine_log.hpp"
 #include "cli/interrupts.hpp"
 #include "cli/plan_input.hpp"
 #include "cli/run_repository.hpp"
 #include "cli/terminal/console.hpp"
+#include "cli/terminal/dry_run.hpp"
+#include "cli/terminal/live_view.hpp"
 #include "cli/terminal/progress.hpp"
 #include "cli/terminal/summary.hpp"
 #include "runtime/process/environment.hpp"
@@ -23,6 +27,8 @@ Arguments EngineSession::arguments() {
       {"--fail-fast", &fail_fast_, "Stop all tasks when one fails"},
       {"--allow-red-base", &allow_red_base_, "Start even if the plan's validation is red before any work"},
       {"--apply", &apply_, "When all is done, bring the work into your checkout"},
+      {"--detach", &detach_, "Go on in the background once the run has started, and print its id"},
+      {"--dash", &dash_, "Serve the dashboard while the run lasts, and print its address"},
       {"-q,--quiet", &quiet_, "Print only failures"},
       {"--json", &json_, "Print the events on standard output, a JSON object a line"},
       {"--log-level", &log_level_, "The engine's own log: trace, debug, info, warn, error or off", "LEVEL"},
@@ -38,16 +44,36 @@ Result<EngineOptions> EngineSession::engine_options() const {
   return EngineOptions{TGRUN_TRY(Store::of_user()), jobs->value_or(default_max_workers), logger};
 }
 
+Result<> EngineSession::check_nothing_is_set(const Staffing& picked) const {
+  if ((jobs_ + budget_ + log_level_ + log_file_).empty() && only_.empty() && !fail_fast_ &&
+      !allow_red_base_ && !apply_ && !dash_ && picked == Staffing())
+    return {};
+  return bad_input(
+      "the run is live, and keeps the options that it was started with. To change them, `tgrun cancel` it "
+      "first.");
+}
+
+bool EngineSession::shows_panel() const {
+  return !quiet_ && !detach_ && has_screen();
+}
+
 Subscriber EngineSession::subscriber() const {
-  if (quiet_ && !json_) return {};
-  return [quiet = quiet_, json = json_, lines = ProgressLines()](const Event& event) mutable {
+  if (detach_ || (quiet_ && !json_)) return {};
+  return [quiet = quiet_, json = json_, lines = ProgressLines(!shows_panel())](const Event& event) mutable {
     if (json) {
       std::string line;
       encode_event(event, line);
       print_data(line);
     }
-    if (!quiet) print_note(lines(event));
+    if (!quiet) print_progress(lines(event));
   };
+}
+
+Result<int> EngineSession::rehearse(RunRequest request) const {
+  request.only = only_;
+  const RunState state = TGRUN_TRY(TGRUN_TRY(Engine::create(TGRUN_TRY(engine_options())))->foresee(request));
+  json_ ? print_data(dry_run_json(state)) : print_result(dry_run_view(state));
+  return exit_status::ok;
 }
 
 Result<int> EngineSession::drive(RunRequest request) const {
@@ -56,12 +82,48 @@ Result<int> EngineSession::drive(RunRequest request) const {
   request.budget_usd = TGRUN_TRY(read_dollars("--budget", budget_));
   request.allow_red_base = allow_red_base_;
   request.subscriber = subscriber();
+  if (detach_ && apply_)
+    return bad_input(
+        "--apply would change your files at a moment that you do not expect. Use `tgrun wait && tgrun "
+        "apply`.");
+  std::optional<Detachment> detachment;
+  if (detach_) {
+    auto half = TGRUN_TRY(Detachment::fork());
+    if (const int* status = std::get_if<int>(&half)) return *status;
+    detachment = std::get<Detachment>(std::move(half));
+  }
+
   Interrupts interrupts;
-  const auto engine = TGRUN_TRY(Engine::create(TGRUN_TRY(engine_options())));
+  const EngineOptions options = TGRUN_TRY(engine_options());
+  const auto dashboard = dash_ ? TGRUN_TRY(DashboardServer::start(options.store, {})) : nullptr;
+  const auto engine = TGRUN_TRY(Engine::create(options));
   const Run run = TGRUN_TRY(engine->start(request));
   interrupts.direct_to(run);
+  announce(run, dashboard ? dashboard->url() + "#run=" + run.id() : "");
+  if (detachment) detachment->let_go(run.folder().engine_output());
 
+  auto view = shows_panel() ? std::make_optional<LiveView>(run.folder()) : std::nullopt;
   const RunOutcome outcome = run.wait();
+  view.reset();
+  auto status = report(run, outcome);
+  if (dashboard) dashboard->let_pages_catch_up();
+  return status;
+}
+
+void EngineSession::announce(const Run& run, const std::string& dashboard) const {
+  if (!dashboard.empty()) print_note(fmt::format("The dashboard is at {}\n", dashboard));
+  if (!detach_) return;
+  const std::string started = json_object([&](JsonWriter& json) {
+    json.field("run", run.id());
+    json.field("dashboard", or_null(dashboard));
+  });
+  print_data((json_ ? started : run.id()) + '\n');
+  if (!quiet_)
+    print_note(
+        fmt::format("It goes on in the background. To watch it: {}\n", command_for("wait", {}, run.id())));
+}
+
+Result<int> EngineSession::report(const Run& run, const RunOutcome& outcome) const {
   if (!outcome) {
     return cannot_go_on(fmt::format("{}\nThe run has stopped, and what it logged is kept. To go on: {}",
                                     outcome.error().message, command_for("resume", {}, run.id())));
@@ -74,10 +136,7 @@ Result<int> EngineSession::drive(RunRequest request) const {
     if (!applies && state.plan->uses_worktrees())
       print_note(describe_whereabouts({run.folder(), state}).value_or(""));
   }
-  if (state.status == RunStatus::cancelled) return exit_status::signal_base + interrupts.first_signal();
-  if (state.status == RunStatus::interrupted) return exit_status::cannot_go_on;
-  if (state.status != RunStatus::done) return exit_status::not_done;
-  return applies ? apply_run({run.folder(), state}, {}, false) : exit_status::ok;
+  return applies ? apply_run({run.folder(), state}, {}, false) : exit_status_of(state);
 }
 
 Result<RunRequest> request_to_resume(const RunChoice& choice, const Staffing& picked) {

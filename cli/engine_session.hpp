@@ -6,7 +6,7 @@
 
 namespace tgrun::cli {
 
-/// What `run`, `resume` and `retry` share: their options, and driving a run to its end in the foreground.
+/// What `run`, `resume` and `retry` share: their options, and driving a run to its end.
 class EngineSession {
  public:
   [[nodiscard]] Arguments arguments();
@@ -14,9 +14,20 @@ class EngineSession {
   /// Prints the run's progress and summary, and gives the exit status.
   [[nodiscard]] Result<int> drive(RunRequest request) const;
 
+  /// Refuses the options that only a new engine could heed, for a verb that has found the run live.
+  [[nodiscard]] Result<> check_nothing_is_set(const Staffing& picked) const;
+
+  [[nodiscard]] bool prints_json() const { return json_; }
+
+  /// Prints what the request would do, and does none of it.
+  [[nodiscard]] Result<int> rehearse(RunRequest request) const;
+
  private:
   [[nodiscard]] Result<EngineOptions> engine_options() const;
   [[nodiscard]] Subscriber subscriber() const;
+  [[nodiscard]] Result<int> report(const Run& run, const RunOutcome& outcome) const;
+  void announce(const Run& run, const std::string& dashboard) const;
+  [[nodiscard]] bool shows_panel() const;
 
   std::string jobs_;
   std::string budget_;
@@ -26,6 +37,8 @@ class EngineSession {
   bool fail_fast_ = false;
   bool allow_red_base_ = false;
   bool apply_ = false;
+  bool detach_ = false;
+  bool dash_ = false;
   bool quiet_ = false;
   bool json_ = false;
 };

@@ -45,8 +45,8 @@ void Interrupts::direct_to(Run run) {
 void Interrupts::listen(const std::stop_token& stop, const Run& run) {
   int signal = 0;
   if (sigwait(&signals_, &signal) != 0 || stop.stop_requested()) return;
-  first_signal_ = signal;
-  run.cancel();
+  const int first_signal = signal;
+  run.cancel_for(signal);
   if (can_print())
     print_note("\nStopping: tasks have 5 seconds to end. Press Ctrl-C again to kill them now.\n");
 
@@ -57,7 +57,7 @@ void Interrupts::listen(const std::stop_token& stop, const Run& run) {
     if (stop.stop_requested()) return;
     std::this_thread::sleep_for(10ms);
   }
-  ::_exit(exit_status::signal_base + first_signal_);
+  ::_exit(exit_status::signal_base + first_signal);
 }
 
 }  // namespace tgrun::cli

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <csignal>
 #include <thread>
 
@@ -17,14 +16,11 @@ class Interrupts {
 
   void direct_to(Run run);
 
-  /// The signal that came first, or 0.
-  [[nodiscard]] int first_signal() const { return first_signal_; }
-
  private:
   void listen(const std::stop_token& stop, const Run& run);
 
   sigset_t signals_{};
-  std::atomic<int> first_signal_ = 0;
+
   std::jthread listener_;
 };
 

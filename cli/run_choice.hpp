@@ -18,6 +18,8 @@ class RunChoice {
             "ID"};
   }
 
+  [[nodiscard]] bool is_named() const { return !prefix_.empty(); }
+
   [[nodiscard]] Result<RunFolder> folder() const {
     const Store store = TGRUN_TRY(Store::of_user());
     return prefix_.empty() ? store.latest_of(std::filesystem::current_path()) : store.find(prefix_);

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "messages/steering.hpp"
 #include "messages/step_order.hpp"
 
 // What the actors of a run say to one another, beside StepOrder and StepReport.
@@ -12,6 +13,12 @@ namespace tgrun {
 // To the orchestrator.
 
 struct Cancel {};
+
+struct Steer {
+  Steering steering;
+  Answer answer;
+  bool has_sandbox = false;  ///< For the tasks that it adds.
+};
 
 /// A task's actor has died, and nothing that it started is left.
 struct TaskSettled {

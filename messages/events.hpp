@@ -64,6 +64,23 @@ struct RunEnded {
   static constexpr std::string_view type = "run_ended";
   RunStatus status = RunStatus::interrupted;
   std::string cause;
+  std::optional<int> signal;  ///< That cancelled it.
+  bool is_late = false;       ///< A later engine writes it, so the run ended at the event before.
+};
+
+/// No step starts until the pause is lifted, also under a later engine.
+struct RunPaused {
+  static constexpr std::string_view type = "run_paused";
+};
+
+struct PauseLifted {
+  static constexpr std::string_view type = "pause_lifted";
+};
+
+struct TasksAdded {
+  static constexpr std::string_view type = "tasks_added";
+  std::shared_ptr<const Plan> addition;  ///< As `Plan::extend` takes it.
+  bool has_sandbox = false;
 };
 
 /// The working directory is being put back to `checkpoint`; `saved` holds what it was before.
@@ -140,7 +157,34 @@ struct TaskBlocked {
   std::string by;
 };
 
-/// A failed or blocked task may run again, with a fresh count of attempts.
+/// The task has failed on a person's word, and only a retry reopens it.
+struct TaskCancelled {
+  static constexpr std::string_view type = "task_cancelled";
+};
+
+/// A person has set the task aside, until a retry.
+struct TaskSkipped {
+  static constexpr std::string_view type = "task_skipped";
+  std::string by;  ///< The skipped task that it depends on; empty for the one that was named.
+};
+
+/// The attempt has passed its gate and review, and waits for a person.
+struct ApprovalAsked {
+  static constexpr std::string_view type = "approval_asked";
+};
+
+struct AttemptApproved {
+  static constexpr std::string_view type = "attempt_approved";
+  std::string contract;
+  std::string commit;  ///< In worktree isolation, the work that was approved.
+};
+
+struct AttemptRejected {
+  static constexpr std::string_view type = "attempt_rejected";
+  std::string why;
+};
+
+/// A failed, blocked or skipped task may run again, with a fresh count of attempts.
 struct TaskReopened {
   static constexpr std::string_view type = "task_reopened";
 };
@@ -163,10 +207,11 @@ struct WorkSupplied {
   std::string commit;
 };
 
-using EventBody =
-    std::variant<RunCreated, PlanSet, RunStarted, RunEnded, WorkspaceRestored, AttemptStarted, StepStarted,
-                 StepFinished, StepLost, AttemptFailed, TaskDone, TaskFailed, TaskBlocked, TaskReopened,
-                 WorkDiscarded, BaseSet, NoteAdded, WorkSupplied, StepUsage, TaskWaiting>;
+using EventBody = std::variant<RunCreated, PlanSet, RunStarted, RunEnded, WorkspaceRestored, AttemptStarted,
+                               StepStarted, StepFinished, StepLost, AttemptFailed, TaskDone, TaskFailed,
+                               TaskBlocked, TaskReopened, WorkDiscarded, BaseSet, NoteAdded, WorkSupplied,
+                               StepUsage, TaskWaiting, RunPaused, PauseLifted, TasksAdded, TaskCancelled,
+                               TaskSkipped, ApprovalAsked, AttemptApproved, AttemptRejected>;
 
 struct Event {
   EventBody body;

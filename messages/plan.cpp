@@ -11,6 +11,13 @@ std::vector<T> joined(std::vector<T> first, const std::vector<T>& second) {
   return first;
 }
 
+template <class T>
+void add_new(std::vector<T>& items, const std::vector<T>& more, std::string T::* name) {
+  for (const T& item : more) {
+    if (std::ranges::find(items, item.*name, name) == items.end()) items.push_back(item);
+  }
+}
+
 }  // namespace
 
 std::vector<Check> Plan::checks_of(const TaskSpec& task) const {
@@ -75,6 +82,14 @@ const AgentRole& Plan::role_of(const TaskSpec& task) const {
   static const AgentRole unnamed{.can = {.write = true, .exec = true}};
   const AgentRole* role = find_named(roles, task.agent);
   return role == nullptr ? unnamed : *role;
+}
+
+void Plan::extend(const Plan& addition) {
+  tasks.insert(tasks.end(), addition.tasks.begin(), addition.tasks.end());
+  add_new(workers, addition.workers, &WorkerSpec::name);
+  add_new(roles, addition.roles, &AgentRole::name);
+  add_new(mcp_servers, addition.mcp_servers, &McpServer::name);
+  add_new(phases, addition.phases, &Phase::id);
 }
 
 }  // namespace tgrun

@@ -70,6 +70,15 @@ struct Phase {
   bool operator==(const Phase&) const = default;
 };
 
+/// The keys that a plan sets for all its tasks, and that a task may set for itself.
+struct TaskSettings {
+  std::optional<bool> require_review;
+  std::optional<std::uint32_t> max_attempts;
+  std::optional<Duration> timeout;
+
+  bool operator==(const TaskSettings&) const = default;
+};
+
 /// A task has a `prompt` or a `run`, never both.
 struct TaskSpec {
   std::string id;
@@ -93,6 +102,8 @@ struct TaskSpec {
   std::string agent;               ///< Empty for the default role.
   std::vector<std::string> tools;  ///< Names of MCP servers, and perhaps `websearch_grant`.
   std::optional<double> budget_usd;
+  bool approve = false;   ///< A person has to agree before it lands, or is done.
+  bool is_added = false;  ///< It came to the run by `add`, and is in no plan file.
 
   bool operator==(const TaskSpec&) const = default;
 };
@@ -131,6 +142,8 @@ struct Plan {
   std::vector<std::string> denied_commands;  ///< The config's command policy.
   std::vector<std::string> allowed_commands;
   Secrets secrets;
+  std::string notify;
+  TaskSettings defaults;  ///< Filled into its tasks already, and kept for those that are added.
 
   bool operator==(const Plan&) const = default;
 
@@ -160,6 +173,9 @@ struct Plan {
   [[nodiscard]] const WorkerSpec* find_worker(std::string_view worker) const;
   [[nodiscard]] const McpServer* find_server(std::string_view server) const;
   [[nodiscard]] const AgentRole& role_of(const TaskSpec& task) const;
+
+  /// Takes the tasks of `addition`, and those of its workers, roles, servers and phases that are new.
+  void extend(const Plan& addition);
 };
 
 }  // namespace tgrun

@@ -44,8 +44,9 @@ struct StepOrder {
   std::vector<std::string> artifact_tasks;  ///< Whose artifacts the step is given.
   std::string proof;                        ///< For the commit that lands: PASS, or what stands in for it.
 
+  std::string first_checkpoint;  ///< In shared isolation, what the task's changes are measured from.
+
   // For a reviewer.
-  std::string first_checkpoint;
   std::vector<CheckRun> gate;
   std::vector<DispatchId> executions;  ///< Of the attempt, those that were cut short included.
 

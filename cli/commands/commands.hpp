@@ -25,6 +25,18 @@ std::unique_ptr<Command> replay_command();
 std::unique_ptr<Command> prune_command();
 std::unique_ptr<Command> doctor_command();
 std::unique_ptr<Command> agent_command();
+std::unique_ptr<Command> init_command();
+std::unique_ptr<Command> schema_command();
+std::unique_ptr<Command> completion_command();
+std::unique_ptr<Command> wait_command();
+std::unique_ptr<Command> ps_command();
+std::unique_ptr<Command> dash_command();
+std::unique_ptr<Command> cancel_command();
+std::unique_ptr<Command> pause_command();
+std::unique_ptr<Command> skip_command();
+std::unique_ptr<Command> add_command();
+std::unique_ptr<Command> approve_command();
+std::unique_ptr<Command> reject_command();
 
 struct Verb {
   const char* name;
@@ -34,6 +46,7 @@ struct Verb {
 
 inline constexpr auto verbs = std::to_array<Verb>({
     {"run", "Run a plan, or go on with its unfinished run (also: tgrun PLAN)", run_command},
+    {"init", "Write a first plan that fits this repository", init_command},
     {"validate", "Check a plan, and report all its errors", validate_command},
     {"graph", "Print a plan's graph", graph_command},
     {"list", "List the runs, newest first", list_command},
@@ -41,8 +54,17 @@ inline constexpr auto verbs = std::to_array<Verb>({
     {"show", "Show a task, with the evidence of each attempt", show_command},
     {"logs", "Print all that a task's steps printed", logs_command},
     {"result", "Print a task's report, by default the final tasks'", result_command},
-    {"resume", "Go on with a run; failed tasks get fresh attempts", resume_command},
+    {"wait", "Watch a run until it ends, and exit with its status", wait_command},
+    {"ps", "Show the live runs with their executors, gates and reviewers", ps_command},
+    {"dash", "Serve the dashboard, or export a run as one page", dash_command},
+    {"cancel", "Stop a live run, or one task and its processes", cancel_command},
+    {"pause", "Let running steps finish, and start no other", pause_command},
+    {"resume", "Go on with a paused or stopped run; failed tasks get fresh attempts", resume_command},
     {"retry", "Do one task again, and all that depends on it", retry_command},
+    {"skip", "Set a task aside, and all that depends on it", skip_command},
+    {"add", "Add tasks to a run", add_command},
+    {"approve", "Let a task that waits for you go on", approve_command},
+    {"reject", "Send a task that waits for you back, with the reason", reject_command},
     {"diff", "Print what a run, or one task, changed", diff_command},
     {"apply", "Bring a run's work into your checkout, or onto a new branch", apply_command},
     {"verify", "Hold each done task's commit against the log, and run its gate again", verify_command},
@@ -50,6 +72,8 @@ inline constexpr auto verbs = std::to_array<Verb>({
     {"replay", "Check an event log, and show the state that it gives", replay_command},
     {"prune", "Remove old runs", prune_command},
     {"doctor", "Check this machine, and with a plan its setup and gates, spending nothing", doctor_command},
+    {"schema", "Print the plan's JSON Schema, for editors", schema_command},
+    {"completion", "Print a completion script for bash or zsh", completion_command},
     {"agent", "Run the built-in agent on the task in standard input", agent_command},
 });
 

@@ -1,12 +1,14 @@
 #include <fmt/core.h>
 
 #include "cli/commands/commands.hpp"
+#include "cli/log_following.hpp"
 #include "cli/run_choice.hpp"
 #include "cli/stored_output.hpp"
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/task_view.hpp"
 #include "runtime/json/json_writer.hpp"
 #include "runtime/store/activity_log.hpp"
+#include "runtime/store/step_tail.hpp"
 
 namespace tgrun::cli {
 namespace {
@@ -52,6 +54,7 @@ class LogsCommand final : public Command {
   Arguments arguments() override {
     return {{.names = "TASK", .target = &task_, .help = "A task's id", .required = true},
             {"--attempt", &attempt_, "Just this attempt", "N"},
+            {"-f,--follow", &follow_, "Go on printing as they grow, until the task or the run ends"},
             {"--raw", &raw_, "An agent's output as it printed it, in place of its activity"},
             run_.argument(),
             json_flag(json_)};
@@ -59,6 +62,11 @@ class LogsCommand final : public Command {
 
   Result<int> run() override {
     const auto attempt = TGRUN_TRY(read_count("--attempt", attempt_));
+    if (follow_) {
+      if (json_) return bad_input("--follow prints text, and does not go with --json");
+      TGRUN_TRY(follow_logs(TGRUN_TRY(run_.folder()), task_, attempt, raw_));
+      return exit_status::ok;
+    }
     const ChosenRun run = TGRUN_TRY(run_.read());
     const TaskIndex task = TGRUN_TRY(run.state.find_task(task_));
     if (attempt > run.state.tasks[task].attempts.size()) {
@@ -77,8 +85,7 @@ class LogsCommand final : public Command {
       const auto activities = raw_ ? std::vector<Activity>() : read_activity(log.files.activity);
       for (const Activity& activity : activities) print_result(describe_activity(activity) + '\n');
       // An agent's own output is the same in its format, with its report.
-      const WorkerSpec* worker = run.state.plan->find_worker(log.step->worker);
-      if (activities.empty() || (worker != nullptr && worker->kind == WorkerKind::command)) {
+      if (activities.empty() || !is_agents_step(*run.state.plan, *log.step)) {
         TGRUN_TRY(print_stored_output(log.files.output, Ending::line_feed));
       } else {
         print_result(indented(log.step->result.output, ""));
@@ -92,6 +99,7 @@ class LogsCommand final : public Command {
   std::string task_;
   std::string attempt_;
   RunChoice run_;
+  bool follow_ = false;
   bool raw_ = false;
   bool json_ = false;
 };

@@ -1,6 +1,7 @@
 #include "cli/commands/commands.hpp"
 #include "cli/engine_session.hpp"
 #include "cli/plan_input.hpp"
+#include "cli/steering.hpp"
 
 namespace tgrun::cli {
 namespace {
@@ -11,7 +12,15 @@ class ResumeCommand final : public Command {
     return Arguments{run_.argument()} + session_.arguments() + plan_.pick_arguments();
   }
 
-  Result<int> run() override { return session_.drive(TGRUN_TRY(request_to_resume(run_, plan_.picked))); }
+  Result<int> run() override {
+    const auto [folder, state] = TGRUN_TRY(run_.read());
+    if (state.status == RunStatus::running) TGRUN_TRY(session_.check_nothing_is_set(plan_.picked));
+    if (TGRUN_TRY(steer_if_live(folder, {Steering::Verb::resume}, session_.prints_json())))
+      return exit_status::ok;
+    RunRequest request = TGRUN_TRY(request_to_resume(run_, plan_.picked));
+    request.lifts_pause = true;
+    return session_.drive(std::move(request));
+  }
 
  private:
   RunChoice run_;

@@ -1,6 +1,9 @@
 #include "cli/commands/commands.hpp"
 #include "cli/engine_session.hpp"
 #include "cli/plan_input.hpp"
+#include "cli/run_repository.hpp"
+#include "cli/steering.hpp"
+#include "runtime/workspace/open_workspace.hpp"
 
 namespace tgrun::cli {
 namespace {
@@ -8,7 +11,10 @@ namespace {
 class RetryCommand final : public Command {
  public:
   Arguments arguments() override {
-    return Arguments{{.names = "TASK", .target = &task_, .help = "A failed or done task", .required = true},
+    return Arguments{{.names = "TASK",
+                      .target = &task_,
+                      .help = "A failed, skipped or done task",
+                      .required = true},
                      {"--note", &note_, "Add this hint to the task's feedback", "TEXT"},
                      {"--from", &from_,
                       "Take this commit of yours as the attempt; it is still gated and reviewed", "REF"},
@@ -17,6 +23,7 @@ class RetryCommand final : public Command {
   }
 
   Result<int> run() override {
+    if (TGRUN_TRY(retry_if_live())) return exit_status::ok;
     RunRequest request = TGRUN_TRY(request_to_resume(run_, plan_.picked));
     request.retry = {task_};
     request.note = note_;
@@ -25,6 +32,16 @@ class RetryCommand final : public Command {
   }
 
  private:
+  [[nodiscard]] Result<bool> retry_if_live() const {
+    const ChosenRun run = TGRUN_TRY(run_.read());
+    if (run.state.status != RunStatus::running) return false;
+    TGRUN_TRY(session_.check_nothing_is_set(plan_.picked));
+    Steering retry{Steering::Verb::retry, task_, note_};
+    if (!from_.empty())
+      retry.commit = TGRUN_TRY(
+          resolve_supplied(TGRUN_TRY(RunRepository::of(run)).repository, from_, run.state.branch.tip()));
+    return steer_if_live(run.folder, retry, session_.prints_json());
+  }
   std::string task_;
   std::string note_;
   std::string from_;

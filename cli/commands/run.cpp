@@ -11,6 +11,7 @@ class RunCommand final : public Command {
     return Arguments{
                plan_.file_argument(),
                {"--fresh", &fresh_, "Start a new run even if the last is unfinished"},
+               {"--dry-run", &dry_run_, "Print the order and the prompts, and start nothing"},
                {"--base", &base_, "Start from this commit, and not from your files as they are", "REF"}} +
            session_.arguments() + plan_.pick_arguments();
   }
@@ -25,7 +26,7 @@ class RunCommand final : public Command {
     if (std::error_code error; plan_.file != "-" && std::filesystem::is_regular_file(plan_.file, error)) {
       request.plan_file = std::filesystem::canonical(plan_.file, error);
     }
-    return session_.drive(std::move(request));
+    return dry_run_ ? session_.rehearse(std::move(request)) : session_.drive(std::move(request));
   }
 
  private:
@@ -33,6 +34,7 @@ class RunCommand final : public Command {
   EngineSession session_;
   std::string base_;
   bool fresh_ = false;
+  bool dry_run_ = false;
 };
 
 }  // namespace

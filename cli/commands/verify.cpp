@@ -52,9 +52,8 @@ Result<std::vector<Finding>> verify(const ChosenRun& run, bool at_tip) {
   const StepSetting setting{run.folder,
                             TGRUN_TRY(Worktrees::open(opened.repository, run.folder, scratch / "slots", {})),
                             opened.launcher.get(),
-                            has_sandbox,
                             {},
-                            secret_values(*run.state.plan)};
+                            std::make_shared<Precautions>(has_sandbox, secret_values(*run.state.plan))};
   return verify_run(run.state, opened.repository, setting, at_tip);
 }
 

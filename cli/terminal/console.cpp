@@ -1,12 +1,17 @@
 #include "cli/terminal/console.hpp"
 
+#include <array>
 #include <cstdio>
+#include <mutex>
 #include <tuple>
 
 #include <fmt/core.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 #include <utf8.h>
 
+#include "cli/terminal/width.hpp"
+#include "runtime/process/environment.hpp"
 #include "runtime/text/ascii.hpp"
 #include "runtime/text/excerpt.hpp"
 
@@ -17,6 +22,56 @@ void write(std::FILE* stream, std::string_view bytes) {
   // Failures stay in the stream's error flag.
   std::ignore = std::fwrite(bytes.data(), 1, bytes.size(), stream);
   std::ignore = std::fflush(stream);
+}
+
+/// The cursor rests at the footer's first column and line. A terminal that is resized wraps those lines anew,
+/// but keeps the cursor with its text, so wiping from there on is right at any width.
+class Footer {
+ public:
+  void print_above(std::FILE* stream, std::string_view bytes) {
+    const std::scoped_lock lock(mutex_);
+    if (!drawing_.empty()) write(stderr, wipe);
+    write(stream, bytes);
+    write(stderr, drawing_);
+  }
+
+  void show(const std::vector<std::string>& lines) {
+    std::string drawing;
+    // Wrapping is off meanwhile, in case the terminal takes a character for wider than we do.
+    for (const std::string& line : lines)
+      drawing += fmt::format("{}\x1B[K{}", drawing.empty() ? "\x1B[?7l\r" : "\r\n", line);
+    if (!lines.empty()) drawing += fmt::format("\r\n\x1B[J\x1B[{}A\x1B[?7h", lines.size());
+    const std::scoped_lock lock(mutex_);
+    if (drawing != drawing_) write(stderr, drawing.empty() ? wipe : drawing);
+    drawing_ = std::move(drawing);
+  }
+
+ private:
+  /// From the second column, since tmux keeps in its history what is wiped from the screen's very corner.
+  static constexpr std::string_view wipe = "\r \x1B[J\r";
+
+  std::mutex mutex_;
+  std::string drawing_;
+};
+
+Footer& footer() {
+  static Footer one;
+  return one;
+}
+
+/// Only a terminal takes the footer's lock, so that a full pipe holds up nothing but its own stream.
+void print(std::FILE* stream, std::string_view bytes) {
+  static const bool output_is_terminal = ::isatty(STDOUT_FILENO) == 1;
+  if (bytes.empty()) return;
+  has_screen() && (stream == stderr || output_is_terminal) ? footer().print_above(stream, bytes)
+                                                           : write(stream, bytes);
+}
+
+std::string coloured(const std::string& text, Tone tone) {
+  constexpr std::array codes{0, 2, 1, 32, 31, 33, 36};
+  static const bool has_colour = has_screen() && !own_variable("NO_COLOR");
+  if (!has_colour || tone == Tone::plain || text.empty()) return text;
+  return fmt::format("\x1B[{}m{}\x1B[0m", codes.at(std::to_underlying(tone)), text);
 }
 
 bool drop_colour_code(std::string_view& text) {
@@ -50,11 +105,43 @@ std::string printable(std::string_view text) {
 }
 
 void print_result(std::string_view text) {
-  write(stdout, printable(text));
+  print(stdout, printable(text));
 }
 
 void print_note(std::string_view text) {
-  write(stderr, printable(text));
+  print(stderr, printable(text));
+}
+
+void print_note(const TonedLine& note) {
+  std::string text;
+  for (const Toned& part : note) text += coloured(printable(part.text), part.tone);
+  print(stderr, text);
+}
+
+bool has_screen() {
+  static const bool has = ::isatty(STDERR_FILENO) == 1 && own_variable("TERM").value_or("dumb") != "dumb";
+  return has;
+}
+
+Screen screen_size() {
+  winsize size{};
+  return ::ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? Screen{size.ws_col, size.ws_row}
+                                                                           : Screen{};
+}
+
+void set_footer(const std::vector<TonedLine>& lines) {
+  std::vector<std::string> drawn;
+  const std::size_t columns = screen_size().columns;
+  for (const TonedLine& line : lines) {
+    std::size_t room = columns - 1;
+    drawn.emplace_back();
+    for (const Toned& part : line) {
+      const std::string text = clipped(printable(part.text), room);
+      room -= width_of(text);
+      drawn.back() += coloured(text, part.tone);
+    }
+  }
+  footer().show(drawn);
 }
 
 void print_data(std::string_view bytes) {

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 // All that the program prints goes through here, so that no text of a plan, a command or a model can drive
 // the terminal.
@@ -20,6 +22,30 @@ void print_note(std::string_view text);
 
 /// A stored output or JSON, on standard output: byte for byte, unless that is a terminal.
 void print_data(std::string_view bytes);
+
+/// The colour of a text, where standard error is a terminal and NO_COLOR is not set.
+enum class Tone : std::uint8_t { plain, faint, strong, good, bad, warning, busy };
+
+struct Toned {
+  std::string text;
+  Tone tone = Tone::plain;
+};
+
+using TonedLine = std::vector<Toned>;
+
+void print_note(const TonedLine& note);
+
+struct Screen {
+  std::size_t columns = 80;
+  std::size_t rows = 24;
+};
+
+/// Whether standard error is a terminal that can move its cursor.
+[[nodiscard]] bool has_screen();
+[[nodiscard]] Screen screen_size();
+
+/// Keeps these lines below all that is printed, each cut to the screen's width. With none, they are wiped.
+void set_footer(const std::vector<TonedLine>& lines);
 
 /// Whether standard output has taken all that was printed to it.
 [[nodiscard]] bool output_is_whole();

@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "cli/terminal/console.hpp"
 #include "cli/terminal/status_view.hpp"
+#include "runtime/process/shell_words.hpp"
 #include "runtime/state/failure_text.hpp"
 #include "runtime/text/duration.hpp"
 #include "runtime/text/excerpt.hpp"
@@ -52,6 +54,14 @@ std::string ProgressLines::describe_run(const Event& event) {
     return fmt::format("Run {} starts in {}\n", created->run, created->origin.workdir);
   }
   if (const auto* base = event.as<BaseSet>()) return describe_base(*base);
+  if (event.as<RunEnded>() != nullptr) is_new_run_ = false;
+  if (event.as<RunPaused>() != nullptr)
+    return "paused   running steps finish, and no other starts until `tgrun resume`\n";
+  if (event.as<PauseLifted>() != nullptr) return "resumed  steps start again\n";
+  if (const auto* added = event.as<TasksAdded>()) {
+    const auto ids = added->addition->tasks | std::views::transform(&TaskSpec::id);
+    return fmt::format("added    {}\n", headline(fmt::to_string(fmt::join(ids, ", ")), max_detail_bytes));
+  }
   if (is_new_run_) return {};
   if (const auto* edit = event.as<PlanSet>()) return describe_edit(*edit);
   return event.as<RunStarted>() != nullptr ? "Resuming the run; done tasks stay done.\n" : "";
@@ -85,11 +95,25 @@ std::string ProgressLines::describe_task(const Event& event) {
   if (const auto* failure = event.as<TaskFailed>()) return line("failed", event, failure->cause);
   if (const auto* block = event.as<TaskBlocked>()) return line("blocked", event, block->by + " failed");
   if (const auto* discard = event.as<WorkDiscarded>()) return line("reopened", event, discard->cause);
-  return event.as<TaskReopened>() != nullptr ? line("reopened", event) : "";
+  return describe_steering(event);
+}
+
+std::string ProgressLines::describe_steering(const Event& event) {
+  if (event.as<TaskReopened>() != nullptr) return line("reopened", event);
+  if (event.as<TaskCancelled>() != nullptr) return line("failed", event, "it was cancelled");
+  if (const auto* skip = event.as<TaskSkipped>())
+    return line("skipped", event, skip->by.empty() ? "" : skip->by + " was skipped");
+  if (event.as<ApprovalAsked>() != nullptr)
+    return line(
+        "waiting", event,
+        fmt::format("for `tgrun approve {0}`, or `tgrun reject {0} --why TEXT`", shell_word(event.task)));
+  if (const auto* rejection = event.as<AttemptRejected>()) return line("rejected", event, rejection->why);
+  return event.as<AttemptApproved>() != nullptr ? line("approved", event) : "";
 }
 
 std::string ProgressLines::describe_start(const Event& event, const StepStarted& step) {
   started_.try_emplace(event.task, event.ts);
+  if (!tells_of_steps_) return {};
   if (step.role == Role::gate) return line("gate", event, step.check);
   if (step.role == Role::reviewer) return line("review", event, step.worker);
   if (step.role == Role::base_check)
@@ -101,6 +125,18 @@ std::string ProgressLines::describe_start(const Event& event, const StepStarted&
   if (event.attempt == 1) return line("running", event, step.worker);
   return line("retry", event,
               fmt::format("attempt {}{}{}", event.attempt, step.worker.empty() ? "" : ", ", step.worker));
+}
+
+void print_progress(std::string_view line) {
+  using enum Tone;
+  static const std::map<std::string_view, Tone> tones{
+      {"done", good},       {"approved", good},   {"failed", bad},      {"red", bad},
+      {"rejected", bad},    {"blocked", warning}, {"waiting", warning}, {"paused", warning},
+      {"warning", warning}, {"lost", warning},    {"unclear", warning}, {"skipped", faint}};
+  const std::string_view word = line.substr(0, line.find(' '));
+  const auto found = tones.find(word);
+  print_note(TonedLine{{std::string(word), found == tones.end() ? plain : found->second},
+                       {std::string(line.substr(word.size()))}});
 }
 
 }  // namespace tgrun::cli

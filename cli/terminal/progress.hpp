@@ -11,17 +11,25 @@ namespace tgrun::cli {
 /// Words a run's events, a line for each transition.
 class ProgressLines {
  public:
+  /// Beside a live panel, the start of a step needs no line.
+  explicit ProgressLines(bool tells_of_steps = true) : tells_of_steps_(tells_of_steps) {}
+
   /// The lines for this event, if it has any. Events must come in order.
   [[nodiscard]] std::string operator()(const Event& event);
 
  private:
   [[nodiscard]] std::string describe_run(const Event& event);
   [[nodiscard]] std::string describe_task(const Event& event);
+  [[nodiscard]] static std::string describe_steering(const Event& event);
   [[nodiscard]] std::string describe_start(const Event& event, const StepStarted& step);
 
+  bool tells_of_steps_;
   bool is_new_run_ = false;
   std::map<std::string, Timestamp> started_;
   std::set<std::string> warnings_;
 };
+
+/// Prints such a line, with its first word in colour.
+void print_progress(std::string_view line);
 
 }  // namespace tgrun::cli

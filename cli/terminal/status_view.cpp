@@ -7,6 +7,8 @@
 
 #include "cli/terminal/table.hpp"
 #include "runtime/process/wall_clock.hpp"
+#include "runtime/state/failure_text.hpp"
+#include "runtime/state/metrics.hpp"
 #include "runtime/state/standing.hpp"
 #include "runtime/text/dollars.hpp"
 #include "runtime/text/duration.hpp"
@@ -15,27 +17,39 @@
 namespace tgrun::cli {
 namespace {
 
-std::string note_on(const RunState& state, TaskIndex task) {
-  const TaskState& progress = state.tasks[task];
-  switch (state.graph.status(task)) {
-    case TaskStatus::done: return state.verified(task) ? "verified" : "unverified: it has no check or review";
-    case TaskStatus::failed: return progress.cause;
-    case TaskStatus::blocked: return progress.cause + " failed";
-    default: break;
-  }
-  if (const ProviderWait* wait = state.wait_of(progress.waits_for);
-      wait != nullptr && state.graph.status(task) == TaskStatus::waiting) {
-    return describe_wait(wait->until, wall_clock(), wait->cause);
-  }
-  const Attempt* attempt = progress.open_attempt();
-  if (attempt == nullptr) return state.spec(task).title;
-  const auto step = standing_of(state, task).needs;
-  if (!step) return {};
-  return fmt::format("{} the {} step", state.status == RunStatus::running ? "at" : "goes on at",
-                     name_of(*step));
+std::string describe_metrics(const RunState& state) {
+  constexpr std::size_t max_path_bytes = 200;
+  const Metrics metrics = Metrics::of(state);
+  if (!metrics.parallelism() || metrics.critical_path.empty()) return {};
+  const auto ids =
+      metrics.critical_path | std::views::transform([&](TaskIndex task) { return state.graph.id(task); });
+  return fmt::format(
+      "  time: wall clock {}, agent time {}, work time {}, parallelism {:.2f}×\n  critical path: {}, {}\n",
+      format_duration(metrics.wall), format_duration(metrics.agent), format_duration(metrics.work),
+      *metrics.parallelism(), format_duration(metrics.critical_work),
+      headline(fmt::to_string(fmt::join(ids, " -> ")), max_path_bytes));
 }
 
 }  // namespace
+
+std::string note_on(const RunState& state, TaskIndex task) {
+  const TaskState& progress = state.tasks[task];
+  const TaskStatus status = state.graph.status(task);
+  if (status == TaskStatus::done)
+    return state.verified(task) ? "verified" : "unverified: it has no check or review";
+  if (!progress.cause.empty()) return describe_cause(state, task);
+  if (const ProviderWait* wait = state.wait_of(progress.waits_for);
+      wait != nullptr && status == TaskStatus::waiting) {
+    return describe_wait(wait->until, wall_clock(), wait->cause);
+  }
+  const Attempt* attempt = progress.open_attempt();
+  if (attempt == nullptr) return is_active(status) ? "between two attempts" : state.spec(task).title;
+  const Standing standing = standing_of(state, task);
+  if (standing.needs_approval) return "waits for approval";
+  if (!standing.needs) return attempt->is_approved ? "approved" : "";
+  const bool is_at_it = state.status == RunStatus::running && progress.running_step() != nullptr;
+  return fmt::format("{} the {} step", is_at_it ? "at" : "goes on at", name_of(*standing.needs));
+}
 
 std::string describe_progress(const RunState& state) {
   using enum TaskStatus;
@@ -53,7 +67,7 @@ std::string describe_progress(const RunState& state) {
   return parts.empty() ? "no tasks" : fmt::to_string(fmt::join(parts, ", "));
 }
 
-std::string describe_spend(const Spend& spend) {
+std::string describe_cost(const Spend& spend) {
   const auto usage = spend.reported();
   if (!usage) return {};
   std::string cost = "cost unknown";
@@ -65,7 +79,13 @@ std::string describe_spend(const Spend& spend) {
                 ? " (notional)"
                 : fmt::format(" ({} of it notional)", format_dollars(notional));
   }
-  return fmt::format("{}, {} tokens", cost,
+  return cost;
+}
+
+std::string describe_spend(const Spend& spend) {
+  const auto usage = spend.reported();
+  if (!usage) return {};
+  return fmt::format("{}, {} tokens", describe_cost(spend),
                      usage->input_tokens + usage->cached_tokens + usage->output_tokens);
 }
 
@@ -91,7 +111,8 @@ std::string run_headline(const RunState& state) {
   constexpr std::size_t max_name_bytes = 80;
   const std::string spend = describe_spend(state.spend());
   return fmt::format("Run {} ({}) {}: {}{}{}", state.id, headline(state.plan->name, max_name_bytes),
-                     name_of(state.status), describe_progress(state), spend.empty() ? "" : "; ", spend);
+                     state.is_paused && state.status == RunStatus::running ? "paused" : name_of(state.status),
+                     describe_progress(state), spend.empty() ? "" : "; ", spend);
 }
 
 std::string status_view(const RunState& state) {
@@ -110,7 +131,7 @@ std::string status_view(const RunState& state) {
   if (const auto budget = state.budget_usd())
     text +=
         fmt::format("  budget: {} of {} spent\n", format_dollars(state.billed_usd), format_dollars(*budget));
-  return text + '\n' + format_table(std::move(rows));
+  return text + describe_metrics(state) + '\n' + format_table(std::move(rows));
 }
 
 }  // namespace tgrun::cli

@@ -9,6 +9,12 @@ namespace tgrun::cli {
 /// "3 done (1 unverified), 1 failed".
 [[nodiscard]] std::string describe_progress(const RunState& state);
 
+/// Why the task is as it is, or what it is at.
+[[nodiscard]] std::string note_on(const RunState& state, TaskIndex task);
+
+/// "$0.42", "at least $0.42" or "cost unknown"; empty where no worker has reported anything.
+[[nodiscard]] std::string describe_cost(const Spend& spend);
+
 /// "$0.42, 1200 tokens", or empty where no worker has reported anything.
 [[nodiscard]] std::string describe_spend(const Spend& spend);
 

@@ -1,10 +1,14 @@
 #include "cli/terminal/summary.hpp"
 
+#include <csignal>
+
 #include <fmt/format.h>
 
+#include "cli/command.hpp"
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/status_view.hpp"
 #include "runtime/process/shell_words.hpp"
+#include "runtime/state/standing.hpp"
 #include "runtime/text/ascii.hpp"
 #include "runtime/text/duration.hpp"
 #include "runtime/text/excerpt.hpp"
@@ -50,12 +54,30 @@ std::string run_summary(const RunState& state) {
                        state.cause, last_words(state.tasks[*finder].attempts.back().steps.back()));
   }
   for (const TaskIndex task : state.graph.tasks()) {
+    const std::string& id = state.graph.id(task);
     if (state.graph.status(task) == TaskStatus::failed) text += describe_failed_task(state, task);
+    if (state.is_set_aside(task) && state.tasks[task].cause == id)
+      text += fmt::format("\n{} stays skipped, with what depends on it, until: {}\n", id,
+                          command_for("retry", id, state.id));
+    if (needs_approval(state, task))
+      text += fmt::format("\n{} waits for: {}\n", id, command_for("approve", id, state.id));
   }
-  if (state.status == RunStatus::interrupted) text += fmt::format("\nStopped: {}\n", state.cause);
-  text += fmt::format("\n{}; took {}\n", run_headline(state), format_duration(state.updated - state.started));
-  if (!state.all_done()) text += fmt::format("To go on: {}\n", command_for("resume", {}, state.id));
+  if (state.status == RunStatus::interrupted && !state.cause.empty())
+    text += fmt::format("\nStopped: {}\n", state.cause);
+  text += fmt::format(
+      "\n{}; took {}\n", run_headline(state),
+      format_duration(state.tenures.empty() ? Duration() : state.tenures.back().to - state.started));
+  if (state.status != RunStatus::done || std::ranges::any_of(state.graph.tasks(), [&](TaskIndex task) {
+        return state.graph.status(task) == TaskStatus::skipped && !state.is_set_aside(task);
+      }))
+    text += fmt::format("To go on: {}\n", command_for("resume", {}, state.id));
   return text;
+}
+
+int exit_status_of(const RunState& state) {
+  if (state.status == RunStatus::cancelled) return exit_status::signal_base + state.signal.value_or(SIGTERM);
+  if (state.status == RunStatus::interrupted) return exit_status::cannot_go_on;
+  return state.status == RunStatus::done ? exit_status::ok : exit_status::not_done;
 }
 
 }  // namespace tgrun::cli

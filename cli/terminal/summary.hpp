@@ -9,6 +9,9 @@ namespace tgrun::cli {
 /// How a run ends: for each failure its cause, its last lines of output and what to type next.
 [[nodiscard]] std::string run_summary(const RunState& state);
 
+/// Of a run that has stopped. `tgrun cancel` counts as SIGTERM.
+[[nodiscard]] int exit_status_of(const RunState& state);
+
 /// "tgrun <verb> <task> --run <id>", fit to paste into a shell.
 [[nodiscard]] std::string command_for(std::string_view verb, std::string_view task, const RunId& run);
 

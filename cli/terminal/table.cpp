@@ -1,8 +1,7 @@
 #include "cli/terminal/table.hpp"
 
-#include <fmt/core.h>
-
 #include "cli/terminal/console.hpp"
+#include "cli/terminal/width.hpp"
 #include "runtime/text/excerpt.hpp"
 
 namespace tgrun::cli {
@@ -15,13 +14,13 @@ std::string format_table(std::vector<Row> rows) {
     widths.resize(std::max(widths.size(), row.size()));
     for (std::size_t column = 0; column < row.size(); ++column) {
       row[column] = printable(headline(row[column], max_cell_bytes));
-      widths[column] = std::max(widths[column], std::min(row[column].size(), max_padding));
+      widths[column] = std::max(widths[column], std::min(width_of(row[column]), max_padding));
     }
   }
   std::string text;
   for (const Row& row : rows) {
     for (std::size_t column = 0; column < row.size(); ++column) {
-      text += fmt::format("{:<{}}  ", row[column], widths[column]);
+      text += padded(row[column], widths[column]) + "  ";
     }
     text.erase(text.find_last_not_of(' ') + 1);
     text += '\n';

@@ -4,7 +4,9 @@
 
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/status_view.hpp"
+#include "cli/terminal/summary.hpp"
 #include "runtime/state/failure_text.hpp"
+#include "runtime/state/standing.hpp"
 #include "runtime/store/activity_log.hpp"
 #include "runtime/text/duration.hpp"
 #include "runtime/text/excerpt.hpp"
@@ -14,20 +16,6 @@ namespace tgrun::cli {
 namespace {
 
 constexpr std::size_t max_headline_bytes = 200;
-
-std::string describe_outcome(const StepRecord& step) {
-  if (!step.ended) return "has not ended";
-  if (step.lost) return "lost: " + step.result.failure;
-  const StepResult& result = step.result;
-  const std::string took = format_duration(*step.ended - step.started);
-  if (step.role == Role::checkpoint)
-    return result.failure.empty() ? result.output : "none: " + result.failure;
-  if (step.role == Role::merge) return result.commit + result.failure;
-  if (step.role == Role::land) return step.commit;
-  if (step.role != Role::reviewer) return fmt::format("{} in {}", describe_end(result), took);
-  return fmt::format("{} in {}",
-                     result.verdict ? name_of(result.verdict->outcome) : describe_review_end(result), took);
-}
 
 std::string describe_contract(const RunState& state, const TaskSpec& spec) {
   constexpr std::size_t max_prompt_bytes = 4000;
@@ -67,6 +55,20 @@ std::string describe_attempt(const Attempt& attempt, const std::string& task, co
 
 }  // namespace
 
+std::string describe_outcome(const StepRecord& step) {
+  if (!step.ended) return "has not ended";
+  if (step.lost) return "lost: " + step.result.failure;
+  const StepResult& result = step.result;
+  const std::string took = format_duration(*step.ended - step.started);
+  if (step.role == Role::checkpoint)
+    return result.failure.empty() ? result.output : "none: " + result.failure;
+  if (step.role == Role::merge) return result.commit + result.failure;
+  if (step.role == Role::land) return step.commit;
+  if (step.role != Role::reviewer) return fmt::format("{} in {}", describe_end(result), took);
+  return fmt::format("{} in {}",
+                     result.verdict ? name_of(result.verdict->outcome) : describe_review_end(result), took);
+}
+
 std::string describe_step(const StepRecord& step) {
   Spend spend;
   spend.add(step);
@@ -78,6 +80,15 @@ std::string describe_step(const StepRecord& step) {
   return spend.reported() ? fmt::format("{} ({})", text, describe_spend(spend)) : text;
 }
 
+std::vector<std::string> next_commands(const RunState& state, TaskIndex task) {
+  const auto command = [&](std::string_view verb) {
+    return command_for(verb, state.graph.id(task), state.id);
+  };
+  if (needs_approval(state, task)) return {command("approve"), command("reject --why TEXT")};
+  if (state.graph.status(task) == TaskStatus::failed) return {command("retry"), command("skip")};
+  return {};
+}
+
 std::string task_view(const RunState& state, TaskIndex task, const RunFolder& folder) {
   const TaskSpec& spec = state.spec(task);
   const TaskState& progress = state.tasks[task];
@@ -86,13 +97,18 @@ std::string task_view(const RunState& state, TaskIndex task, const RunFolder& fo
   if (!spec.title.empty()) text += fmt::format(" ({})", headline(spec.title, max_headline_bytes));
   text += fmt::format(": {}", name_of(status));
   if (status == TaskStatus::done) text += state.verified(task) ? ", verified" : ", unverified";
-  if (!progress.cause.empty()) text += (status == TaskStatus::blocked ? " by " : ": ") + progress.cause;
+  if (!progress.cause.empty())
+    text += status == TaskStatus::blocked ? " by " + progress.cause : ": " + describe_cause(state, task);
   text += '\n' + describe_contract(state, spec);
   for (const Attempt& attempt : progress.attempts) {
     text += describe_attempt(attempt, spec.id, folder);
+    if (attempt.is_approved) text += "  A person approved it.\n";
     if (!attempt.base().empty())
       text += fmt::format("  Its work: {}\n", RunRefs(state.id).attempt(spec.id, attempt.number));
   }
+  if (needs_approval(state, task))
+    text +=
+        "\nIt waits for you:\n" + indented(fmt::to_string(fmt::join(next_commands(state, task), "\n")), "  ");
   return text;
 }
 

@@ -13,4 +13,10 @@ namespace tgrun::cli {
 /// "gate `make test`: exited with status 0 in 1.2s".
 [[nodiscard]] std::string describe_step(const StepRecord& step);
 
+/// The part of that after the colon.
+[[nodiscard]] std::string describe_outcome(const StepRecord& step);
+
+/// What its owner may want to type, where the task needs them.
+[[nodiscard]] std::vector<std::string> next_commands(const RunState& state, TaskIndex task);
+
 }  // namespace tgrun::cli

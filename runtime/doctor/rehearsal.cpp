@@ -73,7 +73,8 @@ Result<> rehearse(const std::shared_ptr<const Plan>& plan, Launcher& launcher, c
   const bool has_sandbox = TGRUN_TRY(settle_sandbox(
       *plan, [&] { return Sandbox::probe(launcher, folder.scratch() / "probe"); },
       [](const std::string&) {}));
-  StepSetting setting{folder, nullptr, &launcher, has_sandbox, plan->secrets, secret_values(*plan)};
+  StepSetting setting{folder, nullptr, &launcher, plan->secrets,
+                      std::make_shared<Precautions>(has_sandbox, secret_values(*plan))};
   const std::string base = TGRUN_TRY(open(*plan, setting));
 
   std::uint64_t dispatch = 0;

@@ -22,6 +22,12 @@ struct Progress {
   std::size_t total = 0;
 
   [[nodiscard]] std::size_t of(TaskStatus status) const { return counts.at(std::to_underlying(status)); }
+
+  /// How many tasks are pending or active.
+  [[nodiscard]] std::size_t unended() const {
+    using enum TaskStatus;
+    return total - of(done) - of(failed) - of(blocked) - of(skipped);
+  }
 };
 
 /// Tasks, their dependencies and their statuses. It runs nothing.

@@ -23,10 +23,12 @@ auto failure(std::string_view action, const Path& path) {
 
 }  // namespace
 
-Result<> read_chunks(const Path& path, const std::function<bool(std::string_view)>& take) {
+Result<> read_chunks(const Path& path, const std::function<bool(std::string_view)>& take,
+                     std::size_t offset) {
   const auto file =
       path == "-" ? Descriptor(::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)) : Descriptor::open(path, O_RDONLY);
-  if (!file) return failure("read", path);
+  if (!file || (offset > 0 && ::lseek(file.get(), static_cast<off_t>(offset), SEEK_SET) < 0))
+    return failure("read", path);
   std::array<char, chunk_bytes> buffer;
   for (;;) {
     const auto count = file.read_some(buffer);

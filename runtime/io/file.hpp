@@ -14,7 +14,8 @@ namespace tgrun {
 using Path = std::filesystem::path;
 
 /// Hands the file to `take` piece by piece, until it ends or `take` returns false. "-" is standard input.
-[[nodiscard]] Result<> read_chunks(const Path& path, const std::function<bool(std::string_view)>& take);
+[[nodiscard]] Result<> read_chunks(const Path& path, const std::function<bool(std::string_view)>& take,
+                                   std::size_t offset = 0);
 
 /// The file's first `max_bytes`.
 [[nodiscard]] Result<std::string> read_file(const Path& path,

@@ -16,6 +16,6 @@ struct Line {
 
 /// Hands each line to `take` until it returns false. A line is cut to `max_line_bytes`, which bounds memory.
 [[nodiscard]] Result<> read_lines(const Path& path, std::size_t max_line_bytes,
-                                  const std::function<bool(const Line&)>& take);
+                                  const std::function<bool(const Line&)>& take, Line first = {.number = 1});
 
 }  // namespace tgrun

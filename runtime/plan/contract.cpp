@@ -51,6 +51,7 @@ Contract Contract::of(const Plan& plan, const TaskSpec& task) {
     checks.add("holdout", check.holdout);
   }
   checks.add("review", task.require_review ? "yes" : "");
+  checks.add("approve", task.approve ? "yes" : "");
   return {work.hash(), checks.hash()};
 }
 

@@ -10,7 +10,7 @@ namespace tgrun {
 /// that it was made for. Who does the work, how often and for how long is no part of it.
 struct Contract {
   std::uint64_t work = 0;    ///< The prompt or command, dependencies, variables and context files.
-  std::uint64_t checks = 0;  ///< The validation steps, and whether there is a review.
+  std::uint64_t checks = 0;  ///< The validation steps, and whether there is a review or an approval.
 
   [[nodiscard]] static Contract of(const Plan& plan, const TaskSpec& task);
 

@@ -40,7 +40,9 @@ void check_dependencies(const Plan& plan, const PerTask<TaskPlaces>& places, Dia
   for (const TaskIndex index : plan.tasks.indices()) {
     const TaskSpec& task = plan.tasks[index];
     const auto first = graph.find(task.id);
-    if (first && !task.id.empty()) {
+    if (first && places[*first].id.line == 0) {
+      diagnostics.error(places[index].id, fmt::format("the run has a task {} already", in_quotes(task.id)));
+    } else if (first && !task.id.empty()) {
       diagnostics.error(places[index].id, fmt::format("duplicate task id {}; the first is on line {}",
                                                       in_quotes(task.id), places[*first].id.line));
     }

@@ -70,6 +70,8 @@ struct Key {
 /// A map read against the keys that it may hold.
 class Fields {
  public:
+  Fields() = default;
+
   /// `what` names the map in messages, as in "a task".
   Fields(const Node& map, std::span<const Key> keys, std::string_view what, Diagnostics& diagnostics);
 

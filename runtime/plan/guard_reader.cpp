@@ -9,13 +9,6 @@
 namespace tgrun {
 namespace {
 
-std::optional<Path> repository_around(Path folder) {
-  for (; folder.has_relative_path(); folder = folder.parent_path()) {
-    if (path_exists(folder / ".git")) return folder;
-  }
-  return std::nullopt;
-}
-
 /// An existing path outside the plan, which may start with `~/`. Empty if there is none.
 Path locate(const Field& field, const Path& relative_to) {
   std::string name = field.command();
@@ -37,6 +30,13 @@ SandboxSpec::Mode read_mode(const Field& field, SandboxSpec::Mode otherwise) {
 }
 
 }  // namespace
+
+std::optional<Path> repository_around(Path folder) {
+  for (; folder.has_relative_path(); folder = folder.parent_path()) {
+    if (path_exists(folder / ".git")) return folder;
+  }
+  return std::nullopt;
+}
 
 GuardReader::GuardReader(const Path& plan_file, Path workdir)
     : plan_folder_(absolute(plan_file).parent_path()),
@@ -120,13 +120,27 @@ Isolation GuardReader::choose_isolation(const Field& field, const Plan& plan) co
 void GuardReader::settle(const Field& isolation, Plan& plan) const {
   plan.isolation = choose_isolation(isolation, plan);
   plan.holdouts.assign(holdouts_.begin(), holdouts_.end());
+  refuse_what_is_not_given(plan);
+}
+
+void GuardReader::fit_into(const Plan& plan, Diagnostics& diagnostics) const {
+  for (const std::string& folder : holdouts_) {
+    if (std::ranges::count(plan.holdouts, folder) > 0) continue;
+    diagnostics.error({}, fmt::format("the hold-out {} is new to the run, so its steps could read it. Stop "
+                                      "the run, put the task into its plan, and resume.",
+                                      folder));
+  }
+  refuse_what_is_not_given(plan);
+}
+
+void GuardReader::refuse_what_is_not_given(const Plan& plan) const {
   if (!plan.uses_worktrees()) {
     for (const Field& field : need_worktrees_) {
       field.reject(repository_ ? "needs `isolation: worktree`"
                                : "needs worktree isolation, and so a git repository");
     }
   }
-  if (holdouts_.empty()) return;
+  if (plan.holdouts.empty()) return;
   for (const Field& field : sandbox_turned_off_)
     field.reject("cannot be off: the sandbox is what hides the plan's holdout");
 }

@@ -8,6 +8,9 @@
 
 namespace tgrun {
 
+/// The root of the git checkout that `folder` lies in.
+[[nodiscard]] std::optional<Path> repository_around(Path folder);
+
 /// Reads the keys that fence a task in: isolation, sandbox, setup, protect, artifacts and holdout.
 class GuardReader {
  public:
@@ -23,8 +26,12 @@ class GuardReader {
   /// Once all tasks are read: decides the isolation, and refuses the guards that it cannot give.
   void settle(const Field& isolation, Plan& plan) const;
 
+  /// The same for tasks that are added to a run, whose isolation and hold-outs stay as they are.
+  void fit_into(const Plan& plan, Diagnostics& diagnostics) const;
+
  private:
   [[nodiscard]] Isolation choose_isolation(const Field& field, const Plan& plan) const;
+  void refuse_what_is_not_given(const Plan& plan) const;
 
   Path plan_folder_;
   Path workdir_;

@@ -16,8 +16,13 @@ inline constexpr auto plan = std::to_array<Key>({
     {"worker"}, {"reviewer"}, {"workers"}, {"validation"}, {"require_review"}, {"max_attempts"}, {"timeout"},
     {"env"}, {"context"}, {"isolation"}, {"sandbox"}, {"memory"},
     {"setup"}, {"protect"}, {"budget_usd"}, {"max_wait"}, {"roles"}, {"mcp_servers"}, {"prices"},
-    {"notify", not_built},
+    {"notify"},
     {"status", ignored}, {"cost_usd", ignored}, {"created_at", ignored}, {"updated_at", ignored}});
+
+/// What `tgrun add` takes. These settings are for the added tasks alone.
+inline constexpr auto addition = std::to_array<Key>({
+    {"name"}, {"description"}, {"reasoning"}, {"tasks"}, {"phases"}, {"worker"}, {"reviewer"}, {"workers"},
+    {"require_review"}, {"max_attempts"}, {"timeout"}, {"roles"}, {"mcp_servers"}});
 
 inline constexpr auto task = std::to_array<Key>({
     {"id"}, {"title"}, {"phase"}, {"prompt"}, {"task", read, "prompt"}, {"description"}, {"reasoning"}, {"run"},
@@ -25,7 +30,7 @@ inline constexpr auto task = std::to_array<Key>({
     {"validation"}, {"require_review"}, {"max_attempts"}, {"timeout"}, {"priority"}, {"worker"}, {"reviewer"},
     {"env"}, {"context"}, {"locks"}, {"sandbox"},
     {"agent"}, {"budget_usd"}, {"protect"}, {"tools"},
-    {"approve", not_built}, {"resources", not_built}, {"artifacts"},
+    {"approve"}, {"resources", not_built}, {"artifacts"},
     {"status", ignored}, {"state", ignored}, {"result", ignored}, {"attempts", ignored}, {"output", ignored},
     {"error", ignored}, {"done", ignored}, {"completed", ignored}, {"verified", ignored}, {"verdict", ignored},
     {"evidence", ignored}, {"cost_usd", ignored}, {"commit", ignored}, {"executor_id", ignored},

@@ -5,21 +5,13 @@
 #include "runtime/plan/dependency_check.hpp"
 #include "runtime/plan/keys.hpp"
 #include "runtime/plan/limits.hpp"
+#include "runtime/plan/plan_parts.hpp"
 #include "runtime/plan/secrets.hpp"
 #include "runtime/plan/source.hpp"
-#include "runtime/plan/task_reader.hpp"
 #include "runtime/text/excerpt.hpp"
 
 namespace tgrun {
 namespace {
-
-bool has_key(const Node& map, std::string_view name) {
-  bool found = false;
-  if (map.is(Node::Kind::map)) {
-    map.for_each_entry([&](const Node& key, const Node&) { found |= normalized(key.text()) == name; });
-  }
-  return found;
-}
 
 /// The plan inside `{"graph": ...}` or `{"cmd": "run", "args": {"graph": ...}}`.
 Node unwrap(Node root, Diagnostics& diagnostics) {
@@ -30,22 +22,6 @@ Node unwrap(Node root, Diagnostics& diagnostics) {
   }
   if (!has_key(root, "graph") || has_key(root, "tasks")) return root;
   return Fields(root, keys::envelope, "the wrapper around \"graph\"", diagnostics)["graph"].node();
-}
-
-std::vector<Phase> read_phases(const Field& field) {
-  std::vector<Phase> phases;
-  std::set<std::string> seen;
-  for (const Field& item : field.items()) {
-    if (item.node().is(Node::Kind::map)) {
-      const Fields fields(item.node(), keys::phase, "a phase", item.diagnostics());
-      if (!fields["id"].mentioned()) item.reject("has a phase with no \"id\"");
-      phases.push_back({fields["id"].filled_text(), fields["title"].text()});
-    } else {
-      phases.push_back({item.filled_text()});
-    }
-    if (!seen.insert(phases.back().id).second) item.reject("holds " + in_quotes(phases.back().id) + " twice");
-  }
-  return phases;
 }
 
 Path read_workdir(const Field& field, const Path& file, const Path& directory) {
@@ -59,53 +35,6 @@ Path read_workdir(const Field& field, const Path& file, const Path& directory) {
   return found;
 }
 
-PerTask<TaskPlaces> read_tasks(const Field& tasks, const TaskReader& reader, Plan& plan) {
-  PerTask<TaskPlaces> places;
-  const auto read = [&](const Node& node, const Field& name) {
-    auto [task, where] = reader.read(node, name);
-    plan.tasks.push_back(std::move(task));
-    places.push_back(where);
-  };
-  if (tasks.node().is(Node::Kind::map)) {
-    tasks.node().for_each_entry(
-        [&](const Node& key, const Node& task) { read(task, Field(tasks.key(), key, tasks.diagnostics())); });
-  } else {
-    plan.tasks.reserve(tasks.node().children().size());
-    for (const Node& task : tasks.node().children()) read(task, {});
-  }
-  if (plan.tasks.empty()) tasks.reject("must list at least one task");
-  return places;
-}
-
-template <class T>
-std::vector<T> those_named(const std::vector<T>& items, const std::set<std::string_view>& names) {
-  std::vector<T> named;
-  std::ranges::copy_if(items, std::back_inserter(named),
-                       [&](const T& item) { return names.contains(item.name); });
-  return named;
-}
-
-/// The log stores the plan, and should not hold those parts of the user's config that the run never uses.
-void keep_what_is_used(Plan& plan, const Roster& roster) {
-  std::set<std::string_view> workers;
-  std::set<std::string_view> roles;
-  std::set<std::string_view> servers;
-  const auto note = [&](const Staffing& staffing) {
-    workers.insert(staffing.workers.begin(), staffing.workers.end());
-    workers.insert(staffing.reviewer);
-  };
-  note(plan.staffing);
-  note(plan.picked);
-  for (const TaskSpec& task : plan.tasks) {
-    note(task.staffing);
-    roles.insert(task.agent);
-    servers.insert(task.tools.begin(), task.tools.end());
-  }
-  plan.workers = those_named(roster.workers, workers);
-  plan.roles = those_named(roster.roles, roles);
-  plan.mcp_servers = those_named(roster.servers, servers);
-}
-
 void check_picks(const Staffing& picked, const Roster& roster, Diagnostics& diagnostics) {
   auto names = picked.workers;
   if (!picked.reviewer.empty()) names.push_back(picked.reviewer);
@@ -115,9 +44,10 @@ void check_picks(const Staffing& picked, const Roster& roster, Diagnostics& diag
 }
 
 Plan read_plan(const Node& root, std::string_view text, const Path& file, const LoadOptions& options,
-               Diagnostics& diagnostics) {
+               LoadedPlan& loaded) {
+  Diagnostics& diagnostics = loaded.diagnostics;
   const Fields fields(root, keys::plan, "the plan", diagnostics);
-  const Roster roster = read_roster(fields, options.config);
+  const Roster& roster = loaded.roster = read_roster(fields, options.config);
   check_picks(options.picked, roster, diagnostics);
   if (fields["memory"].flag().value_or(false))
     fields["memory"].reject(fmt::format("can only be off: memory {}", not_built_yet));
@@ -139,8 +69,10 @@ Plan read_plan(const Node& root, std::string_view text, const Path& file, const 
             .max_wait = fields["max_wait"].duration(),
             .prices = roster.prices,
             .denied_commands = roster.policy.deny,
-            .allowed_commands = roster.policy.allow};
-  const TaskReader reader(plan, roster, guards, read_settings(fields, {}), diagnostics);
+            .allowed_commands = roster.policy.allow,
+            .notify = fields["notify"].command(),
+            .defaults = read_settings(fields, {})};
+  const TaskReader reader(plan, roster, guards, plan.defaults, diagnostics);
   if (!fields["tasks"].mentioned()) {
     diagnostics.error(root.place(), "the plan has no \"tasks\"");
     return plan;
@@ -168,7 +100,7 @@ LoadedPlan parse_plan(std::string_view text, const Path& file, const LoadOptions
                                   root.is(Node::Kind::null) ? "empty" : "not a map"));
     return loaded;
   }
-  Plan plan = read_plan(root, text, file, options, diagnostics);
+  Plan plan = read_plan(root, text, file, options, loaded);
   if (!diagnostics.has_errors()) loaded.plan = std::move(plan);
   return loaded;
 }

@@ -20,6 +20,7 @@ struct LoadOptions {
 struct LoadedPlan {
   std::optional<Plan> plan;
   Diagnostics diagnostics;
+  Roster roster;  ///< All that the plan could name, of which it keeps only what it uses.
 };
 
 /// `file` names the text in messages, and is what `workdir` is relative to.

@@ -126,12 +126,14 @@ std::pair<TaskSpec, TaskPlaces> TaskReader::read(const Node& node, const Field& 
       .protect = guards_->paths(fields["protect"]),
       .artifacts = guards_->paths(fields["artifacts"]),
       .sandbox = guards_->sandbox(fields["sandbox"], plan_->sandbox),
-      .budget_usd = fields["budget_usd"].dollars()};
+      .budget_usd = fields["budget_usd"].dollars(),
+      .approve = fields["approve"].flag().value_or(false)};
   const Place place = id.mentioned() ? id.place() : node.place();
   const Field prompt = read_work(fields, place, task);
   read_equipment(fields, task);
   settle_review(settings, place, task);
-  const bool is_bare_command = !task.run.empty() && task.validation.empty() && plan_->validation.empty();
+  const bool is_bare_command =
+      !task.run.empty() && task.validation.empty() && plan_->validation.empty() && !task.approve;
   task.max_attempts = settings.max_attempts.value_or(is_bare_command ? 1 : 3);
   if (!task.phase.empty() && !phases_.empty() && !phases_.contains(task.phase)) {
     fields["phase"].reject(fmt::format("names {}, which is not under \"phases\".{}", in_quotes(task.phase),

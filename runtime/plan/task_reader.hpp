@@ -9,13 +9,6 @@
 
 namespace tgrun {
 
-/// The keys that a plan sets for all its tasks, and that a task may set for itself.
-struct TaskSettings {
-  std::optional<bool> require_review;
-  std::optional<std::uint32_t> max_attempts;
-  std::optional<Duration> timeout;
-};
-
 /// Where a task's parts stand in the file, for the checks that need all tasks.
 struct TaskPlaces {
   Place id;

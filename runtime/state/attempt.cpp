@@ -9,6 +9,12 @@ std::string StepRecord::id() const {
   return fmt::format("{}-{}", worker.empty() ? otherwise : worker, std::to_underlying(dispatch));
 }
 
+bool StepRecord::went_well() const {
+  if (!finished()) return false;
+  if (role == Role::reviewer) return result.verdict && result.verdict->outcome == Outcome::pass;
+  return role == Role::red_check ? !result.succeeded() && !result.exit.timed_out : result.succeeded();
+}
+
 const StepRecord* Attempt::running() const {
   return steps.empty() || steps.back().ended ? nullptr : &steps.back();
 }

@@ -19,10 +19,14 @@ struct StepRecord {
   std::string commit;  ///< What it worked on.
   Timestamp started;
   std::optional<Timestamp> ended;
+  std::uint64_t started_seq = 0;
   std::uint64_t ended_seq = 0;
   StepResult result;  ///< Of a lost step: its cause as the failure, and any usage.
 
   [[nodiscard]] bool finished() const { return ended && !lost; }
+
+  /// Whether the attempt could go on from it. A `must_fail_first` check does so by failing.
+  [[nodiscard]] bool went_well() const;
 
   /// As users see it: `claude-12`, `run-3`.
   [[nodiscard]] std::string id() const;
@@ -40,6 +44,7 @@ struct Attempt {
   std::uint32_t number = 0;
   Status status = Status::open;
   std::uint64_t started_seq = 0;
+  std::uint64_t ended_seq = 0;
   std::string failure;
   std::vector<StepRecord> steps;
   std::size_t proof_from = 0;  ///< Gate and review steps before this one were for an earlier contract.
@@ -48,6 +53,8 @@ struct Attempt {
   std::size_t landings_before = 0;       ///< How many tasks had landed when its base was taken.
   std::vector<OwnedCheck> landing_gate;  ///< What its latest candidate has to pass.
   bool is_supplied = false;
+  bool is_approved = false;
+  bool is_rejected = false;
 
   [[nodiscard]] const StepRecord* running() const;
 

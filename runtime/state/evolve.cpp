@@ -47,6 +47,42 @@ Result<> apply(RunState& state, const PlanSet& set, const Event& /*event*/) {
   return {};
 }
 
+Result<> apply(RunState& state, const TasksAdded& added, const Event& /*event*/) {
+  auto plan = std::make_shared<Plan>(*state.plan);
+  plan->extend(*added.addition);
+  PlanEdit edit = TGRUN_TRY(PlanEdit::between(state, *plan));
+  const std::size_t known = state.tasks.size();
+  state.tasks.resize(edit.graph.size());
+  const auto order = edit.graph.order();
+  for (const TaskIndex task : *order) {
+    if (std::to_underlying(task) < known) {
+      edit.graph.set_status(task, state.graph.status(task));
+      continue;
+    }
+    state.tasks[task].contract = edit.contracts[task];
+    state.tasks[task].is_left_out =
+        state.status == RunStatus::running &&
+        std::ranges::any_of(edit.graph.dependencies(task), [&](TaskIndex other) {
+          return state.tasks[other].is_left_out && edit.graph.status(other) != TaskStatus::done;
+        });
+    if (state.tasks[task].is_left_out) edit.graph.set_status(task, TaskStatus::skipped);
+  }
+  state.plan = std::move(plan);
+  state.graph = std::move(edit.graph);
+  state.has_sandbox |= added.has_sandbox;
+  return {};
+}
+
+Result<> apply(RunState& state, const RunPaused& /*paused*/, const Event& /*event*/) {
+  if (std::exchange(state.is_paused, true)) return cannot_go_on("it is paused already");
+  return {};
+}
+
+Result<> apply(RunState& state, const PauseLifted& /*lifted*/, const Event& /*event*/) {
+  if (!std::exchange(state.is_paused, false)) return cannot_go_on("it is not paused");
+  return {};
+}
+
 Result<> apply(RunState& state, const BaseSet& base, const Event& /*event*/) {
   TGRUN_TRY(require_idle(state));
   if (state.work_has_started) return cannot_go_on("work has started on the base before it");
@@ -66,11 +102,14 @@ Result<> apply(RunState& state, const RunStarted& started, const Event& event) {
   const auto selected = with_ancestors(state.graph, named);
   for (const TaskIndex task : state.graph.tasks()) {
     const TaskStatus status = state.graph.status(task);
-    if (status != TaskStatus::pending && status != TaskStatus::skipped) continue;
-    state.graph.set_status(task, named.empty() || selected[task] ? TaskStatus::pending : TaskStatus::skipped);
+    const bool is_left_out = state.tasks[task].is_left_out = !named.empty() && !selected[task];
+    if ((status != TaskStatus::pending && status != TaskStatus::skipped) || state.is_set_aside(task))
+      continue;
+    state.graph.set_status(task, is_left_out ? TaskStatus::skipped : TaskStatus::pending);
   }
   state.status = RunStatus::running;
   state.cause.clear();
+  state.signal.reset();
   state.only = started.only;
   state.has_sandbox = started.has_sandbox;
   if (started.budget_usd) state.callers_budget_usd = started.budget_usd;
@@ -79,6 +118,7 @@ Result<> apply(RunState& state, const RunStarted& started, const Event& event) {
   state.branch.base_checks_passed = 0;
   state.branch.red_base.clear();
   state.started = event.ts;
+  state.tenures.push_back({event.ts, event.ts});
   return {};
 }
 
@@ -90,7 +130,11 @@ Result<> apply(RunState& state, const RunEnded& ended, const Event& event) {
       progress.of(TaskStatus::done) + progress.of(TaskStatus::skipped) < progress.total) {
     return cannot_go_on("not all tasks are done");
   }
-  for (const TaskIndex task : state.graph.tasks()) interrupt(state, task, event);
+  if (!ended.is_late) state.tenures.back().to = event.ts;
+  for (const TaskIndex task : state.graph.tasks()) interrupt(state, task, state.tenures.back().to);
+  // With nothing left to hold back, a pause would only catch the next retry unawares.
+  state.is_paused &= state.graph.progress().of(TaskStatus::pending) > 0;
+  state.signal = ended.signal;
   state.status = ended.status;
   state.cause = ended.cause;
   return {};
@@ -126,6 +170,7 @@ Result<> evolve(RunState& state, const Event& event) {
   }
   state.seq = event.seq;
   state.updated = event.ts;
+  if (state.status == RunStatus::running) state.tenures.back().to = event.ts;
   // A run that has had work reopened since it ended is no longer done.
   if (state.status == RunStatus::done && state.graph.progress().of(TaskStatus::pending) > 0) {
     state.status = RunStatus::interrupted;

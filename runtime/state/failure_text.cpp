@@ -65,9 +65,16 @@ std::string feedback_from(const Attempt& failed) {
   const StepRecord& step = failed.steps.back();
   std::string text = fmt::format("Attempt {} failed: {}\n", failed.number, failed.failure);
   const std::string printed = step.role == Role::reviewer ? step.result.output : printed_by(step);
-  if (printed.empty()) return text;
+  if (printed.empty() || failed.is_rejected) return text;
   text += fmt::format("\n{}:\n{}", step.role == Role::reviewer ? "The review" : "Its output", printed);
   return text.ends_with('\n') ? text : text + '\n';
+}
+
+std::string describe_cause(const RunState& state, TaskIndex task) {
+  const std::string& cause = state.tasks[task].cause;
+  if (state.is_set_aside(task))
+    return cause == state.graph.id(task) ? "a person skipped it" : cause + " was skipped";
+  return state.graph.status(task) == TaskStatus::blocked ? cause + " failed" : cause;
 }
 
 }  // namespace tgrun

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "runtime/state/attempt.hpp"
+#include "runtime/state/run_state.hpp"
 
 namespace tgrun {
 
@@ -20,5 +20,8 @@ namespace tgrun {
 
 /// What the next attempt is told of one that failed.
 [[nodiscard]] std::string feedback_from(const Attempt& failed);
+
+/// Why the task is failed, blocked or skipped; empty for any other.
+[[nodiscard]] std::string describe_cause(const RunState& state, TaskIndex task);
 
 }  // namespace tgrun

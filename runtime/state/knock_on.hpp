@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/state/run_state.hpp"
+#include "runtime/state/recorder.hpp"
 
 // What a change to one task means for those that depend on it.
 
@@ -22,5 +22,12 @@ namespace tgrun {
 [[nodiscard]] std::vector<Event> discard_with_dependants(const RunState& state,
                                                          const std::vector<TaskIndex>& tasks,
                                                          const std::string& cause);
+
+/// Skips what depends on a skipped task, and blocks what depends on a failed one.
+[[nodiscard]] Result<> record_holds(Recorder& recorder);
+
+/// Reopens the tasks that another held back and no longer does. After an edit of the plan that is all of
+/// them, since the dependencies may have changed.
+[[nodiscard]] Result<> record_releases(Recorder& recorder, bool plan_changed);
 
 }  // namespace tgrun

@@ -68,6 +68,7 @@ std::vector<Event> next_events(const RunState& state, TaskIndex task) {
   if (standing.refuted_by != nullptr) {
     return {{AttemptFailed{describe_failure(*standing.refuted_by)}, spec.id, number}};
   }
+  if (standing.needs_approval) return {{ApprovalAsked{}, spec.id, number}};
   if (!standing.needs) {
     return {{TaskDone{progress.contract.text(), is_verifiable(*state.plan, spec), attempt->landed()}, spec.id,
              number}};

@@ -2,19 +2,12 @@
 
 #include <fmt/core.h>
 
-#include "runtime/graph/reach.hpp"
 #include "runtime/state/knock_on.hpp"
 #include "runtime/state/plan_edit.hpp"
+#include "runtime/state/steer.hpp"
 
 namespace tgrun {
 namespace {
-
-std::vector<TaskIndex> tasks_that_are(const RunState& state, TaskStatus status) {
-  std::vector<TaskIndex> found;
-  std::ranges::copy_if(state.graph.tasks(), std::back_inserter(found),
-                       [&](TaskIndex task) { return state.graph.status(task) == status; });
-  return found;
-}
 
 Result<> record_plan(Recorder& recorder, const std::shared_ptr<const Plan>& plan) {
   const RunState& state = recorder.state();
@@ -39,55 +32,11 @@ std::vector<std::string> selection(const RunState& state, const Opening& opening
   return only;
 }
 
-Result<> reopen(Recorder& recorder, TaskIndex task) {
-  return recorder.record(Event{TaskReopened{}, recorder.state().graph.id(task)});
-}
-
-Result<> record_retry(Recorder& recorder, const std::string& id) {
+Result<> reopen_failed_tasks(Recorder& recorder) {
   const RunState& state = recorder.state();
-  const TaskIndex task = TGRUN_TRY(state.find_task(id));
-  switch (state.graph.status(task)) {
-    case TaskStatus::failed: return reopen(recorder, task);
-    case TaskStatus::done: return recorder.record(discard_with_dependants(state, {task}, id + " is retried"));
-    case TaskStatus::blocked:
-      return bad_input(
-          fmt::format(R"(task "{}" is blocked by "{}"; retry that one)", id, state.tasks[task].cause));
-    default: return {};
-  }
-}
-
-Result<> record_help(Recorder& recorder, const std::string& id, const Opening& opening) {
-  if (!opening.note.empty()) TGRUN_TRY(recorder.record(Event{NoteAdded{opening.note}, id}));
-  if (opening.supplied.empty()) return {};
-  const TaskIndex task = TGRUN_TRY(recorder.state().find_task(id));
-  if (recorder.state().tasks[task].open_attempt() != nullptr) {
-    TGRUN_TRY(
-        recorder.record(discard_with_dependants(recorder.state(), {task}, "a commit is supplied for " + id)));
-  }
-  return recorder.record(Event{WorkSupplied{opening.supplied}, id});
-}
-
-/// Frees the blocked tasks whose culprit is no longer failed, or no longer among their dependencies.
-Result<> record_unblocking(Recorder& recorder, bool plan_changed) {
-  const RunState& state = recorder.state();
-  for (const TaskIndex task : tasks_that_are(state, TaskStatus::blocked)) {
-    const auto culprit = state.graph.find(state.tasks[task].cause);
-    const bool holds = !plan_changed && culprit && state.graph.status(*culprit) == TaskStatus::failed;
-    if (!holds) TGRUN_TRY(reopen(recorder, task));
-  }
-  return {};
-}
-
-/// Blocks what still depends on a failed task. That may lie behind tasks which are blocked already.
-Result<> record_blocking(Recorder& recorder) {
-  const RunState& state = recorder.state();
-  PerTask<bool> seen(state.tasks.size());
-  const auto first_visit = [&](TaskIndex task) { return !seen[task] && (seen[task] = true); };
-  for (const TaskIndex failed : tasks_that_are(state, TaskStatus::failed)) {
-    for (const TaskIndex task : descendants(state.graph, {failed}, first_visit)) {
-      if (state.graph.status(task) != TaskStatus::pending) continue;
-      TGRUN_TRY(recorder.record(Event{TaskBlocked{state.graph.id(failed)}, state.graph.id(task)}));
-    }
+  for (const TaskIndex task : state.graph.tasks()) {
+    if (state.graph.status(task) == TaskStatus::failed && !state.tasks[task].is_cancelled)
+      TGRUN_TRY(recorder.record(Event{TaskReopened{}, state.graph.id(task)}));
   }
   return {};
 }
@@ -104,7 +53,7 @@ Result<> check_isolation(const RunState& state, const Plan& plan) {
 
 Result<> record_interruption(Recorder& recorder) {
   if (recorder.state().status != RunStatus::running) return {};
-  return recorder.record(Event{RunEnded{RunStatus::interrupted, "its engine stopped without a word"}});
+  return recorder.record(Event{RunEnded{.cause = "its engine stopped without a word", .is_late = true}});
 }
 
 Result<> record_opening(Recorder& recorder, const Opening& opening) {
@@ -119,17 +68,15 @@ Result<> record_opening(Recorder& recorder, const Opening& opening) {
   }
   if (opening.base) TGRUN_TRY(recorder.record(Event{*opening.base}));
   for (const std::string& id : opening.retry) {
-    TGRUN_TRY(record_retry(recorder, id));
-    TGRUN_TRY(record_help(recorder, id, opening));
+    TGRUN_TRY(record_retry(recorder, {Steering::Verb::retry, id, opening.note, opening.supplied}));
   }
-  if (opening.retry.empty()) {
-    for (const TaskIndex task : tasks_that_are(state, TaskStatus::failed)) TGRUN_TRY(reopen(recorder, task));
-  }
-  TGRUN_TRY(record_unblocking(recorder, plan_changed));
+  if (opening.retry.empty()) TGRUN_TRY(reopen_failed_tasks(recorder));
+  if (opening.lifts_pause && state.is_paused) TGRUN_TRY(recorder.record(Event{PauseLifted{}}));
+  TGRUN_TRY(record_releases(recorder, plan_changed));
   TGRUN_TRY(
       recorder.record(Event{RunStarted{opening.max_workers, selection(state, opening), opening.allow_red_base,
                                        opening.has_sandbox, opening.budget_usd}}));
-  return record_blocking(recorder);
+  return record_holds(recorder);
 }
 
 }  // namespace tgrun

@@ -12,7 +12,8 @@ struct Opening {
   std::shared_ptr<const Plan> plan;
   std::uint32_t max_workers = 1;
   std::vector<std::string> only;
-  /// Tasks to do again, failed or done. With none named, every failed task gets fresh attempts.
+  /// Tasks to do again, failed or done. With none named, every failed task gets fresh attempts, unless it was
+  /// cancelled.
   std::vector<std::string> retry;
   std::string note;      ///< For the tasks to retry.
   std::string supplied;  ///< A commit for them.
@@ -20,6 +21,7 @@ struct Opening {
   bool allow_red_base = false;
   bool has_sandbox = false;
   std::optional<double> budget_usd;
+  bool lifts_pause = false;
 };
 
 /// A run that has begun its work keeps its isolation.

@@ -100,8 +100,8 @@ StepOrder order_for(const RunState& state, TaskIndex task, std::uint32_t slot) {
     order.is_first_check = standing.is_first_check;
     order.is_last_check = standing.is_last_check;
   }
+  order.first_checkpoint = first_checkpoint(state.tasks[task]);
   if (step.role == Role::reviewer) {
-    order.first_checkpoint = first_checkpoint(state.tasks[task]);
     for (const StepRecord& earlier : attempt.steps) {
       if (earlier.role == Role::executor) order.executions.push_back(earlier.dispatch);
     }

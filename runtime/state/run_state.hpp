@@ -18,15 +18,17 @@ namespace tgrun {
 struct TaskState {
   Contract contract;
   std::vector<Attempt> attempts;
-  std::string cause;  ///< Why it failed, or the task that blocks it.
+  std::string cause;  ///< Why it failed; or the task that blocks it, or that a person skipped.
 
   std::vector<std::string> seen_red;  ///< The `must_fail_first` commands that did fail first.
   std::vector<std::string> notes;
   std::string supplied;  ///< A person's commit for the next attempt.
   double billed_usd = 0;
-  std::string waits_for;  ///< A worker, while the task is `waiting`.
+  std::string waits_for;     ///< While the task is `waiting`: a worker, or empty for a person.
+  bool is_left_out = false;  ///< Of what the latest engine was limited to.
 
   // These start again when the task is reopened.
+  bool is_cancelled = false;
   bool has_vacuous_check = false;
   std::uint16_t failed_landings_in_a_row = 0;
   std::uint32_t charged_attempts = 0;
@@ -63,12 +65,21 @@ struct Branch {
   }
 };
 
+/// A stretch of time in which an engine held the run.
+struct Tenure {
+  Timestamp from;
+  Timestamp to;
+};
+
 /// What the events so far add up to. Only `evolve` changes it.
 struct RunState {
   RunId id;
   Origin origin;
   RunStatus status = RunStatus::interrupted;
   std::string cause;
+  std::optional<int> signal;  ///< That cancelled it.
+  bool is_paused = false;
+  std::vector<Tenure> tenures;
   Timestamp created;
   Timestamp started;  ///< When the latest engine took the run up.
   Timestamp updated;
@@ -97,6 +108,14 @@ struct RunState {
   }
   [[nodiscard]] const ProviderWait* wait_of(std::string_view worker) const;
   [[nodiscard]] bool base_is_cleared() const;
+  [[nodiscard]] bool waits_for_person(TaskIndex task) const {
+    return graph.status(task) == TaskStatus::waiting && tasks[task].waits_for.empty();
+  }
+
+  /// Skipped on a person's word, and not just left out by `--only`.
+  [[nodiscard]] bool is_set_aside(TaskIndex task) const {
+    return graph.status(task) == TaskStatus::skipped && !tasks[task].cause.empty();
+  }
 
   /// The commit of a done task in worktree isolation, else empty.
   [[nodiscard]] std::string commit_of(TaskIndex task) const;

@@ -17,9 +17,25 @@ bool is_paused(const RunState& state, const std::string& worker, Timestamp now) 
 
 }  // namespace
 
-Scheduler::Scheduler(const RunState& state, std::uint32_t max_workers)
-    : graph_(state.graph), max_workers_(max_workers) {
+Scheduler::Scheduler(const RunState& state, std::uint32_t max_workers) : max_workers_(max_workers) {
+  start_over(state, {});
+}
+
+void Scheduler::start_over(const RunState& state, const std::vector<TaskIndex>& granted) {
+  graph_ = state.graph;
   for (const TaskIndex task : graph_.tasks()) graph_.set_status(task, TaskStatus::pending);
+  for (const TaskIndex task : granted) graph_.set_status(task, TaskStatus::running);
+  for (auto& [name, lock] : locks_) lock.waiters.clear();
+  for (auto& [worker, seats] : seats_) seats.waiters.clear();
+  landing_queue_.clear();
+  shortfall_.clear();
+  awaits_person_ = false;
+  std::erase_if(keep_their_locks_, [&](TaskIndex task) {
+    const bool goes_on =
+        state.graph.status(task) < TaskStatus::done && state.tasks[task].current() != nullptr;
+    if (!goes_on) free_locks(state.spec(task).locks);
+    return !goes_on;
+  });
 }
 
 std::optional<Scheduler::Grant> Scheduler::grant(const RunState& state, Timestamp now) {
@@ -32,6 +48,9 @@ std::optional<Scheduler::Grant> Scheduler::grant(const RunState& state, Timestam
     if (!task) return std::nullopt;
     if (const TaskStatus status = state.graph.status(*task); status >= TaskStatus::done) {
       graph_.set_status(*task, status);
+    } else if (state.waits_for_person(*task)) {
+      graph_.set_status(*task, TaskStatus::waiting);
+      awaits_person_ = true;
     } else if (wants_to_land(state, *task)) {
       queue_for_landing(state, *task);
     } else if (auto work = grant_work(state, *task, now)) {
@@ -60,7 +79,7 @@ std::optional<Scheduler::Grant> Scheduler::grant_work(const RunState& state, Tas
 }
 
 bool Scheduler::renew(const RunState& state, Grant& grant, Timestamp now) {
-  if (wants_to_land(state, grant.task) != grant.lands) return false;
+  if (state.waits_for_person(grant.task) || wants_to_land(state, grant.task) != grant.lands) return false;
   if (!grant.worker.empty()) --seats_[std::exchange(grant.worker, {})].taken;
   const std::string worker = next_worker(state, grant.task);
   if (worker.empty()) return true;

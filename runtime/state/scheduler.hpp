@@ -35,6 +35,12 @@ class Scheduler {
   /// Takes back what a task held. One that is not done or failed comes up again.
   void release(const RunState& state, const Grant& grant);
 
+  /// Forgets all that it knew of tasks other than the `granted`, after a steering has changed them.
+  void start_over(const RunState& state, const std::vector<TaskIndex>& granted);
+
+  /// Whether it has passed over a task that waits for approval.
+  [[nodiscard]] bool awaits_person() const { return awaits_person_; }
+
   /// The events for the tasks that have begun to wait for a provider since the last call.
   [[nodiscard]] std::vector<Event> take_waits() { return std::exchange(waits_, {}); }
 
@@ -80,6 +86,7 @@ class Scheduler {
   std::string shortfall_;
   std::deque<TaskIndex> landing_queue_;
   bool tip_is_held_ = false;
+  bool awaits_person_ = false;
 };
 
 }  // namespace tgrun

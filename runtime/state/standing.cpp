@@ -80,7 +80,13 @@ Standing standing_of(const RunState& state, TaskIndex task) {
     if (review == nullptr || !review->result.verdict) return {Role::reviewer, attempt.work()};
     if (review->result.verdict->outcome != Outcome::pass) return {.refuted_by = review};
   }
+  if (spec.approve && !attempt.is_approved) return {.needs_approval = true};
   return at_landing(state, attempt);
+}
+
+bool needs_approval(const RunState& state, TaskIndex task) {
+  return state.spec(task).approve && state.graph.status(task) < TaskStatus::done &&
+         state.tasks[task].open_attempt() != nullptr && standing_of(state, task).needs_approval;
 }
 
 std::vector<TaskIndex> gated_at_landing(const RunState& state, TaskIndex task) {

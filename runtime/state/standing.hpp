@@ -15,12 +15,16 @@ struct Standing {
   bool is_first_check = true;
   bool is_last_check = true;
   const StepRecord* refuted_by = nullptr;  ///< The step that failed the attempt.
+  bool needs_approval = false;
 
-  [[nodiscard]] bool proven() const { return !needs && refuted_by == nullptr; }
+  [[nodiscard]] bool proven() const { return !needs && refuted_by == nullptr && !needs_approval; }
 };
 
 /// Of the task's latest attempt. A step that is still running does not count yet.
 [[nodiscard]] Standing standing_of(const RunState& state, TaskIndex task);
+
+/// Whether a person's word is all that keeps the task from landing, or from being done.
+[[nodiscard]] bool needs_approval(const RunState& state, TaskIndex task);
 
 /// The task and those that landed since its base; none if the tip is still its base.
 [[nodiscard]] std::vector<TaskIndex> gated_at_landing(const RunState& state, TaskIndex task);

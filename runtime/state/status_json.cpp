@@ -1,5 +1,7 @@
 #include "runtime/state/status_json.hpp"
 
+#include "runtime/state/failure_text.hpp"
+#include "runtime/state/standing.hpp"
 #include "runtime/workspace/run_refs.hpp"
 
 namespace tgrun {
@@ -73,6 +75,7 @@ void write_attempt(JsonWriter& json, const Attempt& attempt) {
   json.field("reviewer_id", or_null(reviewer == nullptr ? "" : reviewer->id()));
   json.field("verdict", verdict ? &verdict->outcome : nullptr);
   json.field("evidence", verdict ? &verdict->evidence : nullptr);
+  if (attempt.is_approved || attempt.is_rejected) json.field("approved", attempt.is_approved);
   write_spend_of(json, attempt);
   json.key("steps").objects(attempt.steps, [&](const StepRecord& step) { write_step(json, step); });
 }
@@ -83,6 +86,7 @@ void write_run_fields(JsonWriter& json, const RunState& state) {
   json.field("run", state.id);
   json.field("name", state.plan->name);
   json.field("status", state.status);
+  json.field("paused", state.is_paused);
   json.field("cause", or_null(state.cause));
   json.field("plan_file", or_null(state.origin.plan_file));
   json.field("workdir", state.origin.workdir);
@@ -115,8 +119,9 @@ void write_task_fields(JsonWriter& json, const RunState& state, TaskIndex task) 
   json.field("deps", spec.deps);
   json.field("status", status);
   json.field("verified", state.verified(task));
-  json.field("cause", or_null(status == TaskStatus::blocked ? progress.cause + " failed" : progress.cause));
+  json.field("cause", or_null(describe_cause(state, task)));
   json.field("commit", or_null(state.commit_of(task)));
+  if (state.spec(task).approve) json.field("needs_approval", needs_approval(state, task));
   if (const ProviderWait* wait =
           status == TaskStatus::waiting ? state.wait_of(progress.waits_for) : nullptr) {
     json.key("waiting").object([&] {
@@ -133,11 +138,24 @@ void write_task_fields(JsonWriter& json, const RunState& state, TaskIndex task) 
   });
 }
 
+void write_metrics_fields(JsonWriter& json, const RunState& state, const Metrics& metrics) {
+  json.field("wall_ms", metrics.wall);
+  json.field("work_ms", metrics.work);
+  json.field("agent_ms", metrics.agent);
+  json.field("parallelism", metrics.parallelism());
+  json.field("critical_path",
+             metrics.critical_path | std::views::transform([&](TaskIndex task) -> std::string_view {
+               return state.graph.id(task);
+             }));
+  json.field("critical_path_ms", metrics.critical_work);
+}
+
 std::string status_json(const RunState& state) {
   std::string text;
   JsonWriter json(text);
   json.object([&] {
     write_run_fields(json, state);
+    json.key("metrics").object([&] { write_metrics_fields(json, state, Metrics::of(state)); });
     json.key("tasks").objects(state.graph.tasks(),
                               [&](TaskIndex task) { write_task_fields(json, state, task); });
   });

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "runtime/json/json_writer.hpp"
+#include "runtime/state/metrics.hpp"
 #include "runtime/state/run_state.hpp"
 
 // The shapes of `status --json` and state.json. docs/cli.md lists the fields.
@@ -12,6 +13,7 @@ namespace tgrun {
 /// Each writes fields into an open object.
 void write_run_fields(JsonWriter& json, const RunState& state);
 void write_task_fields(JsonWriter& json, const RunState& state, TaskIndex task);
+void write_metrics_fields(JsonWriter& json, const RunState& state, const Metrics& metrics);
 
 /// The run with all its tasks, on one line.
 [[nodiscard]] std::string status_json(const RunState& state);

@@ -16,6 +16,7 @@ Result<> require(bool holds, std::string_view otherwise) {
 }
 
 std::string_view what_is_lacking(const Standing& standing) {
+  if (standing.needs_approval) return "no proof: nobody has approved it";
   switch (
       standing.needs.value_or(standing.refuted_by == nullptr ? Role::executor : standing.refuted_by->role)) {
     case Role::gate: return "no proof: its gate has not run green";
@@ -27,9 +28,9 @@ std::string_view what_is_lacking(const Standing& standing) {
   }
 }
 
-void end_step(StepRecord& step, const Event& event, StepResult result) {
-  step.ended = event.ts;
-  step.ended_seq = event.seq;
+void end_step(StepRecord& step, Timestamp when, std::uint64_t seq, StepResult result) {
+  step.ended = when;
+  step.ended_seq = seq;
   if (!result.usage) result.usage = step.result.usage;
   step.result = std::move(result);
 }
@@ -77,6 +78,7 @@ class Transition {
   Result<> operator()(const StepStarted& step) {
     const Standing standing = TGRUN_TRY(standing_between_steps());
     TGRUN_TRY(require_contract(step.contract));
+    TGRUN_TRY(require(!state_.is_paused || step.role == Role::land, "the run is paused"));
     TGRUN_TRY(require(standing.needs == step.role, "that step is out of turn"));
     const StepRecord* executor = attempt().last(Role::executor);
     TGRUN_TRY(require(executor == nullptr || executor->dispatch != step.dispatch,
@@ -96,7 +98,8 @@ class Transition {
                                .check = standing.check.check,
                                .owner = standing.check.owner,
                                .commit = step.commit,
-                               .started = event_.ts});
+                               .started = event_.ts,
+                               .started_seq = event_.seq});
     if (is_landing(step.role)) return become(landing);
     return become(step.role == Role::reviewer ? reviewing : running);
   }
@@ -116,7 +119,7 @@ class Transition {
     TGRUN_TRY(require(step.role != Role::land || step.result.succeeded(),
                       "a landing that fails is lost, not finished"));
     bill(step.result.usage);
-    end_step(attempt().steps.back(), event_, step.result);
+    end_step(attempt().steps.back(), event_.ts, event_.seq, step.result);
     take_effect(attempt().steps.back());
     end_wait(attempt().steps.back());
     if (step.role == Role::reviewer && !verdict) {
@@ -132,7 +135,7 @@ class Transition {
     TGRUN_TRY(require_running(step.role, step.dispatch));
     StepRecord& record = attempt().steps.back();
     bill(step.usage);
-    end_step(record, event_, {.failure = step.fault.cause, .usage = step.usage});
+    end_step(record, event_.ts, event_.seq, {.failure = step.fault.cause, .usage = step.usage});
     record.lost = true;
     if (step.fault.kind == Fault::Kind::mishap) ++task_.setbacks_in_a_row;
     if (step.fault.kind == Fault::Kind::provider) {
@@ -158,7 +161,8 @@ class Transition {
 
   Result<> operator()(const TaskWaiting& wait) {
     TGRUN_TRY(require_workable());
-    TGRUN_TRY(require(state_.wait_of(wait.worker) != nullptr, "no provider has turned that worker away"));
+    TGRUN_TRY(require(!wait.worker.empty() && state_.wait_of(wait.worker) != nullptr,
+                      "no provider has turned that worker away"));
     task_.waits_for = wait.worker;
     return become(waiting);
   }
@@ -166,7 +170,7 @@ class Transition {
   Result<> operator()(const AttemptFailed& failure) {
     const StepRecord* culprit = TGRUN_TRY(standing_between_steps()).refuted_by;
     TGRUN_TRY(require(culprit != nullptr, "none of its steps failed"));
-    attempt().status = Attempt::Status::failed;
+    end_attempt(Attempt::Status::failed);
     attempt().failure = failure.cause;
     // What others landed meanwhile is not the executor's fault.
     if (is_landing(culprit->role)) {
@@ -186,7 +190,7 @@ class Transition {
     TGRUN_TRY(require_contract(promotion.contract));
     TGRUN_TRY(require(promotion.verified == is_verifiable(*state_.plan, spec()), "\"verified\" is untrue"));
     TGRUN_TRY(require(promotion.commit == attempt().landed(), "that is not the commit which landed"));
-    attempt().status = Attempt::Status::passed;
+    end_attempt(Attempt::Status::passed);
     task_.notes.clear();
     return become(done);
   }
@@ -207,15 +211,57 @@ class Transition {
   }
 
   Result<> operator()(const TaskReopened& /*reopened*/) {
-    TGRUN_TRY(require(status() == failed || status() == blocked, "it is neither failed nor blocked"));
+    TGRUN_TRY(require(status() == failed || status() == blocked || state_.is_set_aside(index_),
+                      "it is neither failed nor blocked nor skipped"));
     task_.cause.clear();
+    task_.is_cancelled = false;
     reset_counts(task_);
+    return become(task_.is_left_out && state_.status == RunStatus::running ? skipped : pending);
+  }
+
+  Result<> operator()(const TaskCancelled& /*cancelled*/) {
+    TGRUN_TRY(require(status() < done, "it has ended"));
+    TGRUN_TRY(put_down("it was cancelled"));
+    task_.is_cancelled = true;
+    return become(failed);
+  }
+
+  Result<> operator()(const TaskSkipped& skip) {
+    const auto culprit = state_.graph.find(skip.by);
+    TGRUN_TRY(require(status() != done, "it is done"));
+    TGRUN_TRY(require(skip.by.empty() || (culprit && state_.is_set_aside(*culprit)),
+                      "what it follows is not skipped"));
+    TGRUN_TRY(put_down(skip.by.empty() ? spec().id : skip.by));
+    return become(skipped);
+  }
+
+  Result<> operator()(const ApprovalAsked& /*asked*/) {
+    TGRUN_TRY(require_workable());
+    TGRUN_TRY(require_approval_due());
+    task_.waits_for.clear();
+    return become(waiting);
+  }
+
+  Result<> operator()(const AttemptApproved& approval) {
+    TGRUN_TRY(require_approval_due());
+    TGRUN_TRY(require_contract(approval.contract));
+    TGRUN_TRY(require(approval.commit == attempt().work(), "that is not the attempt's work"));
+    attempt().is_approved = true;
+    return become(pending);
+  }
+
+  Result<> operator()(const AttemptRejected& rejection) {
+    TGRUN_TRY(require_approval_due());
+    end_attempt(Attempt::Status::failed);
+    attempt().failure = "a person rejected it: " + rejection.why;
+    attempt().is_rejected = true;
+    ++task_.charged_attempts;
     return become(pending);
   }
 
   Result<> operator()(const WorkDiscarded& /*discarded*/) {
     TGRUN_TRY(require(task_.current() != nullptr, "it has no work"));
-    TGRUN_TRY(require(!is_active(status()), "it is running"));
+    TGRUN_TRY(require(task_.running_step() == nullptr, "it is running"));
     discard_work(state_, index_);
     return {};
   }
@@ -238,6 +284,11 @@ class Transition {
   [[nodiscard]] const TaskSpec& spec() const { return state_.spec(index_); }
   [[nodiscard]] TaskStatus status() const { return state_.graph.status(index_); }
   [[nodiscard]] Attempt& attempt() const { return task_.attempts.back(); }
+
+  void end_attempt(Attempt::Status status) {
+    attempt().status = status;
+    attempt().ended_seq = event_.seq;
+  }
 
   /// A worker's latest word on what the running step has used takes the place of its earlier one.
   void bill(const std::optional<Usage>& usage) {
@@ -273,6 +324,13 @@ class Transition {
     }
   }
 
+  [[nodiscard]] Result<> put_down(std::string cause) {
+    TGRUN_TRY(require(task_.running_step() == nullptr, "one of its steps is still running"));
+    if (is_active(status())) forget_unfinished_checks(state_, index_);
+    task_.cause = std::move(cause);
+    return {};
+  }
+
   Result<> become(TaskStatus next) {
     state_.graph.set_status(index_, next);
     return {};
@@ -292,6 +350,11 @@ class Transition {
     TGRUN_TRY(require(task_.open_attempt() != nullptr && attempt().number == event_.attempt,
                       "that attempt is not open"));
     return standing_of(state_, index_);
+  }
+
+  [[nodiscard]] Result<> require_approval_due() const {
+    return require(needs_approval(state_, index_) && attempt().number == event_.attempt,
+                   "that attempt does not wait for approval");
   }
 
   [[nodiscard]] Result<> require_contract(std::string_view contract) const {
@@ -318,21 +381,25 @@ Result<> evolve_task(RunState& state, TaskIndex task, const Event& event) {
 }
 
 void discard_work(RunState& state, TaskIndex task) {
-  state.tasks[task].attempts.back().status = Attempt::Status::discarded;
+  Attempt& attempt = state.tasks[task].attempts.back();
+  attempt.status = Attempt::Status::discarded;
+  attempt.ended_seq = state.seq + 1;
   reset_counts(state.tasks[task]);
-  if (state.graph.status(task) == done) state.graph.set_status(task, pending);
+  if (state.graph.status(task) <= done) state.graph.set_status(task, pending);
 }
 
 void discard_proof(RunState& state, TaskIndex task) {
   Attempt& attempt = state.tasks[task].attempts.back();
   attempt.status = Attempt::Status::open;
   attempt.failure.clear();
+  attempt.ended_seq = 0;
+  attempt.is_approved = false;
   attempt.proof_from = attempt.landing_from = attempt.steps.size();
   reset_counts(state.tasks[task]);
   if (state.graph.status(task) == done) state.graph.set_status(task, pending);
 }
 
-void interrupt(RunState& state, TaskIndex task, const Event& event) {
+void interrupt(RunState& state, TaskIndex task, Timestamp when) {
   if (!is_active(state.graph.status(task))) return;
   forget_unfinished_checks(state, task);
   state.graph.set_status(task, pending);
@@ -340,7 +407,7 @@ void interrupt(RunState& state, TaskIndex task, const Event& event) {
   state.tasks[task].setbacks_in_a_row = 0;
   if (state.tasks[task].running_step() == nullptr) return;
   StepRecord& step = state.tasks[task].attempts.back().steps.back();
-  end_step(step, event, {.failure = "the run was stopped"});
+  end_step(step, when, state.seq + 1, {.failure = "the run was stopped"});
   step.lost = true;
 }
 

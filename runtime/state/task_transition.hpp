@@ -10,6 +10,6 @@ namespace tgrun {
 // What events of the whole run do to a task.
 void discard_work(RunState& state, TaskIndex task);
 void discard_proof(RunState& state, TaskIndex task);
-void interrupt(RunState& state, TaskIndex task, const Event& event);
+void interrupt(RunState& state, TaskIndex task, Timestamp when);
 
 }  // namespace tgrun

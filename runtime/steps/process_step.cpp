@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "runtime/io/temporary_file.hpp"
 #include "runtime/state/failure_text.hpp"
 #include "runtime/steps/confinement.hpp"
 #include "runtime/steps/step_environment.hpp"
@@ -15,7 +16,7 @@ namespace tgrun {
 ProcessStep::ProcessStep(StepOrder step_order, const StepSetting& setting)
     : Step(std::move(step_order), setting),
       files_(setting.folder.step_files(order().spec().id, order().step.dispatch, order().step.role)),
-      is_sandboxed_(setting.has_sandbox && wants_sandbox(order())) {}
+      is_sandboxed_(setting.precautions->has_sandbox() && wants_sandbox(order())) {}
 
 Result<> ProcessStep::enter(const StopTokens& stop) {
   site_ = TGRUN_TRY(setting().workspace->enter(order(), stop, [&](const Site& site) {
@@ -70,8 +71,9 @@ Result<ProcessSpec> ProcessStep::build(const Starter& start, const WorkerSpec* w
                    .error_file = files_.errors,
                    .lock_file = folder.process_lock(),
                    .timeout = order().timeout,
-                   .secrets = setting().redacted};
-  const bool confines_setup = setting().has_sandbox && order().plan->sandbox.mode != SandboxSpec::Mode::off;
+                   .secrets = setting().precautions->redacted()};
+  const bool confines_setup =
+      setting().precautions->has_sandbox() && order().plan->sandbox.mode != SandboxSpec::Mode::off;
   if (is_setup ? confines_setup : is_sandboxed_) {
     Sandbox sandbox = TGRUN_TRY(confine(order(), folder, site_, environment, is_setup));
     spec.argv = sandbox.wrap(TGRUN_TRY(start(environment, &sandbox)), site_.directory);
@@ -104,7 +106,15 @@ void ProcessStep::clean_up() {
 
 Result<> ProcessStep::write_log(const Path& file, std::string_view text) const {
   TGRUN_TRY(make_private_folder(setting().folder.logs()));
-  return write_file(file, Redactor(setting().redacted).whole(text));
+  return write_file(file, Redactor(setting().precautions->redacted()).whole(text));
+}
+
+Result<> ProcessStep::log_changes(const StepOrder& order, const StopTokens& stop,
+                                  const std::function<Result<>(const Path& patch)>& read) const {
+  const TemporaryFile unredacted(setting().folder.scratch() / files_.diff.filename());
+  TGRUN_TRY(setting().workspace->write_changes(order, unredacted.path(), stop));
+  if (read) TGRUN_TRY(read(unredacted.path()));
+  return write_log(files_.diff, TGRUN_TRY(read_excerpt(unredacted.path(), max_diff_bytes)));
 }
 
 }  // namespace tgrun

@@ -9,6 +9,7 @@ namespace tgrun {
 
 /// How much of an output an event holds.
 inline constexpr std::size_t event_excerpt_bytes = 8000;
+inline constexpr std::size_t max_diff_bytes = 100'000;
 
 /// A step that runs a command or a worker at a site of the workspace, in the sandbox where that applies.
 class ProcessStep : public Step {
@@ -40,6 +41,10 @@ class ProcessStep : public Step {
   [[nodiscard]] Result<StepEnd> leave(StepResult result);
 
   [[nodiscard]] Result<> write_log(const Path& file, std::string_view text) const;
+
+  /// Keeps an excerpt of the work's diff with the step's logs, and hands the whole patch to `read`.
+  [[nodiscard]] Result<> log_changes(const StepOrder& order, const StopTokens& stop,
+                                     const std::function<Result<>(const Path& patch)>& read = {}) const;
 
  private:
   enum class Purpose : std::uint8_t { step, setup };

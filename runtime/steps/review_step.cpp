@@ -34,13 +34,11 @@ std::string ReviewStep::tool_log() const {
 }
 
 Result<> ReviewStep::add_changes(Briefing& briefing, const StopTokens& stop) const {
-  constexpr std::size_t max_diff_bytes = 100'000;
-  const Path patch = setting().folder.scratch() / files().diff.filename();
-  const TemporaryFile unredacted(patch);
-  TGRUN_TRY(setting().workspace->write_changes(order(), patch, stop));
-  briefing.diff = TGRUN_TRY(read_excerpt(patch, max_diff_bytes));
-  briefing.warnings = TGRUN_TRY(diff_warnings(patch));
-  return write_log(files().diff, briefing.diff);
+  return log_changes(order(), stop, [&](const Path& patch) -> Result<> {
+    briefing.diff = TGRUN_TRY(read_excerpt(patch, max_diff_bytes));
+    briefing.warnings = TGRUN_TRY(diff_warnings(patch));
+    return {};
+  });
 }
 
 Result<> ReviewStep::take_reply(const std::optional<std::string>& report, StepResult& result) {

@@ -5,6 +5,7 @@
 
 #include "messages/step_order.hpp"
 #include "runtime/process/launcher.hpp"
+#include "runtime/steps/precautions.hpp"
 #include "runtime/store/run_folder.hpp"
 #include "runtime/workspace/workspace.hpp"
 
@@ -15,9 +16,8 @@ struct StepSetting {
   RunFolder folder;
   std::unique_ptr<Workspace> workspace;
   Launcher* launcher = nullptr;
-  bool has_sandbox = false;
-  Secrets secrets;                    ///< Of the plan as it was given, since the log's plan has none.
-  std::vector<std::string> redacted;  ///< What no log may hold.
+  Secrets secrets;  ///< Of the plan as it was given, since the log's plan has none.
+  std::shared_ptr<Precautions> precautions;
 };
 
 /// The work of one dispatch, before and after its process. Both halves block, so no actor calls them.

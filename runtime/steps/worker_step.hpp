@@ -16,7 +16,7 @@ class WorkerStep : public ProcessStep {
 
   Result<bool> look() final;
   [[nodiscard]] std::optional<Usage> usage() const final;
-  Result<StepEnd> conclude(const ProcessResult& process) final;
+  Result<StepEnd> conclude(const ProcessResult& process) override;
   Result<StepEnd> conclude_stopped(const ProcessResult& process) final;
   void clean_up() final;
 

@@ -27,17 +27,22 @@ Result<> append_activity(const Path& file, std::span<const Activity> activities)
   return lines.empty() ? Result<>() : append_file(file, lines);
 }
 
+std::optional<Activity> parse_activity(std::string_view line) {
+  JsonParser parser;
+  const JsonValue json = parser.parse(line);
+  const auto kind = from_name<Activity::Kind>(json_text(json["kind"]));
+  if (!kind) return std::nullopt;
+  Activity activity{*kind, std::string(json_text(json["name"])), std::string(json_text(json["text"]))};
+  if (!is_there(json["input_tokens"])) return activity;
+  activity.usage = {json_count(json["input_tokens"]), json_count(json["cached_tokens"]),
+                    json_count(json["output_tokens"]), json_as<double>(json["cost_usd"])};
+  return activity;
+}
+
 std::vector<Activity> read_activity(const Path& file) {
   std::vector<Activity> all;
-  JsonParser parser;
   Tail(file).read([&](std::string_view line) {
-    const JsonValue json = parser.parse(line);
-    const auto kind = from_name<Activity::Kind>(json_text(json["kind"]));
-    if (!kind) return;
-    all.push_back({*kind, std::string(json_text(json["name"])), std::string(json_text(json["text"]))});
-    if (!is_there(json["input_tokens"])) return;
-    all.back().usage = {json_count(json["input_tokens"]), json_count(json["cached_tokens"]),
-                        json_count(json["output_tokens"]), json_as<double>(json["cost_usd"])};
+    if (auto activity = parse_activity(line)) all.push_back(std::move(*activity));
   });
   return all;
 }

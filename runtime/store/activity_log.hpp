@@ -29,6 +29,8 @@ void write_activity_fields(JsonWriter& json, const Activity& activity);
 /// A JSON object a line.
 [[nodiscard]] Result<> append_activity(const Path& file, std::span<const Activity> activities);
 
+[[nodiscard]] std::optional<Activity> parse_activity(std::string_view line);
+
 /// A missing file has none.
 [[nodiscard]] std::vector<Activity> read_activity(const Path& file);
 

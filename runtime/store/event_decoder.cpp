@@ -155,4 +155,13 @@ Result<Event> EventDecoder::peek(std::string_view line) {
   return read_event(TGRUN_TRY(parser_->parse(line)));
 }
 
+Result<Steering> EventDecoder::decode_steering(std::string_view text) {
+  std::string_view bad_field;
+  FieldReader field(TGRUN_TRY(parser_->parse(text)), bad_field);
+  Steering steering;
+  schema::fields(field, steering);
+  if (bad_field.empty()) return steering;
+  return bad_input(fmt::format("the run's engine does not know this request's \"{}\"", bad_field));
+}
+
 }  // namespace tgrun

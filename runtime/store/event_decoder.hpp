@@ -5,6 +5,7 @@
 
 #include "messages/error.hpp"
 #include "messages/events.hpp"
+#include "messages/steering.hpp"
 
 namespace tgrun {
 
@@ -19,6 +20,8 @@ class EventDecoder {
 
   /// What a log's first line says of its origin, even if the line is damaged or of a newer format.
   [[nodiscard]] Result<Event> peek(std::string_view line);
+
+  [[nodiscard]] Result<Steering> decode_steering(std::string_view text);
 
  private:
   struct Parser;

@@ -45,18 +45,27 @@ class FieldWriter {
 
 }  // namespace
 
+void write_event_fields(JsonWriter& json, const Event& event) {
+  FieldWriter field(json);
+  json.field("seq", event.seq);
+  json.field("ts", event.ts);
+  json.field("type", event.type());
+  field("task", event.task);
+  if (event.attempt != 0) field("attempt", event.attempt);
+  std::visit([&](const auto& body) { schema::fields(field, body); }, event.body);
+}
+
+std::string encode_steering(const Steering& steering) {
+  return json_object([&](JsonWriter& json) {
+    FieldWriter field(json);
+    schema::fields(field, steering);
+  });
+}
+
 void encode_event(const Event& event, std::string& out) {
   const std::size_t start = out.size();
   JsonWriter json(out);
-  FieldWriter field(json);
-  json.object([&] {
-    json.field("seq", event.seq);
-    json.field("ts", event.ts);
-    json.field("type", event.type());
-    field("task", event.task);
-    if (event.attempt != 0) field("attempt", event.attempt);
-    std::visit([&](const auto& body) { schema::fields(field, body); }, event.body);
-  });
+  json.object([&] { write_event_fields(json, event); });
   out.pop_back();  // The seal brings its own closing brace.
   out += seal_of(std::string_view(out).substr(start));
   out += '\n';

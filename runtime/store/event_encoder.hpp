@@ -4,11 +4,18 @@
 #include <string_view>
 
 #include "messages/events.hpp"
+#include "messages/steering.hpp"
+#include "runtime/json/json_writer.hpp"
 
 namespace tgrun {
 
 /// Appends the event as one line of the log, line feed included.
 void encode_event(const Event& event, std::string& out);
+
+/// The same fields without the checksum, into an open object.
+void write_event_fields(JsonWriter& json, const Event& event);
+
+[[nodiscard]] std::string encode_steering(const Steering& steering);
 
 /// How a line ends whose text so far is `body`: `,"crc":"<CRC-32 of body>"}`.
 [[nodiscard]] std::string seal_of(std::string_view body);

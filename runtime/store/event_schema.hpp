@@ -4,6 +4,7 @@
 #include <type_traits>
 
 #include "messages/events.hpp"
+#include "messages/steering.hpp"
 
 // The stored name of every field, once for the writer and the reader. Stored runs depend on these: add to
 // them, and never rename one.
@@ -105,6 +106,8 @@ void fields(auto& field, Is<TaskSpec> auto& task) {
   field("agent", task.agent);
   field("tools", task.tools);
   field("budget_usd", task.budget_usd);
+  field("approve", task.approve);
+  field("is_added", task.is_added);
 }
 
 void fields(auto& field, Is<Plan> auto& plan) {
@@ -134,6 +137,10 @@ void fields(auto& field, Is<Plan> auto& plan) {
   field("prices", plan.prices);
   field("denied_commands", plan.denied_commands);
   field("allowed_commands", plan.allowed_commands);
+  field("notify", plan.notify);
+  field("require_review", plan.defaults.require_review);
+  field("max_attempts", plan.defaults.max_attempts);
+  field("timeout_ms", plan.defaults.timeout);
   field("tasks", plan.tasks);
 }
 
@@ -176,6 +183,16 @@ void fields(auto& field, Is<RunStarted> auto& event) {
 void fields(auto& field, Is<RunEnded> auto& event) {
   field("status", event.status);
   field("cause", event.cause);
+  field("signal", event.signal);
+  field("is_late", event.is_late);
+}
+
+void fields(auto& /*field*/, Is<RunPaused> auto& /*event*/) {}
+void fields(auto& /*field*/, Is<PauseLifted> auto& /*event*/) {}
+
+void fields(auto& field, Is<TasksAdded> auto& event) {
+  field("has_sandbox", event.has_sandbox);
+  field("addition", event.addition);
 }
 
 void fields(auto& field, Is<WorkspaceRestored> auto& event) {
@@ -268,6 +285,32 @@ void fields(auto& field, Is<NoteAdded> auto& event) {
 
 void fields(auto& field, Is<WorkSupplied> auto& event) {
   field("commit", event.commit);
+}
+
+void fields(auto& /*field*/, Is<TaskCancelled> auto& /*event*/) {}
+
+void fields(auto& field, Is<TaskSkipped> auto& event) {
+  field("by", event.by);
+}
+
+void fields(auto& /*field*/, Is<ApprovalAsked> auto& /*event*/) {}
+
+void fields(auto& field, Is<AttemptApproved> auto& event) {
+  field("contract", event.contract);
+  field("commit", event.commit);
+}
+
+void fields(auto& field, Is<AttemptRejected> auto& event) {
+  field("why", event.why);
+}
+
+/// Not stored, but sent between processes that may be of different versions. Only `add` has an addition.
+void fields(auto& field, Is<Steering> auto& steering) {
+  field("verb", steering.verb);
+  field("task", steering.task);
+  field("text", steering.text);
+  field("commit", steering.commit);
+  if (steering.verb == Steering::Verb::add) field("addition", steering.addition);
 }
 
 /// A value that is stored as an object.

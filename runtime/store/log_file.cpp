@@ -12,29 +12,39 @@
 
 namespace tgrun {
 
-Result<Replay> replay_log(const Path& file, std::uint64_t until_seq) {
+Result<> Replay::read_on(const Path& file, const std::function<void(const Event&)>& on_event,
+                         std::uint64_t until_seq) {
   constexpr std::size_t max_line_bytes = std::size_t{1} << 30;  // The largest plan fits with room to spare.
-  Replay replay;
   EventDecoder decoder;
   std::optional<std::string> refusal;
-  TGRUN_TRY(read_lines(file, max_line_bytes, [&](const Line& line) {
+  torn_at.reset();
+  const auto take = [&](const Line& line) {
     std::string_view text = trim(line.text);
     consume(text, byte_order_mark);
     if (text.empty()) return true;
-    if (replay.state.seq >= until_seq) return false;
+    if (state.seq >= until_seq) return false;
     const auto event = decoder.decode(text);
     if (!event && !line.terminated) {
-      replay.torn_at = line.offset;
+      torn_at = line.offset;
       return false;
     }
-    replay.ends_in_line_feed = line.terminated;
-    if (const auto applied = event ? evolve(replay.state, *event) : std::unexpected(event.error());
-        !applied) {
+    if (const auto applied = event ? evolve(state, *event) : std::unexpected(event.error()); !applied) {
       refusal = fmt::format("{}:{}: {}", file.native(), line.number, applied.error().message);
+      return false;
     }
-    return !refusal;
-  }));
+    ends_in_line_feed = line.terminated;
+    next = {.number = line.number, .offset = line.offset + line.text.size()};
+    if (on_event) on_event(*event);
+    return true;
+  };
+  TGRUN_TRY(read_lines(file, max_line_bytes, take, next));
   if (refusal) return cannot_go_on(std::move(*refusal));
+  return {};
+}
+
+Result<Replay> replay_log(const Path& file, std::uint64_t until_seq) {
+  Replay replay;
+  TGRUN_TRY(replay.read_on(file, {}, until_seq));
   return replay;
 }
 

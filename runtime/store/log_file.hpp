@@ -1,10 +1,12 @@
 #pragma once
 
+#include <functional>
 #include <limits>
 #include <optional>
 
 #include "runtime/io/descriptor.hpp"
 #include "runtime/io/file.hpp"
+#include "runtime/io/lines.hpp"
 #include "runtime/store/event_log.hpp"
 
 // events.ndjson.
@@ -16,15 +18,21 @@
 
 namespace tgrun {
 
+inline constexpr std::uint64_t all_events = std::numeric_limits<std::uint64_t>::max();
+
 struct Replay {
   RunState state;
   std::optional<std::size_t> torn_at;  ///< The offset of a torn last line.
   bool ends_in_line_feed = true;
+  Line next{.number = 1};  ///< Where reading goes on.
+
+  /// Folds the events that have been written since the last call, and shows `on_event` each once it is
+  /// applied. An error names the file and the line.
+  [[nodiscard]] Result<> read_on(const Path& file, const std::function<void(const Event&)>& on_event,
+                                 std::uint64_t until_seq = all_events);
 };
 
-/// Folds the log's events up to `until_seq`. An error names the file and the line.
-[[nodiscard]] Result<Replay> replay_log(const Path& file,
-                                        std::uint64_t until_seq = std::numeric_limits<std::uint64_t>::max());
+[[nodiscard]] Result<Replay> replay_log(const Path& file, std::uint64_t until_seq = all_events);
 
 class LogFile final : public EventLog {
  public:

@@ -29,6 +29,8 @@ class RunFolder {
   [[nodiscard]] Path snapshot() const { return root_ / "state.json"; }
   [[nodiscard]] Path engine_lock() const { return root_ / "engine.lock"; }
   [[nodiscard]] Path process_lock() const { return root_ / "processes.lock"; }
+  [[nodiscard]] Path control_socket() const { return root_ / "control.sock"; }
+  [[nodiscard]] Path engine_output() const { return root_ / "engine.out"; }  ///< Of a detached engine.
   [[nodiscard]] Path checkpoints() const { return root_ / "checkpoints.git"; }
   [[nodiscard]] Path scratch() const { return root_ / "scratch"; }
   [[nodiscard]] Path repository_note() const { return root_ / "repository"; }  ///< Where the run has refs.

@@ -27,6 +27,8 @@ Result<std::string> settle_base(const Repository& repository, const WorkspaceReq
   return state.branch.tip();
 }
 
+}  // namespace
+
 Result<std::string> resolve_supplied(const Repository& repository, const std::string& name,
                                      const std::string& tip) {
   const std::string commit = TGRUN_TRY(repository.resolve(name));
@@ -34,8 +36,6 @@ Result<std::string> resolve_supplied(const Repository& repository, const std::st
   if (TGRUN_TRY(repository.engine().ask({"merge-base", tip, commit})).yes) return commit;
   return bad_input(fmt::format("--from: {} shares no history with the run", name));
 }
-
-}  // namespace
 
 Result<std::unique_ptr<Workspace>> open_workspace(Launcher& launcher, const WorkspaceRequest& request,
                                                   Opening& opening) {

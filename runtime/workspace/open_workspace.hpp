@@ -4,6 +4,7 @@
 
 #include "runtime/state/opening.hpp"
 #include "runtime/store/run_folder.hpp"
+#include "runtime/workspace/repository.hpp"
 #include "runtime/workspace/workspace.hpp"
 
 namespace tgrun {
@@ -15,6 +16,10 @@ struct WorkspaceRequest {
   std::string base;                 ///< A name of the commit to start from, if not the user's files.
   std::string from;                 ///< A name of a person's commit.
 };
+
+/// The commit that a person names with `--from`, which has to share history with the run's `tip`.
+[[nodiscard]] Result<std::string> resolve_supplied(const Repository& repository, const std::string& name,
+                                                   const std::string& tip);
 
 /// The real workspace for the plan's isolation. For worktrees it fills in the opening's base and supplied
 /// commit, and puts the run's refs where the log has them.

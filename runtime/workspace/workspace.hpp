@@ -42,7 +42,8 @@ class Workspace {
   /// In place of `leave`, for a step that came to no result.
   virtual void abandon(const StepOrder& order) = 0;
 
-  /// Writes the git patch of the task's work to `patch`.
+  /// Writes the git patch of the task's work to `patch`. In worktree isolation that work is the step's
+  /// commit.
   [[nodiscard]] virtual Result<> write_changes(const StepOrder& order, const Path& patch,
                                                const StopTokens& stop) = 0;
 };

@@ -18,26 +18,36 @@ void Referee::logged(const Event& event) {
   expect(event.seq == ++written_, "the log has a gap");
   if (const auto* end = event.as<RunEnded>()) logged_end(*end);
   if (event.as<RunStarted>() != nullptr) provider_busy_until_ = {};
+  logged_steering(event);
   if (event.task.empty()) return;
   Task& task = tasks_.at(event.task);
-  task.ended = event.as<TaskDone>() != nullptr || event.as<TaskFailed>() != nullptr ||
-               event.as<TaskBlocked>() != nullptr;
-  if (event.as<AttemptStarted>() != nullptr) task.executor_logged = false;
+  if (event.as<NoteAdded>() != nullptr) return;
+  task.ended = task.is_put_aside || event.as<TaskDone>() != nullptr || event.as<TaskFailed>() != nullptr ||
+               event.as<TaskBlocked>() != nullptr ||
+               (task.ended && !task.done && event.as<WorkDiscarded>() != nullptr);
+  task.asks = event.as<ApprovalAsked>() != nullptr;
+  if (event.as<WorkDiscarded>() != nullptr) task.done = task.has_landed = task.moved_tip = false;
+  if (event.as<AttemptStarted>() != nullptr) task.executor_logged = task.has_consent = false;
   if (const auto* wait = event.as<TaskWaiting>()) provider_busy_until_ = wait->until;
   if (const auto* step = event.as<StepStarted>()) {
     task.start_seq = event.seq;
+    expect(!task.is_put_aside, event.task + " goes on against its owner's word");
+    expect(!is_paused_ || step->role == Role::land, event.task + " starts a step in a pause");
+    expect(!is_landing(step->role) || task.has_consent || !task.spec->approve,
+           event.task + " lands without approval");
     expect(step->worker.empty() || event.ts >= provider_busy_until_,
            event.task + " does not wait for the provider");
     if (step->role == Role::checkpoint) task.landings_before = landed_.size();
     if (step->role == Role::merge) task.green_at_landing.clear();
   }
   if (const auto* step = event.as<StepFinished>(); step != nullptr && step->role == Role::land) {
-    expect(std::ranges::count(landed_, event.task) == 0, event.task + " lands twice");
+    expect(!std::exchange(task.has_landed, true), event.task + " lands twice");
     landed_.push_back(event.task);
   }
   if (const auto* step = event.as<StepFinished>()) task.executor_logged |= step->role == Role::executor;
   if (event.as<TaskDone>() != nullptr) {
     task.done = true;
+    expect(task.has_consent || !task.spec->approve, event.task + " is done without approval");
     expect(task.moved_tip || !plan_->uses_worktrees(), event.task + " is done, but has not landed");
     expect(task.worked, event.task + " is done, but its executor failed");
     expect(task.green_checks.size() == task.spec->validation.size(),
@@ -46,10 +56,47 @@ void Referee::logged(const Event& event) {
   }
 }
 
+void Referee::logged_steering(const Event& event) {
+  if (event.as<RunStarted>() != nullptr) unanswered_.clear();
+  if (event.as<RunPaused>() != nullptr) is_paused_ = true;
+  if (event.as<PauseLifted>() != nullptr) is_paused_ = false;
+  if (const auto* added = event.as<TasksAdded>()) {
+    for (const TaskSpec& spec : additions_.emplace_back(added->addition)->tasks) tasks_[spec.id].spec = &spec;
+  }
+  const std::string_view type = event.type();
+  if (type == "pause_lifted" || type == "tasks_added" || type == "task_cancelled" ||
+      type == "attempt_approved" || type == "attempt_rejected" || type == "note_added" ||
+      (type == "task_skipped" && event.as<TaskSkipped>()->by.empty())) {
+    unanswered_.push_back(event.seq);
+  }
+  if (event.task.empty()) return;
+  Task& task = tasks_.at(event.task);
+  task.has_consent |= type == "attempt_approved";
+  task.is_skipped |= type == "task_skipped";
+  task.is_put_aside |= type == "task_cancelled" || task.is_skipped;
+  if (type == "task_reopened") task.is_put_aside = task.is_skipped = false;
+  if (task.is_put_aside || type == "work_discarded")
+    expect(!running_.contains(event.task), event.task + " is put down, but its process lives");
+}
+
+void Referee::answered() {
+  expect(!unanswered_.empty() && unanswered_.front() <= synced_,
+         "a steering is answered before it is synced");
+  if (!unanswered_.empty()) unanswered_.pop_front();
+}
+
+std::string Referee::task_that_asks() const {
+  const auto found = std::ranges::find_if(tasks_, [](const auto& entry) { return entry.second.asks; });
+  return found == tasks_.end() ? "" : found->first;
+}
+
 void Referee::logged_end(const RunEnded& end) {
   expect(running_.empty(), "the run ends while a process lives");
+  is_paused_ &= std::ranges::any_of(tasks_, [](const auto& entry) { return !entry.second.ended; });
+  for (auto& [id, task] : tasks_) task.asks = false;
   for (const auto& [id, task] : tasks_) {
-    expect(end.status != RunStatus::done || task.done, "the run is done, but " + id + " is not");
+    expect(end.status != RunStatus::done || task.done || task.is_skipped,
+           "the run is done, but " + id + " is not");
     expect(end.status != RunStatus::failed || task.ended, "the run gave up while " + id + " could run");
   }
 }
@@ -93,6 +140,7 @@ void Referee::tip_moved(const std::string& id) {
   task.moved_tip = true;
   expect(task.start_seq <= synced_, id + " moves the tip before its intent is synced");
   for (std::size_t since = task.landings_before; since < landed_.size(); ++since) {
+    if (!tasks_.at(landed_[since]).has_landed) continue;
     for (const TaskSpec* spec : {task.spec, tasks_.at(landed_[since]).spec}) {
       for (const Check& check : spec->validation) {
         expect(task.green_at_landing.contains(check.run),

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <map>
 #include <set>
 #include <string>
@@ -27,6 +28,10 @@ class Referee {
   void launched(const Launch& launch);
   void ended(const Launch& launch, bool is_good);
   void tip_moved(const std::string& id);
+  void answered();
+
+  [[nodiscard]] bool is_paused() const { return is_paused_; }
+  [[nodiscard]] std::string task_that_asks() const;
 
   void expect(bool holds, const std::string& otherwise);
   [[nodiscard]] const std::vector<std::string>& violations() const { return violations_; }
@@ -38,6 +43,11 @@ class Referee {
     bool done = false;
     bool ended = false;
     bool executor_logged = false;
+    bool asks = false;
+    bool has_consent = false;
+    bool is_put_aside = false;  ///< Cancelled or skipped.
+    bool is_skipped = false;
+    bool has_landed = false;
     std::uint64_t start_seq = 0;  ///< Of a step whose process has not been launched.
     // From the processes.
     bool worked = false;
@@ -50,8 +60,12 @@ class Referee {
   };
 
   void logged_end(const RunEnded& end);
+  void logged_steering(const Event& event);
 
   std::shared_ptr<const Plan> plan_;
+  std::vector<std::shared_ptr<const Plan>> additions_;
+  bool is_paused_ = false;
+  std::deque<std::uint64_t> unanswered_;
   Timestamp provider_busy_until_;
   std::size_t max_workers_;
   std::map<std::string, Task> tasks_;

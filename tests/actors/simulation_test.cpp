@@ -24,10 +24,33 @@ TEST(Simulation, EveryPromiseHoldsForEverySeed) {
     ASSERT_THAT(simulator.violations(), IsEmpty()) << "seed " << seed << '\n' << simulator.log_text();
     for (const auto& [what, count] : simulator.tally()) tally[what] += count;
   }
-  for (const char* what : {"task_done", "task_failed", "task_blocked", "task_reopened", "attempt_failed",
-                           "step_lost", "task_waiting", "cancel", "full disk", "crash of task",
-                           "crash of executor", "crash of gate", "crash of reviewer", "crash of landing_gate",
-                           "crash of land", "crash of journal", "crash of orchestrator"}) {
+  for (const char* what : {"task_done",
+                           "task_failed",
+                           "task_blocked",
+                           "task_reopened",
+                           "attempt_failed",
+                           "step_lost",
+                           "task_waiting",
+                           "cancel",
+                           "full disk",
+                           "crash of task",
+                           "crash of executor",
+                           "crash of gate",
+                           "crash of reviewer",
+                           "crash of landing_gate",
+                           "crash of land",
+                           "crash of journal",
+                           "crash of orchestrator",
+                           "took cancel",
+                           "took pause",
+                           "took resume",
+                           "took retry",
+                           "took skip",
+                           "took add",
+                           "took approve",
+                           "took reject",
+                           "refused approve",
+                           "work_discarded"}) {
     EXPECT_GT(tally[what], 0) << what;
   }
 }

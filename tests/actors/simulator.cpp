@@ -124,6 +124,7 @@ class Simulator::Folder final : public Workspace {
 Simulator::Simulator(std::uint64_t seed)
     : random_(seed),
       workers_(static_cast<std::uint32_t>(1 + below(4))),
+      is_steered_(one_in(2)),
       plan_(random_plan()),
       referee_(plan_, workers_),
       scheduler_(&dynamic_cast<caf::scheduler::test_coordinator&>(system_.scheduler())) {}
@@ -139,7 +140,8 @@ std::shared_ptr<const Plan> Simulator::random_plan() {
     TaskSpec task{.id = fmt::format("t{}", i),
                   .max_attempts = static_cast<std::uint32_t>(1 + below(3)),
                   .priority = static_cast<int>(1 + below(10)),
-                  .require_review = one_in(2)};
+                  .require_review = one_in(2),
+                  .approve = is_steered_ && one_in(4)};
     (one_in(2) ? task.prompt : task.run) = "work";
     for (std::size_t earlier = 0; earlier < i; ++earlier) {
       if (one_in(4)) task.deps.push_back(fmt::format("t{}", earlier));
@@ -168,7 +170,8 @@ Services Simulator::services() {
             if (plan_->uses_worktrees() && !request.state->work_has_started) opening.base = BaseSet{"base"};
             return std::make_unique<Folder>(*this);
           },
-          .probe_sandbox = [](const Path&) { return bad_input("simulated"); }};
+          .probe_sandbox = [](const Path&) { return bad_input("simulated"); },
+          .open_control = [](const RunFolder&, const auto&) { return nullptr; }};
 }
 
 void Simulator::run() {
@@ -190,12 +193,13 @@ void Simulator::play_out(const Run& run) {
   while (!run.finished()) {
     now_ += Duration(below(5));
     if (one_in(120)) crash_an_actor();
+    if (is_steered_ && one_in(100)) steer_at_random(run);
     if (one_in(1500)) {
       ++tally_["cancel"];
       run.cancel();
     }
     // An engine waits for its runs, so a hang cannot be reported by an exception.
-    if (!take_a_turn() && !run.finished()) {
+    if (!take_a_turn() && !run.finished() && !attend(run)) {
       fmt::print(stderr, "the run hangs:\n{}", log_text());
       std::abort();
     }
@@ -272,6 +276,38 @@ void Simulator::end_a_process() {
   }
   referee_.ended(process.launch, is_good);
   process.done(result);
+}
+
+void Simulator::steer_at_random(const Run& run) {
+  using enum Steering::Verb;
+  constexpr std::array verbs{cancel, pause, resume, retry, retry, skip, add, approve, reject};
+  Steering steering{verbs.at(below(verbs.size())), fmt::format("t{}", below(plan_->tasks.size() + added_)),
+                    "why"};
+  if (steering.verb == add) {
+    const TaskSpec task{.id = fmt::format("t{}", plan_->tasks.size() + added_++),
+                        .run = "work",
+                        .deps = {steering.task},
+                        .is_added = true};
+    steering.addition = std::make_shared<Plan>(Plan{.tasks = {task}});
+  }
+  steer(run, std::move(steering));
+}
+
+void Simulator::steer(const Run& run, Steering steering) {
+  const std::string verb(name_of(steering.verb));
+  run.steer(std::move(steering), [this, verb](const Result<>& answer) {
+    ++tally_[(answer ? "took " : "refused ") + verb];
+    if (answer && verb != "pause") referee_.answered();
+  });
+}
+
+/// What the owner does when nothing moves. False if the log gives them no reason to.
+bool Simulator::attend(const Run& run) {
+  using enum Steering::Verb;
+  const std::string task = referee_.task_that_asks();
+  if (referee_.is_paused()) steer(run, {resume});
+  if (!task.empty()) steer(run, {one_in(4) ? reject : approve, task, "why"});
+  return referee_.is_paused() || !task.empty();
 }
 
 std::string Simulator::log_text() const {

@@ -14,7 +14,7 @@
 namespace tgrun::testing {
 
 /// The real engine and actors on CAF's test scheduler, in a world whose every choice comes from one seed: the
-/// plan, which actor or job runs next, how each process ends, and who crashes.
+/// plan, which actor or job runs next, how each process ends, who crashes, and what the run's owner does.
 class Simulator {
  public:
   explicit Simulator(std::uint64_t seed);
@@ -54,9 +54,14 @@ class Simulator {
   void run_an_actor();
   void crash_an_actor();
   void end_a_process();
+  void steer_at_random(const Run& run);
+  void steer(const Run& run, Steering steering);
+  [[nodiscard]] bool attend(const Run& run);
 
   std::mt19937_64 random_;
   std::uint32_t workers_;
+  bool is_steered_;
+  std::size_t added_ = 0;
   std::shared_ptr<const Plan> plan_;
   Referee referee_;
   Scratch store_;

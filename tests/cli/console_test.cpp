@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "cli/terminal/table.hpp"
+#include "cli/terminal/width.hpp"
 #include "runtime/process/shell_words.hpp"
 
 namespace tgrun::testing {
@@ -17,6 +18,15 @@ TEST(Console, TextCannotDriveTheTerminal) {
 TEST(Console, AWordIsQuotedForTheShellOnlyWhereItMustBe) {
   EXPECT_EQ(shell_word("api-v1.2"), "api-v1.2");
   EXPECT_EQ(shell_word("a;$(b)'"), R"('a;$(b)'\''')");
+}
+
+TEST(Width, AWideCharacterTakesTwoColumnsAndIsNeverCutInHalf) {
+  EXPECT_EQ(cli::width_of("a日本e\u0301"), 6);
+  EXPECT_EQ(cli::clipped("日本語", 6), "日本語");
+  EXPECT_EQ(cli::clipped("日本語", 4), "日…");
+  EXPECT_EQ(cli::clipped("a\tb\nc", 9), "a b c");
+  EXPECT_EQ(cli::clipped("abc", 0), "");
+  EXPECT_EQ(cli::format_table({{"日本", "x"}, {"abc", "y"}}), "日本  x\nabc   y\n");
 }
 
 TEST(Table, ACellStaysOnItsLine) {

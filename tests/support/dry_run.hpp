@@ -3,6 +3,7 @@
 #include "runtime/state/next_step.hpp"
 #include "runtime/state/opening.hpp"
 #include "runtime/state/order_for.hpp"
+#include "runtime/state/steer.hpp"
 #include "tests/support/plans.hpp"
 #include "tests/support/scratch.hpp"
 
@@ -34,10 +35,20 @@ class DryRun {
   [[nodiscard]] std::vector<Event> take_events() { return recorder_.take_unwritten(); }
   [[nodiscard]] Result<> record(Event event) { return recorder_.record(std::move(event)); }
 
+  void let_pass(Duration time) { *now_ += time; }
+
+  /// The refusal, or "taken".
+  std::string steer(const Steering& steering) {
+    const auto allowed = check_steering(state(), steering);
+    if (allowed) must(record_steering(recorder_, steering, false));
+    return allowed ? "taken" : allowed.error().message;
+  }
+
   /// Goes on to the task's next step and gives its role, or to its end and gives its status.
   std::string_view advance(std::string_view id) {
     while (task(id).running_step() == nullptr) {
-      if (status(id) == "done" || status(id) == "failed") return status(id);
+      if (status(id) == "done" || status(id) == "failed" || state().waits_for_person(index(id)))
+        return status(id);
       must(recorder_.record(next_events(state(), index(id))));
     }
     return name_of(task(id).running_step()->role);
@@ -67,7 +78,8 @@ class DryRun {
     return *step;
   }
 
-  Recorder recorder_{{}, [] { return Timestamp(); }};
+  std::shared_ptr<Timestamp> now_ = std::make_shared<Timestamp>();
+  Recorder recorder_{{}, [now = now_] { return *now; }};
 };
 
 }  // namespace tgrun::testing

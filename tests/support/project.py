@@ -25,6 +25,11 @@ def wait_for(condition, what):
         time.sleep(0.005)
 
 
+def held(name):
+    """A shell command that leaves the file `name`.started, and ends once there is a file `name`."""
+    return f"touch {name}.started; until test -e {name}; do sleep 0.01; done"
+
+
 def sealed(event):
     """The event as a line of the log, with a checksum that is right."""
     body = json.dumps({key: value for key, value in event.items() if key != "crc"}, separators=(",", ":"))[:-1]
@@ -93,6 +98,13 @@ class Project(unittest.TestCase):
         self.addCleanup(engine.wait)
         self.addCleanup(engine.kill)
         return engine
+
+    def wait_for_status(self, **wanted):
+        def holds():
+            done = subprocess.run([TGRUN, "status", "--json"], cwd=self.work, env=self.env, capture_output=True)
+            tasks = json.loads(done.stdout)["tasks"] if done.returncode == 0 else []
+            return wanted.items() <= {task["id"]: task["status"] for task in tasks}.items()
+        wait_for(holds, wanted)
 
     def wait_for_file(self, *names):
         wait_for(lambda: all(map(self.exists, names)), names)

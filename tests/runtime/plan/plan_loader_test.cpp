@@ -182,15 +182,10 @@ TEST(PlanLoader, AWorkerRoleGrantOrBudgetThatIsWrongIsRefusedWithItsCause) {
 }
 
 TEST(PlanLoader, AKeyWhoseFeatureIsNotBuiltIsRefused) {
-  for (const char* key : {"notify: x", "memory: on"}) {
-    EXPECT_THAT(refusal_of(key + ('\n' + std::string(two_tasks))), HasSubstr("not supported by this version"))
-        << key;
-  }
-  for (const std::string key : {"approve: true", "resources: {cpus: 2}"}) {
-    EXPECT_THAT(refusal_of("tasks: [{id: a, run: x, " + key + "}]"),
-                HasSubstr("not supported by this version"))
-        << key;
-  }
+  EXPECT_THAT(refusal_of("memory: on\n" + std::string(two_tasks)),
+              HasSubstr("not supported by this version"));
+  EXPECT_THAT(refusal_of("tasks: [{id: a, run: x, resources: {cpus: 2}}]"),
+              HasSubstr("not supported by this version"));
 }
 
 TEST(PlanLoader, WorktreesAreTheDefaultForPromptsInARepositoryAndGuardsNeedThem) {

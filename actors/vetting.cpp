@@ -1,0 +1,53 @@
+#include "actors/vetting.hpp"
+
+#include <spdlog/logger.h>
+
+#include "runtime/steps/confinement.hpp"
+#include "runtime/steps/preflight.hpp"
+#include "runtime/text/suggestion.hpp"
+
+namespace tgrun {
+namespace {
+
+Result<> check_names(const Plan& plan, const std::vector<std::string>& names) {
+  const auto ids = plan.tasks | std::views::transform(&TaskSpec::id);
+  for (const std::string& name : names) {
+    if (std::ranges::find(ids, name) != ids.end()) continue;
+    return bad_input(fmt::format("the plan has no task \"{}\".{}", name, did_you_mean(name, ids)));
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<> check_request(const RunRequest& request, const EngineOptions& options) {
+  const Plan& plan = *request.plan;
+  if (options.max_workers == 0 || plan.max_parallel == 0) return bad_input("a run needs at least one worker");
+  if (!plan.uses_worktrees() && !(request.base + request.from).empty())
+    return bad_input("--base and --from need worktree isolation");
+  if (request.resume) return {};  // The run may have tasks that were added to it.
+  TGRUN_TRY(check_names(plan, request.only));
+  return check_names(plan, request.retry);
+}
+
+Result<bool> vet(const std::shared_ptr<const Plan>& plan, bool has_budget, const EngineOptions& options,
+                 const Services& services) {
+  TGRUN_TRY(preflight(plan));
+  TGRUN_TRY(check_prices(*plan, has_budget || plan->budget_usd));
+  const auto probe = [&]() -> Result<> {
+    TGRUN_TRY(make_private_folder(options.store.runs()));
+    return services.probe_sandbox(options.store.runs() / (".probe-" + services.new_run_id()));
+  };
+  return settle_sandbox(*plan, probe,
+                        [&](const std::string& warning) { options.logger->warn("{}", warning); });
+}
+
+std::shared_ptr<const Plan> as_part_of(const Plan& plan, const Plan& addition) {
+  auto part = std::make_shared<Plan>(plan);
+  part->tasks.clear();
+  part->extend(addition);
+  std::ranges::copy(addition.secrets.values, std::back_inserter(part->secrets.values));
+  return part;
+}
+
+}  // namespace tgrun

@@ -1,0 +1,51 @@
+#include "cli/commands/commands.hpp"
+#include "cli/plan_input.hpp"
+#include "cli/steering.hpp"
+#include "cli/terminal/console.hpp"
+#include "runtime/plan/addition.hpp"
+#include "runtime/plan/source.hpp"
+
+namespace tgrun::cli {
+namespace {
+
+class AddCommand final : public Command {
+ public:
+  Arguments arguments() override {
+    return {{.names = "FILE",
+             .target = &file_,
+             .help = "A task, a list of tasks, or a map with \"tasks\"; - for standard input",
+             .required = true},
+            run_.argument(),
+            json_flag(json_)};
+  }
+
+  Result<int> run() override {
+    const auto [folder, state] = TGRUN_TRY(run_.read());
+    if (state.tasks.empty()) return bad_input("run " + state.id + " has no plan to add to");
+    // The log lacks the plan's keys, and the workers that no task has used so far. Its file has them.
+    auto current = PlanInput{state.origin.plan_file, state.plan->picked}.load(state.origin.directory);
+    if (!current || !current->plan)
+      current = LoadedPlan{Plan(), Diagnostics(), TGRUN_TRY(load_config(config_file()))};
+
+    LoadedPlan loaded = parse_addition(TGRUN_TRY(read_source(file_)), file_, *state.plan, current->roster);
+    print_note(loaded.diagnostics.text());
+    if (!loaded.plan) return bad_input("");
+    loaded.plan->secrets = current->plan->secrets;
+    return steer(folder,
+                 {.verb = Steering::Verb::add, .addition = std::make_shared<Plan>(std::move(*loaded.plan))},
+                 json_);
+  }
+
+ private:
+  std::string file_;
+  RunChoice run_;
+  bool json_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> add_command() {
+  return std::make_unique<AddCommand>();
+}
+
+}  // namespace tgrun::cli

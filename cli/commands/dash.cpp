@@ -1,0 +1,74 @@
+#include <csignal>
+
+#include <fmt/core.h>
+
+#include "cli/commands/commands.hpp"
+#include "cli/dashboard/page.hpp"
+#include "cli/dashboard/server.hpp"
+#include "cli/run_choice.hpp"
+#include "cli/terminal/console.hpp"
+#include "runtime/json/json_writer.hpp"
+#include "runtime/text/excerpt.hpp"
+
+namespace tgrun::cli {
+namespace {
+
+class DashCommand final : public Command {
+ public:
+  Arguments arguments() override {
+    return {{"--export", &export_, "Write the run as one page that needs no server; - for standard output",
+             "FILE"},
+            run_.argument(),
+            json_flag(json_)};
+  }
+
+  Result<int> run() override { return export_.empty() ? serve() : write_export(); }
+
+ private:
+  void print_field(std::string_view name, const std::string& value) const {
+    print_data(
+        (json_ ? json_object([&](JsonWriter& json) { json.field(name, repair_utf8(value)); }) : value) +
+        '\n');
+  }
+
+  [[nodiscard]] Result<int> write_export() const {
+    const std::string page = TGRUN_TRY(exported_page(TGRUN_TRY(run_.folder())));
+    if (export_ == "-") {
+      print_data(page);
+      return exit_status::ok;
+    }
+    TGRUN_TRY(write_file(export_, page));
+    print_field("file", export_);
+    return exit_status::ok;
+  }
+
+  /// It opens no browser, whose arguments would show the token to every user of the machine.
+  [[nodiscard]] Result<int> serve() const {
+    const auto folder = run_.folder();
+    if (!folder && run_.is_named()) return std::unexpected(folder.error());
+    sigset_t signals;
+    sigemptyset(&signals);
+    for (const int signal : {SIGINT, SIGTERM}) sigaddset(&signals, signal);
+    pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+
+    const auto server =
+        TGRUN_TRY(DashboardServer::start(TGRUN_TRY(Store::of_user()), folder ? folder->id() : ""));
+    print_field("url", server->url());
+    print_note("Open that in a browser. Ctrl-C ends the dashboard, and no run.\n");
+    int signal = 0;
+    sigwait(&signals, &signal);
+    return exit_status::ok;
+  }
+
+  std::string export_;
+  RunChoice run_;
+  bool json_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> dash_command() {
+  return std::make_unique<DashCommand>();
+}
+
+}  // namespace tgrun::cli

@@ -1,0 +1,59 @@
+#include <fmt/core.h>
+
+#include "cli/commands/commands.hpp"
+#include "cli/terminal/console.hpp"
+#include "runtime/json/json_writer.hpp"
+#include "runtime/plan/starter_plan.hpp"
+#include "runtime/process/shell_words.hpp"
+#include "runtime/text/excerpt.hpp"
+
+namespace tgrun::cli {
+namespace {
+
+class InitCommand final : public Command {
+ public:
+  Arguments arguments() override {
+    return {{"FILE", &file_, "The file to write (default: plan.yaml), or - for standard output"},
+            json_flag(json_)};
+  }
+
+  Result<int> run() override {
+    const StarterPlan plan = starter_plan(std::filesystem::current_path());
+    if (file_ == "-") {
+      print_data(plan.text);
+      return exit_status::ok;
+    }
+    if (std::error_code error; exists(std::filesystem::symlink_status(file_, error)))
+      return bad_input(
+          fmt::format("{} exists, and is left as it is. Name another file, or - to print the plan.", file_));
+    TGRUN_TRY(write_file(file_, plan.text));
+    if (json_) {
+      print_data(json_object([&](JsonWriter& json) {
+                   json.field("file", repair_utf8(file_));
+                   json.field("toolchain", or_null(plan.toolchain));
+                 }) +
+                 '\n');
+    }
+    const std::string found =
+        plan.check.empty()
+            ? "No tests were recognised, so give it a check under \"validation\"."
+            : fmt::format("This is a {} project, so every task is gated by: {}", plan.toolchain, plan.check);
+    print_note(
+        fmt::format("Wrote {0}. {1}\n  Try its checks:  tgrun doctor {0}\n  See its prompts: tgrun {0} "
+                    "--dry-run\n  Run it:          tgrun {0} --worker NAME\n",
+                    shell_word(file_), found));
+    return exit_status::ok;
+  }
+
+ private:
+  std::string file_ = "plan.yaml";
+  bool json_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> init_command() {
+  return std::make_unique<InitCommand>();
+}
+
+}  // namespace tgrun::cli

@@ -1,0 +1,102 @@
+#include <fmt/format.h>
+
+#include "cli/commands/commands.hpp"
+#include "cli/live_steps.hpp"
+#include "cli/run_choice.hpp"
+#include "cli/terminal/console.hpp"
+#include "cli/terminal/status_view.hpp"
+#include "runtime/control/control_socket.hpp"
+#include "runtime/process/wall_clock.hpp"
+#include "runtime/state/status_json.hpp"
+#include "runtime/store/run_lock.hpp"
+#include "runtime/text/duration.hpp"
+#include "runtime/text/excerpt.hpp"
+
+namespace tgrun::cli {
+namespace {
+
+constexpr std::size_t max_detail_bytes = 100;
+
+std::vector<ChosenRun> live_runs(const Store& store) {
+  std::vector<ChosenRun> runs;
+  for (const RunEntry& entry : store.list()) {
+    if (!RunLock::is_held(entry.folder)) continue;
+    auto state = read_run(entry.folder);
+    if (!state) print_note(fmt::format("tgrun: warning: {}\n", state.error().message));
+    if (state && state->status == RunStatus::running) runs.push_back({entry.folder, std::move(*state)});
+  }
+  return runs;
+}
+
+std::string describe(const LiveStep& step) {
+  std::string text = fmt::format("{} {}", name_of(step.record->role),
+                                 step.record->check.run.empty()
+                                     ? step.record->id()
+                                     : '`' + headline(step.record->check.run, max_detail_bytes) + '`');
+  text += ", " + format_duration(wall_clock() - step.record->started);
+  if (!step.spend.empty()) text += ", " + step.spend;
+  return step.doing.empty() ? text : text + ": " + headline(step.doing, max_detail_bytes);
+}
+
+std::string tree_of(const ChosenRun& run) {
+  const RunState& state = run.state;
+  const auto engine = engine_of(run.folder);
+  std::string text = fmt::format("{}\n{}{}\n", run_headline(state),
+                                 engine ? fmt::format("pid {}, in ", *engine) : "in ", state.origin.workdir);
+  std::vector<TaskIndex> active;
+  std::ranges::copy_if(state.graph.tasks(), std::back_inserter(active),
+                       [&](TaskIndex task) { return is_active(state.graph.status(task)); });
+  for (const TaskIndex task : active) {
+    const bool is_last = task == active.back();
+    const auto step = live_step_of(run.folder, state, task);
+    const std::size_t attempts = state.tasks[task].attempts.size();
+    text += fmt::format("{} {}{}\n{}  └─ {}\n", is_last ? "└─" : "├─", state.graph.id(task),
+                        attempts == 0 ? "" : fmt::format(", attempt {}", attempts), is_last ? " " : "│",
+                        step ? describe(*step) : headline(note_on(state, task), max_detail_bytes));
+  }
+  return text;
+}
+
+std::string to_json(const std::vector<ChosenRun>& runs) {
+  std::string text;
+  JsonWriter json(text);
+  json.objects(runs, [&](const ChosenRun& run) {
+    write_run_fields(json, run.state);
+    json.field("pid", engine_of(run.folder));
+    json.key("steps").array([&] {
+      for (const TaskIndex task : run.state.graph.tasks()) {
+        if (const auto step = live_step_of(run.folder, run.state, task))
+          json.object([&] { write_live_step_fields(json, *step); });
+      }
+    });
+  });
+  return text + '\n';
+}
+
+class PsCommand final : public Command {
+ public:
+  Arguments arguments() override { return {json_flag(json_)}; }
+
+  Result<int> run() override {
+    const auto runs = live_runs(TGRUN_TRY(Store::of_user()));
+    if (json_) {
+      print_data(to_json(runs));
+    } else if (runs.empty()) {
+      print_note("No run is live. `tgrun list` shows those that have stopped.\n");
+    } else {
+      print_result(fmt::to_string(fmt::join(runs | std::views::transform(tree_of), "\n")));
+    }
+    return exit_status::ok;
+  }
+
+ private:
+  bool json_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> ps_command() {
+  return std::make_unique<PsCommand>();
+}
+
+}  // namespace tgrun::cli

@@ -1,0 +1,27 @@
+#include "cli/commands/commands.hpp"
+#include "cli/terminal/console.hpp"
+#include "runtime/plan/plan_schema.hpp"
+
+namespace tgrun::cli {
+namespace {
+
+class SchemaCommand final : public Command {
+ public:
+  Arguments arguments() override { return {{"--json", &json_, "It is JSON either way"}}; }
+
+  Result<int> run() override {
+    print_data(plan_schema() + '\n');
+    return exit_status::ok;
+  }
+
+ private:
+  bool json_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> schema_command() {
+  return std::make_unique<SchemaCommand>();
+}
+
+}  // namespace tgrun::cli

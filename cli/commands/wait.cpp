@@ -1,0 +1,49 @@
+#include "cli/commands/commands.hpp"
+#include "cli/run_choice.hpp"
+#include "cli/terminal/console.hpp"
+#include "cli/terminal/live_view.hpp"
+#include "cli/terminal/progress.hpp"
+#include "cli/terminal/summary.hpp"
+#include "runtime/state/status_json.hpp"
+
+namespace tgrun::cli {
+namespace {
+
+class WaitCommand final : public Command {
+ public:
+  Arguments arguments() override {
+    return {{"-q,--quiet", &quiet_, "Print only failures"}, run_.argument(), json_flag(json_)};
+  }
+
+  Result<int> run() override {
+    RunFollower run(TGRUN_TRY(run_.folder()));
+    const bool shows_panel = !quiet_ && has_screen();
+    ProgressLines lines(!shows_panel);
+    TGRUN_TRY(run.catch_up([&](const Event& event) { std::ignore = lines(event); }));
+    while (run.is_held()) {
+      if (shows_panel) draw_live_panel(run);
+      wait_for_next_look(run.state());
+      const auto read = run.catch_up([&](const Event& event) {
+        if (!quiet_) print_progress(lines(event));
+      });
+      if (!read || !run.is_held()) set_footer({});
+      TGRUN_TRY(read);
+    }
+    if (json_) print_data(status_json(run.state()));
+    if (!quiet_ || run.state().status != RunStatus::done) print_note(run_summary(run.state()));
+    return exit_status_of(run.state());
+  }
+
+ private:
+  RunChoice run_;
+  bool quiet_ = false;
+  bool json_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> wait_command() {
+  return std::make_unique<WaitCommand>();
+}
+
+}  // namespace tgrun::cli

@@ -1,0 +1,129 @@
+#include "cli/dashboard/evidence.hpp"
+
+#include "cli/dashboard/run_story.hpp"
+#include "cli/terminal/console.hpp"
+#include "cli/terminal/task_view.hpp"
+#include "runtime/state/failure_text.hpp"
+#include "runtime/state/status_json.hpp"
+#include "runtime/text/excerpt.hpp"
+
+namespace tgrun::cli {
+namespace {
+
+std::optional<std::uint64_t> seq_or_null(std::uint64_t seq) {
+  return seq == 0 ? std::nullopt : std::optional(seq);
+}
+
+std::optional<std::string> stored_text(const Path& file) {
+  constexpr std::size_t max_bytes = 120'000;
+  const auto text = read_excerpt(file, max_bytes);
+  return text ? std::optional(printable(*text)) : std::nullopt;
+}
+
+void write_step_fields(JsonWriter& json, const StepRecord& step, const StepFiles& files, Audience audience) {
+  constexpr std::size_t max_activity_lines = 200;
+  const bool is_withheld = audience == Audience::others && !step.check.holdout.empty();
+  const auto& verdict = step.result.verdict;
+  json.field("id", step.id());
+  json.field("dispatch", step.dispatch);
+  json.field("role", step.role);
+  json.field("check", or_null(step.check.run));
+  json.field("outcome", describe_outcome(step));
+  json.field("is_good", step.went_well());
+  json.field("started_seq", step.started_seq);
+  json.field("ended_seq", seq_or_null(step.ended_seq));
+  json.field("verdict", verdict ? &verdict->outcome : nullptr);
+  json.field("evidence", verdict ? &verdict->evidence : nullptr);
+  json.field("output", is_withheld ? "A hold-out's output is left out." : printable(printed_by(step)));
+  json.field("prompt",
+             audience == Audience::owner && !step.worker.empty() ? stored_text(files.prompt) : std::nullopt);
+  json.field("diff", step.role == Role::executor ? stored_text(files.diff) : std::nullopt);
+  write_activity_lines(json.key("activity"),
+                       step.worker.empty() ? std::vector<Activity>() : read_activity(files.activity),
+                       max_activity_lines);
+}
+
+void write_contract_fields(JsonWriter& json, const RunState& state, TaskIndex task) {
+  const TaskSpec& spec = state.spec(task);
+  json.field("prompt", or_null(spec.prompt));
+  json.field("run", or_null(spec.run));
+  json.field("contract", state.tasks[task].contract.text());
+  json.key("validation").objects(state.plan->checks_of(spec), [&](const Check& check) {
+    json.field("run", or_null(check.run));
+    json.field("expect", or_null(check.expect));
+    json.field("must_fail_first", check.must_fail_first);
+    json.field("is_holdout", !check.holdout.empty());
+  });
+  json.field("protect", state.plan->protect_of(spec));
+  json.field("require_review", spec.require_review);
+  json.field("approve", spec.approve);
+}
+
+void write_span(JsonWriter& json, const RunState& state, TaskIndex task, const StepRecord& step) {
+  json.array([&] {
+    json.value(state.graph.id(task));
+    json.value(step.role);
+    json.value(wall_time_at(state, step.started));
+    json.value(wall_time_at(state, end_of(state, step)));
+    json.value(!step.ended || step.went_well());
+  });
+}
+
+}  // namespace
+
+void write_evidence_fields(JsonWriter& json, const RunFolder& folder, const RunState& state, TaskIndex task,
+                           Audience audience) {
+  const std::string& id = state.graph.id(task);
+  json.field("id", id);
+  write_contract_fields(json, state, task);
+  json.field("cause", or_null(describe_cause(state, task)));
+  json.field("commit", or_null(state.commit_of(task)));
+  json.field("next", next_commands(state, task));
+  json.key("attempts").objects(state.tasks[task].attempts, [&](const Attempt& attempt) {
+    // The engine's own steps are of interest only where they went wrong.
+    const auto is_shown = [](const StepRecord& step) {
+      return has_process(step.role) || (step.ended && !step.went_well());
+    };
+    json.field("n", attempt.number);
+    json.field("status", attempt.status);
+    json.field("started_seq", attempt.started_seq);
+    json.field("ended_seq", seq_or_null(attempt.ended_seq));
+    json.field("failure", or_null(attempt.failure));
+    json.field("is_approved", attempt.is_approved);
+    json.key("steps").objects(attempt.steps | std::views::filter(is_shown), [&](const StepRecord& step) {
+      write_step_fields(json, step, folder.step_files(id, step.dispatch, step.role), audience);
+    });
+  });
+}
+
+void write_activity_lines(JsonWriter& json, std::span<const Activity> activities, std::size_t count) {
+  constexpr std::size_t max_bytes = 300;
+  json.objects(activities.last(std::min(count, activities.size())), [&](const Activity& activity) {
+    json.field("kind", activity.kind);
+    json.field("text", printable(headline(describe_activity(activity), max_bytes)));
+  });
+}
+
+void write_results(JsonWriter& json, const RunState& state) {
+  const Metrics metrics = Metrics::of(state);
+  json.object([&] {
+    write_metrics_fields(json, state, metrics);
+    json.key("tasks").objects(state.graph.tasks(), [&](TaskIndex task) {
+      Spend spend;
+      spend.add(state.tasks[task].attempts);
+      json.field("id", state.graph.id(task));
+      json.field("work_ms", metrics.work_of[task]);
+      json.field("cost_usd", spend.reported().value_or(Usage()).cost_usd);
+      json.field("cost", describe_task_cost(state.tasks[task]));
+    });
+    json.key("spans").array([&] {
+      for (const TaskIndex task : state.graph.tasks()) {
+        for (const Attempt& attempt : state.tasks[task].attempts) {
+          for (const StepRecord& step : attempt.steps) write_span(json, state, task, step);
+        }
+      }
+    });
+  });
+}
+
+}  // namespace tgrun::cli

@@ -1,0 +1,61 @@
+#include "cli/dashboard/page.hpp"
+
+#include <random>
+
+#include <fmt/format.h>
+
+#include "cli/dashboard/evidence.hpp"
+#include "cli/dashboard/run_story.hpp"
+
+namespace tgrun::cli {
+namespace {
+
+/// Without a `<`, no text in the data can end its element or open a comment.
+std::string inert(std::string_view json) {
+  std::string text;
+  for (const char c : json) c == '<' ? text += "\\u003c" : text += c;
+  return text;
+}
+
+std::string page_with(std::string_view json, std::string_view may_connect_to) {
+  return fmt::format(R"(<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src 'nonce-{0}'; style-src 'nonce-{0}'; img-src data:; connect-src {1}; base-uri 'none'; form-action 'none'">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>tgrun</title>
+<link rel="icon" href="data:,">
+<style nonce="{0}">{2}</style>
+<div id="app"></div>
+<noscript>This page needs JavaScript. `tgrun status --markdown` gives the same evidence as text.</noscript>
+<script id="data" type="application/json">{3}</script>
+<script nonce="{0}">{4}</script>
+)",
+                     random_token(), may_connect_to, page_style, inert(json), page_script);
+}
+
+}  // namespace
+
+std::string random_token() {
+  std::random_device random("/dev/urandom");
+  return fmt::format("{:08x}{:08x}{:08x}{:08x}", random(), random(), random(), random());
+}
+
+std::string served_page(const RunId& first) {
+  return page_with(json_object([&](JsonWriter& json) { json.field("run", or_null(first)); }), "'self'");
+}
+
+Result<std::string> exported_page(const RunFolder& folder) {
+  RunStory story(folder);
+  TGRUN_TRY(story.catch_up());
+  const std::string data = json_object([&](JsonWriter& json) {
+    story.write_update(json.key("update"), 0);
+    write_results(json.key("results"), story.state());
+    json.key("evidence").objects(story.state().graph.tasks(), [&](TaskIndex task) {
+      write_evidence_fields(json, folder, story.state(), task, Audience::others);
+    });
+  });
+  return page_with(data, "'none'");
+}
+
+}  // namespace tgrun::cli

@@ -1,0 +1,128 @@
+// What the server sends. docs/dashboard.md lists the routes.
+
+export type TaskStatus =
+  | "pending" | "running" | "reviewing" | "waiting" | "landing" | "done" | "failed" | "blocked" | "skipped";
+export type RunStatus = "running" | "done" | "failed" | "cancelled" | "interrupted";
+
+export interface Summary {
+  run: string;
+  name: string;
+  status: RunStatus;
+  paused: boolean;
+  cause: string | null;
+  workdir: string;
+  created: number;
+  updated: number;
+  seq: number;
+  wall_ms: number;
+  spend: string;
+  usage: { known_cost_usd: number | null } | null;
+  cost_usd: number | null;
+  budget_usd: number | null;
+  progress: Record<TaskStatus | "total", number>;
+}
+
+export interface Outline {
+  phases: { id: string; title: string }[];
+  tasks: { id: string; title: string; phase: string; deps: string[] }[];
+}
+
+/** A task as its card shows it: id, status, attempts, cost, and a word on its step or its proof. */
+export type Card = [id: string, status: TaskStatus, attempts: number, cost: string, note: string];
+
+/** An event, with the cards that it changed. */
+export interface Frame {
+  ts: number;
+  task?: string;
+  text?: string;
+  cards?: Card[];
+}
+
+export interface Update {
+  summary: Summary;
+  outline?: Outline;
+  frames: Frame[];
+}
+
+export interface Activity {
+  kind: "model" | "tool" | "result" | "note";
+  text: string;
+}
+
+export interface Step {
+  id: string;
+  dispatch: number;
+  role: string;
+  check: string | null;
+  outcome: string;
+  is_good: boolean;
+  started_seq: number;
+  ended_seq: number | null;
+  verdict: "PASS" | "FAIL" | null;
+  evidence: string | null;
+  output: string;
+  prompt: string | null;
+  diff: string | null;
+  activity: Activity[];
+}
+
+export interface Attempt {
+  n: number;
+  status: "open" | "passed" | "failed" | "discarded";
+  started_seq: number;
+  ended_seq: number | null;
+  failure: string | null;
+  is_approved: boolean;
+  steps: Step[];
+}
+
+export interface Evidence {
+  id: string;
+  prompt: string | null;
+  run: string | null;
+  contract: string;
+  validation: { run: string | null; expect: string | null; must_fail_first: boolean; is_holdout: boolean }[];
+  protect: string[];
+  require_review: boolean;
+  approve: boolean;
+  cause: string | null;
+  commit: string | null;
+  next: string[];
+  attempts: Attempt[];
+}
+
+export interface LogPiece {
+  text: string;
+  /** Where each of the step's files has been read to. */
+  cursor: string;
+}
+
+export interface Results {
+  wall_ms: number;
+  work_ms: number;
+  agent_ms: number;
+  parallelism: number | null;
+  critical_path: string[];
+  critical_path_ms: number;
+  tasks: { id: string; work_ms: number; cost_usd: number | null; cost: string }[];
+  /** On the run's own clock, which stands still while no engine holds the run. */
+  spans: [task: string, role: string, from_ms: number, to_ms: number, is_good: boolean][];
+}
+
+export interface Worker {
+  task: string;
+  attempt: number;
+  role: string;
+  id: string;
+  started: number;
+  spend: string;
+  doing: string;
+  model_calls: number;
+  tool_calls: number;
+  activity: Activity[];
+}
+
+export interface Runs {
+  runs: (Summary & { workers: Worker[] })[];
+  damaged: string[];
+}

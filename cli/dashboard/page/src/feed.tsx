@@ -1,0 +1,48 @@
+import type { JSX } from "preact";
+import type { Frame } from "./api";
+import { timeOfDay } from "./format";
+
+const maxLines = 150;
+
+interface Props {
+  frames: Frame[];
+  seq: number;
+  onPick: (seq: number, task: string | undefined) => void;
+}
+
+/** The events up to `seq` that have something to say, newest first. */
+export function Feed({ frames, seq, onPick }: Props): JSX.Element {
+  const lines: JSX.Element[] = [];
+  for (let at = seq; at > 0 && lines.length < maxLines; at--) {
+    const frame = frames[at - 1];
+    if (!frame?.text) continue;
+    lines.push(
+      <li key={at}>
+        <button onClick={() => onPick(at, frame.task)} title={`Replay to event ${at}`}>
+          <time>{timeOfDay(frame.ts)}</time> <span>{frame.text}</span>
+        </button>
+      </li>,
+    );
+  }
+  return <aside class="feed" aria-label="Events"><h2>Events</h2><ol>{lines}</ol></aside>;
+}
+
+interface SliderProps {
+  frames: Frame[];
+  seq: number;
+  /** Null follows the run. */
+  onMove: (seq: number | null) => void;
+}
+
+export function Slider({ frames, seq, onMove }: SliderProps): JSX.Element {
+  const last = frames.length;
+  const move = (to: number): void => onMove(to < last ? to : null);
+  return (
+    <footer class="slider">
+      <label for="replay">Replay</label>
+      <input id="replay" type="range" min={1} max={last} value={seq} onInput={(event) => move(event.currentTarget.valueAsNumber)} />
+      <output for="replay">event {seq} of {last} · {timeOfDay(frames[seq - 1]?.ts ?? 0)}</output>
+      <button disabled={seq === last} onClick={() => onMove(null)}>Latest</button>
+    </footer>
+  );
+}

@@ -1,0 +1,156 @@
+import type { JSX } from "preact";
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import type { Card, Outline } from "../api";
+import { isWorking } from "../status";
+import { Camera, type View } from "./camera";
+import { Edges, Shapes, TaskCard, type Placed } from "./drawing";
+import { kinFinder } from "./kin";
+import { layOut, overlaps } from "./layout";
+
+/** With more cards than this in view, nobody could read them, and they are drawn as shapes. */
+const maxCards = 400;
+const maxEdges = 2500;
+const readableScale = 0.45;
+
+interface Props {
+  outline: Outline;
+  cards: Map<string, Card>;
+  chosen: string | undefined;
+  isMoving: boolean;
+  onChoose: (task: string) => void;
+}
+
+function obey(camera: Camera, key: string): boolean {
+  const step = 80;
+  const pans: Record<string, [number, number] | undefined> = {
+    ArrowLeft: [step, 0], ArrowRight: [-step, 0], ArrowUp: [0, step], ArrowDown: [0, -step],
+  };
+  const pan = pans[key];
+  if (pan) camera.panBy(...pan);
+  else if (key === "0") camera.fit();
+  else if (key === "+" || key === "=") camera.zoomBy(1.3);
+  else if (key === "-") camera.zoomBy(1 / 1.3);
+  else return false;
+  return true;
+}
+
+export function Graph({ outline, cards, chosen, isMoving, onChoose }: Props): JSX.Element {
+  const frame = useRef<HTMLDivElement>(null);
+  const world = useRef<HTMLDivElement>(null);
+  const searchBox = useRef<HTMLInputElement>(null);
+  const camera = useRef<Camera>();
+  const [view, setView] = useState<View | null>(null);
+  const [hovered, setHovered] = useState<string>();
+  const [search, setSearch] = useState("");
+
+  const layout = useMemo(() => layOut(outline), [outline]);
+  const titles = useMemo(() => new Map(outline.tasks.map(({ id, title }) => [id, title])), [outline]);
+  const findKin = useMemo(() => kinFinder(layout.edges), [layout]);
+  const kin = useMemo(() => (hovered === undefined ? null : findKin(hovered)), [findKin, hovered]);
+  const matches = useMemo(() => {
+    const words = search.toLowerCase().split(/\s+/).filter(Boolean);
+    const fits = (id: string): boolean => {
+      const text = `${id} ${titles.get(id) ?? ""} ${cards.get(id)?.[1] ?? ""}`.toLowerCase();
+      return cards.has(id) && words.every((word) => text.includes(word));
+    };
+    return words.length > 0 ? new Set([...layout.cards.keys()].filter(fits)) : null;
+  }, [search, layout, cards]);
+
+  const reveal = (task: string | undefined, leastScale: number): void => {
+    const box = layout.cards.get(task ?? "");
+    if (box) camera.current?.reveal(box, leastScale);
+  };
+
+  useLayoutEffect(() => {
+    if (!frame.current || !world.current) return;
+    const made = (camera.current = new Camera(frame.current, world.current, setView));
+    const resizes = new ResizeObserver(() => made.adapt());
+    resizes.observe(frame.current);
+    const onKey = (event: KeyboardEvent): void => {
+      const target = event.target as HTMLElement;
+      const isTyping = target === searchBox.current || (event.key.startsWith("Arrow") && target.closest("input, aside"));
+      if (isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
+      if (event.key === "/") searchBox.current?.focus();
+      if (event.key === "/" || obey(made, event.key)) event.preventDefault();
+    };
+    addEventListener("keydown", onKey);
+    return () => {
+      resizes.disconnect();
+      removeEventListener("keydown", onKey);
+    };
+  }, []);
+  useLayoutEffect(() => camera.current?.adapt(layout), [layout]);
+  useEffect(() => reveal(chosen, 0), [chosen]);
+
+  const placed: Placed[] = [];
+  for (const [id, box] of layout.cards) {
+    const card = cards.get(id);
+    // A small graph keeps all its cards, so that the keyboard reaches each.
+    if (!card || !view || (layout.cards.size > maxCards && !overlaps(box, view))) continue;
+    placed.push({ box, card, title: titles.get(id) ?? "", isDim: (kin?.tasks ?? matches)?.has(id) === false });
+  }
+  const isFar = placed.length > maxCards;
+  const edges = layout.edges.filter((edge) => view && overlaps(edge, view) && cards.has(edge.to));
+  const isThicket = edges.length > maxEdges;
+
+  const taskAt = (event: MouseEvent): string | undefined => {
+    const origin = world.current?.getBoundingClientRect();
+    if (!isFar || !origin || !view) return taskOf(event);
+    const [left, top] = [(event.clientX - origin.x) / view.scale, (event.clientY - origin.y) / view.scale];
+    return placed.find(({ box }) => overlaps(box, { left, top, right: left, bottom: top }))?.card[0];
+  };
+  const chooseNextMatch = (): void => {
+    const all = [...(matches ?? [])];
+    const next = all[(all.indexOf(chosen ?? "") + 1) % all.length];
+    reveal(next, readableScale);
+    if (next !== undefined) onChoose(next);
+  };
+
+  return (
+    <section class="graph" aria-label="Graph of the tasks">
+      <div class="tools">
+        <input
+          ref={searchBox} type="search" placeholder="Search  /" aria-label="Search tasks by id, title or status"
+          value={search} onInput={(event) => setSearch(event.currentTarget.value)}
+          onKeyDown={(event) => { if (event.key === "Enter") chooseNextMatch(); }}
+        />
+        <span role="status">{matches && `${matches.size} found${matches.size > 0 ? "; Enter goes to the next" : ""}`}</span>
+        <span class="spacer" />
+        {isThicket && <span>Zoom in for the edges</span>}
+        <button onClick={() => camera.current?.zoomBy(1 / 1.3)} aria-label="Zoom out">−</button>
+        <button onClick={() => camera.current?.zoomBy(1.3)} aria-label="Zoom in">+</button>
+        <button onClick={() => camera.current?.fit()} title="Key: 0">Fit</button>
+      </div>
+      <div
+        class={`frame${view && view.scale < readableScale ? " small" : ""}`} ref={frame}
+        onClick={(event) => { const task = taskAt(event); if (task !== undefined) onChoose(task); }}
+        onPointerMove={(event) => { if (!event.buttons) setHovered(taskAt(event)); }}
+        onPointerLeave={() => setHovered(undefined)}
+        onFocusIn={(event) => {
+          if (!(event.target as HTMLElement).matches(":focus-visible")) return;
+          setHovered(taskOf(event));
+          reveal(taskOf(event), readableScale);
+        }}
+        onFocusOut={() => setHovered(undefined)}
+      >
+        <div class="world" ref={world} style={{ "--scale": view?.scale ?? 1 }}>
+          {layout.lanes.map(({ title, top, height }) => title && (
+            <div key={top} class="lane" style={{ top, height, width: layout.width }}><h2>{title}</h2></div>
+          ))}
+          <svg width={layout.width} height={layout.height} aria-hidden="true">
+            <Edges
+              edges={isThicket ? edges.filter((edge) => kin?.edges.has(edge)).slice(0, maxEdges) : edges} kin={kin}
+              flowsInto={(task) => isMoving && isWorking(cards.get(task)?.[1])}
+            />
+            {isFar && <Shapes placed={placed} />}
+          </svg>
+          {!isFar && placed.map((one) => <TaskCard key={one.card[0]} {...one} isChosen={one.card[0] === chosen} />)}
+        </div>
+      </div>
+    </section>
+  );
+}
+
+function taskOf(event: Event): string | undefined {
+  return (event.target as Element).closest<HTMLElement>("[data-task]")?.dataset.task;
+}

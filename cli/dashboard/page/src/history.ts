@@ -1,0 +1,27 @@
+import type { Card, Frame, Outline, Summary, Update } from "./api";
+
+/** All that the page knows of a run. Frame n is event n + 1. */
+export interface History {
+  summary: Summary;
+  outline: Outline;
+  frames: Frame[];
+}
+
+/** The same object if nothing is new, so that nothing is drawn again. */
+export function extended(history: History | undefined, { summary, outline, frames }: Update): History {
+  if (history && frames.length === 0 && summary.status === history.summary.status) return history;
+  return {
+    summary,
+    outline: outline ?? history?.outline ?? { phases: [], tasks: [] },
+    frames: history?.frames.concat(frames) ?? frames,
+  };
+}
+
+/** The cards as the first `seq` events left them. A task that was added later has none. */
+export function cardsAt(frames: Frame[], seq: number): Map<string, Card> {
+  const cards = new Map<string, Card>();
+  for (const frame of frames.slice(0, seq)) {
+    for (const card of frame.cards ?? []) cards.set(card[0], card);
+  }
+  return cards;
+}

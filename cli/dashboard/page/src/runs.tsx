@@ -1,0 +1,61 @@
+import type { JSX } from "preact";
+import type { Runs, Worker } from "./api";
+import { counted, dateAndTime, dollars, duration } from "./format";
+import { usePoll } from "./poll";
+import { hrefOf } from "./route";
+import type { Source } from "./source";
+import { ProgressBar, RunBadge } from "./status";
+
+function describeSpend(runs: Runs["runs"]): string {
+  const known = runs.reduce((sum, { usage }) => sum + (usage?.known_cost_usd ?? 0), 0);
+  const isPartial = runs.some(({ usage, cost_usd }) => usage && cost_usd === null);
+  return known > 0 ? `${isPartial ? "at least " : ""}${dollars(known)} in all` : "no known cost";
+}
+
+function WorkerView({ run, worker }: { run: string; worker: Worker }): JSX.Element {
+  const { task, role, id, attempt, model_calls, tool_calls, activity } = worker;
+  const calls = activity.length > 0 ? `${counted(model_calls, "model call")}, ${counted(tool_calls, "tool call")}` : "";
+  const facts = [`attempt ${attempt}`, duration(Date.now() - worker.started), calls, worker.spend];
+  const lines = activity.map(({ text }) => text).join("\n") || worker.doing;
+  return (
+    <li class="worker">
+      <p>
+        <a href={hrefOf({ run, task })}>{task}</a> {role.replace("_", " ")} <code>{id}</code>{" "}
+        <span class="quiet">{facts.filter(Boolean).join(" · ")}</span>
+      </p>
+      {lines && <pre tabIndex={0}>{lines}</pre>}
+    </li>
+  );
+}
+
+export function RunsView({ source }: { source: Source }): JSX.Element {
+  const { value, error } = usePoll(() => source.runs(), 700, []);
+  const live = value?.runs.filter(({ status }) => status === "running") ?? [];
+  const ended = value?.runs.filter(({ status }) => status !== "running") ?? [];
+  return (
+    <>
+      <header class="top">
+        <h1>All runs</h1>
+        {value && <span class="quiet">{counted(value.runs.length, "run")}, {live.length} live · {describeSpend(value.runs)}</span>}
+      </header>
+      {error && <p role="alert">{error}</p>}
+      <main class="sheet runs">
+        {value?.runs.length === 0 && <p>There are no runs. Start one with <code>tgrun PLAN</code>.</p>}
+        {[...live, ...ended].map((run) => (
+          <article key={run.run} data-run={run.run}>
+            <header>
+              <h2><a href={hrefOf({ run: run.run })}>{run.name}</a></h2>
+              <RunBadge summary={run} />
+              <ProgressBar counts={run.progress} />
+              <span class="spacer" />
+              <span>{run.spend}</span>
+            </header>
+            <p class="quiet"><code>{run.run}</code> · {dateAndTime(run.created)} · {duration(run.wall_ms)} · {run.workdir}</p>
+            <ul>{run.workers.map((worker) => <WorkerView key={worker.id} run={run.run} worker={worker} />)}</ul>
+          </article>
+        ))}
+        {value?.damaged.map((cause) => <p key={cause} class="cause">{cause}</p>)}
+      </main>
+    </>
+  );
+}

@@ -1,0 +1,82 @@
+#include "cli/dashboard/routes.hpp"
+
+#include <fmt/format.h>
+
+#include "cli/dashboard/evidence.hpp"
+#include "cli/terminal/console.hpp"
+#include "runtime/store/step_tail.hpp"
+#include "runtime/text/ascii.hpp"
+
+namespace tgrun::cli {
+namespace {
+
+const StepRecord* find_step(const TaskState& task, std::string_view dispatch) {
+  const DispatchId wanted{parse_number<std::uint64_t>(dispatch).value_or(0)};
+  for (const Attempt& attempt : task.attempts) {
+    const auto found = std::ranges::find(attempt.steps, wanted, &StepRecord::dispatch);
+    if (found != attempt.steps.end()) return &*found;
+  }
+  return nullptr;
+}
+
+Result<> write_log(JsonWriter& json, const RunStory& story, TaskIndex task, const Routes::Query& query) {
+  constexpr std::size_t max_bytes = 50'000;
+  const RunState& state = story.state();
+  const StepRecord* step = find_step(state.tasks[task], query("dispatch"));
+  if (step == nullptr) return bad_input("the task has no such step");
+  StepTail tail{story.folder().step_files(state.graph.id(task), step->dispatch, step->role),
+                !is_agents_step(*state.plan, *step)};
+  const std::string cursor = query("cursor");
+  std::string_view rest = cursor;
+  for (std::size_t& offset : tail.offsets)
+    offset = parse_number<std::size_t>(take_until(rest, '-')).value_or(0);
+  tail.skip_to_last(max_bytes);
+  std::string text;
+  TGRUN_TRY(tail.read_on(step->ended.has_value(), [&](std::string_view more) { text += more; }));
+  json.object([&] {
+    json.field("text", printable(text));
+    json.field("cursor", fmt::to_string(fmt::join(tail.offsets, "-")));
+  });
+  return {};
+}
+
+}  // namespace
+
+Result<const RunStory*> Routes::story_of(const std::string& run) {
+  constexpr std::size_t max_stories = 8;
+  if (run.empty()) return bad_input("the request names no run");
+  const RunFolder folder = TGRUN_TRY(store_.find(run));
+  const auto known =
+      std::ranges::find(stories_, folder.root(), [](const RunStory& story) { return story.folder().root(); });
+  known == stories_.end() ? static_cast<void>(stories_.emplace_front(folder))
+                          : stories_.splice(stories_.begin(), stories_, known);
+  if (stories_.size() > max_stories) stories_.pop_back();
+  TGRUN_TRY(stories_.front().catch_up());
+  return &stories_.front();
+}
+
+Result<std::string> Routes::answer(std::string_view route, const Query& query) {
+  const std::scoped_lock lock(mutex_);
+  std::string text;
+  JsonWriter json(text);
+  if (route == "runs") {
+    catalog_.write(json, store_);
+    return text;
+  }
+  const RunStory& story = *TGRUN_TRY(story_of(query("run")));
+  if (route == "run") {
+    story.write_update(json, parse_number<std::uint64_t>(query("after")).value_or(0));
+  } else if (route == "results") {
+    write_results(json, story.state());
+  } else if (route == "task" || route == "log") {
+    const TaskIndex task = TGRUN_TRY(story.state().find_task(query("task")));
+    if (route == "log") TGRUN_TRY(write_log(json, story, task, query));
+    if (route == "task")
+      json.object([&] { write_evidence_fields(json, story.folder(), story.state(), task, Audience::owner); });
+  } else {
+    return bad_input("there is no such route");
+  }
+  return text;
+}
+
+}  // namespace tgrun::cli

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <functional>
+#include <list>
+#include <mutex>
+
+#include "cli/dashboard/run_catalog.hpp"
+#include "cli/dashboard/run_story.hpp"
+
+namespace tgrun::cli {
+
+/// The answers under /api/. They read the store and nothing else, and any thread may ask.
+class Routes {
+ public:
+  /// A parameter of the request; empty if it has none of that name.
+  using Query = std::function<std::string(const char*)>;
+
+  explicit Routes(Store store) : store_(std::move(store)) {}
+
+  /// JSON. A `bad_input` is for something that does not exist.
+  [[nodiscard]] Result<std::string> answer(std::string_view route, const Query& query);
+
+ private:
+  [[nodiscard]] Result<const RunStory*> story_of(const std::string& run);
+
+  Store store_;
+  std::mutex mutex_;
+  RunCatalog catalog_;
+  std::list<RunStory> stories_;  ///< Those asked for most lately, first.
+};
+
+}  // namespace tgrun::cli

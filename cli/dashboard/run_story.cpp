@@ -1,0 +1,113 @@
+#include "cli/dashboard/run_story.hpp"
+
+#include <fmt/core.h>
+
+#include "cli/terminal/status_view.hpp"
+#include "runtime/state/status_json.hpp"
+#include "runtime/text/ascii.hpp"
+
+namespace tgrun::cli {
+namespace {
+
+std::string note_for_card(const RunState& state, TaskIndex task) {
+  const TaskState& progress = state.tasks[task];
+  const TaskStatus status = state.graph.status(task);
+  if (const StepRecord* step = progress.running_step())
+    return step->worker.empty() ? std::string(name_of(step->role)) : step->worker;
+  if (status == TaskStatus::waiting)
+    return "for " + (progress.waits_for.empty() ? "approval" : progress.waits_for);
+  if (status == TaskStatus::done) return state.verified(task) ? "verified" : "unverified";
+  if (status == TaskStatus::failed) return progress.is_cancelled ? "cancelled" : "";
+  return status == TaskStatus::blocked ? "by " + progress.cause : "";
+}
+
+std::string card_of(const RunState& state, TaskIndex task) {
+  std::string text;
+  JsonWriter json(text);
+  json.array([&] {
+    json.value(state.graph.id(task));
+    json.value(state.graph.status(task));
+    json.value(state.tasks[task].attempts.size());
+    json.value(describe_task_cost(state.tasks[task]));
+    json.value(note_for_card(state, task));
+  });
+  return text;
+}
+
+void write_outline(JsonWriter& json, const RunState& state) {
+  json.key("phases").objects(state.plan->phases, [&](const Phase& phase) {
+    json.field("id", phase.id);
+    json.field("title", phase.title);
+  });
+  json.key("tasks").objects(state.graph.tasks(), [&](TaskIndex task) {
+    const TaskSpec& spec = state.spec(task);
+    json.field("id", spec.id);
+    json.field("title", spec.title);
+    json.field("phase", spec.phase);
+    json.field("deps", state.graph.dependencies(task) |
+                           std::views::transform(
+                               [&](TaskIndex other) -> std::string_view { return state.graph.id(other); }));
+  });
+}
+
+}  // namespace
+
+void write_summary_fields(JsonWriter& json, const RunState& state) {
+  write_run_fields(json, state);
+  json.field("wall_ms", wall_time_at(state, Timestamp::max()));
+  json.field("spend", describe_spend(state.spend()));
+}
+
+std::string describe_task_cost(const TaskState& task) {
+  Spend spend;
+  spend.add(task.attempts);
+  const auto has_had_worker = [](const Attempt& attempt) {
+    return std::ranges::any_of(attempt.steps,
+                               [](const StepRecord& step) { return step.ended && !step.worker.empty(); });
+  };
+  return !spend.reported() && std::ranges::any_of(task.attempts, has_had_worker) ? "cost unknown"
+                                                                                 : describe_cost(spend);
+}
+
+Result<> RunStory::catch_up() {
+  return run_.catch_up([this](const Event& event) { add_frame(event); });
+}
+
+void RunStory::add_frame(const Event& event) {
+  if (event.as<PlanSet>() != nullptr || event.as<TasksAdded>() != nullptr) {
+    outline_seq_ = event.seq;
+    cards_.resize(state().tasks.size());
+  }
+  std::vector<std::string_view> changed;
+  const auto look_at = [&](TaskIndex task) {
+    if (std::string card = card_of(state(), task); card != cards_[task])
+      changed.emplace_back(cards_[task] = std::move(card));
+  };
+  const auto task = state().graph.find(event.task);
+  task ? look_at(*task) : static_cast<void>(std::ranges::for_each(state().graph.tasks(), look_at));
+
+  std::string text = lines_(event);
+  if (const auto* end = event.as<RunEnded>())
+    text = fmt::format("The run is {}. {}", name_of(end->status), end->cause);
+  frames_.push_back(json_object([&](JsonWriter& json) {
+    json.field("ts", event.ts);
+    if (task) json.field("task", event.task);
+    if (!text.empty()) json.field("text", trim(text));
+    if (changed.empty()) return;
+    json.key("cards").array([&] {
+      for (const std::string_view card : changed) json.raw(card);
+    });
+  }));
+}
+
+void RunStory::write_update(JsonWriter& json, std::uint64_t after) const {
+  json.object([&] {
+    json.key("summary").object([&] { write_summary_fields(json, state()); });
+    if (after < outline_seq_) json.key("outline").object([&] { write_outline(json, state()); });
+    json.key("frames").array([&] {
+      for (std::size_t at = after; at < frames_.size(); ++at) json.raw(frames_[at]);
+    });
+  });
+}
+
+}  // namespace tgrun::cli

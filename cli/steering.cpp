@@ -1,0 +1,109 @@
+#include "cli/steering.hpp"
+
+#include <thread>
+
+#include <fmt/format.h>
+
+#include "actors/engine.hpp"
+#include "cli/engine_log.hpp"
+#include "cli/terminal/console.hpp"
+#include "cli/terminal/status_view.hpp"
+#include "cli/terminal/summary.hpp"
+#include "runtime/control/control_socket.hpp"
+#include "runtime/json/json_writer.hpp"
+#include "runtime/process/environment.hpp"
+#include "runtime/store/run_lock.hpp"
+#include "runtime/text/excerpt.hpp"
+#include "runtime/text/plural.hpp"
+
+namespace tgrun::cli {
+namespace {
+
+using enum Steering::Verb;
+
+/// Outside the sandbox a step has all its owner's rights, so this stops only one that tries the obvious.
+Result<Steering> checked(const RunFolder& folder, Steering steering) {
+  const bool is_own_step =
+      own_variable("TGRUN_RUN") == folder.id() && own_variable("TGRUN_ROLE").value_or("notify") != "notify";
+  if (is_own_step && steering.verb == approve)
+    return bad_input("a step of the run cannot approve its work; that is for a person");
+  steering.text = repair_utf8(steering.text);
+  steering.task = repair_utf8(steering.task);
+  return steering;
+}
+
+std::string describe_held_back(const RunState& state, const std::string& id, std::string_view how) {
+  const auto count = static_cast<std::size_t>(std::ranges::count_if(state.graph.tasks(), [&](TaskIndex task) {
+    return state.graph.status(task) > TaskStatus::failed && state.tasks[task].cause == id &&
+           state.graph.id(task) != id;
+  }));
+  return fmt::format("{}. To take that back: {}\n",
+                     count == 0 ? "" : fmt::format(", which {} {} behind it", how, counted(count, "task")),
+                     command_for("retry", id, state.id));
+}
+
+std::string describe(const Steering& steering, const RunState& state) {
+  const std::string& id = steering.task;
+  switch (steering.verb) {
+    case cancel:
+      return id.empty() ? run_headline(state) + '\n'
+                        : fmt::format("Task {} is cancelled{}", id, describe_held_back(state, id, "blocks"));
+    case skip: return fmt::format("Task {} is skipped{}", id, describe_held_back(state, id, "skips"));
+    case pause:
+      return fmt::format("Run {} is paused: running steps finish, and no other starts until {}\n", state.id,
+                         command_for("resume", {}, state.id));
+    case resume: return fmt::format("Run {} goes on.\n", state.id);
+    case retry:
+      return fmt::format("Task {} is reopened in the live run. To watch it: {}\n", id,
+                         command_for("wait", {}, state.id));
+    case add:
+      return fmt::format("Added {} to run {}.\n", counted(steering.addition->tasks.size(), "task"), state.id);
+    case approve: return fmt::format("Task {} is approved.\n", id);
+    case reject: break;
+  }
+  const TaskIndex task = *state.graph.find(id);
+  const bool is_last = state.tasks[task].charged_attempts >= state.spec(task).max_attempts;
+  return fmt::format(
+      "Task {} is rejected{}\n", id,
+      is_last ? ". It has no attempt left, and so fails; for more: " + command_for("retry", id, state.id)
+              : ", and its next attempt is told why.");
+}
+
+Result<> report(const RunFolder& folder, const Steering& steering, bool is_live, bool json) {
+  if (steering.verb == cancel && steering.task.empty() && own_variable("TGRUN_RUN") != folder.id()) {
+    while (RunLock::is_held(folder) && TGRUN_TRY(read_run(folder)).status == RunStatus::running)
+      std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    is_live = false;
+  }
+  const RunState state = TGRUN_TRY(read_run(folder));
+  if (json) {
+    print_data(json_object([&](JsonWriter& out) {
+                 out.field("run", state.id);
+                 out.field("live", is_live);
+               }) +
+               '\n');
+    return {};
+  }
+  print_note(describe(steering, state));
+  if (!is_live && state.graph.progress().unended() > 0)
+    print_note(fmt::format("The run is stopped. To go on: {}\n", command_for("resume", {}, state.id)));
+  return {};
+}
+
+}  // namespace
+
+Result<int> steer(const RunFolder& folder, const Steering& steering, bool json) {
+  const auto engine = TGRUN_TRY(
+      Engine::create({.store = Store(folder.store()), .logger = TGRUN_TRY(make_engine_log({}, {}))}));
+  const bool is_live = TGRUN_TRY(engine->steer(folder.id(), TGRUN_TRY(checked(folder, steering))));
+  TGRUN_TRY(report(folder, steering, is_live, json));
+  return exit_status::ok;
+}
+
+Result<bool> steer_if_live(const RunFolder& folder, const Steering& steering, bool json) {
+  if (!TGRUN_TRY(steer_live_run(folder, TGRUN_TRY(checked(folder, steering))))) return false;
+  TGRUN_TRY(report(folder, steering, true, json));
+  return true;
+}
+
+}  // namespace tgrun::cli

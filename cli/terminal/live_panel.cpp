@@ -1,0 +1,127 @@
+#include "cli/terminal/live_panel.hpp"
+
+#include <fmt/format.h>
+
+#include "cli/terminal/status_view.hpp"
+#include "cli/terminal/summary.hpp"
+#include "cli/terminal/width.hpp"
+#include "runtime/state/metrics.hpp"
+#include "runtime/text/dollars.hpp"
+#include "runtime/text/duration.hpp"
+#include "runtime/text/excerpt.hpp"
+
+namespace tgrun::cli {
+namespace {
+
+using enum TaskStatus;
+
+struct TaskRow {
+  std::string id;
+  std::string step;
+  std::string attempt;
+  std::string time;
+  std::string detail;
+  Tone tone = Tone::busy;
+};
+
+std::string in_seconds(Duration duration) {
+  return duration < std::chrono::seconds(1)
+             ? "0s"
+             : format_duration(std::chrono::floor<std::chrono::seconds>(duration));
+}
+
+TaskRow row_of(const RunState& state, TaskIndex task, Timestamp now, const Doing& doing) {
+  constexpr std::size_t max_name_columns = 24;
+  constexpr std::size_t max_command_bytes = 48;
+  const TaskState& progress = state.tasks[task];
+  const TaskSpec& spec = state.spec(task);
+  TaskRow row{.id = clipped(printable(spec.id), max_name_columns)};
+  if (!progress.attempts.empty()) row.attempt = fmt::format("attempt {}", progress.attempts.size());
+  const StepRecord* step = progress.running_step();
+  if (step == nullptr) {
+    row.step = state.graph.status(task) == waiting ? "waiting" : "";
+    row.detail = state.waits_for_person(task) ? "for you: " + command_for("approve", spec.id, state.id)
+                                              : note_on(state, task);
+    row.tone = Tone::warning;
+    return row;
+  }
+  row.step = name_of(step->role);
+  row.time = in_seconds(now - step->started);
+  row.detail =
+      headline(step->role == Role::executor ? step->worker + spec.run : step->worker + step->check.run,
+               max_command_bytes);
+  if (const std::string latest = doing(task, *step); !latest.empty()) row.detail += " · " + latest;
+  return row;
+}
+
+/// Those that need a person come first, and those that only wait come last.
+std::vector<TaskIndex> active_tasks(const RunState& state) {
+  std::vector<TaskIndex> tasks;
+  std::ranges::copy_if(state.graph.tasks(), std::back_inserter(tasks),
+                       [&](TaskIndex task) { return is_active(state.graph.status(task)); });
+  std::ranges::stable_sort(tasks, {}, [&](TaskIndex task) {
+    return std::pair(!state.waits_for_person(task), state.graph.status(task) == waiting);
+  });
+  return tasks;
+}
+
+std::string repeated(std::string_view sign, std::size_t count) {
+  std::string text;
+  for (std::size_t i = 0; i < count; ++i) text += sign;
+  return text;
+}
+
+TonedLine progress_line(const RunState& state, Timestamp now, std::size_t columns) {
+  const Progress& progress = state.graph.progress();
+  const std::size_t cells = std::clamp<std::size_t>(columns / 5, 4, 24);
+  const auto cells_of = [&](std::size_t count) {
+    return count * cells / std::max<std::size_t>(progress.total, 1);
+  };
+  const std::size_t good = cells_of(progress.of(done));
+  const std::size_t ended = cells_of(progress.total - progress.unended());
+  std::string figures = fmt::format(" {}/{} done · {}", progress.of(done), progress.total,
+                                    in_seconds(wall_time_at(state, now) + now - state.updated));
+  if (const std::string cost = describe_cost(state.spend()); !cost.empty()) figures += " · " + cost;
+  if (const auto budget = state.budget_usd()) figures += " · budget " + format_dollars(*budget);
+  std::string others;
+  for (const TaskStatus status : {failed, blocked, skipped, waiting, pending}) {
+    if (progress.of(status) > 0) others += fmt::format(" · {} {}", progress.of(status), name_of(status));
+  }
+  return {{repeated("█", good), Tone::good},
+          {repeated("▒", ended - good), Tone::bad},
+          {repeated("░", cells - ended), Tone::faint},
+          {state.is_paused ? " PAUSED" : "", Tone::warning},
+          {figures, Tone::strong},
+          {others}};
+}
+
+}  // namespace
+
+std::vector<TonedLine> live_panel(const RunState& state, Timestamp now, Screen screen, const Doing& doing) {
+  // Half of the screen at most, so that the panel still fits when a narrower window wraps it.
+  const std::size_t room = std::max<std::size_t>(screen.rows / 2, 2) - 1;
+  const auto tasks = active_tasks(state);
+  std::vector<TaskRow> rows;
+  for (const TaskIndex task : tasks | std::views::take(tasks.size() > room ? room - 1 : room))
+    rows.push_back(row_of(state, task, now, doing));
+  const auto column = [&](const TaskRow& row, std::string TaskRow::* cell) {
+    std::size_t widest = 0;
+    for (const TaskRow& other : rows) widest = std::max(widest, width_of(other.*cell));
+    return padded(row.*cell, widest == 0 ? 0 : widest + 2);
+  };
+  std::vector<TonedLine> lines;
+  lines.reserve(rows.size() + 2);
+  for (const TaskRow& row : rows) {
+    lines.push_back({{"› ", row.tone},
+                     {column(row, &TaskRow::id), Tone::strong},
+                     {column(row, &TaskRow::step), row.tone},
+                     {column(row, &TaskRow::attempt) + column(row, &TaskRow::time), Tone::faint},
+                     {row.detail}});
+  }
+  if (rows.size() < tasks.size())
+    lines.push_back({{fmt::format("  and {} more", tasks.size() - rows.size()), Tone::faint}});
+  lines.push_back(progress_line(state, now, screen.columns));
+  return lines;
+}
+
+}  // namespace tgrun::cli

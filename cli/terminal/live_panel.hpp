@@ -1,0 +1,17 @@
+#pragma once
+
+#include <functional>
+
+#include "cli/terminal/console.hpp"
+#include "runtime/state/run_state.hpp"
+
+namespace tgrun::cli {
+
+/// What a task's running step is doing now.
+using Doing = std::function<std::string(TaskIndex, const StepRecord&)>;
+
+/// A live run at a glance: a line for each active task that fits, and a progress bar.
+[[nodiscard]] std::vector<TonedLine> live_panel(const RunState& state, Timestamp now, Screen screen,
+                                                const Doing& doing);
+
+}  // namespace tgrun::cli

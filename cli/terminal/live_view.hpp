@@ -1,0 +1,25 @@
+#pragma once
+
+#include <thread>
+
+#include "runtime/store/run_follower.hpp"
+
+namespace tgrun::cli {
+
+/// Draws the run's panel as the terminal's footer, or wipes it if the run has stopped or tgrun is in the
+/// background.
+void draw_live_panel(const RunFollower& run);
+
+/// Waits for the next look at a run: briefly, or longer for a run so large that a look takes time.
+void wait_for_next_look(const RunState& state, const std::stop_token& stop = {});
+
+/// Keeps the panel up to date, on a thread of its own, for as long as it lives.
+class LiveView {
+ public:
+  explicit LiveView(const RunFolder& folder);
+
+ private:
+  std::jthread thread_;
+};
+
+}  // namespace tgrun::cli

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "messages/error.hpp"
+#include "messages/plan.hpp"
+
+namespace tgrun {
+
+/// What a run's owner may ask of it. No verb makes a task done.
+struct Steering {
+  enum class Verb : std::uint8_t { cancel, pause, resume, retry, skip, add, approve, reject };
+
+  Verb verb = Verb::cancel;
+  std::string task;    ///< With none, `cancel` is for the whole run.
+  std::string text;    ///< A note for a retry, or the reason for a rejection.
+  std::string commit;  ///< For a retry, a person's work.
+  std::shared_ptr<const Plan> addition;
+};
+
+constexpr auto names_of(Steering::Verb /*tag*/) {
+  return std::array{"cancel", "pause", "resume", "retry", "skip", "add", "approve", "reject"};
+}
+
+/// Is called once a steering is refused, or is in the synced log. It must not block. If the run ends first,
+/// it is dropped without a call.
+using Answer = std::function<void(Result<>)>;
+
+}  // namespace tgrun

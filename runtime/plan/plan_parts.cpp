@@ -1,0 +1,82 @@
+#include "runtime/plan/plan_parts.hpp"
+
+#include <set>
+
+#include "runtime/plan/keys.hpp"
+
+namespace tgrun {
+namespace {
+
+template <class T>
+std::vector<T> those_named(const std::vector<T>& items, const std::set<std::string_view>& names) {
+  std::vector<T> named;
+  std::ranges::copy_if(items, std::back_inserter(named),
+                       [&](const T& item) { return names.contains(item.name); });
+  return named;
+}
+
+}  // namespace
+
+bool has_key(const Node& map, std::string_view name) {
+  bool found = false;
+  if (map.is(Node::Kind::map)) {
+    map.for_each_entry([&](const Node& key, const Node&) { found |= normalized(key.text()) == name; });
+  }
+  return found;
+}
+
+std::vector<Phase> read_phases(const Field& field) {
+  std::vector<Phase> phases;
+  std::set<std::string> seen;
+  for (const Field& item : field.items()) {
+    if (item.node().is(Node::Kind::map)) {
+      const Fields fields(item.node(), keys::phase, "a phase", item.diagnostics());
+      if (!fields["id"].mentioned()) item.reject("has a phase with no \"id\"");
+      phases.push_back({fields["id"].filled_text(), fields["title"].text()});
+    } else {
+      phases.push_back({item.filled_text()});
+    }
+    if (!seen.insert(phases.back().id).second) item.reject("holds " + in_quotes(phases.back().id) + " twice");
+  }
+  return phases;
+}
+
+PerTask<TaskPlaces> read_tasks(const Field& tasks, const TaskReader& reader, Plan& plan) {
+  PerTask<TaskPlaces> places;
+  const auto read = [&](const Node& node, const Field& name) {
+    auto [task, where] = reader.read(node, name);
+    plan.tasks.push_back(std::move(task));
+    places.push_back(where);
+  };
+  if (tasks.node().is(Node::Kind::map)) {
+    tasks.node().for_each_entry(
+        [&](const Node& key, const Node& task) { read(task, Field(tasks.key(), key, tasks.diagnostics())); });
+  } else {
+    plan.tasks.reserve(tasks.node().children().size());
+    for (const Node& task : tasks.node().children()) read(task, {});
+  }
+  if (places.empty()) tasks.reject("must list at least one task");
+  return places;
+}
+
+void keep_what_is_used(Plan& plan, const Roster& roster) {
+  std::set<std::string_view> workers;
+  std::set<std::string_view> roles;
+  std::set<std::string_view> servers;
+  const auto note = [&](const Staffing& staffing) {
+    workers.insert(staffing.workers.begin(), staffing.workers.end());
+    workers.insert(staffing.reviewer);
+  };
+  note(plan.staffing);
+  note(plan.picked);
+  for (const TaskSpec& task : plan.tasks) {
+    note(task.staffing);
+    roles.insert(task.agent);
+    servers.insert(task.tools.begin(), task.tools.end());
+  }
+  plan.workers = those_named(roster.workers, workers);
+  plan.roles = those_named(roster.roles, roles);
+  plan.mcp_servers = those_named(roster.servers, servers);
+}
+
+}  // namespace tgrun

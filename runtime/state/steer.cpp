@@ -1,0 +1,137 @@
+#include "runtime/state/steer.hpp"
+
+#include <fmt/core.h>
+
+#include "runtime/graph/reach.hpp"
+#include "runtime/state/knock_on.hpp"
+#include "runtime/state/plan_edit.hpp"
+#include "runtime/state/standing.hpp"
+#include "runtime/text/ascii.hpp"
+
+namespace tgrun {
+namespace {
+
+using enum Steering::Verb;
+using Tasks = std::vector<TaskIndex>;
+
+Result<> check_addition(const RunState& state, const Plan& addition) {
+  Plan whole = *state.plan;
+  whole.extend(addition);
+  TGRUN_TRY(PlanEdit::between(state, whole));
+  return {};
+}
+
+Result<> check_for_run(const RunState& state, const Steering& steering) {
+  if (steering.verb == add) return check_addition(state, *steering.addition);
+  if (state.status != RunStatus::running)
+    return bad_input(fmt::format("run {} is not running; it is {}", state.id, name_of(state.status)));
+  if (steering.verb == resume && !state.is_paused) {
+    return cannot_go_on(fmt::format(
+        "run {0} is already running, and is not paused. Watch it with `tgrun wait --run {0}`.", state.id));
+  }
+  return {};
+}
+
+Result<> check_retry(const RunState& state, TaskIndex task, const Steering& retry) {
+  const std::string& culprit = state.tasks[task].cause;
+  const TaskStatus status = state.graph.status(task);
+  if (status == TaskStatus::blocked || (state.is_set_aside(task) && culprit != retry.task)) {
+    return bad_input(fmt::format(R"(task "{}" is {} "{}"; retry that one)", retry.task,
+                                 status == TaskStatus::blocked ? "blocked by" : "skipped with", culprit));
+  }
+  if (!retry.commit.empty() && !state.spec(task).artifacts.empty()) {
+    return bad_input(fmt::format(
+        "--from: task \"{}\" has artifacts, which a commit cannot bring. Use --note.", retry.task));
+  }
+  if (state.status != RunStatus::running) return {};
+  if (state.tasks[task].is_left_out)
+    return bad_input(
+        fmt::format("--only has left task \"{}\" out; retry it when the run has ended", retry.task));
+  if (status >= TaskStatus::done) return {};
+  return bad_input(fmt::format("task \"{}\" is still {}. To start it over, cancel it first.", retry.task,
+                               name_of(status)));
+}
+
+Result<> check_decision(const RunState& state, TaskIndex task, const Steering& decision) {
+  if (decision.verb == reject && trim(decision.text).empty())
+    return bad_input("a rejection needs a reason, which the next attempt is told");
+  if (needs_approval(state, task)) return {};
+  if (!state.spec(task).approve)
+    return bad_input(fmt::format("task \"{}\" does not have `approve: true`", decision.task));
+  return bad_input(fmt::format("task \"{}\" does not wait for approval; it is {}", decision.task,
+                               name_of(state.graph.status(task))));
+}
+
+EventBody decision_on(const RunState& state, TaskIndex task, const Steering& steering) {
+  if (steering.verb == reject) return AttemptRejected{steering.text};
+  return AttemptApproved{state.tasks[task].contract.text(), state.tasks[task].attempts.back().work()};
+}
+
+}  // namespace
+
+Result<Tasks> check_steering(const RunState& state, const Steering& steering) {
+  const Steering::Verb verb = steering.verb;
+  if (verb == pause || verb == resume || verb == add || (verb == cancel && steering.task.empty())) {
+    TGRUN_TRY(check_for_run(state, steering));
+    return {};
+  }
+  const TaskIndex task = TGRUN_TRY(state.find_task(steering.task));
+  const TaskStatus status = state.graph.status(task);
+  if (verb == retry) {
+    TGRUN_TRY(check_retry(state, task, steering));
+    return descendants(state.graph, {task}, [](TaskIndex /*any*/) { return true; });
+  }
+  if (verb == approve || verb == reject) {
+    TGRUN_TRY(check_decision(state, task, steering));
+  } else if (verb == cancel ? status >= TaskStatus::done : status == TaskStatus::done) {
+    return bad_input(fmt::format("task \"{}\" is {} already", steering.task, name_of(status)));
+  }
+  return Tasks{task};
+}
+
+Result<> record_steering(Recorder& recorder, const Steering& steering, bool has_sandbox) {
+  const RunState& state = recorder.state();
+  switch (steering.verb) {
+    case pause: return state.is_paused ? Result<>() : recorder.record(Event{RunPaused{}});
+    case resume: return recorder.record(Event{PauseLifted{}});
+    case approve:
+    case reject: {
+      const TaskIndex task = TGRUN_TRY(state.find_task(steering.task));
+      return recorder.record(
+          Event{decision_on(state, task, steering), steering.task, state.tasks[task].attempts.back().number});
+    }
+    case add: TGRUN_TRY(recorder.record(Event{TasksAdded{steering.addition, has_sandbox}})); break;
+    case cancel: TGRUN_TRY(recorder.record(Event{TaskCancelled{}, steering.task})); break;
+    case skip: TGRUN_TRY(recorder.record(Event{TaskSkipped{}, steering.task})); break;
+    case retry:
+      TGRUN_TRY(record_retry(recorder, steering));
+      TGRUN_TRY(record_releases(recorder, false));
+      break;
+  }
+  return record_holds(recorder);
+}
+
+Result<> record_retry(Recorder& recorder, const Steering& retry) {
+  const RunState& state = recorder.state();
+  const std::string& id = retry.task;
+  const TaskIndex task = TGRUN_TRY(state.find_task(id));
+  TGRUN_TRY(check_retry(state, task, retry));
+  if (state.graph.status(task) == TaskStatus::done) {
+    TGRUN_TRY(recorder.record(discard_with_dependants(state, {task}, id + " is retried")));
+  } else if (state.graph.status(task) == TaskStatus::failed || state.is_set_aside(task)) {
+    TGRUN_TRY(recorder.record(Event{TaskReopened{}, id}));
+  }
+  if (!retry.text.empty()) TGRUN_TRY(recorder.record(Event{NoteAdded{retry.text}, id}));
+  if (retry.commit.empty()) return {};
+  if (state.tasks[task].open_attempt() != nullptr)
+    TGRUN_TRY(recorder.record(discard_with_dependants(state, {task}, "a commit is supplied for " + id)));
+  return recorder.record(Event{WorkSupplied{retry.commit}, id});
+}
+
+bool is_past_recall(const RunState& state, TaskIndex task) {
+  const Attempt* attempt = state.tasks[task].open_attempt();
+  return attempt != nullptr && attempt->steps.size() > attempt->landing_from &&
+         attempt->steps.back().role == Role::land;
+}
+
+}  // namespace tgrun
