@@ -7,6 +7,7 @@
 #include "actors/vetting.hpp"
 #include "runtime/concurrency/thread_pool.hpp"
 #include "runtime/control/control_socket.hpp"
+#include "runtime/control/notice.hpp"
 #include "runtime/plan/addition.hpp"
 #include "runtime/state/opening.hpp"
 #include "runtime/state/status_json.hpp"
@@ -138,7 +139,8 @@ Result<Run> Engine::start(const RunRequest& request) {
   context->signal = run.signal_;
   context->plan = opening.plan;
   context->helm = run.helm_;
-  run.outcome_ = context->completion.promise.get_future();
+  if (!plan.notify.empty()) context->completion->notice_lock = lock_notices(held.folder);
+  run.outcome_ = context->completion->promise.get_future();
   context->publish(std::move(written));
   if (held.recorder.state().is_paused)
     options_.logger->warn("run {0} is paused, and starts no step until `tgrun resume --run {0}`", run.id());

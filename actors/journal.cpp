@@ -62,7 +62,7 @@ void Journal::append(Append batch) {
   } else if (!std::exchange(reminder_set_, true)) {
     remind(sync_delay, SyncDue{});
   }
-  announce(run_, std::move(batch.events));
+  announce(*run_, std::move(batch.events));
 }
 
 void Journal::sync() {
@@ -92,7 +92,7 @@ void Journal::close(CloseLog last) {
   // Answered through this actor's mailbox, behind the failure of any sync before it.
   run_->services->disk->post([run = run_, self = self(), last = std::move(last)]() mutable {
     auto finished = finish_log(*run, last);
-    if (finished) announce(run, std::move(last.events));
+    if (finished) announce(*run, std::move(last.events));
     finished ? tell(self, LogClosed{}) : tell(self, LogFailed{std::move(finished.error())});
   });
 }

@@ -334,7 +334,9 @@ bool Orchestrator::awaits_a_provider() {
 
 bool Orchestrator::awaits_its_owner() const {
   if (is_stopping() || closing_) return false;
-  return state().is_paused ? state().graph.progress().unended() > 0 : scheduler_->awaits_person();
+  if (state().is_paused) return final_status(state()) != RunStatus::done;
+  // A spent budget has to be told now, and a stopped run takes an approval as well.
+  return scheduler_->awaits_person() && scheduler_->shortfall().empty();
 }
 
 void Orchestrator::close() {
@@ -348,11 +350,11 @@ void Orchestrator::close() {
 void Orchestrator::finish() {
   run_->logger->info("run {} ends as {}", state().id, error_ ? "interrupted" : name_of(state().status));
   if (log_failed_)
-    notify(run_, {.body = RunEnded{.cause = repair_utf8(error_->message)}, .ts = run_->services->clock()});
+    notify(*run_, {.body = RunEnded{.cause = repair_utf8(error_->message)}, .ts = run_->services->clock()});
   if (error_) {
-    run_->completion.outcome = std::unexpected(*error_);
+    run_->completion->outcome = std::unexpected(*error_);
   } else {
-    run_->completion.outcome = std::make_shared<const RunState>(recorder_.take_state());
+    run_->completion->outcome = std::make_shared<const RunState>(recorder_.take_state());
   }
   quit();
 }

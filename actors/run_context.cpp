@@ -6,21 +6,21 @@
 
 namespace tgrun {
 
-void announce(const std::shared_ptr<RunContext>& run, std::vector<Event> events) {
+void announce(const RunContext& run, std::vector<Event> events) {
   for (const Event& event : events) {
     if (is_notable(event)) notify(run, event);
   }
-  run->publish(std::move(events));
+  run.publish(std::move(events));
 }
 
-void notify(std::shared_ptr<RunContext> run, Event event) {
-  if (run->plan->notify.empty()) return;
-  Background& notices = *run->services->notices;
-  notices.post([run = std::move(run), event = std::move(event)] {
-    if (run->kill.stop_requested()) return;
-    const auto given =
-        give_notice(event, *run->plan, run->setting.folder, *run->services->launcher, {run->kill, run->kill});
-    if (!given) run->logger->warn("{}", given.error().message);
+void notify(const RunContext& run, Event event) {
+  if (run.plan->notify.empty()) return;
+  run.services->notices->post([event = std::move(event), completion = run.completion, plan = run.plan,
+                               folder = run.setting.folder, launcher = run.services->launcher.get(),
+                               logger = run.logger, kill = run.kill] {
+    if (kill.stop_requested()) return;
+    const auto given = give_notice(event, *plan, folder, *launcher, {kill, kill});
+    if (!given) logger->warn("{}", given.error().message);
   });
 }
 

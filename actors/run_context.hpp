@@ -15,7 +15,7 @@ class logger;
 
 namespace tgrun {
 
-/// Sets a run's outcome when it is destroyed.
+/// Sets a run's outcome when it is destroyed, which waits for the run's `notify` commands too.
 struct Completion {
   Completion() = default;
   Completion(const Completion&) = delete;
@@ -24,6 +24,7 @@ struct Completion {
 
   RunOutcome outcome = cannot_go_on("internal error: the run's orchestrator crashed");
   std::promise<RunOutcome> promise;
+  Descriptor notice_lock;
 };
 
 /// What the actors of one run share. Every actor and every piece of work under way holds it, so the run is
@@ -38,7 +39,8 @@ struct RunContext {
     if (helm) helm->hand_to(nullptr);
   }
 
-  Completion completion;  // First, so that all else is let go before anyone hears of the end.
+  // First, so that all else is let go before anyone hears of the end.
+  std::shared_ptr<Completion> completion = std::make_shared<Completion>();
   RunLock lock;
   const Services* services;
   StepSetting setting;
@@ -54,10 +56,10 @@ struct RunContext {
 };
 
 /// Hands events that are in the log to the subscriber, and to the plan's `notify` command.
-void announce(const std::shared_ptr<RunContext>& run, std::vector<Event> events);
+void announce(const RunContext& run, std::vector<Event> events);
 
-/// The run is not finished before the command is.
-void notify(std::shared_ptr<RunContext> run, Event event);
+/// The command does not hold the run's lock, since it or the person that it calls may want to steer the run.
+void notify(const RunContext& run, Event event);
 
 /// Held by the orchestrator for a task, and by the task's step while it works; the task's actors only borrow
 /// it. So its end says that no process of the task lives, and that none can start.

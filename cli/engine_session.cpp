@@ -18,6 +18,17 @@
 
 namespace tgrun::cli {
 
+namespace {
+
+bool has_landed_skipped_work(const RunState& state) {
+  return std::ranges::any_of(state.branch.landings, [&](const Landing& landing) {
+    const auto task = state.graph.find(landing.task);
+    return task && state.is_set_aside(*task);
+  });
+}
+
+}  // namespace
+
 Arguments EngineSession::arguments() {
   return {
       {"-j,--jobs", &jobs_, "How many tasks may run at once (default: $TGRUN_MAX_WORKERS, or 4)", "N"},
@@ -71,6 +82,7 @@ Subscriber EngineSession::subscriber() const {
 
 Result<int> EngineSession::rehearse(RunRequest request) const {
   request.only = only_;
+  request.budget_usd = TGRUN_TRY(read_dollars("--budget", budget_));
   const RunState state = TGRUN_TRY(TGRUN_TRY(Engine::create(TGRUN_TRY(engine_options())))->foresee(request));
   json_ ? print_data(dry_run_json(state)) : print_result(dry_run_view(state));
   return exit_status::ok;
@@ -130,11 +142,16 @@ Result<int> EngineSession::report(const Run& run, const RunOutcome& outcome) con
   }
   const RunState& state = **outcome;
   std::clearerr(stdout);  // The status is the run's, even if nobody read its events to the end.
-  const bool applies = apply_ && state.plan->uses_worktrees() && state.status == RunStatus::done;
+  const bool wants_apply = apply_ && state.plan->uses_worktrees() && state.status == RunStatus::done;
+  const bool applies = wants_apply && !has_landed_skipped_work(state);
   if (!quiet_ || state.status != RunStatus::done) {
     print_note(run_summary(state));
     if (!applies && state.plan->uses_worktrees())
       print_note(describe_whereabouts({run.folder(), state}).value_or(""));
+  }
+  if (wants_apply && !applies) {
+    print_note("Nothing is applied: the branch holds earlier work of a task that you have since skipped.\n");
+    return exit_status::not_done;
   }
   return applies ? apply_run({run.folder(), state}, {}, false) : exit_status_of(state);
 }

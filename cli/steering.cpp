@@ -12,6 +12,7 @@
 #include "runtime/control/control_socket.hpp"
 #include "runtime/json/json_writer.hpp"
 #include "runtime/process/environment.hpp"
+#include "runtime/state/failure_text.hpp"
 #include "runtime/store/run_lock.hpp"
 #include "runtime/text/excerpt.hpp"
 #include "runtime/text/plural.hpp"
@@ -42,13 +43,33 @@ std::string describe_held_back(const RunState& state, const std::string& id, std
                      command_for("retry", id, state.id));
 }
 
+std::string describe_landed(const RunState& state, const std::string& id) {
+  const bool has_landed = std::ranges::count(state.branch.landings, id, &Landing::task) > 0;
+  return has_landed ? "What it landed earlier stays on the run's branch, and `tgrun apply` would bring it.\n"
+                    : "";
+}
+
+std::string describe_addition(const RunState& state, const Plan& addition) {
+  std::string text = fmt::format("Added {} to run {}.\n", counted(addition.tasks.size(), "task"), state.id);
+  for (const TaskSpec& spec : addition.tasks) {
+    const auto task = state.graph.find(spec.id);
+    if (!task || state.graph.status(*task) <= TaskStatus::failed) continue;
+    const std::string cause = describe_cause(state, *task);
+    text += fmt::format("{} does not start for now: {}.\n", spec.id,
+                        cause.empty() ? "--only has left out what it depends on" : cause);
+  }
+  return text;
+}
+
 std::string describe(const Steering& steering, const RunState& state) {
   const std::string& id = steering.task;
   switch (steering.verb) {
     case cancel:
       return id.empty() ? run_headline(state) + '\n'
                         : fmt::format("Task {} is cancelled{}", id, describe_held_back(state, id, "blocks"));
-    case skip: return fmt::format("Task {} is skipped{}", id, describe_held_back(state, id, "skips"));
+    case skip:
+      return fmt::format("Task {} is skipped{}", id, describe_held_back(state, id, "skips")) +
+             describe_landed(state, id);
     case pause:
       return fmt::format("Run {} is paused: running steps finish, and no other starts until {}\n", state.id,
                          command_for("resume", {}, state.id));
@@ -56,8 +77,7 @@ std::string describe(const Steering& steering, const RunState& state) {
     case retry:
       return fmt::format("Task {} is reopened in the live run. To watch it: {}\n", id,
                          command_for("wait", {}, state.id));
-    case add:
-      return fmt::format("Added {} to run {}.\n", counted(steering.addition->tasks.size(), "task"), state.id);
+    case add: return describe_addition(state, *steering.addition);
     case approve: return fmt::format("Task {} is approved.\n", id);
     case reject: break;
   }

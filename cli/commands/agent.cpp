@@ -40,7 +40,7 @@ Result<std::optional<Price>> read_price(std::string_view list) {
 
 /// Takes the key out of the reach of the commands and servers that the agent starts.
 Result<std::string> take_key(const std::string& variable) {
-  const std::string key(trim(own_variable(variable.c_str()).value_or("")));
+  std::string key(trim(own_variable(variable.c_str()).value_or("")));
   if (!variable.empty() && key.empty())
     return cannot_go_on(fmt::format("the key's variable {} is not set", variable));
   if (std::ranges::any_of(key, [](char c) { return c <= ' '; }))

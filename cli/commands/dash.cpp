@@ -37,6 +37,10 @@ class DashCommand final : public Command {
       print_data(page);
       return exit_status::ok;
     }
+    constexpr std::string_view mark = "<!doctype html>";
+    if (std::error_code error; std::filesystem::is_regular_file(export_, error) &&
+                               !mark.starts_with(TGRUN_TRY(read_file(export_, mark.size()))))
+      return bad_input(fmt::format("{} exists and is no page, so it is left as it is", export_));
     TGRUN_TRY(write_file(export_, page));
     print_field("file", export_);
     return exit_status::ok;

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "cli/commands/commands.hpp"
 #include "cli/engine_session.hpp"
 #include "cli/plan_input.hpp"
@@ -36,12 +38,28 @@ class RetryCommand final : public Command {
     const ChosenRun run = TGRUN_TRY(run_.read());
     if (run.state.status != RunStatus::running) return false;
     TGRUN_TRY(session_.check_nothing_is_set(plan_.picked));
+    TGRUN_TRY(check_unedited(run.state));
     Steering retry{Steering::Verb::retry, task_, note_};
     if (!from_.empty())
       retry.commit = TGRUN_TRY(
           resolve_supplied(TGRUN_TRY(RunRepository::of(run)).repository, from_, run.state.branch.tip()));
     return steer_if_live(run.folder, retry, session_.prints_json());
   }
+  /// People mend the plan and then retry, and a live run would pay for the old task again.
+  [[nodiscard]] Result<> check_unedited(const RunState& state) const {
+    const TaskIndex task = TGRUN_TRY(state.find_task(task_));
+    const auto loaded = PlanInput{state.origin.plan_file, state.plan->picked}.load(state.origin.directory);
+    if (!loaded || !loaded->plan) return {};
+    const Plan& plan = *loaded->plan;
+    const auto now = std::ranges::find(plan.tasks, task_, &TaskSpec::id);
+    if (now == plan.tasks.end() || Contract::of(plan, *now).text() == state.tasks[task].contract.text())
+      return {};
+    return bad_input(
+        fmt::format("task \"{}\" was edited in {}, and a live run keeps the plan that it started with. Retry "
+                    "when the run has ended, or now after `tgrun cancel`.",
+                    task_, state.origin.plan_file));
+  }
+
   std::string task_;
   std::string note_;
   std::string from_;

@@ -4,6 +4,7 @@
 #include "cli/terminal/live_view.hpp"
 #include "cli/terminal/progress.hpp"
 #include "cli/terminal/summary.hpp"
+#include "runtime/control/notice.hpp"
 #include "runtime/state/status_json.hpp"
 
 namespace tgrun::cli {
@@ -29,6 +30,7 @@ class WaitCommand final : public Command {
       if (!read || !run.is_held()) set_footer({});
       TGRUN_TRY(read);
     }
+    await_notices(run.folder());
     if (json_) print_data(status_json(run.state()));
     if (!quiet_ || run.state().status != RunStatus::done) print_note(run_summary(run.state()));
     return exit_status_of(run.state());

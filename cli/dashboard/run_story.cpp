@@ -88,10 +88,11 @@ void RunStory::add_frame(const Event& event) {
 
   std::string text = lines_(event);
   if (const auto* end = event.as<RunEnded>())
-    text = fmt::format("The run is {}. {}", name_of(end->status), end->cause);
+    text = fmt::format("The run ended as {}. {}", name_of(end->status), end->cause);
   frames_.push_back(json_object([&](JsonWriter& json) {
     json.field("ts", event.ts);
     if (task) json.field("task", event.task);
+    if (event.as<PlanSet>() != nullptr && !state().tenures.empty()) json.field("edits_plan", true);
     if (!text.empty()) json.field("text", trim(text));
     if (changed.empty()) return;
     json.key("cards").array([&] {

@@ -1,6 +1,7 @@
 #include "cli/terminal/console.hpp"
 
 #include <array>
+#include <csignal>
 #include <cstdio>
 #include <mutex>
 #include <tuple>
@@ -28,6 +29,12 @@ void write(std::FILE* stream, std::string_view bytes) {
 /// but keeps the cursor with its text, so wiping from there on is right at any width.
 class Footer {
  public:
+  /// From here on, a signal that hands the terminal back to the shell wipes the footer first.
+  static void heed_signals() {
+    for (const int signal : {SIGINT, SIGTERM, SIGQUIT, SIGTSTP}) {
+      if (std::signal(signal, wipe_and_yield) == SIG_IGN) std::ignore = std::signal(signal, SIG_IGN);
+    }
+  }
   void print_above(std::FILE* stream, std::string_view bytes) {
     const std::scoped_lock lock(mutex_);
     if (!drawing_.empty()) write(stderr, wipe);
@@ -49,6 +56,12 @@ class Footer {
  private:
   /// From the second column, since tmux keeps in its history what is wiped from the screen's very corner.
   static constexpr std::string_view wipe = "\r \x1B[J\r";
+
+  static void wipe_and_yield(int signal) {
+    std::ignore = ::write(STDERR_FILENO, wipe.data(), wipe.size());
+    if (signal != SIGTSTP) std::ignore = std::signal(signal, SIG_DFL);
+    std::ignore = std::raise(signal == SIGTSTP ? SIGSTOP : signal);
+  }
 
   std::mutex mutex_;
   std::string drawing_;
@@ -141,6 +154,8 @@ void set_footer(const std::vector<TonedLine>& lines) {
       drawn.back() += coloured(text, part.tone);
     }
   }
+  static std::once_flag first;
+  if (!drawn.empty()) std::call_once(first, Footer::heed_signals);
   footer().show(drawn);
 }
 

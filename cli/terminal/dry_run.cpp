@@ -59,6 +59,7 @@ std::string dry_run_view(const RunState& state) {
       fmt::format("{} with {}, in {} isolation. Nothing was started.\n",
                   state.id.empty() ? "A new run would begin" : fmt::format("Run {} would go on", state.id),
                   counted(order.size(), "task"), name_of(state.plan->isolation));
+  if (state.is_paused) text += "The run is paused, so they would wait for `tgrun resume`.\n";
   if (!state.plan->setup.run.empty()) text += indented(state.plan->setup.run, "setup: ");
   if (!state.plan->notify.empty()) text += indented(state.plan->notify, "notify: ");
   std::size_t number = 0;

@@ -32,7 +32,7 @@ std::string in_seconds(Duration duration) {
 
 TaskRow row_of(const RunState& state, TaskIndex task, Timestamp now, const Doing& doing) {
   constexpr std::size_t max_name_columns = 24;
-  constexpr std::size_t max_command_bytes = 48;
+
   const TaskState& progress = state.tasks[task];
   const TaskSpec& spec = state.spec(task);
   TaskRow row{.id = clipped(printable(spec.id), max_name_columns)};
@@ -47,10 +47,11 @@ TaskRow row_of(const RunState& state, TaskIndex task, Timestamp now, const Doing
   }
   row.step = name_of(step->role);
   row.time = in_seconds(now - step->started);
-  row.detail =
-      headline(step->role == Role::executor ? step->worker + spec.run : step->worker + step->check.run,
-               max_command_bytes);
-  if (const std::string latest = doing(task, *step); !latest.empty()) row.detail += " · " + latest;
+  // What it has just said needs the room more than its command does.
+  const std::string latest = doing(task, *step);
+  row.detail = headline(step->worker + (step->role == Role::executor ? spec.run : step->check.run),
+                        latest.empty() ? 200 : 20);
+  if (!latest.empty()) row.detail += " · " + latest;
   return row;
 }
 

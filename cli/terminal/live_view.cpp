@@ -27,7 +27,7 @@ void draw_live_panel(const RunFollower& run) {
 void wait_for_next_look(const RunState& state, const std::stop_token& stop) {
   std::mutex mutex;
   std::unique_lock lock(mutex);
-  std::condition_variable_any().wait_for(lock, stop, Duration(100 + state.tasks.size() / 1000),
+  std::condition_variable_any().wait_for(lock, stop, Duration(100 + (state.tasks.size() / 1000)),
                                          [] { return false; });
 }
 

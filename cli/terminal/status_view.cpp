@@ -24,9 +24,10 @@ std::string describe_metrics(const RunState& state) {
   const auto ids =
       metrics.critical_path | std::views::transform([&](TaskIndex task) { return state.graph.id(task); });
   return fmt::format(
-      "  time: wall clock {}, agent time {}, work time {}, parallelism {:.2f}×\n  critical path: {}, {}\n",
-      format_duration(metrics.wall), format_duration(metrics.agent), format_duration(metrics.work),
-      *metrics.parallelism(), format_duration(metrics.critical_work),
+      "  time{}: wall clock {}, agent time {}, work time {}, parallelism {:.2f}×\n  critical path: {}, {}\n",
+      state.status == RunStatus::running ? " until the last event" : "", format_duration(metrics.wall),
+      format_duration(metrics.agent), format_duration(metrics.work), *metrics.parallelism(),
+      format_duration(metrics.critical_work),
       headline(fmt::to_string(fmt::join(ids, " -> ")), max_path_bytes));
 }
 
@@ -43,6 +44,10 @@ std::string note_on(const RunState& state, TaskIndex task) {
     return describe_wait(wait->until, wall_clock(), wait->cause);
   }
   const Attempt* attempt = progress.open_attempt();
+  if (const auto& locks = state.spec(task).locks;
+      attempt == nullptr && !locks.empty() && state.status == RunStatus::running &&
+      status == TaskStatus::pending && state.graph.dependencies_done(task))
+    return fmt::format("ready, once it has a worker and its locks: {}", fmt::join(locks, ", "));
   if (attempt == nullptr) return is_active(status) ? "between two attempts" : state.spec(task).title;
   const Standing standing = standing_of(state, task);
   if (standing.needs_approval) return "waits for approval";

@@ -146,7 +146,7 @@ Result<std::string> McpClient::next_line(Deadline deadline) {
     if (searched > max_line_bytes) return bad_input("the server's answer is over 64 MiB");
     received_.append(buffer.data(), static_cast<std::size_t>(count));
   }
-  const std::string line = received_.substr(0, received_.find('\n'));
+  std::string line = received_.substr(0, received_.find('\n'));
   received_.erase(0, line.size() + 1);
   return line;
 }

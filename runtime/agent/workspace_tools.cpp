@@ -165,7 +165,7 @@ ToolSpec spec_of(const char* name, const char* description, std::string_view fie
 
 Result<Path> Reach::locate(std::string_view name) const {
   std::error_code error;
-  const Path path = fs::weakly_canonical(directory / name, error);
+  Path path = fs::weakly_canonical(directory / name, error);
   // A link whose target is missing is left unresolved, and a write would follow it.
   bool is_inside = !error && !name.contains('\0') && is_within(path, root);
   for (Path part = path; is_inside && is_within(part, root) && part != root; part = part.parent_path())

@@ -138,19 +138,24 @@ void ControlSocket::serve(const std::stop_token& stop) const {
 }
 
 Result<bool> steer_live_run(const RunFolder& folder, const Steering& steering) {
+  constexpr timeval patience{.tv_sec = 30};
   const std::string request = encode_steering(steering);
-  const auto deadline = std::chrono::steady_clock::now() + 90s;
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(patience.tv_sec);
   while (RunLock::is_held(folder)) {
     if (const Descriptor engine = socket_at(folder.control_socket(), ::connect)) {
+      for (const int way : {SO_SNDTIMEO, SO_RCVTIMEO})
+        ::setsockopt(engine.get(), SOL_SOCKET, way, &patience, sizeof patience);
       send_message(engine, request);
       if (const std::string answer = receive_message(engine); !answer.empty()) {
         TGRUN_TRY(decode_answer(answer));
         return true;
       }
     }
-    if (std::chrono::steady_clock::now() > deadline)
-      return cannot_go_on(fmt::format("an engine holds run {}, but does not answer at {}", folder.id(),
-                                      folder.control_socket().native()));
+    if (std::chrono::steady_clock::now() + 1s > deadline)
+      return cannot_go_on(
+          fmt::format("the engine of run {} has not answered in {} seconds. If it is suspended, it may still "
+                      "do this when it goes on.",
+                      folder.id(), patience.tv_sec));
     std::this_thread::sleep_for(20ms);
   }
   return false;

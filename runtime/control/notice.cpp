@@ -1,6 +1,9 @@
 #include "runtime/control/notice.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/file.h>
+#include <unistd.h>
 
 #include "runtime/io/temporary_file.hpp"
 #include "runtime/process/environment.hpp"
@@ -12,9 +15,12 @@
 namespace tgrun {
 namespace {
 
+constexpr const char* lock_name = "notices.lock";
+
 std::string describe(const Event& event) {
   if (const auto* end = event.as<RunEnded>())
-    return fmt::format("the run is {}{}{}", name_of(end->status), end->cause.empty() ? "" : ": ", end->cause);
+    return fmt::format("the run ended as {}{}{}", name_of(end->status), end->cause.empty() ? "" : ": ",
+                       end->cause);
   if (const auto* failure = event.as<TaskFailed>())
     return fmt::format("task {} failed: {}", event.task, failure->cause);
   return fmt::format("task {} waits for approval", event.task);
@@ -31,8 +37,8 @@ bool is_notable(const Event& event) {
 Result<> give_notice(const Event& event, const Plan& plan, const RunFolder& folder, Launcher& launcher,
                      const StopTokens& stop) {
   constexpr std::size_t max_quote_bytes = 2000;
-  const TemporaryFile input(folder.root() / "notice.json");
-  const TemporaryFile output(folder.root() / "notice.out");
+  const TemporaryFile input(folder.root() / fmt::format("notice-{}.json", event.seq));
+  const TemporaryFile output(folder.root() / fmt::format("notice-{}.out", event.seq));
   TGRUN_TRY(write_file(input.path(), json_object([&](JsonWriter& json) {
                                        write_event_fields(json, event);
                                        json.field("run", folder.id());
@@ -53,11 +59,23 @@ Result<> give_notice(const Event& event, const Plan& plan, const RunFolder& fold
                                               .timeout = std::chrono::minutes(1)},
                                              stop);
   if (process.end != ProcessResult::End::ran)
-    return cannot_go_on("the notify command came to no end. " + process.cause);
+    return cannot_go_on("the notify command came to no end: " +
+                        (process.cause.empty() ? "it was stopped" : process.cause));
   if (process.exit.clean()) return {};
   const std::string printed = read_excerpt(output.path(), max_quote_bytes).value_or("");
   return cannot_go_on(fmt::format("the notify command {}{}{}", describe_end({.exit = process.exit}),
                                   printed.empty() ? "" : ": ", last_lines(printed, 1)));
+}
+
+Descriptor lock_notices(const RunFolder& folder) {
+  auto file = Descriptor::open(folder.root() / lock_name, O_RDONLY | O_CREAT);
+  TEMP_FAILURE_RETRY(::flock(file.get(), LOCK_SH));
+  return file;
+}
+
+void await_notices(const RunFolder& folder) {
+  const auto file = Descriptor::open(folder.root() / lock_name, O_RDONLY);
+  TEMP_FAILURE_RETRY(::flock(file.get(), LOCK_EX));
 }
 
 }  // namespace tgrun

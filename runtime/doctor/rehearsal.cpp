@@ -30,7 +30,7 @@ Result<std::string> open(const Plan& plan, StepSetting& setting) {
   }
   const Repository repository =
       TGRUN_TRY(Repository::open(*setting.launcher, plan.workdir, folder.scratch()));
-  const std::string base = TGRUN_TRY(take_base(repository, {})).commit;
+  std::string base = TGRUN_TRY(take_base(repository, {})).commit;
   for (const std::string& holdout : plan.holdouts) TGRUN_TRY(check_holdout(repository, base, holdout));
   // New slots, so that the setup really runs.
   setting.workspace = TGRUN_TRY(Worktrees::open(repository, folder, folder.scratch() / "slots", {}));

@@ -47,7 +47,8 @@ Result<> copy_tree(const Path& from, const Path& to, const Path& relative, IfThe
   if (!exists_below(from, relative)) return {};
   Path folder = to;
   for (const Path& part : relative.parent_path()) {
-    if (!TGRUN_TRY(make_way(folder /= part, true, if_there))) return {};
+    folder /= part;
+    if (!TGRUN_TRY(make_way(folder, true, if_there))) return {};
   }
   return copy_entry(from, to, relative, if_there, written);
 }
@@ -55,7 +56,8 @@ Result<> copy_tree(const Path& from, const Path& to, const Path& relative, IfThe
 bool exists_below(const Path& root, const Path& relative) {
   Path folder = root;
   for (const Path& part : relative.parent_path()) {
-    if (!fs::is_directory(status_of(folder /= part))) return false;
+    folder /= part;
+    if (!fs::is_directory(status_of(folder))) return false;
   }
   return fs::exists(status_of(root / relative));
 }

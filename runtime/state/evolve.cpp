@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "runtime/graph/reach.hpp"
+#include "runtime/state/next_step.hpp"
 #include "runtime/state/plan_edit.hpp"
 #include "runtime/state/task_transition.hpp"
 
@@ -133,7 +134,7 @@ Result<> apply(RunState& state, const RunEnded& ended, const Event& event) {
   if (!ended.is_late) state.tenures.back().to = event.ts;
   for (const TaskIndex task : state.graph.tasks()) interrupt(state, task, state.tenures.back().to);
   // With nothing left to hold back, a pause would only catch the next retry unawares.
-  state.is_paused &= state.graph.progress().of(TaskStatus::pending) > 0;
+  state.is_paused &= ended.status != RunStatus::done;
   state.signal = ended.signal;
   state.status = ended.status;
   state.cause = ended.cause;
@@ -175,6 +176,9 @@ Result<> evolve(RunState& state, const Event& event) {
   if (state.status == RunStatus::done && state.graph.progress().of(TaskStatus::pending) > 0) {
     state.status = RunStatus::interrupted;
   }
+  if (state.status == RunStatus::failed && event.as<TaskSkipped>() != nullptr)
+    state.status = final_status(state);
+  if (state.status == RunStatus::done) state.cause.clear();
   return {};
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "runtime/graph/reach.hpp"
 #include "runtime/state/budget.hpp"
 #include "runtime/state/next_step.hpp"
 #include "runtime/state/standing.hpp"
@@ -15,10 +16,28 @@ bool is_paused(const RunState& state, const std::string& worker, Timestamp now) 
   return wait != nullptr && (wait->is_hopeless || now < wait->until);
 }
 
+/// Not while a task above it is being gated again, which may need the same locks first.
+bool guards_unapproved_work(const RunState& state, TaskIndex task) {
+  if (state.spec(task).locks.empty() || !needs_approval(state, task)) return false;
+  const auto above = with_ancestors(state.graph, {task});
+  return std::ranges::all_of(state.graph.tasks(), [&](TaskIndex other) {
+    return !above[other] || other == task || state.graph.status(other) == TaskStatus::done;
+  });
+}
+
 }  // namespace
 
 Scheduler::Scheduler(const RunState& state, std::uint32_t max_workers) : max_workers_(max_workers) {
   start_over(state, {});
+  if (state.plan->uses_worktrees()) return;
+  for (const TaskIndex task : graph_.tasks()) {
+    if (guards_unapproved_work(state, task) &&
+        std::ranges::none_of(state.spec(task).locks,
+                             [&](const std::string& name) { return locks_[name].held; })) {
+      for (const std::string& name : state.spec(task).locks) locks_[name].held = true;
+      keep_their_locks_.insert(task);
+    }
+  }
 }
 
 void Scheduler::start_over(const RunState& state, const std::vector<TaskIndex>& granted) {
@@ -113,8 +132,8 @@ void Scheduler::wait_for_seat(const RunState& state, TaskIndex task, const std::
 void Scheduler::wake_for_seats(const RunState& state, Timestamp now) {
   for (auto& [worker, seats] : seats_) {
     const ProviderWait* wait = state.wait_of(worker);
-    if (seats.waiters.empty() || !(has_seat(state, worker, now) || (wait != nullptr && wait->is_hopeless)))
-      continue;
+    const bool is_hopeless = wait != nullptr && wait->is_hopeless;
+    if (seats.waiters.empty() || (!is_hopeless && !has_seat(state, worker, now))) continue;
     graph_.set_status(seats.waiters.extract(seats.waiters.begin()).value().task, TaskStatus::pending);
   }
 }

@@ -48,8 +48,7 @@ Result<> check_retry(const RunState& state, TaskIndex task, const Steering& retr
     return bad_input(
         fmt::format("--only has left task \"{}\" out; retry it when the run has ended", retry.task));
   if (status >= TaskStatus::done) return {};
-  return bad_input(fmt::format("task \"{}\" is still {}. To start it over, cancel it first.", retry.task,
-                               name_of(status)));
+  return bad_input(fmt::format("task \"{}\" is still {}; cancel it first", retry.task, name_of(status)));
 }
 
 Result<> check_decision(const RunState& state, TaskIndex task, const Steering& decision) {
@@ -121,11 +120,13 @@ Result<> record_retry(Recorder& recorder, const Steering& retry) {
   } else if (state.graph.status(task) == TaskStatus::failed || state.is_set_aside(task)) {
     TGRUN_TRY(recorder.record(Event{TaskReopened{}, id}));
   }
+  // An attempt that went on behind its executor would hear of neither a note nor a commit.
+  const Attempt* open = state.tasks[task].open_attempt();
+  if (open != nullptr &&
+      (!retry.commit.empty() || (!retry.text.empty() && open->last(Role::executor) != nullptr)))
+    TGRUN_TRY(recorder.record(discard_with_dependants(state, {task}, id + " is retried")));
   if (!retry.text.empty()) TGRUN_TRY(recorder.record(Event{NoteAdded{retry.text}, id}));
-  if (retry.commit.empty()) return {};
-  if (state.tasks[task].open_attempt() != nullptr)
-    TGRUN_TRY(recorder.record(discard_with_dependants(state, {task}, "a commit is supplied for " + id)));
-  return recorder.record(Event{WorkSupplied{retry.commit}, id});
+  return retry.commit.empty() ? Result<>() : recorder.record(Event{WorkSupplied{retry.commit}, id});
 }
 
 bool is_past_recall(const RunState& state, TaskIndex task) {

@@ -327,6 +327,7 @@ class Transition {
   [[nodiscard]] Result<> put_down(std::string cause) {
     TGRUN_TRY(require(task_.running_step() == nullptr, "one of its steps is still running"));
     if (is_active(status())) forget_unfinished_checks(state_, index_);
+    if (task_.open_attempt() != nullptr) attempt().is_approved = false;
     task_.cause = std::move(cause);
     return {};
   }

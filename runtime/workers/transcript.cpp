@@ -29,6 +29,7 @@ void Transcript::add(Activity::Kind kind, std::string_view name, std::string_vie
 
 std::optional<Usage> Transcript::usage() const {
   std::vector<const ModelCall*> counted;
+  counted.reserve(totals_.size() + calls_.size());
   for (const ModelCall& total : totals_) counted.push_back(&total);
   for (const auto& [id, one] : calls_) {
     if (totals_.empty()) counted.push_back(&one);

@@ -40,7 +40,7 @@ class Courier {
       const Path path = folder / entry.filename();
       const auto kind = tracked_.kind_of(path.native());
       const bool is_folder = exists_below(store, path / ".");
-      if (kind != TreeListing::Kind::absent && !(is_folder && kind == TreeListing::Kind::folder)) continue;
+      if (kind != TreeListing::Kind::absent && (!is_folder || kind != TreeListing::Kind::folder)) continue;
       if (is_folder && exists_below(checkout_, path / ".")) {
         TGRUN_TRY(deliver(store, path));
       } else if (seen_.insert(path).second) {

@@ -31,7 +31,7 @@ Result<std::string> settle_base(const Repository& repository, const WorkspaceReq
 
 Result<std::string> resolve_supplied(const Repository& repository, const std::string& name,
                                      const std::string& tip) {
-  const std::string commit = TGRUN_TRY(repository.resolve(name));
+  std::string commit = TGRUN_TRY(repository.resolve(name));
   if (commit.empty()) return bad_input(fmt::format("--from: \"{}\" names no commit", name));
   if (TGRUN_TRY(repository.engine().ask({"merge-base", tip, commit})).yes) return commit;
   return bad_input(fmt::format("--from: {} shares no history with the run", name));

@@ -92,7 +92,7 @@ std::string Referee::task_that_asks() const {
 
 void Referee::logged_end(const RunEnded& end) {
   expect(running_.empty(), "the run ends while a process lives");
-  is_paused_ &= std::ranges::any_of(tasks_, [](const auto& entry) { return !entry.second.ended; });
+  is_paused_ &= end.status != RunStatus::done;
   for (auto& [id, task] : tasks_) task.asks = false;
   for (const auto& [id, task] : tasks_) {
     expect(end.status != RunStatus::done || task.done || task.is_skipped,

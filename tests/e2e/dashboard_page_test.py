@@ -104,6 +104,9 @@ class LivePage(Project):
         page.wait_for(".evidence h2", "c Needle")
         page.press(*[Keys.TAB] * 4, Keys.ENTER)
         page.wait_for(".evidence h2", "a ")
+        self.assertEqual(page.script("return document.activeElement.className"), "evidence")
+        page.press(Keys.ESCAPE)
+        wait_for(lambda: page.script("return document.activeElement.dataset.task") == "a", "the focus to return")
         page.emulate(prefers_color_scheme="light")
         light = page.style("body", "backgroundColor")
         page.emulate(prefers_color_scheme="dark")
@@ -172,6 +175,7 @@ class EvidencePage(Repository):
         check = {"run": "cat secret", "holdout": "../hidden"}
         self.run_jobs([job("<b>", 'echo "$MARKUP" | tee file', check, title=markup, phase=markup)], name=markup,
                       reviewer=PASS.replace("I looked'", "'\"$MARKUP\""))
+        self.assertIn("is no page", self.tgrun("dash", "--export", "plan.yaml", expect=2).stderr)
         self.tgrun("dash", "--export", self.root / "run.html")
         self.assertNotIn("what the hold-out prints", (self.root / "run.html").read_text())
         for url in [serve_dashboard(self)[1], (self.root / "run.html").as_uri()]:

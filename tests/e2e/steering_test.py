@@ -64,6 +64,42 @@ class Steering(Project):
         types = self.types()
         self.assertNotIn("step_started", types[types.index("run_paused"):types.index("pause_lifted")])
 
+    def test_a_pause_outlasts_the_cancel_of_the_last_task_and_a_note_then_reaches_a_new_executor(self):
+        engine = self.live([{"id": "a", "run": 'cat "${TGRUN_FEEDBACK:-/dev/null}" >> told',
+                             "validation": {"run": held("go")}}])
+        for args in [["pause"], ["cancel", "a"], ["retry", "a", "--note", "Use v2"]]:
+            self.assertTrue(self.json(*args)["live"])
+        self.write("go", "")
+        self.tgrun("resume")
+        self.assertEqual(engine.wait(), 0)
+        self.assertIn("Use v2", self.read("told"))
+
+    def test_a_live_run_does_not_retry_a_task_as_it_was_before_an_edit(self):
+        other = {"id": "other", "run": held("go")}
+        self.live([{"id": "a", "run": "false"}, other])
+        self.wait_for_status(a="failed")
+        self.plan([{"id": "a", "run": "true"}, other])
+        self.assertIn("was edited in", self.tgrun("retry", "a", expect=2).stderr)
+
+    def test_unapproved_work_keeps_its_locks_across_a_resume(self):
+        self.plan([{"id": "a", "approve": True, "locks": "db", "run": "true"}])
+        self.tgrun("plan.yaml", "--detach")
+        self.wait_for_status(a="waiting")
+        self.tgrun("cancel")
+        self.tgrun("add", "-", input="{id: b, locks: db, priority: 9, run: 'true'}")
+        self.tgrun("resume", "--detach")
+        self.wait_for_status(a="waiting")
+        self.assertRegex(self.tgrun("status").stdout, r"\nb +pending +0 +ready, once .* locks: db")
+        self.tgrun("approve", "a")
+        self.tgrun("wait")
+
+    def test_a_spent_budget_stops_the_run_though_a_task_waits_for_approval(self):
+        plan = staffed([{"id": "a", "prompt": "x"}, {"id": "b", "deps": "a", "prompt": "x"},
+                        {"id": "c", "run": "true", "approve": True}], budget_usd=1, require_review=False)
+        plan["workers"]["w"].update(run="""echo '{"cost_usd": 2}' >> "$TGRUN_USAGE" """, price="reported")
+        plan["workers"]["r"].update(price="free")
+        self.assertIn("c waits for: tgrun approve", self.run_plan(plan, expect=3).stderr)
+
     def test_skip_takes_the_dependants_along_and_marks_nothing_done(self):
         engine = self.live([{"id": "a", "run": held("go")}, {"id": "b", "deps": "a", "run": LOG},
                             {"id": "c", "deps": "b", "run": LOG}, {"id": "free", "run": LOG}], "-j1")
@@ -79,6 +115,7 @@ class Steering(Project):
     def test_skip_works_on_a_stopped_run(self):
         self.run_plan([{"id": "a", "run": f"{LOG}; false"}, {"id": "b", "deps": "a", "run": LOG}], expect=1)
         self.assertEqual(self.json("skip", "a")["live"], False)
+        self.tgrun("wait")
         self.tgrun("resume")
         self.assertEqual((self.statuses(), self.lines("ran")), ({"a": "skipped", "b": "skipped"}, ["a"]))
 
@@ -248,6 +285,16 @@ class Notify(Project):
         self.assertEqual(heard[1]["text"], f"$(touch pwned) ({heard[1]['run']}): task b waits for approval")
         self.assertFalse(self.exists("pwned"))
 
+    def test_it_and_the_person_that_it_calls_can_steer_the_run(self):
+        notify = f'if grep -q task_failed; then {TGRUN} skip "$TGRUN_TASK"; {held("go")}; fi'
+        self.plan({"notify": notify, "tasks": [{"id": "a", "run": "test -e mended"}]})
+        self.start("plan.yaml")
+        self.wait_for_file("go.started")
+        self.assertEqual(self.statuses(), {"a": "skipped"})
+        wait_for(lambda: self.json("ps") == [], "the run's end")
+        self.write("mended", "")
+        self.tgrun("retry", "a")
+
     def test_its_failure_is_a_warning_and_not_the_runs(self):
         done = self.run_plan({"notify": "echo no route; exit 7", "tasks": [{"id": "a", "run": "true"}]})
         self.assertIn("the notify command exited with status 7: no route", done.stderr)
@@ -280,6 +327,17 @@ class SteeringSlots(Repository):
         self.tgrun("retry", "b")
         self.assertIn("b", self.landed_files())
         self.tgrun("verify")
+
+    def test_apply_holds_back_what_a_skipped_task_has_landed(self):
+        self.plan(self.jobs([job("a", "touch a"), job("b", "true", approve=True)]))
+        engine = self.start("plan.yaml", "--apply")
+        self.wait_for_status(a="done", b="waiting")
+        self.tgrun("pause")
+        self.tgrun("retry", "a")
+        self.assertIn("stays on the run's branch", self.tgrun("skip", "a").stderr)
+        self.tgrun("approve", "b")
+        self.tgrun("resume")
+        self.assertEqual((engine.wait(), self.exists("a")), (1, False))
 
     def test_a_persons_commit_is_taken_while_the_run_is_live(self):
         self.plan(self.jobs([job("a", "true", "test -e mine", max_attempts=1), job("b", await_note("go"))]))

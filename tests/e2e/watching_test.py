@@ -50,6 +50,14 @@ class LiveTerminal(Project):
         self.assertNotIn("\x1b", terminal.text("-e"))
         self.assertNotIn("pwned", terminal.tmux("display", "-p", "#{pane_title}"))
 
+    def test_ctrl_c_ends_a_wait_and_leaves_no_panel(self):
+        self.run_plan([{"id": "a", "run": held("go")}], "--detach")
+        terminal = Terminal(self, f"trap : INT; {TGRUN} wait")
+        terminal.wait_for("0/1 done")
+        terminal.tmux("send-keys", "C-c")
+        self.assertNotRegex(terminal.wait_for("exited 130"), "executor|░")
+        self.assertEqual(self.statuses(), {"a": "running"})
+
     def test_more_tasks_than_fit_are_counted(self):
         self.plan([{"id": f"t{n}", "run": held("go")} for n in range(12)])
         terminal = Terminal(self, f"{TGRUN} plan.yaml -j12", rows=12)

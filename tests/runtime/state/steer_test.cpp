@@ -52,6 +52,13 @@ TEST(Steer, ApprovalIsNoWayRoundTheGate) {
   EXPECT_EQ(run.advance("a"), "done");
 }
 
+TEST(Steer, ACancelTakesAnApprovalBack) {
+  DryRun run(to_approve);
+  run.play("a", {green, green});
+  for (const auto verb : {approve, cancel, retry}) ASSERT_EQ(run.steer({verb, "a"}), "taken");
+  EXPECT_EQ(run.advance("a"), "waiting");
+}
+
 TEST(Steer, NewChecksNeedANewApproval) {
   DryRun run(to_approve);
   run.play("a", {green, green});

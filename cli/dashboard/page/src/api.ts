@@ -35,6 +35,7 @@ export interface Frame {
   ts: number;
   task?: string;
   text?: string;
+  edits_plan?: boolean;
   cards?: Card[];
 }
 

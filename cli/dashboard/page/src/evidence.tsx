@@ -116,8 +116,18 @@ interface Props extends Subject {
 export function EvidencePanel({ title, card, version, onClose, ...subject }: Props): JSX.Element {
   const { source, run, task } = subject;
   const { value: evidence, error } = usePoll(() => source.evidence(run, task), null, [version]);
+  const panel = useRef<HTMLElement>(null);
+  // The focus comes here from a card, and goes back to it. The search box keeps it, for the next match.
+  useLayoutEffect(() => {
+    const opener = document.activeElement;
+    if (!(opener instanceof HTMLButtonElement)) return;
+    panel.current?.focus();
+    return () => {
+      if (panel.current?.contains(document.activeElement)) opener.focus();
+    };
+  }, []);
   return (
-    <aside class="evidence" aria-label={`Evidence of ${task}`} tabIndex={0}>
+    <aside ref={panel} class="evidence" aria-label={`Evidence of ${task}`} tabIndex={0}>
       <header>
         <h2>{task} <span class="quiet">{title}</span></h2>
         <button onClick={onClose} aria-label="Close the evidence" title="Key: Esc">✕</button>

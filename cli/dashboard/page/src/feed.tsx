@@ -3,6 +3,8 @@ import type { Frame } from "./api";
 import { timeOfDay } from "./format";
 
 const maxLines = 150;
+/** For the first words that are not a status themselves. */
+const tones: Record<string, string | undefined> = { red: "failed", rejected: "failed", approved: "done" };
 
 interface Props {
   frames: Frame[];
@@ -16,10 +18,11 @@ export function Feed({ frames, seq, onPick }: Props): JSX.Element {
   for (let at = seq; at > 0 && lines.length < maxLines; at--) {
     const frame = frames[at - 1];
     if (!frame?.text) continue;
+    const word = /^[a-z]+/.exec(frame.text)?.[0] ?? "";
     lines.push(
       <li key={at}>
         <button onClick={() => onPick(at, frame.task)} title={`Replay to event ${at}`}>
-          <time>{timeOfDay(frame.ts)}</time> <span>{frame.text}</span>
+          <time>{timeOfDay(frame.ts)}</time> <span><b class={`is-${tones[word] ?? word}`}>{word}</b>{frame.text.slice(word.length)}</span>
         </button>
       </li>,
     );

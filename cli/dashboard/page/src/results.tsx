@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import type { Results, Summary } from "./api";
-import { duration } from "./format";
+import { duration, timeOfDay } from "./format";
 import { usePoll } from "./poll";
 import type { Source } from "./source";
 import { Timeline } from "./timeline";
@@ -51,6 +51,7 @@ export function ResultsView({ source, summary, onChoose }: Props): JSX.Element {
         <Figure name="Parallelism" value={results.parallelism === null ? "none" : `${results.parallelism.toFixed(2)}×`} hint="work time ÷ wall clock" />
         <Figure name="Critical path" value={duration(results.critical_path_ms)} hint="the slowest chain of tasks" />
       </dl>
+      {summary.status === "running" && <p class="quiet">As of the last event, at {timeOfDay(summary.updated)}.</p>}
       <h2>Critical path</h2>
       <ol class="path">
         {path.slice(0, maxListed).map((id) => <li key={id}><button class="link" onClick={() => onChoose(id)}>{id}</button></li>)}

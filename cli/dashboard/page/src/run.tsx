@@ -65,6 +65,9 @@ function RunView({ source, route, history }: { source: Source; route: Route; his
         </nav>
       </header>
       {isLatest && summary.cause && <p class="notice">Stopped: {summary.cause}</p>}
+      {frames.slice(seq).some((frame) => frame.edits_plan) && (
+        <p class="notice">The plan was edited after this event. The graph, the prompts and the contracts shown are the latest.</p>
+      )}
       <main class="split">
         {showsResults
           ? <ResultsView source={source} summary={summary} onChoose={choose} />

@@ -20,6 +20,10 @@ interface Props {
   onChoose: (task: string) => void;
 }
 
+function detailAt(scale: number): string {
+  return scale >= readableScale ? "" : scale >= readableScale / 2 ? "small" : "tiny";
+}
+
 function obey(camera: Camera, key: string): boolean {
   const step = 80;
   const pans: Record<string, [number, number] | undefined> = {
@@ -112,7 +116,10 @@ export function Graph({ outline, cards, chosen, isMoving, onChoose }: Props): JS
         <input
           ref={searchBox} type="search" placeholder="Search  /" aria-label="Search tasks by id, title or status"
           value={search} onInput={(event) => setSearch(event.currentTarget.value)}
-          onKeyDown={(event) => { if (event.key === "Enter") chooseNextMatch(); }}
+          onKeyDown={(event) => {
+            if (event.key === "Enter") chooseNextMatch();
+            if (event.key === "Escape") event.currentTarget.blur();
+          }}
         />
         <span role="status">{matches && `${matches.size} found${matches.size > 0 ? "; Enter goes to the next" : ""}`}</span>
         <span class="spacer" />
@@ -122,7 +129,7 @@ export function Graph({ outline, cards, chosen, isMoving, onChoose }: Props): JS
         <button onClick={() => camera.current?.fit()} title="Key: 0">Fit</button>
       </div>
       <div
-        class={`frame${view && view.scale < readableScale ? " small" : ""}`} ref={frame}
+        class={`frame ${detailAt(view?.scale ?? 1)}`} ref={frame}
         onClick={(event) => { const task = taskAt(event); if (task !== undefined) onChoose(task); }}
         onPointerMove={(event) => { if (!event.buttons) setHovered(taskAt(event)); }}
         onPointerLeave={() => setHovered(undefined)}

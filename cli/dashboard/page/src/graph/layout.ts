@@ -3,7 +3,7 @@ import { intoColumns, type Link, type Node } from "./columns";
 import { orderRows } from "./rows";
 
 export const card = { width: 208, height: 68 };
-const gap = { x: 72, y: 14 };
+const gap = { x: 88, y: 14 };
 const lanePadding = { top: 34, bottom: 14, side: 24 };
 const waypointHeight = 2;
 
