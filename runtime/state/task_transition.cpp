@@ -387,6 +387,10 @@ void discard_work(RunState& state, TaskIndex task) {
   attempt.ended_seq = state.seq + 1;
   reset_counts(state.tasks[task]);
   if (state.graph.status(task) <= done) state.graph.set_status(task, pending);
+  // One that waits for a provider before its first step has no work to discard, but is no longer ready.
+  for (const TaskIndex dependant : state.graph.dependants(task)) {
+    if (state.graph.status(dependant) == waiting) state.graph.set_status(dependant, pending);
+  }
 }
 
 void discard_proof(RunState& state, TaskIndex task) {

@@ -39,6 +39,17 @@ TEST(Steer, ASkipACancelAndAPauseOutlastAResume) {
   EXPECT_EQ(run.status("both"), "skipped");
 }
 
+TEST(Steer, ARetryEndsTheWaitOfADependantThatHadNotBegun) {
+  DryRun run("{worker: claude, tasks: {a: {run: x}, b: {deps: a, prompt: x}, other: {prompt: x}}}");
+  run.play("a", {green});
+  run.play("other", {green});
+  const DispatchId dispatch = run.task("other").running_step()->dispatch;
+  must(run.record({StepLost{Role::executor, dispatch, {Fault::Kind::provider}}, "other", 1}));
+  must(run.record({TaskWaiting{"claude"}, "b"}));
+  EXPECT_EQ(run.steer({retry, "a"}), "taken");
+  EXPECT_EQ(run.status("b"), "pending");
+}
+
 TEST(Steer, ApprovalIsNoWayRoundTheGate) {
   DryRun run(to_approve);
   EXPECT_THAT(run.steer({approve, "a"}), HasSubstr("does not wait for approval"));
