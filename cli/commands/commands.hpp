@@ -26,6 +26,7 @@ std::unique_ptr<Command> prune_command();
 std::unique_ptr<Command> doctor_command();
 std::unique_ptr<Command> agent_command();
 std::unique_ptr<Command> init_command();
+std::unique_ptr<Command> import_command();
 std::unique_ptr<Command> schema_command();
 std::unique_ptr<Command> completion_command();
 std::unique_ptr<Command> wait_command();
@@ -47,6 +48,7 @@ struct Verb {
 inline constexpr auto verbs = std::to_array<Verb>({
     {"run", "Run a plan, or go on with its unfinished run (also: tgrun PLAN)", run_command},
     {"init", "Write a first plan that fits this repository", init_command},
+    {"import", "Print a plan made of a Task Master, Beads or Spec Kit list", import_command},
     {"validate", "Check a plan, and report all its errors", validate_command},
     {"graph", "Print a plan's graph", graph_command},
     {"list", "List the runs, newest first", list_command},

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace tgrun {
+
+/// Writes one YAML document that people can read and edit. In a map, keys and values take turns. Text must be
+/// valid UTF-8.
+class YamlWriter {
+ public:
+  enum class Layout : std::uint8_t { block, line };
+
+  YamlWriter();
+  ~YamlWriter();
+
+  YamlWriter& text(std::string_view text);
+  void map(const std::function<void()>& write_entries, Layout layout = Layout::block);
+  void list(const std::function<void()>& write_items, Layout layout = Layout::block);
+
+  /// An empty text is left out, with its key.
+  void field(std::string_view key, std::string_view value) {
+    if (!value.empty()) text(key).text(value);
+  }
+
+  [[nodiscard]] std::string finish();
+
+ private:
+  struct Emitter;
+  std::unique_ptr<Emitter> emitter_;
+};
+
+}  // namespace tgrun
