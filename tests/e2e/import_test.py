@@ -107,6 +107,9 @@ class Import(Project):
             self.assertEqual(self.imported("\ufeff\r\n" + text.replace("\n", "\r\n") + "\r\n\r\n")[0],
                              self.imported(text)[0])
 
+    def test_no_break_spaces_hide_no_heading_and_no_checkbox(self):
+        self.assertEqual(self.imported(SPEC_KIT.replace(" ", "\u00a0"))[0], self.imported(SPEC_KIT)[0])
+
     def test_any_text_reaches_the_worker_as_it_was(self):
         text = "a: b # c\n```\n\ttab \x1b[31m \u2028 🚤\n```\n- ${HOME} \"'"
         self.imported(bead("a", description=text))

@@ -86,12 +86,24 @@ std::optional<Entry> read_checkbox(std::string_view line, Place place) {
   return entry;
 }
 
+/// Text that was pasted from a web page has no-break spaces, and a heading with one would be missed.
+std::string with_plain_spaces(std::string_view text) {
+  std::string plain;
+  while (!text.empty()) {
+    const bool is_no_break = consume(text, "\u00A0");
+    plain += is_no_break ? ' ' : text.front();
+    text.remove_prefix(is_no_break ? 0 : 1);
+  }
+  return plain;
+}
+
 class SectionReader {
  public:
   explicit SectionReader(Diagnostics& diagnostics) : diagnostics_(&diagnostics) {}
 
   std::vector<Section> read(std::string_view text) {
-    for (std::uint32_t number = 1; !text.empty(); ++number) read_line(take_until(text, '\n'), {number, 1});
+    for (std::uint32_t number = 1; !text.empty(); ++number)
+      read_line(with_plain_spaces(take_until(text, '\n')), {number, 1});
     if (fence_.open() || is_in_comment_)
       diagnostics_->error(
           hidden_from_,

@@ -29,6 +29,10 @@ export class Camera {
       .clickDistance(4)
       .wheelDelta((event: WheelEvent) => Math.max(-0.3, Math.min(0.3, -event.deltaY * 0.01)))
       .filter((event: MouseEvent) => (event.type === "wheel" ? event.ctrlKey || event.metaKey : !event.button))
+      // During a drag the browser moves a picture of the graph. Kept for a zoom too, that would blur the text.
+      .on("start end", ({ type, sourceEvent }: D3ZoomEvent<HTMLElement, unknown>) => {
+        if (sourceEvent instanceof MouseEvent && sourceEvent.type !== "wheel") world.style.willChange = type === "start" ? "transform" : "";
+      })
       .on("zoom", (event: D3ZoomEvent<HTMLElement, unknown>) => {
         if (event.sourceEvent) this.isFitted = false;
         this.show();
