@@ -85,7 +85,7 @@ def main() -> None:
     rounds = parser.parse_args().rounds
     subprocess.run([ROOT / "scripts/build", "--tests"], check=True)
     sys.path.append(str(ROOT / "tests"))
-    from support.browser import start_chromium  # type: ignore[import-not-found]
+    from support.browser import start_chromium  # type: ignore[import]
 
     with tempfile.TemporaryDirectory() as temporary, start_chromium() as browser:
         os.environ["TGRUN_HOME"] = f"{temporary}/store"

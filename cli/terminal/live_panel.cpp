@@ -60,8 +60,8 @@ std::vector<TaskIndex> active_tasks(const RunState& state) {
   std::vector<TaskIndex> tasks;
   std::ranges::copy_if(state.graph.tasks(), std::back_inserter(tasks),
                        [&](TaskIndex task) { return is_active(state.graph.status(task)); });
-  std::ranges::stable_sort(tasks, {}, [&](TaskIndex task) {
-    return std::pair(!state.waits_for_person(task), state.graph.status(task) == waiting);
+  std::ranges::sort(tasks, {}, [&](TaskIndex task) {
+    return std::tuple(!state.waits_for_person(task), state.graph.status(task) == waiting, task);
   });
   return tasks;
 }

@@ -32,7 +32,7 @@ std::string clipped(std::string_view text, std::size_t columns) {
   std::size_t width = fits ? 0 : 1;
   for (const char32_t c : utf8::utf8to32(text)) {
     width += columns_of(c);
-if (width > columns) break;
+    if (width > columns) break;
     kept += c < U' ' ? U' ' : c;
   }
   return utf8::utf32to8(kept) + (fits || columns == 0 ? "" : "…");
