@@ -199,7 +199,7 @@ bool Orchestrator::follow_steerings() {
     scheduler_->start_over(state(), active_tasks());
     for (const TaskIndex task : active_tasks()) advance(task);  // Any that a pause has held.
   }
-  steerings_.drop_waiting();
+  if (is_stopping() || closing_) steerings_.drop_waiting();
   return true;
 }
 

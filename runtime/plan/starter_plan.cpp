@@ -5,8 +5,7 @@
 #include "runtime/json/json_reader.hpp"
 #include "runtime/json/json_writer.hpp"
 #include "runtime/plan/guard_reader.hpp"
-#include "runtime/plan/roster.hpp"
-#include "runtime/process/environment.hpp"
+#include "runtime/steps/preflight.hpp"
 #include "runtime/text/ascii.hpp"
 
 namespace tgrun {
@@ -92,10 +91,7 @@ std::string as_yaml(std::string_view text) {
 }
 
 std::string worker_lines(const Path& folder) {
-  std::vector<std::string> found;
-  for (const WorkerSpec& worker : Roster::built_in().workers) {
-    if (Environment().has_program(worker.name, folder)) found.push_back(worker.name);
-  }
+  const auto found = installed_agent_clis(folder);
   return fmt::format(
       "# Who does the work, unless --worker or your config names one. {}\n# worker: {}\n",
       found.empty() ? "No agent CLI is on PATH." : fmt::format("On PATH: {}.", fmt::join(found, ", ")),

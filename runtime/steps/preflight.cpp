@@ -16,10 +16,7 @@ namespace {
 
 /// tgrun never picks a paid provider by itself, so it only says which there are.
 Error nobody_named(const Plan& plan, const TaskSpec& task) {
-  std::vector<std::string> installed;
-  for (const WorkerSpec& worker : Roster::built_in().workers) {
-    if (Environment().has_program(worker.name, plan.workdir)) installed.push_back(worker.name);
-  }
+  const auto installed = installed_agent_clis(plan.workdir);
   const std::string_view key = task.prompt.empty() ? "reviewer" : "worker";
   const std::string found = installed.empty() ? "No agent CLI is on PATH"
                                               : fmt::format("Found on PATH: {}", fmt::join(installed, ", "));
@@ -120,6 +117,14 @@ Result<> preflight(const std::shared_ptr<const Plan>& plan) {
     }
   }
   return {};
+}
+
+std::vector<std::string> installed_agent_clis(const std::string& directory) {
+  std::vector<std::string> names;
+  for (const WorkerSpec& worker : Roster::built_in().workers) {
+    if (Environment().has_program(worker.name, directory)) names.push_back(worker.name);
+  }
+  return names;
 }
 
 bool has_known_cost(const Plan& plan, const WorkerSpec& worker) {

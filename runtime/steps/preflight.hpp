@@ -11,6 +11,9 @@ namespace tgrun {
 /// or not installed, a variable that is not set, a context file that no earlier task could make.
 [[nodiscard]] Result<> preflight(const std::shared_ptr<const Plan>& plan);
 
+/// The agent CLIs that PATH leads to, seen from `directory`.
+[[nodiscard]] std::vector<std::string> installed_agent_clis(const std::string& directory);
+
 /// Whether what the worker spends can be told, going by its entry alone.
 [[nodiscard]] bool has_known_cost(const Plan& plan, const WorkerSpec& worker);
 
