@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(tgrun VERSION 0.1.0 LANGUAGES CXX)
 
 option(TGRUN_TESTS "Build the tests" OFF)
+option(TGRUN_UNITY "Compile each folder as one unit, which builds faster from cold" ON)
 
 set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)

@@ -8,7 +8,7 @@
 namespace tgrun {
 namespace {
 
-ModelCall call_of(JsonValue tokens) {
+ModelCall call_counted_in(JsonValue tokens) {
   return call_with_total_input({}, json_count(tokens["input_tokens"]),
                                json_count(tokens["cached_input_tokens"]), json_count(tokens["output_tokens"]),
                                json_count(tokens["cache_write_input_tokens"]));
@@ -71,7 +71,7 @@ void CodexWorker::hear(JsonValue line) {
   said.retrying = reconnects ? std::optional(fault_of(json_text(line["message"]))) : std::nullopt;
   if (type == "thread.started") thread_ = json_text(line["thread_id"]);
   if (type == "item.completed") hear_item(line["item"]);
-  if (type == "turn.completed") said.set_totals({call_of(line["usage"])});
+  if (type == "turn.completed") said.set_totals({call_counted_in(line["usage"])});
   if (type == "turn.failed") said.fault = fault_of(json_text(line["error"]["message"]));
   said.is_complete |= type == "turn.completed" || type == "turn.failed";
 }
@@ -102,7 +102,7 @@ bool CodexWorker::look_aside() {
     const JsonValue info = line["payload"]["info"];
     if (json_text(line["type"]) == "turn_context") transcript().model = json_text(line["payload"]["model"]);
     if (json_text(line["payload"]["type"]) == "token_count" && is_there(info)) {
-      transcript().add_call(json_source(info["total_token_usage"]), call_of(info["last_token_usage"]));
+      transcript().add_call(json_source(info["total_token_usage"]), call_counted_in(info["last_token_usage"]));
     }
   });
 }
