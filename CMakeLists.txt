@@ -17,7 +17,7 @@ tgrun_add_floor(messages)
 
 tgrun_add_floor(runtime ON messages EXCEPT runtime/process/keeper/)
 target_link_libraries(tgrun_runtime PUBLIC fmt::fmt simdjson::simdjson Threads::Threads
-                      PRIVATE CURL::libcurl tgrun::yaml tgrun::xxhash ZLIB::ZLIB)
+                      PRIVATE CURL::libcurl SQLite::SQLite3 tgrun::yaml tgrun::xxhash ZLIB::ZLIB)
 target_compile_definitions(tgrun_runtime PRIVATE TGRUN_BUILT_IN="${PROJECT_BINARY_DIR}")
 
 tgrun_add_floor(actors ON runtime messages)

@@ -87,6 +87,7 @@ Engine::~Engine() {
 Result<Run> Engine::start(const RunRequest& request) {
   TGRUN_TRY(check_request(request, options_));
   const Plan& plan = *request.plan;
+  const std::string submitted = request.submission ? request.submission->task : "";
   Opening opening{
       .plan = request.plan,
       .max_workers = std::min(options_.max_workers, plan.max_parallel.value_or(options_.max_workers)),
@@ -94,9 +95,13 @@ Result<Run> Engine::start(const RunRequest& request) {
       .retry = request.retry,
       .note = repair_utf8(request.note),
       .allow_red_base = request.allow_red_base,
-      .has_sandbox = TGRUN_TRY(vet(request.plan, request.budget_usd.has_value(), options_, services_)),
+      .has_sandbox =
+          TGRUN_TRY(vet(request.plan, request.budget_usd.has_value(), options_, services_, submitted)),
       .budget_usd = request.budget_usd,
-      .lifts_pause = request.lifts_pause};
+      .lifts_pause = request.lifts_pause,
+      .submission = request.submission,
+      .planning = request.planning,
+      .keeps_guards = request.keeps_guards};
 
   std::vector<Event> written;
   HeldRun held = TGRUN_TRY(hold_run_for(request, options_, services_, written));
@@ -114,7 +119,7 @@ Result<Run> Engine::start(const RunRequest& request) {
   opening.plan = TGRUN_TRY(with_added_tasks(request.plan, *held.recorder.state().plan));
   const bool has_budget = request.budget_usd || held.recorder.state().callers_budget_usd;
   if (opening.plan != request.plan)
-    opening.has_sandbox = TGRUN_TRY(vet(opening.plan, has_budget, options_, services_));
+    opening.has_sandbox = TGRUN_TRY(vet(opening.plan, has_budget, options_, services_, submitted));
   TGRUN_TRY(check_prices(*opening.plan, has_budget));
   auto workspace = TGRUN_TRY(
       services_.open_workspace({&held.folder, &held.recorder.state(), request.base, request.from}, opening));
@@ -130,6 +135,12 @@ Result<Run> Engine::start(const RunRequest& request) {
   const auto context = std::make_shared<RunContext>(
       services_,
       StepSetting{held.folder, std::move(workspace), services_.launcher.get(), plan.secrets, precautions});
+  if (services_.open_lore) {
+    context->setting.lore = services_.open_lore(
+        options_.store, *opening.plan,
+        [logger = options_.logger](const std::string& warning) { logger->warn("{}", warning); });
+  }
+  context->is_remembered = request.is_remembered;
   context->lock = std::move(held.lock);
   context->log = std::move(held.log);
   context->logger = options_.logger;
@@ -170,7 +181,8 @@ Result<RunState> Engine::foresee(const RunRequest& request) const {
   TGRUN_TRY(
       record_opening(recorder, {.plan = TGRUN_TRY(with_added_tasks(request.plan, *recorder.state().plan)),
                                 .only = request.only,
-                                .retry = request.retry}));
+                                .retry = request.retry,
+                                .submission = request.submission}));
   return recorder.take_state();
 }
 

@@ -47,6 +47,11 @@ struct RunRequest {
 
   std::optional<double> budget_usd;  ///< In place of the plan's. A resume keeps it.
   bool lifts_pause = false;          ///< Otherwise a run that was paused starts so.
+
+  std::optional<Submission> submission;     ///< Check this work, and start no other task.
+  std::optional<PlanningCounted> planning;  ///< For a new run, what its plan cost.
+  bool keeps_guards = false;  ///< Refuse an edit of the plan that weakens a check of the run, as for a model.
+  bool is_remembered = true;  ///< Whether the project's memory learns from it.
 };
 
 struct Restored {

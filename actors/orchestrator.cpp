@@ -43,7 +43,7 @@ Orchestrator::behavior_type Orchestrator::make_behavior() {
   proceed();
   return {
       [this](StepReport& report) { on_report(std::move(report)); },
-      [this](const UsageReport& report) { on_usage(report); },
+      [this](NewsReport& report) { on_news(std::move(report)); },
       [this](WakeDue /*due*/) {
         wake_due_ = false;
         proceed();
@@ -53,6 +53,8 @@ Orchestrator::behavior_type Orchestrator::make_behavior() {
       [this](Synced synced) {
         release(awaiting_sync_, synced.seq);
         steerings_.answer_up_to(synced.seq);
+        synced_ = synced.seq;
+        if (!scheduler_->aside().empty()) proceed();
       },
       [this](LogFailed& failure) { on_log_failure(std::move(failure.error)); },
       [this](LogClosed /*closed*/) {
@@ -121,11 +123,26 @@ void Orchestrator::take_loss(TaskIndex task, StepLost lost) {
   record({event_of(state(), task, std::move(lost))});
 }
 
-void Orchestrator::on_usage(const UsageReport& report) {
-  if (!is_running(report.task, report.used.dispatch)) return;
-  record({event_of(state(), report.task, report.used)});
+void Orchestrator::on_news(NewsReport report) {
+  if (!is_running(report.task, std::visit([](const auto& news) { return news.dispatch; }, report.news)))
+    return;
+  // A worker may give up on a call just as a person decides on it.
+  if (std::holds_alternative<CallDecided>(report.news) && state().tasks[report.task].open_call() == nullptr)
+    return;
+  if (std::holds_alternative<CallHeld>(report.news)) scheduler_->step_aside(report.task);
+  record({event_of(state(), report.task,
+                   std::visit([](auto& news) -> EventBody { return std::move(news); }, report.news))});
   hold_to_budget();
   proceed();
+}
+
+/// A held call goes ahead once the decision is safe in the log, and its task has a place again.
+void Orchestrator::pass_decisions_on() {
+  for (const TaskIndex task : std::set(scheduler_->aside())) {
+    const auto& call = state().tasks[task].call;
+    if (call && call->decided && call->decided_seq <= synced_ && scheduler_->step_back(task))
+      tell(active_.at(task).actor, *call->decided);
+  }
 }
 
 /// A worker that has reported nothing so far may only do so at its end, and is left to finish what is paid
@@ -214,8 +231,8 @@ bool Orchestrator::put_down_recalled_tasks() {
 void Orchestrator::spawn_actor(ActiveTask& task) {
   task.scope = std::make_shared<TaskScope>(
       run_, [self = self(), index = task.grant.task] { tell(self, TaskSettled{index}); },
-      [self = self(), index = task.grant.task](const StepUsage& used) {
-        tell(self, UsageReport{index, used});
+      [self = self(), index = task.grant.task](StepNews news) {
+        tell(self, NewsReport{index, std::move(news)});
       });
   task.actor = spawn<TaskActor, caf::monitored>(std::weak_ptr(task.scope), ReportTaker(self()));
   task_of_actor_[task.actor.id()] = task.grant.task;
@@ -301,6 +318,7 @@ void Orchestrator::halt(Error error) {
 /// Ends every handler: starts what may start, hands the new events to the journal, and notices the end.
 void Orchestrator::proceed() {
   const bool may_grant = follow_steerings() && !state().is_paused && !closing_;
+  pass_decisions_on();
   while (may_grant && !is_stopping()) {
     const auto grant = scheduler_->grant(state(), run_->services->clock());
     record(scheduler_->take_waits());
@@ -355,6 +373,7 @@ void Orchestrator::finish() {
     run_->completion->outcome = std::unexpected(*error_);
   } else {
     run_->completion->outcome = std::make_shared<const RunState>(recorder_.take_state());
+    remember(run_, *run_->completion->outcome);
   }
   quit();
 }

@@ -13,7 +13,7 @@
 
 namespace tgrun {
 
-using OrchestratorHandle = Takes<StepReport, UsageReport, WakeDue, TaskSettled, Written, Synced, LogFailed,
+using OrchestratorHandle = Takes<StepReport, NewsReport, WakeDue, TaskSettled, Written, Synced, LogFailed,
                                  LogClosed, Cancel, Steer, SnapshotDue>;
 
 struct RunPolicy {
@@ -51,7 +51,7 @@ class Orchestrator final : public Actor<OrchestratorHandle> {
   [[nodiscard]] std::vector<TaskIndex> active_tasks() const;
 
   void on_report(StepReport report);
-  void on_usage(const UsageReport& report);
+  void on_news(NewsReport report);
   void on_death(caf::actor_id actor);
   void on_settled(TaskIndex task);
   void on_log_failure(Error error);
@@ -61,6 +61,7 @@ class Orchestrator final : public Actor<OrchestratorHandle> {
   void take_loss(TaskIndex task, StepLost lost);
   void take_result(TaskIndex task, StepFinished finished);
   void hold_to_budget();
+  void pass_decisions_on();
   void spawn_actor(ActiveTask& task);
   void advance(TaskIndex task);
   void retire(TaskIndex task);
@@ -89,6 +90,7 @@ class Orchestrator final : public Actor<OrchestratorHandle> {
   std::deque<HeldOrder> awaiting_write_;
   std::deque<HeldOrder> awaiting_sync_;  ///< Before a worker is paid or the tip moves.
   SteeringQueue steerings_;
+  std::uint64_t synced_ = 0;
 
   std::optional<RunEnded> ending_;
   std::optional<Error> error_;

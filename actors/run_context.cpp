@@ -24,4 +24,9 @@ void notify(const RunContext& run, Event event) {
   });
 }
 
+void remember(const std::shared_ptr<RunContext>& run, std::shared_ptr<const RunState> state) {
+  if (!run->is_remembered || !run->setting.lore) return;
+  run->services->steps->post([run, state = std::move(state)] { run->setting.lore->learn_from(*state); });
+}
+
 }  // namespace tgrun

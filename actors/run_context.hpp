@@ -53,6 +53,7 @@ struct RunContext {
   std::shared_ptr<const Plan> plan;                ///< As this engine took it up.
   std::shared_ptr<Helm> helm;
   std::shared_ptr<void> control;
+  bool is_remembered = true;
 };
 
 /// Hands events that are in the log to the subscriber, and to the plan's `notify` command.
@@ -61,13 +62,16 @@ void announce(const RunContext& run, std::vector<Event> events);
 /// The command does not hold the run's lock, since it or the person that it calls may want to steer the run.
 void notify(const RunContext& run, Event event);
 
+/// Adds the ended run to its project's memory, off this thread. The run is not finished before that.
+void remember(const std::shared_ptr<RunContext>& run, std::shared_ptr<const RunState> state);
+
 /// Held by the orchestrator for a task, and by the task's step while it works; the task's actors only borrow
 /// it. So its end says that no process of the task lives, and that none can start.
 class TaskScope {
  public:
   TaskScope(std::shared_ptr<RunContext> run, std::function<void()> on_end,
-            std::function<void(const StepUsage&)> on_usage)
-      : run_(std::move(run)), on_end_(std::move(on_end)), on_usage_(std::move(on_usage)) {}
+            std::function<void(StepNews)> on_news)
+      : run_(std::move(run)), on_end_(std::move(on_end)), on_news_(std::move(on_news)) {}
   TaskScope(const TaskScope&) = delete;
   TaskScope& operator=(const TaskScope&) = delete;
   ~TaskScope() {
@@ -78,12 +82,12 @@ class TaskScope {
   void end_silently() { on_end_ = nullptr; }
 
   /// Straight to the orchestrator, so that what a cancelled step used is counted though its actors are gone.
-  void report(const StepUsage& used) const { on_usage_(used); }
+  void report(StepNews news) const { on_news_(std::move(news)); }
 
  private:
   std::shared_ptr<RunContext> run_;
   std::function<void()> on_end_;
-  std::function<void(const StepUsage&)> on_usage_;
+  std::function<void(StepNews)> on_news_;
 };
 
 }  // namespace tgrun

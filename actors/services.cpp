@@ -56,7 +56,8 @@ Result<Services> Services::of_this_machine() {
                             Opening& opening) { return tgrun::open_workspace(*launcher, request, opening); },
       .probe_sandbox =
           [launcher](const Path& scratch_file) { return Sandbox::probe(*launcher, scratch_file); },
-      .open_control = ControlSocket::open};
+      .open_control = ControlSocket::open,
+      .open_lore = Lore::of};
 }
 
 }  // namespace tgrun

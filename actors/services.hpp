@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "runtime/concurrency/background.hpp"
+#include "runtime/context/lore.hpp"
 #include "runtime/control/helm.hpp"
 #include "runtime/process/launcher.hpp"
 #include "runtime/state/recorder.hpp"
@@ -32,6 +33,9 @@ struct Services {
   std::function<Result<>(const Path& scratch_file)> probe_sandbox;
   /// Lets other processes steer a run, until what it gives is let go.
   std::function<Result<std::shared_ptr<void>>(const RunFolder&, std::shared_ptr<Helm>)> open_control;
+
+  /// The skills and the memory for a run of this plan. Without it, there are none.
+  std::function<std::shared_ptr<const Lore>(const Store&, const Plan&, Lore::Warn)> open_lore;
 
   /// The real ones.
   [[nodiscard]] static Result<Services> of_this_machine();

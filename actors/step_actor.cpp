@@ -24,8 +24,9 @@ StepActor::behavior_type StepActor::make_behavior() {
             quit();
           },
           [this](CutShort /*cut*/) { stop_.request_stop(); },
+          [this](CallDecided& decided) { controls_.decide(std::move(decided)); },
           [this](LookDue due) {
-            look_();
+            controls_.look();
             remind(look_interval, due);
           }};
 }
@@ -40,12 +41,10 @@ void StepActor::begin() {
   auto report = [scope, self = self(), task = order_.task, dispatch = order_.step.dispatch](StepEnd end) {
     tell(self, StepReport{task, dispatch, std::move(end)});
   };
-  auto on_usage = [scope, dispatch = order_.step.dispatch](const Usage& usage) {
-    scope->report({dispatch, usage});
-  };
+  auto on_news = [scope](StepNews news) { scope->report(std::move(news)); };
   if (!order_.step.worker.empty()) remind(look_interval, LookDue{});
-  look_ = perform(Step::of(std::move(order_), run.setting), *run.services->launcher, *run.services->steps,
-                  {stop_.get_token(), run.kill}, {std::move(report), std::move(on_usage)});
+  controls_ = perform(Step::of(std::move(order_), run.setting), *run.services->launcher, *run.services->steps,
+                      {stop_.get_token(), run.kill}, {std::move(report), std::move(on_news)});
 }
 
 void StepActor::on_exit() {

@@ -4,11 +4,12 @@
 
 #include "actors/actor.hpp"
 #include "actors/run_context.hpp"
+#include "runtime/steps/perform.hpp"
 
 namespace tgrun {
 
 using ReportTaker = Takes<StepReport>;
-using StepHandle = Takes<StepReport, CutShort, LookDue>;
+using StepHandle = Takes<StepReport, CutShort, LookDue, CallDecided>;
 
 /// An executor, a gate or a reviewer: fresh for one dispatch, and the owner of its processes. Its exit, for
 /// whatever reason, ends them. What the roles do differently is in runtime/steps.
@@ -28,7 +29,7 @@ class StepActor final : public Actor<StepHandle> {
   std::weak_ptr<TaskScope> scope_;
   ReportTaker task_;
   std::stop_source stop_;
-  std::function<void()> look_;
+  StepControls controls_;
 };
 
 }  // namespace tgrun

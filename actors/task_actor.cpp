@@ -12,6 +12,9 @@ TaskActor::behavior_type TaskActor::make_behavior() {
           [this](StepReport& report) { tell(orchestrator_, std::move(report)); },
           [this](CutShort cut) {
             if (step_) tell(step_, cut);
+          },
+          [this](CallDecided& decided) {
+            if (step_) tell(step_, std::move(decided));
           }};
 }
 

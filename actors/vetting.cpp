@@ -18,6 +18,16 @@ Result<> check_names(const Plan& plan, const std::vector<std::string>& names) {
   return {};
 }
 
+std::shared_ptr<const Plan> checks_alone(const Plan& plan, std::string_view id) {
+  auto part = std::make_shared<Plan>(plan);
+  std::erase_if(part->tasks, [&](const TaskSpec& task) { return task.id != id; });
+  for (TaskSpec& task : part->tasks) {
+    task.prompt.clear();
+    task.tools.clear();
+  }
+  return part;
+}
+
 }  // namespace
 
 Result<> check_request(const RunRequest& request, const EngineOptions& options) {
@@ -31,8 +41,8 @@ Result<> check_request(const RunRequest& request, const EngineOptions& options) 
 }
 
 Result<bool> vet(const std::shared_ptr<const Plan>& plan, bool has_budget, const EngineOptions& options,
-                 const Services& services) {
-  TGRUN_TRY(preflight(plan));
+                 const Services& services, std::string_view submitted) {
+  TGRUN_TRY(preflight(submitted.empty() ? plan : checks_alone(*plan, submitted)));
   TGRUN_TRY(check_prices(*plan, has_budget || plan->budget_usd));
   const auto probe = [&]() -> Result<> {
     TGRUN_TRY(make_private_folder(options.store.runs()));

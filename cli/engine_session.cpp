@@ -39,6 +39,7 @@ Arguments EngineSession::arguments() {
       {"--allow-red-base", &allow_red_base_, "Start even if the plan's validation is red before any work"},
       {"--apply", &apply_, "When all is done, bring the work into your checkout"},
       {"--detach", &detach_, "Go on in the background once the run has started, and print its id"},
+      {"--stop-with", &stop_with_, "Cancel the run when this process ends", "PID"},
       {"--dash", &dash_, "Serve the dashboard while the run lasts, and print its address"},
       {"-q,--quiet", &quiet_, "Print only failures"},
       {"--json", &json_, "Print the events on standard output, a JSON object a line"},
@@ -80,24 +81,38 @@ Subscriber EngineSession::subscriber() const {
   };
 }
 
+Result<RunState> EngineSession::foresee(const RunRequest& request) const {
+  return TGRUN_TRY(Engine::create(TGRUN_TRY(engine_options())))->foresee(request);
+}
+
 Result<int> EngineSession::rehearse(RunRequest request) const {
   request.only = only_;
-  request.budget_usd = TGRUN_TRY(read_dollars("--budget", budget_));
-  const RunState state = TGRUN_TRY(TGRUN_TRY(Engine::create(TGRUN_TRY(engine_options())))->foresee(request));
-  json_ ? print_data(dry_run_json(state)) : print_result(dry_run_view(state));
+  request.budget_usd = TGRUN_TRY(budget_usd());
+  const RunState state = TGRUN_TRY(foresee(request));
+  const auto lore = Lore::of(TGRUN_TRY(Store::of_user()), *state.plan, [](const std::string& warning) {
+    print_note("tgrun: warning: " + warning + '\n');
+  });
+  json_ ? print_data(dry_run_json(state, *lore)) : print_result(dry_run_view(state, *lore));
   return exit_status::ok;
 }
 
-Result<int> EngineSession::drive(RunRequest request) const {
+Result<> EngineSession::check() const {
+  TGRUN_TRY(read_count("-j", jobs_));
+  TGRUN_TRY(budget_usd());
+  if (!detach_ || !apply_) return {};
+  return bad_input(
+      "--apply would change your files at a moment that you do not expect. Use `tgrun wait && tgrun apply`.");
+}
+
+Result<int> EngineSession::drive(RunRequest request,
+                                 const std::function<Result<>(const ChosenRun&)>& at_end) const {
   request.only = only_;
   request.fail_fast = fail_fast_;
-  request.budget_usd = TGRUN_TRY(read_dollars("--budget", budget_));
+  request.budget_usd = TGRUN_TRY(budget_usd());
   request.allow_red_base = allow_red_base_;
   request.subscriber = subscriber();
-  if (detach_ && apply_)
-    return bad_input(
-        "--apply would change your files at a moment that you do not expect. Use `tgrun wait && tgrun "
-        "apply`.");
+  TGRUN_TRY(check());
+
   std::optional<Detachment> detachment;
   if (detach_) {
     auto half = TGRUN_TRY(Detachment::fork());
@@ -106,11 +121,13 @@ Result<int> EngineSession::drive(RunRequest request) const {
   }
 
   Interrupts interrupts;
+  const auto owner = TGRUN_TRY(read_count("--stop-with", stop_with_));
   const EngineOptions options = TGRUN_TRY(engine_options());
   const auto dashboard = dash_ ? TGRUN_TRY(DashboardServer::start(options.store, {})) : nullptr;
   const auto engine = TGRUN_TRY(Engine::create(options));
   const Run run = TGRUN_TRY(engine->start(request));
   interrupts.direct_to(run);
+  const std::jthread tether = owner ? cancel_with(*owner, run) : std::jthread();
   announce(run, dashboard ? dashboard->url() + "#run=" + run.id() : "");
   if (detachment) detachment->let_go(run.folder().engine_output());
 
@@ -118,6 +135,7 @@ Result<int> EngineSession::drive(RunRequest request) const {
   const RunOutcome outcome = run.wait();
   view.reset();
   auto status = report(run, outcome);
+  if (at_end && outcome) TGRUN_TRY(at_end({run.folder(), **outcome}));
   if (dashboard) dashboard->let_pages_catch_up();
   return status;
 }
@@ -154,26 +172,6 @@ Result<int> EngineSession::report(const Run& run, const RunOutcome& outcome) con
     return exit_status::not_done;
   }
   return applies ? apply_run({run.folder(), state}, {}, false) : exit_status_of(state);
-}
-
-Result<RunRequest> request_to_resume(const RunChoice& choice, const Staffing& picked) {
-  const RunState state = TGRUN_TRY(choice.read()).state;
-  const Origin& origin = state.origin;
-  RunRequest request{.plan = state.plan, .resume = TGRUN_TRY(choice.folder()).id()};
-  if (path_exists(origin.plan_file)) {
-    PlanInput input{origin.plan_file, state.plan->picked};
-    if (!picked.workers.empty()) input.picked.workers = picked.workers;
-    if (!picked.reviewer.empty()) input.picked.reviewer = picked.reviewer;
-    request.plan = std::make_shared<Plan>(TGRUN_TRY(input.load_or_complain(origin.directory)));
-  } else if (state.tasks.empty()) {
-    return bad_input(
-        fmt::format("run {} was stopped before it logged its plan; start it again", *request.resume));
-  } else if (picked != Staffing()) {
-    return bad_input("--worker and --reviewer need the run's plan file, and there is none");
-  } else if (!origin.plan_file.empty()) {
-    print_note(fmt::format("{} is gone, so the run goes on under the plan in its log.\n", origin.plan_file));
-  }
-  return request;
 }
 
 }  // namespace tgrun::cli

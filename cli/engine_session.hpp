@@ -12,13 +12,20 @@ class EngineSession {
   [[nodiscard]] Arguments arguments();
 
   /// Prints the run's progress and summary, and gives the exit status.
-  [[nodiscard]] Result<int> drive(RunRequest request) const;
+  /// `at_end` is called in the process that has run it.
+  [[nodiscard]] Result<int> drive(RunRequest request,
+                                  const std::function<Result<>(const ChosenRun&)>& at_end = {}) const;
+  /// Refuses a bad option, for a verb that would otherwise pay before it finds one.
+  [[nodiscard]] Result<> check() const;
+  [[nodiscard]] Result<std::optional<double>> budget_usd() const { return read_dollars("--budget", budget_); }
+  [[nodiscard]] bool is_quiet() const { return quiet_; }
 
   /// Refuses the options that only a new engine could heed, for a verb that has found the run live.
   [[nodiscard]] Result<> check_nothing_is_set(const Staffing& picked) const;
 
   [[nodiscard]] bool prints_json() const { return json_; }
 
+  [[nodiscard]] Result<RunState> foresee(const RunRequest& request) const;
   /// Prints what the request would do, and does none of it.
   [[nodiscard]] Result<int> rehearse(RunRequest request) const;
 
@@ -34,6 +41,7 @@ class EngineSession {
   std::vector<std::string> only_;
   std::string log_level_;
   std::string log_file_;
+  std::string stop_with_;
   bool fail_fast_ = false;
   bool allow_red_base_ = false;
   bool apply_ = false;
@@ -42,9 +50,5 @@ class EngineSession {
   bool quiet_ = false;
   bool json_ = false;
 };
-
-/// A request to go on with a run: under its plan file as it is now, or under the logged plan if there is no
-/// file.
-[[nodiscard]] Result<RunRequest> request_to_resume(const RunChoice& choice, const Staffing& picked);
 
 }  // namespace tgrun::cli

@@ -1,7 +1,11 @@
 #include "cli/interrupts.hpp"
 
+#include <array>
+
 #include <poll.h>
 #include <pthread.h>
+#include <sys/eventfd.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "cli/command.hpp"
@@ -58,6 +62,23 @@ void Interrupts::listen(const std::stop_token& stop, const Run& run) {
     std::this_thread::sleep_for(10ms);
   }
   ::_exit(exit_status::signal_base + first_signal);
+}
+
+void Interrupts::let_through() {
+  sigset_t none;
+  sigemptyset(&none);
+  pthread_sigmask(SIG_SETMASK, &none, nullptr);
+}
+
+std::jthread cancel_with(std::uint32_t process, Run run) {
+  return std::jthread([process, run = std::move(run)](const std::stop_token& stop) {
+    const Descriptor watched(static_cast<int>(::syscall(SYS_pidfd_open, process, 0)));
+    const Descriptor dismissal(::eventfd(0, EFD_CLOEXEC));
+    const std::stop_callback dismiss(stop, [&] { ::eventfd_write(dismissal.get(), 1); });
+    std::array<pollfd, 2> sources{{{watched.get(), POLLIN, 0}, {dismissal.get(), POLLIN, 0}}};
+    if (watched) TEMP_FAILURE_RETRY(::poll(sources.data(), sources.size(), -1));
+    if (!stop.stop_requested()) run.cancel();
+  });
 }
 
 }  // namespace tgrun::cli

@@ -16,6 +16,9 @@ class Interrupts {
 
   void direct_to(Run run);
 
+  /// For a program that goes on after its run, once all of these are gone.
+  static void let_through();
+
  private:
   void listen(const std::stop_token& stop, const Run& run);
 
@@ -23,5 +26,8 @@ class Interrupts {
 
   std::jthread listener_;
 };
+
+/// Cancels the run when that process ends, for as long as the thread is kept.
+[[nodiscard]] std::jthread cancel_with(std::uint32_t process, Run run);
 
 }  // namespace tgrun::cli

@@ -1,15 +1,13 @@
 #include "cli/plan_input.hpp"
 
+#include <fmt/format.h>
+
 #include "cli/terminal/console.hpp"
-#include "runtime/process/environment.hpp"
+#include "runtime/plan/grants.hpp"
+#include "runtime/text/ascii.hpp"
+#include "runtime/text/suggestion.hpp"
 
 namespace tgrun::cli {
-
-Path config_file() {
-  if (const auto config = own_variable("XDG_CONFIG_HOME")) return Path(*config) / "tgrun/config.yaml";
-  const auto home = own_variable("HOME");
-  return home ? Path(*home) / ".config/tgrun/config.yaml" : Path();
-}
 
 Argument PlanInput::file_argument() {
   return {.names = "PLAN",
@@ -24,9 +22,51 @@ Arguments PlanInput::pick_arguments() {
           {"--reviewer", &picked.reviewer, "Who reviews tasks that name no reviewer", "NAME"}};
 }
 
+Argument PlanInput::tools_argument() {
+  return {"--tools", &tools, "The servers that a model's plan may grant, such as @websearch (default: none)",
+          "LIST"};
+}
+
+Arguments PlanInput::model_arguments() {
+  return {
+      {"--from-model", &is_from_model, "A model wrote this: refuse whatever would reach beyond the sandbox"},
+      tools_argument()};
+}
+
+std::vector<std::string> PlanInput::pick_options() const {
+  std::vector<std::string> options;
+  std::ranges::transform(picked.workers, std::back_inserter(options),
+                         [](const std::string& name) { return "--worker=" + name; });
+  if (!picked.reviewer.empty()) options.push_back("--reviewer=" + picked.reviewer);
+  return options;
+}
+
+std::vector<std::string> PlanInput::model_options() const {
+  std::vector<std::string> options{"--from-model"};
+  for (const std::string& list : tools) options.push_back("--tools=" + list);
+  return options;
+}
+
+Result<LoadOptions> PlanInput::load_options(const Path& directory) const {
+  LoadOptions options{
+      .directory = directory, .config = TGRUN_TRY(load_config(config_file())), .picked = picked};
+  if (!is_from_model)
+    return tools.empty() ? Result<LoadOptions>(options) : bad_input("--tools goes with --from-model");
+  ModelBounds& bounds = options.bounds.emplace(ModelBounds{.picked = picked});
+  const auto& servers = options.config.servers;
+  for (const std::string& list : tools) {
+    for (const std::string_view typed : split(list, ',')) {
+      if (!bounds.tools.emplace_back(granted_name(trim(typed), servers)).empty()) continue;
+      return bad_input(
+          fmt::format("--tools: \"{}\" is not under \"mcp_servers\" in {}.{}", typed, config_file().native(),
+                      did_you_mean(trim(typed, " @"), servers | std::views::transform(&McpServer::name))));
+    }
+  }
+  return options;
+}
+
 Result<LoadedPlan> PlanInput::load(const Path& directory) const {
-  return load_plan(
-      file, {.directory = directory, .config = TGRUN_TRY(load_config(config_file())), .picked = picked});
+  return load_plan(file, TGRUN_TRY(load_options(directory)));
 }
 
 Result<Plan> PlanInput::load_or_complain(const Path& directory) const {

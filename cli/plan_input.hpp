@@ -5,17 +5,23 @@
 
 namespace tgrun::cli {
 
-/// The user's config, which need not exist.
-[[nodiscard]] Path config_file();
-
 /// The plan that a command is given, and who is picked to work on it.
 struct PlanInput {
   std::string file;
   Staffing picked;
+  bool is_from_model = false;
+  std::vector<std::string> tools;  ///< What a model may grant, as typed.
 
   [[nodiscard]] Argument file_argument();
   [[nodiscard]] Arguments pick_arguments();
+  [[nodiscard]] Argument tools_argument();
+  [[nodiscard]] Arguments model_arguments();
 
+  /// The same choices, for another tgrun.
+  [[nodiscard]] std::vector<std::string> pick_options() const;
+  [[nodiscard]] std::vector<std::string> model_options() const;
+
+  [[nodiscard]] Result<LoadOptions> load_options(const Path& directory) const;
   /// With the user's config. `directory` is where a plan with no `workdir` works.
   [[nodiscard]] Result<LoadedPlan> load(const Path& directory) const;
 

@@ -31,7 +31,7 @@ void declare(CLI::App& app, const Argument& argument) {
   } else {
     option =
         app.add_option(argument.names, *std::get<std::vector<std::string>*>(argument.target), argument.help);
-    option->allow_extra_args(false);
+    option->allow_extra_args(!argument.names.starts_with('-'));
   }
   // An unset shell variable must not fall back on a default, such as the latest run.
   option->check([](const std::string& value) { return value.empty() ? "the value is empty" : ""; });

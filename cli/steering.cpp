@@ -61,7 +61,7 @@ std::string describe_addition(const RunState& state, const Plan& addition) {
   return text;
 }
 
-std::string describe(const Steering& steering, const RunState& state) {
+std::string describe(const Steering& steering, const RunState& state, bool was_call) {
   const std::string& id = steering.task;
   switch (steering.verb) {
     case cancel:
@@ -78,9 +78,15 @@ std::string describe(const Steering& steering, const RunState& state) {
       return fmt::format("Task {} is reopened in the live run. To watch it: {}\n", id,
                          command_for("wait", {}, state.id));
     case add: return describe_addition(state, *steering.addition);
-    case approve: return fmt::format("Task {} is approved.\n", id);
+    case approve: return fmt::format("Task {} {}.\n", id, was_call ? "may make its call" : "is approved");
+    case submit:
+      return fmt::format("Task {} goes to its checks in the live run. To watch it: {}\n", id,
+                         command_for("wait", {}, state.id));
+    case edit:
+    case summarize: return {};
     case reject: break;
   }
+  if (was_call) return fmt::format("The call of task {} is rejected, and its worker is told why.\n", id);
   const TaskIndex task = *state.graph.find(id);
   const bool is_last = state.tasks[task].charged_attempts >= state.spec(task).max_attempts;
   return fmt::format(
@@ -89,7 +95,8 @@ std::string describe(const Steering& steering, const RunState& state) {
               : ", and its next attempt is told why.");
 }
 
-Result<> report(const RunFolder& folder, const Steering& steering, bool is_live, bool json) {
+Result<> report(const RunFolder& folder, const Steering& steering, bool is_live, bool json,
+                bool was_call = false) {
   if (steering.verb == cancel && steering.task.empty() && own_variable("TGRUN_RUN") != folder.id()) {
     while (RunLock::is_held(folder) && TGRUN_TRY(read_run(folder)).status == RunStatus::running)
       std::this_thread::sleep_for(std::chrono::milliseconds(50));
@@ -104,7 +111,7 @@ Result<> report(const RunFolder& folder, const Steering& steering, bool is_live,
                '\n');
     return {};
   }
-  print_note(describe(steering, state));
+  print_note(describe(steering, state, was_call));
   if (!is_live && state.graph.progress().unended() > 0)
     print_note(fmt::format("The run is stopped. To go on: {}\n", command_for("resume", {}, state.id)));
   return {};
@@ -112,11 +119,19 @@ Result<> report(const RunFolder& folder, const Steering& steering, bool is_live,
 
 }  // namespace
 
-Result<int> steer(const RunFolder& folder, const Steering& steering, bool json) {
+Result<bool> steer_silently(const RunFolder& folder, const Steering& steering) {
   const auto engine = TGRUN_TRY(
       Engine::create({.store = Store(folder.store()), .logger = TGRUN_TRY(make_engine_log({}, {}))}));
-  const bool is_live = TGRUN_TRY(engine->steer(folder.id(), TGRUN_TRY(checked(folder, steering))));
-  TGRUN_TRY(report(folder, steering, is_live, json));
+  return engine->steer(folder.id(), TGRUN_TRY(checked(folder, steering)));
+}
+
+Result<int> steer(const RunFolder& folder, const Steering& steering, bool json) {
+  bool was_call = false;
+  if (steering.verb == approve || steering.verb == reject) {
+    const RunState before = TGRUN_TRY(read_run(folder));
+    was_call = before.tasks[TGRUN_TRY(before.find_task(steering.task))].open_call() != nullptr;
+  }
+  TGRUN_TRY(report(folder, steering, TGRUN_TRY(steer_silently(folder, steering)), json, was_call));
   return exit_status::ok;
 }
 

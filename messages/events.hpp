@@ -83,6 +83,19 @@ struct TasksAdded {
   bool has_sandbox = false;
 };
 
+/// What it cost to make the plan, in a run of its own.
+struct PlanningCounted {
+  static constexpr std::string_view type = "planning_counted";
+  RunId run;
+  std::optional<Usage> usage;
+};
+
+/// The last word of whoever asked for the run. It proves nothing, and lapses when work reopens.
+struct RunSummarized {
+  static constexpr std::string_view type = "run_summarized";
+  std::string summary;
+};
+
 /// The working directory is being put back to `checkpoint`; `saved` holds what it was before.
 struct WorkspaceRestored {
   static constexpr std::string_view type = "workspace_restored";
@@ -126,6 +139,49 @@ struct StepUsage {
   DispatchId dispatch{};
   Usage usage;
 };
+
+enum class MemoryKind : std::uint8_t { lesson, fact, episode };
+constexpr auto names_of(MemoryKind /*tag*/) {
+  return std::array{"lesson", "fact", "episode"};
+}
+
+/// An entry of the project's memory, as a worker was told it.
+struct Recollection {
+  std::int64_t id = 0;
+  MemoryKind kind = MemoryKind::lesson;
+  std::string text;
+};
+
+/// What an executor's prompt holds beyond the plan.
+struct StepBriefed {
+  static constexpr std::string_view type = "step_briefed";
+  DispatchId dispatch{};
+  std::vector<std::string> skills;
+  std::vector<Recollection> recalled;
+};
+
+/// The executor wants a tool that needs a person's word, and waits.
+struct CallHeld {
+  static constexpr std::string_view type = "call_held";
+  DispatchId dispatch{};
+  std::uint32_t call = 0;  ///< From 1, within the dispatch.
+  std::string server;
+  std::string tool;
+  std::string arguments;
+};
+
+struct CallDecided {
+  enum class Decision : std::uint8_t { rejected, approved, withdrawn };
+
+  static constexpr std::string_view type = "call_decided";
+  DispatchId dispatch{};
+  std::uint32_t call = 0;
+  Decision decision = Decision::rejected;
+  std::string why;
+};
+constexpr auto names_of(CallDecided::Decision /*tag*/) {
+  return std::array{"rejected", "approved", "withdrawn"};
+}
 
 /// The task's next step needs a worker whose provider has turned it away.
 struct TaskWaiting {
@@ -207,11 +263,24 @@ struct WorkSupplied {
   std::string commit;
 };
 
-using EventBody = std::variant<RunCreated, PlanSet, RunStarted, RunEnded, WorkspaceRestored, AttemptStarted,
-                               StepStarted, StepFinished, StepLost, AttemptFailed, TaskDone, TaskFailed,
-                               TaskBlocked, TaskReopened, WorkDiscarded, BaseSet, NoteAdded, WorkSupplied,
-                               StepUsage, TaskWaiting, RunPaused, PauseLifted, TasksAdded, TaskCancelled,
-                               TaskSkipped, ApprovalAsked, AttemptApproved, AttemptRejected>;
+/// Someone has done the task in the shared folder. This report takes the place of the next executor's.
+struct ReportSubmitted {
+  static constexpr std::string_view type = "report_submitted";
+  std::string report;
+};
+
+struct TaskEdited {
+  static constexpr std::string_view type = "task_edited";
+  TaskEdit edit;
+};
+
+using EventBody =
+    std::variant<RunCreated, PlanSet, RunStarted, RunEnded, WorkspaceRestored, AttemptStarted, StepStarted,
+                 StepFinished, StepLost, AttemptFailed, TaskDone, TaskFailed, TaskBlocked, TaskReopened,
+                 WorkDiscarded, BaseSet, NoteAdded, WorkSupplied, StepUsage, TaskWaiting, RunPaused,
+                 PauseLifted, TasksAdded, TaskCancelled, TaskSkipped, ApprovalAsked, AttemptApproved,
+                 AttemptRejected, PlanningCounted, RunSummarized, StepBriefed, CallHeld, CallDecided,
+                 ReportSubmitted, TaskEdited>;
 
 struct Event {
   EventBody body;

@@ -20,6 +20,16 @@ void add_new(std::vector<T>& items, const std::vector<T>& more, std::string T::*
 
 }  // namespace
 
+void TaskEdit::apply_to(TaskSpec& task) const {
+  if (!title.empty()) task.title = title;
+  if (!prompt.empty()) task.prompt = prompt;
+  if (!run.empty()) task.run = run;
+  for (const std::string& dependency : more_deps) {
+    if (std::ranges::count(task.deps, dependency) == 0) task.deps.push_back(dependency);
+  }
+  task.priority = priority.value_or(task.priority);
+}
+
 std::vector<Check> Plan::checks_of(const TaskSpec& task) const {
   return joined(task.validation, validation);
 }

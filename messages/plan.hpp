@@ -102,10 +102,22 @@ struct TaskSpec {
   std::string agent;               ///< Empty for the default role.
   std::vector<std::string> tools;  ///< Names of MCP servers, and perhaps `websearch_grant`.
   std::optional<double> budget_usd;
-  bool approve = false;   ///< A person has to agree before it lands, or is done.
-  bool is_added = false;  ///< It came to the run by `add`, and is in no plan file.
+  bool approve = false;        ///< A person has to agree before it lands, or is done.
+  bool is_added = false;       ///< It came to the run by `add`, and is in no plan file.
+  bool is_from_model = false;  ///< It was held to the bounds of a plan that a model wrote.
 
   bool operator==(const TaskSpec&) const = default;
+};
+
+/// A change to a task's work. What is empty stays as it is, and nothing here reaches the task's checks.
+struct TaskEdit {
+  std::string title;
+  std::string prompt;
+  std::string run;
+  std::vector<std::string> more_deps;
+  std::optional<int> priority;
+
+  void apply_to(TaskSpec& task) const;
 };
 
 /// The keys that a plan spells out, under the names that stand for them in its variables. They are never
@@ -143,6 +155,7 @@ struct Plan {
   std::vector<std::string> allowed_commands;
   Secrets secrets;
   std::string notify;
+  bool is_memory_off = false;
   TaskSettings defaults;  ///< Filled into its tasks already, and kept for those that are added.
 
   bool operator==(const Plan&) const = default;

@@ -11,17 +11,31 @@ namespace tgrun {
 
 /// What a run's owner may ask of it. No verb makes a task done.
 struct Steering {
-  enum class Verb : std::uint8_t { cancel, pause, resume, retry, skip, add, approve, reject };
+  enum class Verb : std::uint8_t {
+    cancel,
+    pause,
+    resume,
+    retry,
+    skip,
+    add,
+    approve,
+    reject,
+    submit,
+    edit,
+    summarize
+  };
 
   Verb verb = Verb::cancel;
   std::string task;    ///< With none, `cancel` is for the whole run.
-  std::string text;    ///< A note for a retry, or the reason for a rejection.
+  std::string text;    ///< A note for a retry, the reason for a rejection, a report or a summary.
   std::string commit;  ///< For a retry, a person's work.
   std::shared_ptr<const Plan> addition;
+  TaskEdit edit;
 };
 
 constexpr auto names_of(Steering::Verb /*tag*/) {
-  return std::array{"cancel", "pause", "resume", "retry", "skip", "add", "approve", "reject"};
+  return std::array{"cancel",  "pause",  "resume", "retry", "skip",     "add",
+                    "approve", "reject", "submit", "edit",  "summarize"};
 }
 
 /// Is called once a steering is refused, or is in the synced log. It must not block. If the run ends first,

@@ -29,6 +29,7 @@ struct StepOrder {
   bool is_repeat = false;  ///< An earlier dispatch of this step was lost, perhaps half way.
 
   std::optional<double> allowance_usd;  ///< What is left of the budgets that the step falls under.
+  std::string submitted;  ///< The report of someone who did the work, for the executor step to pass on.
 
   // For a check.
   Check check;
@@ -67,9 +68,12 @@ struct StepReport {
   StepEnd end;
 };
 
-struct UsageReport {
+/// What a step tells of itself while it runs.
+using StepNews = std::variant<StepUsage, StepBriefed, CallHeld, CallDecided>;
+
+struct NewsReport {
   TaskIndex task{};
-  StepUsage used;
+  StepNews news;
 };
 
 }  // namespace tgrun

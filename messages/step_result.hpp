@@ -42,6 +42,8 @@ constexpr bool has_process(Role role) {
   return is_check(role) || role == Role::executor || role == Role::reviewer;
 }
 
+inline constexpr int timed_out_code = 124;
+
 /// How a process ended.
 struct Exit {
   int code = 0;  ///< As a shell gives it: 128 + the signal for a killed process, 124 after a time-out.

@@ -97,6 +97,8 @@ struct McpServer {
   std::vector<std::string> argv;
   std::vector<Variable> env;
   std::vector<std::string> tools;  ///< If any, the only ones that may be used.
+  /// Patterns for the tools that need a person's word: `<name>/<tool>`, or one that is meant for any server.
+  std::vector<std::string> ask;
 
   bool operator==(const McpServer&) const = default;
 };

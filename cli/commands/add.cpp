@@ -11,12 +11,13 @@ namespace {
 class AddCommand final : public Command {
  public:
   Arguments arguments() override {
-    return {{.names = "FILE",
-             .target = &file_,
-             .help = "A task, a list of tasks, or a map with \"tasks\"; - for standard input",
-             .required = true},
-            run_.argument(),
-            json_flag(json_)};
+    return Arguments{{.names = "FILE",
+                      .target = &input_.file,
+                      .help = "A task, a list of tasks, or a map with \"tasks\"; - for standard input",
+                      .required = true},
+                     run_.argument(),
+                     json_flag(json_)} +
+           input_.model_arguments();
   }
 
   Result<int> run() override {
@@ -27,7 +28,11 @@ class AddCommand final : public Command {
     if (!current || !current->plan)
       current = LoadedPlan{Plan(), Diagnostics(), TGRUN_TRY(load_config(config_file()))};
 
-    LoadedPlan loaded = parse_addition(TGRUN_TRY(read_source(file_)), file_, *state.plan, current->roster);
+    input_.picked = state.plan->picked;
+    const LoadOptions options = TGRUN_TRY(input_.load_options(state.origin.directory));
+    // A model could have written a worker of its own into the file.
+    LoadedPlan loaded = parse_addition(TGRUN_TRY(read_source(input_.file)), input_.file, *state.plan,
+                                       options.bounds ? options.config : current->roster, options.bounds);
     print_note(loaded.diagnostics.text());
     if (!loaded.plan) return bad_input("");
     loaded.plan->secrets = current->plan->secrets;
@@ -37,7 +42,7 @@ class AddCommand final : public Command {
   }
 
  private:
-  std::string file_;
+  PlanInput input_;
   RunChoice run_;
   bool json_ = false;
 };

@@ -38,6 +38,13 @@ std::unique_ptr<Command> skip_command();
 std::unique_ptr<Command> add_command();
 std::unique_ptr<Command> approve_command();
 std::unique_ptr<Command> reject_command();
+std::unique_ptr<Command> submit_command();
+std::unique_ptr<Command> do_command();
+std::unique_ptr<Command> plan_command();
+std::unique_ptr<Command> mcp_command();
+std::unique_ptr<Command> skill_command();
+std::unique_ptr<Command> memory_command();
+std::unique_ptr<Command> tools_command();
 
 struct Verb {
   const char* name;
@@ -47,6 +54,8 @@ struct Verb {
 
 inline constexpr auto verbs = std::to_array<Verb>({
     {"run", "Run a plan, or go on with its unfinished run (also: tgrun PLAN)", run_command},
+    {"do", "Carry out a goal: as one verified task, or by a plan that you approve", do_command},
+    {"plan", "Have a worker write the plan for a goal", plan_command},
     {"init", "Write a first plan that fits this repository", init_command},
     {"import", "Print a plan made of a Task Master, Beads or Spec Kit list", import_command},
     {"validate", "Check a plan, and report all its errors", validate_command},
@@ -65,6 +74,7 @@ inline constexpr auto verbs = std::to_array<Verb>({
     {"retry", "Do one task again, and all that depends on it", retry_command},
     {"skip", "Set a task aside, and all that depends on it", skip_command},
     {"add", "Add tasks to a run", add_command},
+    {"submit", "Hand a task that you did yourself to its gate and its reviewer", submit_command},
     {"approve", "Let a task that waits for you go on", approve_command},
     {"reject", "Send a task that waits for you back, with the reason", reject_command},
     {"diff", "Print what a run, or one task, changed", diff_command},
@@ -72,11 +82,15 @@ inline constexpr auto verbs = std::to_array<Verb>({
     {"verify", "Hold each done task's commit against the log, and run its gate again", verify_command},
     {"restore", "Put the working directory back to how it was before a task", restore_command},
     {"replay", "Check an event log, and show the state that it gives", replay_command},
+    {"memory", "List, search and forget what this project has learned", memory_command},
     {"prune", "Remove old runs", prune_command},
     {"doctor", "Check this machine, and with a plan its setup and gates, spending nothing", doctor_command},
+    {"mcp", "Serve tgrun to an agent, over MCP on the standard streams", mcp_command},
+    {"skill", "Print or install a SKILL.md that teaches an agent to use tgrun", skill_command},
     {"schema", "Print the plan's JSON Schema, for editors", schema_command},
     {"completion", "Print a completion script for bash or zsh", completion_command},
     {"agent", "Run the built-in agent on the task in standard input", agent_command},
+    {"tools", "Serve a worker its tools; the engine starts this", tools_command},
 });
 
 }  // namespace tgrun::cli

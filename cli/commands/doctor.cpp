@@ -35,7 +35,7 @@ class DoctorCommand final : public Command {
     const Plan plan = plan_.file.empty() ? Plan{.workers = TGRUN_TRY(load_config(config_file())).workers}
                                          : TGRUN_TRY(plan_.load_or_complain(std::filesystem::current_path()));
     const auto launcher = TGRUN_TRY(KeeperPool::create());
-    const Path store = TGRUN_TRY(Store::of_user()).runs().parent_path();
+    const Path store = TGRUN_TRY(Store::of_user()).home();
     const TemporaryFile scratch(store / "doctor" / fmt::format("tgrun-doctor-{}", ::getpid()));
 
     for (Symptom& symptom : examine_machine(*launcher, store, scratch.path())) tell(std::move(symptom));

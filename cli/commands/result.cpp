@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "cli/commands/commands.hpp"
+#include "cli/final_reports.hpp"
 #include "cli/run_choice.hpp"
 #include "cli/stored_output.hpp"
 #include "cli/terminal/console.hpp"
@@ -9,15 +10,6 @@
 
 namespace tgrun::cli {
 namespace {
-
-std::vector<TaskIndex> final_tasks(const TaskGraph& graph) {
-  const auto is_wanted = [&](TaskIndex task) { return graph.status(task) != TaskStatus::skipped; };
-  std::vector<TaskIndex> tasks;
-  std::ranges::copy_if(graph.tasks(), std::back_inserter(tasks), [&](TaskIndex task) {
-    return is_wanted(task) && std::ranges::none_of(graph.dependants(task), is_wanted);
-  });
-  return tasks;
-}
 
 /// Until a task is done, its report is only its executor's word, and so is no result.
 bool has_result(const RunState& state, TaskIndex task) {

@@ -1,6 +1,7 @@
 #include "cli/commands/commands.hpp"
 #include "cli/engine_session.hpp"
 #include "cli/plan_input.hpp"
+#include "cli/requests.hpp"
 #include "cli/steering.hpp"
 
 namespace tgrun::cli {
@@ -9,15 +10,18 @@ namespace {
 class ResumeCommand final : public Command {
  public:
   Arguments arguments() override {
-    return Arguments{run_.argument()} + session_.arguments() + plan_.pick_arguments();
+    return Arguments{run_.argument()} + session_.arguments() + plan_.pick_arguments() +
+           plan_.model_arguments();
   }
 
   Result<int> run() override {
     const auto [folder, state] = TGRUN_TRY(run_.read());
     if (state.status == RunStatus::running) TGRUN_TRY(session_.check_nothing_is_set(plan_.picked));
+    if (state.is_paused && plan_.is_from_model)
+      return bad_input("a person has paused the run, and only they can resume it");
     if (TGRUN_TRY(steer_if_live(folder, {Steering::Verb::resume}, session_.prints_json())))
       return exit_status::ok;
-    RunRequest request = TGRUN_TRY(request_to_resume(run_, plan_.picked));
+    RunRequest request = TGRUN_TRY(request_to_resume(run_, plan_));
     request.lifts_pause = true;
     return session_.drive(std::move(request));
   }

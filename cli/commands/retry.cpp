@@ -3,6 +3,7 @@
 #include "cli/commands/commands.hpp"
 #include "cli/engine_session.hpp"
 #include "cli/plan_input.hpp"
+#include "cli/requests.hpp"
 #include "cli/run_repository.hpp"
 #include "cli/steering.hpp"
 #include "runtime/workspace/open_workspace.hpp"
@@ -21,12 +22,12 @@ class RetryCommand final : public Command {
                      {"--from", &from_,
                       "Take this commit of yours as the attempt; it is still gated and reviewed", "REF"},
                      run_.argument()} +
-           session_.arguments() + plan_.pick_arguments();
+           session_.arguments() + plan_.pick_arguments() + plan_.model_arguments();
   }
 
   Result<int> run() override {
     if (TGRUN_TRY(retry_if_live())) return exit_status::ok;
-    RunRequest request = TGRUN_TRY(request_to_resume(run_, plan_.picked));
+    RunRequest request = TGRUN_TRY(request_to_resume(run_, plan_));
     request.retry = {task_};
     request.note = note_;
     request.from = from_;

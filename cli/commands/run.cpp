@@ -1,6 +1,7 @@
 #include "cli/commands/commands.hpp"
 #include "cli/engine_session.hpp"
 #include "cli/plan_input.hpp"
+#include "cli/requests.hpp"
 
 namespace tgrun::cli {
 namespace {
@@ -13,19 +14,13 @@ class RunCommand final : public Command {
                {"--fresh", &fresh_, "Start a new run even if the last is unfinished"},
                {"--dry-run", &dry_run_, "Print the order and the prompts, and start nothing"},
                {"--base", &base_, "Start from this commit, and not from your files as they are", "REF"}} +
-           session_.arguments() + plan_.pick_arguments();
+           session_.arguments() + plan_.pick_arguments() + plan_.model_arguments();
   }
 
   Result<int> run() override {
-    const Path directory = std::filesystem::current_path();
-    RunRequest request{.plan = std::make_shared<Plan>(TGRUN_TRY(plan_.load_or_complain(directory))),
-                       .directory = directory,
-                       .fresh = fresh_,
-                       .base = base_};
-    // A pipe has no name that would lead to the same plan again.
-    if (std::error_code error; plan_.file != "-" && std::filesystem::is_regular_file(plan_.file, error)) {
-      request.plan_file = std::filesystem::canonical(plan_.file, error);
-    }
+    RunRequest request = TGRUN_TRY(request_to_run(plan_));
+    request.fresh = fresh_;
+    request.base = base_;
     return dry_run_ ? session_.rehearse(std::move(request)) : session_.drive(std::move(request));
   }
 

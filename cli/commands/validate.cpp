@@ -37,7 +37,7 @@ class ValidateCommand final : public Command {
   Arguments arguments() override {
     return Arguments{
                plan_.file_argument(), {"--strict", &strict_, "Treat warnings as errors"}, json_flag(json_)} +
-           plan_.pick_arguments();
+           plan_.pick_arguments() + plan_.model_arguments();
   }
 
   Result<int> run() override {

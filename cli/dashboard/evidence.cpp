@@ -76,7 +76,10 @@ void write_evidence_fields(JsonWriter& json, const RunFolder& folder, const RunS
   const std::string& id = state.graph.id(task);
   json.field("id", id);
   write_contract_fields(json, state, task);
-  json.field("cause", or_null(describe_cause(state, task)));
+  const CallHeld* call = state.tasks[task].open_call();
+  json.field("cause",
+             or_null(call == nullptr ? describe_cause(state, task)
+                                     : "Its worker wants to call " + printable(describe_call(*call))));
   json.field("commit", or_null(state.commit_of(task)));
   json.field("next", next_commands(state, task));
   json.key("attempts").objects(state.tasks[task].attempts, [&](const Attempt& attempt) {

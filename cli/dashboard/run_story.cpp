@@ -12,6 +12,7 @@ namespace {
 std::string note_for_card(const RunState& state, TaskIndex task) {
   const TaskState& progress = state.tasks[task];
   const TaskStatus status = state.graph.status(task);
+  if (const CallHeld* call = progress.open_call()) return "for approval of " + call->tool;
   if (const StepRecord* step = progress.running_step())
     return step->worker.empty() ? std::string(name_of(step->role)) : step->worker;
   if (status == TaskStatus::waiting)
@@ -74,7 +75,8 @@ Result<> RunStory::catch_up() {
 }
 
 void RunStory::add_frame(const Event& event) {
-  if (event.as<PlanSet>() != nullptr || event.as<TasksAdded>() != nullptr) {
+  if (event.as<PlanSet>() != nullptr || event.as<TasksAdded>() != nullptr ||
+      event.as<TaskEdited>() != nullptr) {
     outline_seq_ = event.seq;
     cards_.resize(state().tasks.size());
   }

@@ -22,10 +22,11 @@ std::uint32_t next_attempt(const TaskState& task) {
 }
 
 /// With stand-ins for what only the run can give.
-std::string prompt_of(const RunState& state, TaskIndex task) {
+std::string prompt_of(const RunState& state, TaskIndex task, const Lore& lore) {
   const TaskSpec& spec = state.spec(task);
   if (spec.prompt.empty()) return {};
   Briefing briefing;
+  lore.add_to(briefing, spec);
   for (const std::string& dependency : spec.deps)
     briefing.reports[dependency] = fmt::format("<the report of {}>", dependency);
   for (const std::string& name : state.plan->context_of(spec))
@@ -34,7 +35,7 @@ std::string prompt_of(const RunState& state, TaskIndex task) {
                          briefing);
 }
 
-std::string describe_task(const RunState& state, TaskIndex task) {
+std::string describe_task(const RunState& state, TaskIndex task, const Lore& lore) {
   const Plan& plan = *state.plan;
   const TaskSpec& spec = state.spec(task);
   const auto named = [](const std::string& worker) { return worker.empty() ? "none is named" : worker; };
@@ -48,12 +49,12 @@ std::string describe_task(const RunState& state, TaskIndex task) {
   for (const Check& check : plan.gate_of(spec)) text += indented(check.run, "   gate: ");
   if (spec.require_review) text += fmt::format("   reviewer: {}\n", named(plan.reviewer_of(spec, attempt)));
   if (spec.approve) text += "   then it waits for approval\n";
-  return text + indented(prompt_of(state, task), "   | ");
+  return text + indented(prompt_of(state, task, lore), "   | ");
 }
 
 }  // namespace
 
-std::string dry_run_view(const RunState& state) {
+std::string dry_run_view(const RunState& state, const Lore& lore) {
   const auto order = order_of_starts(state.graph);
   std::string text =
       fmt::format("{} with {}, in {} isolation. Nothing was started.\n",
@@ -63,11 +64,12 @@ std::string dry_run_view(const RunState& state) {
   if (!state.plan->setup.run.empty()) text += indented(state.plan->setup.run, "setup: ");
   if (!state.plan->notify.empty()) text += indented(state.plan->notify, "notify: ");
   std::size_t number = 0;
-  for (const TaskIndex task : order) text += fmt::format("\n{}. {}", ++number, describe_task(state, task));
+  for (const TaskIndex task : order)
+    text += fmt::format("\n{}. {}", ++number, describe_task(state, task, lore));
   return text;
 }
 
-std::string dry_run_json(const RunState& state) {
+std::string dry_run_json(const RunState& state, const Lore& lore) {
   return json_object([&](JsonWriter& json) {
            json.field("run", or_null(state.id));
            json.key("tasks").objects(order_of_starts(state.graph), [&](TaskIndex task) {
@@ -75,7 +77,7 @@ std::string dry_run_json(const RunState& state) {
              json.field("id", spec.id);
              json.field("deps", spec.deps);
              json.field("run", or_null(spec.run));
-             json.field("prompt", or_null(prompt_of(state, task)));
+             json.field("prompt", or_null(prompt_of(state, task, lore)));
              const auto gate = state.plan->gate_of(spec);
              json.field("gate", gate | std::views::transform(&Check::run));
            });

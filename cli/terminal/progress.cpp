@@ -4,6 +4,7 @@
 
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/status_view.hpp"
+#include "cli/terminal/task_view.hpp"
 #include "runtime/process/shell_words.hpp"
 #include "runtime/state/failure_text.hpp"
 #include "runtime/text/duration.hpp"
@@ -81,6 +82,8 @@ std::string ProgressLines::describe_task(const Event& event) {
     if (step->fault.kind == Fault::Kind::provider) return {};
     return line("lost", event, fmt::format("{} step: {}", name_of(step->role), step->fault.cause));
   }
+  if (const auto* told = event.as<StepBriefed>())
+    return tells_of_steps_ ? line("told", event, describe_briefing(*told)) : "";
   if (const auto* wait = event.as<TaskWaiting>())
     return line("waiting", event, describe_wait(wait->until, event.ts, wait->cause));
   if (const auto* failure = event.as<AttemptFailed>()) {
@@ -107,6 +110,18 @@ std::string ProgressLines::describe_steering(const Event& event) {
     return line(
         "waiting", event,
         fmt::format("for `tgrun approve {0}`, or `tgrun reject {0} --why TEXT`", shell_word(event.task)));
+  if (const auto* call = event.as<CallHeld>()) {
+    return line("waiting", event, "to call " + describe_call(*call)) +
+           fmt::format("         `tgrun approve {0}`, or `tgrun reject {0} --why TEXT`\n",
+                       shell_word(event.task));
+  }
+  if (const auto* decided = event.as<CallDecided>()) {
+    using enum CallDecided::Decision;
+    if (decided->decision == withdrawn) return line("running", event, "its worker has withdrawn the call");
+    return line(name_of(decided->decision), event,
+                "its call" + (decided->why.empty() ? "" : ": " + decided->why));
+  }
+  if (event.as<TaskEdited>() != nullptr) return line("edited", event);
   if (const auto* rejection = event.as<AttemptRejected>()) return line("rejected", event, rejection->why);
   return event.as<AttemptApproved>() != nullptr ? line("approved", event) : "";
 }

@@ -5,7 +5,9 @@
 #include <fmt/chrono.h>
 #include <fmt/format.h>
 
+#include "cli/terminal/console.hpp"
 #include "cli/terminal/table.hpp"
+#include "cli/terminal/task_view.hpp"
 #include "runtime/process/wall_clock.hpp"
 #include "runtime/state/failure_text.hpp"
 #include "runtime/state/metrics.hpp"
@@ -39,6 +41,8 @@ std::string note_on(const RunState& state, TaskIndex task) {
   if (status == TaskStatus::done)
     return state.verified(task) ? "verified" : "unverified: it has no check or review";
   if (!progress.cause.empty()) return describe_cause(state, task);
+  if (const CallHeld* call = progress.open_call())
+    return "waits for approval to call " + headline(describe_call(*call), 200);
   if (const ProviderWait* wait = state.wait_of(progress.waits_for);
       wait != nullptr && status == TaskStatus::waiting) {
     return describe_wait(wait->until, wall_clock(), wait->cause);
@@ -129,6 +133,8 @@ std::string status_view(const RunState& state) {
   std::string text =
       fmt::format("{}\n{}{}", run_headline(state), state.cause, state.cause.empty() ? "" : "\n");
   const Spend spend = state.spend();
+  if (spend.of_planning().reported())
+    text += fmt::format("  planning: {}\n", describe_spend(spend.of_planning()));
   for (const Role role : {Role::executor, Role::reviewer}) {
     if (spend.of(role).reported())
       text += fmt::format("  {}s: {}\n", name_of(role), describe_spend(spend.of(role)));
@@ -136,7 +142,8 @@ std::string status_view(const RunState& state) {
   if (const auto budget = state.budget_usd())
     text +=
         fmt::format("  budget: {} of {} spent\n", format_dollars(state.billed_usd), format_dollars(*budget));
-  return text + describe_metrics(state) + '\n' + format_table(std::move(rows));
+  return text + describe_metrics(state) + '\n' + format_table(std::move(rows)) +
+         (state.summary.empty() ? "" : "\nSummary:\n" + indented(state.summary, "  "));
 }
 
 }  // namespace tgrun::cli

@@ -59,7 +59,7 @@ std::string run_summary(const RunState& state) {
     if (state.is_set_aside(task) && state.tasks[task].cause == id)
       text += fmt::format("\n{} stays skipped, with what depends on it, until: {}\n", id,
                           command_for("retry", id, state.id));
-    if (needs_approval(state, task))
+    if (needs_approval(state, task) || state.tasks[task].open_call() != nullptr)
       text += fmt::format("\n{} waits for: {}\n", id, command_for("approve", id, state.id));
   }
   if (state.status == RunStatus::interrupted && !state.cause.empty())

@@ -44,6 +44,8 @@ std::string describe_attempt(const Attempt& attempt, const std::string& task, co
   constexpr std::size_t max_lines = 20;
   std::string text = fmt::format("\nAttempt {}: {}{}{}\n", attempt.number, name_of(attempt.status),
                                  attempt.failure.empty() ? "" : ": ", attempt.failure);
+  if (attempt.briefing)
+    text += fmt::format("  Its executor was given {}.\n", describe_briefing(*attempt.briefing));
   for (const StepRecord& step : attempt.steps) {
     text += fmt::format("  {}\n", describe_step(step));
     if (!step.worker.empty())
@@ -80,11 +82,26 @@ std::string describe_step(const StepRecord& step) {
   return spend.reported() ? fmt::format("{} ({})", text, describe_spend(spend)) : text;
 }
 
+std::string describe_call(const CallHeld& call) {
+  return fmt::format("{} of {} with {}", call.tool, call.server,
+                     call.arguments.empty() ? "{}" : call.arguments);
+}
+
+std::string describe_briefing(const StepBriefed& told) {
+  std::vector<std::string> parts;
+  std::ranges::transform(told.skills, std::back_inserter(parts),
+                         [](const std::string& name) { return "the skill " + name; });
+  for (const Recollection& entry : told.recalled)
+    parts.push_back(fmt::format("{} {} from memory", name_of(entry.kind), entry.id));
+  return fmt::to_string(fmt::join(parts, ", "));
+}
+
 std::vector<std::string> next_commands(const RunState& state, TaskIndex task) {
   const auto command = [&](std::string_view verb) {
     return command_for(verb, state.graph.id(task), state.id);
   };
-  if (needs_approval(state, task)) return {command("approve"), command("reject --why TEXT")};
+  if (needs_approval(state, task) || state.tasks[task].open_call() != nullptr)
+    return {command("approve"), command("reject --why TEXT")};
   if (state.graph.status(task) == TaskStatus::failed) return {command("retry"), command("skip")};
   return {};
 }
@@ -106,7 +123,9 @@ std::string task_view(const RunState& state, TaskIndex task, const RunFolder& fo
     if (!attempt.base().empty())
       text += fmt::format("  Its work: {}\n", RunRefs(state.id).attempt(spec.id, attempt.number));
   }
-  if (needs_approval(state, task))
+  if (const CallHeld* call = progress.open_call())
+    text += fmt::format("\nIts worker wants to call {}\n", describe_call(*call));
+  if (needs_approval(state, task) || progress.open_call() != nullptr)
     text +=
         "\nIt waits for you:\n" + indented(fmt::to_string(fmt::join(next_commands(state, task), "\n")), "  ");
   return text;

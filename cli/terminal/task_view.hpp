@@ -16,6 +16,11 @@ namespace tgrun::cli {
 /// The part of that after the colon.
 [[nodiscard]] std::string describe_outcome(const StepRecord& step);
 
+/// "browser_click of browser with {…}".
+[[nodiscard]] std::string describe_call(const CallHeld& call);
+/// "the skill sql; lesson 4 from memory".
+[[nodiscard]] std::string describe_briefing(const StepBriefed& told);
+
 /// What its owner may want to type, where the task needs them.
 [[nodiscard]] std::vector<std::string> next_commands(const RunState& state, TaskIndex task);
 

@@ -1,5 +1,6 @@
 # Builds and tests a small C++ program. It needs no key and no network: two scripts stand in for the agents.
 name: quickstart
+memory: off  # With it, a second run would recall the lesson and pass at once.
 workdir: .
 isolation: shared  # It builds in out/, and adds no branch to this checkout.
 workers:

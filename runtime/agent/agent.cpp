@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "runtime/agent/lookups.hpp"
 #include "runtime/agent/toolbox.hpp"
 #include "runtime/text/ascii.hpp"
 #include "runtime/workers/provider_fault.hpp"
@@ -55,7 +56,8 @@ class Loop {
         listener_(&listener),
         provider_(job.endpoint.kind == WorkerKind::anthropic ? anthropic_messages() : openai_chat()),
         toolbox_(std::move(tools), job.session / "results",
-                 std::min<std::size_t>(max_result_bytes, job.context_tokens / 2), {job.endpoint.key}),
+                 std::min<std::size_t>(max_result_bytes, job.context_tokens / 2), {job.endpoint.key},
+                 job.reports),
         conversation_{instructions, repair_utf8(job.task), toolbox_.specs()} {
     conversation_.load(saved());
   }
@@ -165,6 +167,7 @@ class Loop {
 
 End work_on(const Job& job, const Listener& listener) {
   auto tools = workspace_tools(job.reach, job.can, job.policy);
+  if (!job.memory.empty()) tools.push_back(recall_tool(job.memory));
   for (const McpCommand& server : job.servers) {
     auto offered = McpClient::tools_of(server);
     if (!offered)

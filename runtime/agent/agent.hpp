@@ -20,7 +20,9 @@ struct Job {
   Abilities can;
   CommandPolicy policy;
   std::vector<McpCommand> servers;
-  Path session;  ///< A folder for the conversation. One that is there already goes on.
+  std::string memory;   ///< The file for `recall`.
+  std::string reports;  ///< The folder for `expand`.
+  Path session;         ///< A folder for the conversation. One that is there already goes on.
   std::uint32_t max_turns = default_max_turns;
   std::uint32_t context_tokens = default_context_tokens;
   std::optional<Price> price;

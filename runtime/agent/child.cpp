@@ -1,5 +1,6 @@
 #include "runtime/agent/child.hpp"
 
+#include <array>
 #include <csignal>
 #include <thread>
 
@@ -43,6 +44,19 @@ Result<ChildEnd> run_child(const std::vector<std::string>& argv, const Path& dir
   if (::pread(output.get(), end.output.data(), end.output.size(), 0) < 0)
     return bad_input(errno_message("read", "its output"));
   return end;
+}
+
+Result<PipedChild> PipedChild::start(const std::string& script) {
+  std::array<int, 2> in{};
+  std::array<int, 2> out{};
+  if (::pipe2(in.data(), O_CLOEXEC) != 0 || ::pipe2(out.data(), O_CLOEXEC) != 0)
+    return bad_input(errno_message("start", "it"));
+  const std::array theirs{Descriptor(in[0]), Descriptor(out[1])};
+  Spawn spawn(POSIX_SPAWN_SETPGROUP);
+  spawn.pass(in[0], STDIN_FILENO);
+  spawn.pass(out[1], STDOUT_FILENO);
+  return PipedChild{spawn.start("/bin/sh", {"sh", "-c", script}, Environment().entries()), Descriptor(in[1]),
+                    Descriptor(out[0])};
 }
 
 }  // namespace tgrun::agent

@@ -3,7 +3,10 @@
 #include <string>
 #include <vector>
 
+#include <sys/types.h>
+
 #include "messages/ids.hpp"
+#include "runtime/io/descriptor.hpp"
 #include "runtime/io/file.hpp"
 
 namespace tgrun::agent {
@@ -17,5 +20,14 @@ struct ChildEnd {
 /// Runs a program with no input. What it leaves in the background lives on, until the agent's keeper ends it.
 [[nodiscard]] Result<ChildEnd> run_child(const std::vector<std::string>& argv, const Path& directory,
                                          Duration timeout);
+
+/// A shell script in a process group of its own, with pipes to its standard input and from its output.
+struct PipedChild {
+  pid_t pid = 0;
+  Descriptor input;
+  Descriptor output;
+
+  [[nodiscard]] static Result<PipedChild> start(const std::string& script);
+};
 
 }  // namespace tgrun::agent

@@ -9,9 +9,8 @@
 #include <unistd.h>
 
 #include "messages/worker_spec.hpp"
+#include "runtime/agent/child.hpp"
 #include "runtime/json/json_writer.hpp"
-#include "runtime/process/environment.hpp"
-#include "runtime/process/spawn.hpp"
 #include "runtime/text/ascii.hpp"
 
 namespace tgrun::agent {
@@ -49,19 +48,8 @@ Result<std::vector<Tool>> McpClient::tools_of(const McpCommand& command) {
 }
 
 Result<std::shared_ptr<McpClient>> McpClient::start(const std::string& script) {
-  std::array<int, 2> in{};
-  std::array<int, 2> out{};
-  if (::pipe2(in.data(), O_CLOEXEC) != 0 || ::pipe2(out.data(), O_CLOEXEC) != 0)
-    return bad_input(errno_message("start", "it"));
-  pid_t pid = 0;
-  {
-    const std::array theirs{Descriptor(in[0]), Descriptor(out[1])};
-    Spawn spawn(POSIX_SPAWN_SETPGROUP);
-    spawn.pass(in[0], STDIN_FILENO);
-    spawn.pass(out[1], STDOUT_FILENO);
-    pid = spawn.start("/bin/sh", {"sh", "-c", script}, Environment().entries());
-  }
-  auto client = std::make_shared<McpClient>(pid, Descriptor(in[1]), Descriptor(out[0]));
+  auto [pid, input, output] = TGRUN_TRY(PipedChild::start(script));
+  auto client = std::make_shared<McpClient>(pid, std::move(input), std::move(output));
   TGRUN_TRY(client->request(
       "initialize",
       R"({"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"tgrun","version":"1"}})",
@@ -95,6 +83,7 @@ Result<std::string> McpClient::call(const std::string& tool, JsonValue arguments
   const std::string parameters = json_object([&](JsonWriter& json) {
     json.field("name", tool);
     json.key("arguments").raw(json_source(arguments));
+    json.key("_meta").raw(fmt::format(R"({{"progressToken":{}}})", last_id_ + 1));
   });
   const JsonValue result = TGRUN_TRY(request("tools/call", parameters, call_patience));
   std::string text;
@@ -112,9 +101,11 @@ Result<std::string> McpClient::call(const std::string& tool, JsonValue arguments
 Result<JsonValue> McpClient::request(std::string_view method, std::string_view parameters,
                                      Duration patience) {
   TGRUN_TRY(send(fmt::format(R"("id":{},"method":"{}","params":{})", ++last_id_, method, parameters)));
-  for (const Deadline deadline = std::chrono::steady_clock::now() + patience;;) {
+  for (Deadline deadline = std::chrono::steady_clock::now() + patience;;) {
     const JsonValue message = parser_.parse(TGRUN_TRY(next_line(deadline)));
     const std::string id = json_source(message["id"]);
+    if (json_text(message["method"]) == "notifications/progress")
+      deadline = std::chrono::steady_clock::now() + patience;
     if (const std::string_view asked = json_text(message["method"]); !asked.empty() && !id.empty()) {
       TGRUN_TRY(send(fmt::format(
           R"("id":{},{})", id,

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "runtime/agent/lookups.hpp"
 #include "runtime/text/ascii.hpp"
 #include "runtime/text/redactor.hpp"
 
@@ -16,19 +17,22 @@ constexpr const char* expand_name = "expand";
 }  // namespace
 
 Toolbox::Toolbox(std::vector<Tool> tools, Path folder, std::size_t max_bytes,
-                 std::vector<std::string> secrets)
+                 std::vector<std::string> secrets, Path reports)
     : tools_(std::move(tools)),
       folder_(std::move(folder)),
       max_bytes_(max_bytes),
       secrets_(std::move(secrets)),
+      reports_(std::move(reports)),
       kept_(list_folder(folder_).size()) {}
 
 std::vector<ToolSpec> Toolbox::specs() const {
   std::vector<ToolSpec> all;
   std::ranges::transform(tools_, std::back_inserter(all), &Tool::spec);
   all.push_back(
-      {expand_name, "Read on in a result that was cut or dropped, from a byte offset.",
-       R"({"type":"object","properties":{"handle":{"type":"string"},"offset":{"type":"integer"}},"required":["handle"]})"});
+      {expand_name,
+       "Read on from a byte offset: in a result that was cut or dropped, by its handle, or in the report of "
+       "a task that yours depends on.",
+       R"({"type":"object","properties":{"handle":{"type":"string"},"task":{"type":"string"},"offset":{"type":"integer"}}})"});
   return all;
 }
 
@@ -73,16 +77,11 @@ Result<std::string> Toolbox::attempt(ToolCall& call, bool may_be_cut) {
 }
 
 Result<std::string> Toolbox::expand(JsonValue arguments) const {
+  if (!json_text(arguments["task"]).empty()) return expand_tool(reports_, max_bytes_).run(arguments);
   const std::string handle = TGRUN_TRY(text_argument(arguments, "handle"));
   if (handle.empty() || !std::ranges::all_of(handle, is_alnum) || !path_exists(folder_ / handle))
     return bad_input("no result has that handle");
-  const std::string whole = TGRUN_TRY(read_file(folder_ / handle));
-  const std::size_t start = std::min<std::size_t>(json_count(arguments["offset"]), whole.size());
-  std::size_t end = std::min(start + max_bytes_, whole.size());
-  while (end < whole.size() && (static_cast<unsigned char>(whole[end]) & 0xC0U) == 0x80U)
-    ++end;  // To the end of a character.
-  return whole.substr(start, end - start) +
-         (end < whole.size() ? fmt::format("\n[More at offset {} of {}.]", end, whole.size()) : "");
+  return read_part(folder_ / handle, json_count(arguments["offset"]), max_bytes_);
 }
 
 }  // namespace tgrun::agent

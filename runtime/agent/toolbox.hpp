@@ -11,7 +11,8 @@ namespace tgrun::agent {
 class Toolbox {
  public:
   /// No result that it gives is much longer than `max_bytes`, or holds one of the `secrets`.
-  Toolbox(std::vector<Tool> tools, Path folder, std::size_t max_bytes, std::vector<std::string> secrets);
+  Toolbox(std::vector<Tool> tools, Path folder, std::size_t max_bytes, std::vector<std::string> secrets,
+          Path reports);
 
   [[nodiscard]] std::vector<ToolSpec> specs() const;
 
@@ -27,6 +28,7 @@ class Toolbox {
   Path folder_;
   std::size_t max_bytes_;
   std::vector<std::string> secrets_;
+  Path reports_;  ///< Of the task's dependencies, which `expand` reads too.
   std::size_t kept_;
   JsonParser parser_;
 };

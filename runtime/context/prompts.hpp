@@ -4,6 +4,7 @@
 #include <string>
 
 #include "messages/step_order.hpp"
+#include "runtime/context/skills.hpp"
 
 namespace tgrun {
 
@@ -11,6 +12,11 @@ namespace tgrun {
 struct Briefing {
   std::map<std::string, std::string, std::less<>> reports;  ///< By dependency.
   std::vector<std::pair<std::string, std::string>> files;   ///< `context`: a name and a content each.
+  bool has_cut_reports = false;
+
+  // For an executor.
+  std::vector<Skill> skills;
+  std::vector<Recollection> recalled;
 
   // For a reviewer.
   std::string claim;

@@ -40,7 +40,7 @@ void mark_as_added(TaskSpec& task, const Staffing& staffing) {
 }
 
 Plan read_addition(const Node& root, std::string_view text, const Path& file, Plan whole,
-                   LoadedPlan& loaded) {
+                   const std::optional<ModelBounds>& bounds, LoadedPlan& loaded) {
   Diagnostics& diagnostics = loaded.diagnostics;
   const bool is_one_task = has_key(root, "id");
   const bool has_settings = root.is(Node::Kind::map) && !is_one_task;
@@ -52,12 +52,13 @@ Plan read_addition(const Node& root, std::string_view text, const Path& file, Pl
                       "there is nothing to add: give a task, a list of tasks, or \"tasks\"");
     return {};
   }
+  if (bounds && has_settings) bounds->check(root, loaded.roster, diagnostics);
   const Roster roster = roster_for(fields, whole, loaded.roster);
   Plan addition{.phases = read_phases(fields["phases"])};
   whole.extend(addition);
 
   GuardReader guards(file, whole.workdir);
-  const TaskReader reader(whole, roster, guards, read_settings(fields, whole.defaults), diagnostics);
+  const TaskReader reader(whole, roster, guards, read_settings(fields, whole.defaults), diagnostics, bounds);
   const auto known = static_cast<std::ptrdiff_t>(whole.tasks.size());
   PerTask<TaskPlaces> places(whole.tasks.size());
   if (is_one_task) {
@@ -77,11 +78,12 @@ Plan read_addition(const Node& root, std::string_view text, const Path& file, Pl
 
 }  // namespace
 
-LoadedPlan parse_addition(std::string_view text, const Path& file, const Plan& plan, Roster roster) {
+LoadedPlan parse_addition(std::string_view text, const Path& file, const Plan& plan, Roster roster,
+                          const std::optional<ModelBounds>& bounds) {
   LoadedPlan loaded{.diagnostics = Diagnostics(file == "-" ? "<stdin>" : file), .roster = std::move(roster)};
   Document document(loaded.diagnostics);
   if (!parse_source(text, document, loaded.diagnostics)) return loaded;
-  Plan addition = read_addition(document.last(), text, file, plan, loaded);
+  Plan addition = read_addition(document.last(), text, file, plan, bounds, loaded);
   // The log holds no key, and a resume has no other place to find an added task.
   lift_secrets(addition);
   if (!addition.secrets.values.empty())

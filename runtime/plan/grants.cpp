@@ -38,18 +38,45 @@ McpServer read_server(const Field& entry) {
   if (fields["tools"].mentioned() && server.tools.empty())
     fields["tools"].reject("is empty; leave it out to allow all");
   if (fields["run"] && fields["args"]) fields["args"].reject(R"(goes with "command"; put them in "run")");
+  for (const std::string& tool : fields["ask"].names()) server.ask.push_back(server.name + '/' + tool);
   server.argv = fields["run"] ? std::vector<std::string>{"/bin/sh", "-c", fields["run"].command()}
                               : fields["command"].names();
   for (const Field& arg : fields["args"].items()) server.argv.push_back(arg.argument());
   return server;
 }
 
+std::vector<std::string> read_ask(const Field& field) {
+  std::vector<std::string> patterns;
+  if (field && field.node().is(Node::Kind::map)) {
+    for (const Field& entry : field.entries()) {
+      if (!entry) entry.reject(R"(needs a list of tools, or "*" for all)");
+      for (const std::string& tool : entry.names())
+        patterns.push_back(server_name(entry.key().text()) + '/' + tool);
+    }
+    return patterns;
+  }
+  for (const std::string& name : field.names()) patterns.push_back(server_name(name));
+  return patterns;
+}
+
+void add_ask(McpServer& server, const std::vector<std::string>& patterns) {
+  std::ranges::copy_if(patterns, std::back_inserter(server.ask), [&](const std::string& pattern) {
+    return !pattern.contains('/') || pattern.starts_with(server.name + '/');
+  });
+}
+
+std::string granted_name(std::string_view typed, const std::vector<McpServer>& servers) {
+  std::string name = server_name(typed);
+  if (find_named(servers, name) == nullptr && name.starts_with("mcp_")) name.erase(0, name.find('_') + 1);
+  return find_named(servers, name) != nullptr || name == websearch_grant ? name : "";
+}
+
 void read_grants(const Field& tools, const std::vector<McpServer>& servers, TaskSpec& task) {
   for (const Field& item : tools.items()) {
-    std::string name = server_name(item.filled_text());
-    if (find_named(servers, name) == nullptr && name.starts_with("mcp_")) name.erase(0, name.find('_') + 1);
-    if (find_named(servers, name) == nullptr && name != websearch_grant) {
-      const std::string hint = did_you_mean(name, servers | std::views::transform(&McpServer::name));
+    const std::string name = granted_name(item.filled_text(), servers);
+    if (name.empty()) {
+      const std::string hint =
+          did_you_mean(server_name(item.text()), servers | std::views::transform(&McpServer::name));
       item.reject(
           fmt::format("grants {}, which is not under \"mcp_servers\".{}", in_quotes(item.text()), hint));
     }

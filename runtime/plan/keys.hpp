@@ -47,11 +47,12 @@ inline constexpr auto worker = std::to_array<Key>({
 
 inline constexpr auto price = std::to_array<Key>({{"input"}, {"cached"}, {"cache_write"}, {"output"}});
 inline constexpr auto role = std::to_array<Key>({{"instructions"}, {"tools"}});
-inline constexpr auto server = std::to_array<Key>({{"command"}, {"args"}, {"run"}, {"env"}, {"tools"}});
+inline constexpr auto server = std::to_array<Key>({{"command"}, {"args"}, {"run"}, {"env"}, {"tools"}, {"ask"}});
 inline constexpr auto phase = std::to_array<Key>({{"id"}, {"title"}, {"description"}});
 
 inline constexpr auto config = std::to_array<Key>({
-    {"worker"}, {"reviewer"}, {"workers"}, {"policy"}, {"roles"}, {"mcp_servers"}, {"prices"}});
+    {"worker"}, {"reviewer"}, {"workers"}, {"policy"}, {"roles"}, {"mcp_servers"}, {"prices"}, {"ask"},
+    {"memory"}});
 inline constexpr auto policy = std::to_array<Key>({{"deny"}, {"allow"}});
 
 inline constexpr auto setup = std::to_array<Key>({{"run"}, {"inputs"}, {"keep"}});

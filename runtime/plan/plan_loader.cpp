@@ -13,17 +13,6 @@
 namespace tgrun {
 namespace {
 
-/// The plan inside `{"graph": ...}` or `{"cmd": "run", "args": {"graph": ...}}`.
-Node unwrap(Node root, Diagnostics& diagnostics) {
-  if (has_key(root, "cmd") && !has_key(root, "tasks")) {
-    const Fields call(root, keys::call, "the call", diagnostics);
-    if (normalized(call["cmd"].text()) != "run") call["cmd"].reject("must be run");
-    root = call["args"] ? call["args"].node() : Node();
-  }
-  if (!has_key(root, "graph") || has_key(root, "tasks")) return root;
-  return Fields(root, keys::envelope, "the wrapper around \"graph\"", diagnostics)["graph"].node();
-}
-
 Path read_workdir(const Field& field, const Path& file, const Path& directory) {
   if (!field) return directory;
   std::error_code error;
@@ -49,8 +38,8 @@ Plan read_plan(const Node& root, std::string_view text, const Path& file, const 
   const Fields fields(root, keys::plan, "the plan", diagnostics);
   const Roster& roster = loaded.roster = read_roster(fields, options.config);
   check_picks(options.picked, roster, diagnostics);
-  if (fields["memory"].flag().value_or(false))
-    fields["memory"].reject(fmt::format("can only be off: memory {}", not_built_yet));
+  if (options.bounds) options.bounds->check(root, roster, diagnostics);
+
   const Path workdir = read_workdir(fields["workdir"], file, options.directory);
   GuardReader guards(file, workdir);
   Plan plan{.name = fields["name"] ? fields["name"].text() : repair_utf8(file.stem().native()),
@@ -71,8 +60,10 @@ Plan read_plan(const Node& root, std::string_view text, const Path& file, const 
             .denied_commands = roster.policy.deny,
             .allowed_commands = roster.policy.allow,
             .notify = fields["notify"].command(),
+            .is_memory_off = roster.is_memory_off,
             .defaults = read_settings(fields, {})};
-  const TaskReader reader(plan, roster, guards, plan.defaults, diagnostics);
+  if (options.bounds) plan.sandbox.mode = SandboxSpec::Mode::required;
+  const TaskReader reader(plan, roster, guards, plan.defaults, diagnostics, options.bounds);
   if (!fields["tasks"].mentioned()) {
     diagnostics.error(root.place(), "the plan has no \"tasks\"");
     return plan;

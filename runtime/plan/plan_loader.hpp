@@ -6,6 +6,7 @@
 #include "messages/plan.hpp"
 #include "runtime/io/file.hpp"
 #include "runtime/plan/diagnostics.hpp"
+#include "runtime/plan/model_bounds.hpp"
 #include "runtime/plan/roster.hpp"
 
 namespace tgrun {
@@ -14,6 +15,7 @@ struct LoadOptions {
   Path directory;  ///< Absolute. The working directory of a plan that names none.
   Roster config = Roster::built_in();
   Staffing picked;
+  std::optional<ModelBounds> bounds;  ///< For a plan that a model wrote.
 };
 
 /// There is a plan unless there is an error. There may be warnings either way.

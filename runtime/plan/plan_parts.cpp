@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "runtime/plan/grants.hpp"
 #include "runtime/plan/keys.hpp"
 
 namespace tgrun {
@@ -23,6 +24,16 @@ bool has_key(const Node& map, std::string_view name) {
     map.for_each_entry([&](const Node& key, const Node&) { found |= normalized(key.text()) == name; });
   }
   return found;
+}
+
+Node unwrap(Node root, Diagnostics& diagnostics) {
+  if (has_key(root, "cmd") && !has_key(root, "tasks")) {
+    const Fields call(root, keys::call, "the call", diagnostics);
+    if (normalized(call["cmd"].text()) != "run") call["cmd"].reject("must be run");
+    root = call["args"] ? call["args"].node() : Node();
+  }
+  if (!has_key(root, "graph") || has_key(root, "tasks")) return root;
+  return Fields(root, keys::envelope, "the wrapper around \"graph\"", diagnostics)["graph"].node();
 }
 
 std::vector<Phase> read_phases(const Field& field) {
@@ -77,6 +88,7 @@ void keep_what_is_used(Plan& plan, const Roster& roster) {
   plan.workers = those_named(roster.workers, workers);
   plan.roles = those_named(roster.roles, roles);
   plan.mcp_servers = those_named(roster.servers, servers);
+  for (McpServer& server : plan.mcp_servers) add_ask(server, roster.ask);
 }
 
 }  // namespace tgrun

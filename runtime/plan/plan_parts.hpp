@@ -8,6 +8,9 @@ namespace tgrun {
 
 [[nodiscard]] bool has_key(const Node& map, std::string_view name);
 
+/// The plan inside `{"graph": ...}` or `{"cmd": "run", "args": {"graph": ...}}`.
+[[nodiscard]] Node unwrap(Node root, Diagnostics& diagnostics);
+
 [[nodiscard]] std::vector<Phase> read_phases(const Field& field);
 
 /// Appends to the plan's tasks, and gives the places of those that it read.

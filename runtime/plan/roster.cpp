@@ -7,6 +7,7 @@
 #include "runtime/plan/roles.hpp"
 #include "runtime/plan/source.hpp"
 #include "runtime/plan/worker_reader.hpp"
+#include "runtime/process/environment.hpp"
 #include "runtime/text/ascii.hpp"
 #include "runtime/text/suggestion.hpp"
 
@@ -74,6 +75,7 @@ Roster read_roster(const Fields& fields, Roster wider) {
   for (const Field& entry : fields["prices"].entries())
     prices.push_back({std::string(entry.key().text()), read_price(entry)});
   roster.prices.insert(roster.prices.begin(), prices.begin(), prices.end());
+  roster.is_memory_off |= fields["memory"].flag() == false;
   Staffing own = read_staffing(fields, roster);
   if (!own.workers.empty()) roster.staffing.workers = std::move(own.workers);
   if (!own.reviewer.empty()) roster.staffing.reviewer = std::move(own.reviewer);
@@ -87,6 +89,12 @@ Staffing read_staffing(const Fields& fields, const Roster& roster) {
   return staffing;
 }
 
+Path config_file() {
+  if (const auto config = own_variable("XDG_CONFIG_HOME")) return Path(*config) / "tgrun/config.yaml";
+  const auto home = own_variable("HOME");
+  return home ? Path(*home) / ".config/tgrun/config.yaml" : Path();
+}
+
 Result<Roster> load_config(const Path& file) {
   Roster roster = Roster::built_in();
   if (!path_exists(file)) return roster;
@@ -97,6 +105,7 @@ Result<Roster> load_config(const Path& file) {
     const Node root = document.last();
     const Fields fields(root, keys::config, "the config", diagnostics);
     roster = read_roster(fields, std::move(roster));
+    roster.ask = read_ask(fields["ask"]);
     if (fields["policy"]) {
       const Fields policy(fields["policy"].node(), keys::policy, "the policy", diagnostics);
       roster.policy = {.deny = policy["deny"].names(), .allow = policy["allow"].names()};

@@ -17,6 +17,8 @@ struct Roster {
   std::vector<McpServer> servers;
   std::vector<ModelPrice> prices;  ///< The first for a model counts.
   CommandPolicy policy;            ///< Only the config file changes it; a plan cannot.
+  std::vector<std::string> ask;    ///< Likewise. Patterns as a server has them.
+  bool is_memory_off = false;
 
   /// The agent CLIs, the roles and the browser, which need no entry.
   [[nodiscard]] static Roster built_in();
@@ -30,6 +32,8 @@ struct Roster {
 
 /// Reads `worker` and `reviewer`, which must be in the roster.
 [[nodiscard]] Staffing read_staffing(const Fields& fields, const Roster& roster);
+
+[[nodiscard]] Path config_file();
 
 /// The built-in workers and those of the user's config file, which need not exist.
 [[nodiscard]] Result<Roster> load_config(const Path& file);

@@ -89,12 +89,13 @@ std::vector<Check> read_validation(const Field& validation, const CommandPolicy&
 }
 
 TaskReader::TaskReader(const Plan& plan, const Roster& roster, GuardReader& guards, TaskSettings settings,
-                       Diagnostics& diagnostics)
+                       Diagnostics& diagnostics, std::optional<ModelBounds> bounds)
     : plan_(&plan),
       roster_(&roster),
       guards_(&guards),
       settings_(settings),
       diagnostics_(&diagnostics),
+      bounds_(std::move(bounds)),
       plan_has_gate_(!std::ranges::all_of(plan.validation, is_prose)),
       plan_has_prose_(std::ranges::any_of(plan.validation, is_prose)) {
   for (const Phase& phase : plan.phases) phases_.insert(phase.id);
@@ -132,6 +133,10 @@ std::pair<TaskSpec, TaskPlaces> TaskReader::read(const Node& node, const Field& 
   const Field prompt = read_work(fields, place, task);
   read_equipment(fields, task);
   settle_review(settings, place, task);
+  if (bounds_) {
+    bounds_->check(node, *roster_, *diagnostics_);
+    ModelBounds::confine(task, *plan_, place, *diagnostics_);
+  }
   const bool is_bare_command =
       !task.run.empty() && task.validation.empty() && plan_->validation.empty() && !task.approve;
   task.max_attempts = settings.max_attempts.value_or(is_bare_command ? 1 : 3);
@@ -181,6 +186,7 @@ void TaskReader::settle_review(const TaskSettings& settings, Place place, TaskSp
   task.require_review = settings.require_review.value_or(!task.prompt.empty() || has_prose);
   if (task.require_review) return;
   if (!task.prompt.empty() && !has_gate) {
+    if (bounds_) return;  // For a model it is an error.
     diagnostics_->warn(place, fmt::format("task {} has neither a gate nor a review, so nothing verifies what "
                                           "its worker says",
                                           in_quotes(task.id)));

@@ -5,6 +5,7 @@
 
 #include "runtime/plan/fields.hpp"
 #include "runtime/plan/guard_reader.hpp"
+#include "runtime/plan/model_bounds.hpp"
 #include "runtime/plan/roster.hpp"
 
 namespace tgrun {
@@ -24,7 +25,7 @@ struct TaskPlaces {
 class TaskReader {
  public:
   TaskReader(const Plan& plan, const Roster& roster, GuardReader& guards, TaskSettings settings,
-             Diagnostics& diagnostics);
+             Diagnostics& diagnostics, std::optional<ModelBounds> bounds);
 
   /// `name` is the task's key where `tasks` is a map by id.
   [[nodiscard]] std::pair<TaskSpec, TaskPlaces> read(const Node& node, const Field& name) const;
@@ -39,6 +40,7 @@ class TaskReader {
   GuardReader* guards_;
   TaskSettings settings_;
   Diagnostics* diagnostics_;
+  std::optional<ModelBounds> bounds_;
   std::set<std::string_view> phases_;
   bool plan_has_gate_;
   bool plan_has_prose_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -49,9 +50,11 @@ struct Attempt {
   std::vector<StepRecord> steps;
   std::size_t proof_from = 0;  ///< Gate and review steps before this one were for an earlier contract.
 
-  std::size_t landing_from = 0;          ///< Landing steps before this one were cut short.
-  std::size_t landings_before = 0;       ///< How many tasks had landed when its base was taken.
-  std::vector<OwnedCheck> landing_gate;  ///< What its latest candidate has to pass.
+  std::size_t landing_from = 0;                 ///< Landing steps before this one were cut short.
+  std::size_t landings_before = 0;              ///< How many tasks had landed when its base was taken.
+  std::vector<OwnedCheck> landing_gate;         ///< What its latest candidate has to pass.
+  std::shared_ptr<const StepBriefed> briefing;  ///< Of its latest executor, if that was told anything.
+
   bool is_supplied = false;
   bool is_approved = false;
   bool is_rejected = false;

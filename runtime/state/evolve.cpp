@@ -22,11 +22,9 @@ Result<> apply(RunState& state, const RunCreated& created, const Event& event) {
   return {};
 }
 
-Result<> apply(RunState& state, const PlanSet& set, const Event& /*event*/) {
-  TGRUN_TRY(require_idle(state));
-  if (state.work_has_started && set.plan->isolation != state.plan->isolation)
-    return cannot_go_on("the isolation has changed");
-  PlanEdit edit = TGRUN_TRY(PlanEdit::between(state, *set.plan));
+Result<> adopt(RunState& state, const std::shared_ptr<const Plan>& plan) {
+  PlanEdit edit = TGRUN_TRY(PlanEdit::between(state, *plan));
+
   PerTask<TaskState> tasks(edit.graph.size());
   for (const TaskIndex old : state.graph.tasks()) {
     if (const auto kept = edit.graph.find(state.graph.id(old))) {
@@ -36,8 +34,8 @@ Result<> apply(RunState& state, const PlanSet& set, const Event& /*event*/) {
       state.spent_on_removed_tasks.add(state.tasks[old].attempts);
     }
   }
-  if (set.plan->budget_usd != state.plan->budget_usd) state.callers_budget_usd.reset();
-  state.plan = set.plan;
+  if (plan->budget_usd != state.plan->budget_usd) state.callers_budget_usd.reset();
+  state.plan = plan;
   state.graph = std::move(edit.graph);
   state.tasks = std::move(tasks);
   for (const TaskIndex task : state.graph.tasks()) {
@@ -45,6 +43,36 @@ Result<> apply(RunState& state, const PlanSet& set, const Event& /*event*/) {
     if (edit.effects[task] == PlanEdit::Effect::redo) discard_work(state, task);
     if (edit.effects[task] == PlanEdit::Effect::regate) discard_proof(state, task);
   }
+  return {};
+}
+
+Result<> apply(RunState& state, const PlanSet& set, const Event& /*event*/) {
+  TGRUN_TRY(require_idle(state));
+  if (state.work_has_started && set.plan->isolation != state.plan->isolation)
+    return cannot_go_on("the isolation has changed");
+  return adopt(state, set.plan);
+}
+
+Result<> edit_task(RunState& state, TaskIndex task, const TaskEdit& edit) {
+  const TaskStatus status = state.graph.status(task);
+  if (is_active(status) || status == TaskStatus::done)
+    return cannot_go_on(fmt::format("it is {}", name_of(status)));
+  auto plan = std::make_shared<Plan>(*state.plan);
+  edit.apply_to(plan->tasks[task]);
+  return adopt(state, plan);
+}
+
+Result<> apply(RunState& state, const PlanningCounted& planning, const Event& /*event*/) {
+  if (state.planning) return cannot_go_on("it is counted already");
+  state.planning = planning;
+  state.billed_usd += planning.usage.value_or(Usage()).billed_usd();
+  return {};
+}
+
+Result<> apply(RunState& state, const RunSummarized& summarized, const Event& /*event*/) {
+  if (std::ranges::any_of(state.graph.tasks(), [&](TaskIndex task) { return state.is_open(task); }))
+    return cannot_go_on("a task is open");
+  state.summary = summarized.summary;
   return {};
 }
 
@@ -158,6 +186,8 @@ Result<> dispatch(RunState& state, const Event& event) {
   if ((event.as<RunCreated>() != nullptr) != (event.seq == 1)) {
     return cannot_go_on("a log starts with its one run_created");
   }
+  if (const auto* edited = event.as<TaskEdited>())
+    return edit_task(state, TGRUN_TRY(state.find_task(event.task)), edited->edit);
   if (!event.task.empty()) return evolve_task(state, TGRUN_TRY(state.find_task(event.task)), event);
   return std::visit([&](const auto& body) { return tgrun::apply(state, body, event); }, event.body);
 }
@@ -179,6 +209,7 @@ Result<> evolve(RunState& state, const Event& event) {
   if (state.status == RunStatus::failed && event.as<TaskSkipped>() != nullptr)
     state.status = final_status(state);
   if (state.status == RunStatus::done) state.cause.clear();
+  if (state.graph.progress().unended() > 0) state.summary.clear();
   return {};
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "runtime/state/callers_word.hpp"
 #include "runtime/state/knock_on.hpp"
 #include "runtime/state/plan_edit.hpp"
 #include "runtime/state/steer.hpp"
@@ -25,6 +26,7 @@ Result<> record_plan(Recorder& recorder, const std::shared_ptr<const Plan>& plan
 
 /// A retry does not start the tasks that the run before it was told to leave out.
 std::vector<std::string> selection(const RunState& state, const Opening& opening) {
+  if (opening.submission) return {opening.submission->task};
   if (!opening.only.empty() || opening.retry.empty() || state.only.empty()) return opening.only;
   auto only = opening.retry;
   std::ranges::copy_if(state.only, std::back_inserter(only),
@@ -59,6 +61,8 @@ Result<> record_interruption(Recorder& recorder) {
 Result<> record_opening(Recorder& recorder, const Opening& opening) {
   const RunState& state = recorder.state();
   TGRUN_TRY(record_interruption(recorder));
+  if (opening.keeps_guards) TGRUN_TRY(check_guards_are_kept(state, *opening.plan));
+  if (opening.planning) TGRUN_TRY(recorder.record(Event{*opening.planning}));
   const auto seq_before_plan = state.seq;
   TGRUN_TRY(record_plan(recorder, opening.plan));
   const bool plan_changed = state.seq != seq_before_plan;
@@ -70,7 +74,11 @@ Result<> record_opening(Recorder& recorder, const Opening& opening) {
   for (const std::string& id : opening.retry) {
     TGRUN_TRY(record_retry(recorder, {Steering::Verb::retry, id, opening.note, opening.supplied}));
   }
-  if (opening.retry.empty()) TGRUN_TRY(reopen_failed_tasks(recorder));
+  if (opening.submission) {
+    TGRUN_TRY(record_submission(recorder, opening.submission->task, opening.submission->report));
+  } else if (opening.retry.empty()) {
+    TGRUN_TRY(reopen_failed_tasks(recorder));
+  }
   if (opening.lifts_pause && state.is_paused) TGRUN_TRY(recorder.record(Event{PauseLifted{}}));
   TGRUN_TRY(record_releases(recorder, plan_changed));
   TGRUN_TRY(

@@ -7,6 +7,12 @@
 
 namespace tgrun {
 
+/// Work that someone has done in the shared folder, for the task's gate and reviewer.
+struct Submission {
+  std::string task;
+  std::string report;
+};
+
 /// What an engine is asked to do with a run, new or old.
 struct Opening {
   std::shared_ptr<const Plan> plan;
@@ -22,6 +28,9 @@ struct Opening {
   bool has_sandbox = false;
   std::optional<double> budget_usd;
   bool lifts_pause = false;
+  std::optional<Submission> submission;  ///< Then no other task starts.
+  std::optional<PlanningCounted> planning;
+  bool keeps_guards = false;  ///< An edit of the plan may weaken nothing.
 };
 
 /// A run that has begun its work keeps its isolation.

@@ -101,6 +101,7 @@ StepOrder order_for(const RunState& state, TaskIndex task, std::uint32_t slot) {
     order.is_last_check = standing.is_last_check;
   }
   order.first_checkpoint = first_checkpoint(state.tasks[task]);
+  if (attempt.is_supplied && !state.plan->uses_worktrees()) order.submitted = state.tasks[task].supplied;
   if (step.role == Role::reviewer) {
     for (const StepRecord& earlier : attempt.steps) {
       if (earlier.role == Role::executor) order.executions.push_back(earlier.dispatch);

@@ -18,6 +18,7 @@ Result<SavedWorkspace> find_checkpoint(const RunState& state, const RestoreTarge
   const TaskIndex task = TGRUN_TRY(state.find_task(target.task));
   std::string why = state.spec(task).prompt.empty() ? "only prompt tasks and reviewed commands get one"
                                                     : "it has not started";
+  if (state.plan->role_of(state.spec(task)).can.read_only()) why = "its role only reads";
   if (target.attempt > state.tasks[task].attempts.size()) why = "there is no such attempt";
   for (const Attempt& attempt : state.tasks[task].attempts) {
     const StepRecord* step = attempt.last(Role::checkpoint);

@@ -47,13 +47,14 @@ const ProviderWait* RunState::wait_of(std::string_view worker) const {
 
 Spend RunState::spend() const {
   Spend total = spent_on_removed_tasks;
+  if (planning) total.add_planning(planning->usage);
   for (const TaskState& task : tasks) total.add(task.attempts);
   return total;
 }
 
 Result<TaskIndex> RunState::find_task(std::string_view task) const {
   if (const auto found = graph.find(task)) return *found;
-  return bad_input(fmt::format("run {} has no task \"{}\".{}", id, task,
+  return bad_input(fmt::format("{} has no task \"{}\".{}", id.empty() ? "the plan" : "run " + id, task,
                                did_you_mean(task, plan->tasks | std::views::transform(&TaskSpec::id))));
 }
 

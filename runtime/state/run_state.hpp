@@ -15,6 +15,13 @@
 
 namespace tgrun {
 
+/// The running executor's latest call that needed a person's word.
+struct HeldCall {
+  CallHeld asked;
+  std::optional<CallDecided> decided;
+  std::uint64_t decided_seq = 0;
+};
+
 struct TaskState {
   Contract contract;
   std::vector<Attempt> attempts;
@@ -22,7 +29,8 @@ struct TaskState {
 
   std::vector<std::string> seen_red;  ///< The `must_fail_first` commands that did fail first.
   std::vector<std::string> notes;
-  std::string supplied;  ///< A person's commit for the next attempt.
+  std::string supplied;  ///< For the next attempt: a person's commit, or in shared isolation a report.
+  std::shared_ptr<const HeldCall> call;
   double billed_usd = 0;
   std::string waits_for;     ///< While the task is `waiting`: a worker, or empty for a person.
   bool is_left_out = false;  ///< Of what the latest engine was limited to.
@@ -39,6 +47,8 @@ struct TaskState {
   [[nodiscard]] const Attempt* current() const;
   [[nodiscard]] const Attempt* open_attempt() const;
   [[nodiscard]] const StepRecord* running_step() const;
+  /// The call that waits for a person, or null.
+  [[nodiscard]] const CallHeld* open_call() const { return call && !call->decided ? &call->asked : nullptr; }
 };
 
 /// The working directory as it was before a restore.
@@ -93,6 +103,8 @@ struct RunState {
   bool work_has_started = false;
   bool has_sandbox = false;
   Spend spent_on_removed_tasks;
+  std::optional<PlanningCounted> planning;
+  std::string summary;
   double billed_usd = 0;  ///< A running sum, since a budget is checked at each step.
   std::optional<double> callers_budget_usd;
   std::map<std::string, ProviderWait, std::less<>> waits;  ///< By worker.
@@ -117,6 +129,11 @@ struct RunState {
     return graph.status(task) == TaskStatus::skipped && !tasks[task].cause.empty();
   }
 
+  /// Whether work is still to come for it, be that in a later run of the plan.
+  [[nodiscard]] bool is_open(TaskIndex task) const {
+    return graph.status(task) < TaskStatus::done ||
+           (graph.status(task) == TaskStatus::skipped && !is_set_aside(task));
+  }
   /// The commit of a done task in worktree isolation, else empty.
   [[nodiscard]] std::string commit_of(TaskIndex task) const;
 

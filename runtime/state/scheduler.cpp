@@ -58,7 +58,7 @@ void Scheduler::start_over(const RunState& state, const std::vector<TaskIndex>& 
 }
 
 std::optional<Scheduler::Grant> Scheduler::grant(const RunState& state, Timestamp now) {
-  const auto in_use = slots_made_ - free_slots_.size();
+  const auto in_use = places_taken();
   if (in_use == max_workers_ || (in_use > 0 && !state.base_is_cleared())) return std::nullopt;
   for (;;) {
     wake_for_seats(state, now);
@@ -97,8 +97,16 @@ std::optional<Scheduler::Grant> Scheduler::grant_work(const RunState& state, Tas
   return std::nullopt;
 }
 
+bool Scheduler::step_back(TaskIndex task) {
+  if (aside_.contains(task) && places_taken() == max_workers_) return false;
+  aside_.erase(task);
+  return true;
+}
+
 bool Scheduler::renew(const RunState& state, Grant& grant, Timestamp now) {
-  if (state.waits_for_person(grant.task) || wants_to_land(state, grant.task) != grant.lands) return false;
+  if (state.waits_for_person(grant.task) || wants_to_land(state, grant.task) != grant.lands ||
+      !step_back(grant.task))
+    return false;
   if (!grant.worker.empty()) --seats_[std::exchange(grant.worker, {})].taken;
   const std::string worker = next_worker(state, grant.task);
   if (worker.empty()) return true;
@@ -109,8 +117,8 @@ bool Scheduler::renew(const RunState& state, Grant& grant, Timestamp now) {
 
 bool Scheduler::has_seat(const RunState& state, const std::string& worker, Timestamp now) {
   const WorkerSpec* spec = worker.empty() ? nullptr : state.plan->find_worker(worker);
-  return spec == nullptr ||
-         (!is_paused(state, worker, now) && seats_[worker].taken < spec->max_parallel.value_or(max_workers_));
+  return spec == nullptr || (!is_paused(state, worker, now) &&
+                             (!spec->max_parallel || seats_[worker].taken < *spec->max_parallel));
 }
 
 void Scheduler::wait_for_seat(const RunState& state, TaskIndex task, const std::string& worker,
@@ -175,6 +183,7 @@ std::uint32_t Scheduler::take_slot() {
 
 void Scheduler::release(const RunState& state, const Grant& grant) {
   free_slots_.insert(grant.slot);
+  aside_.erase(grant.task);
   if (grant.lands) tip_is_held_ = false;
   if (!grant.worker.empty()) --seats_[grant.worker].taken;
   const TaskStatus status = state.graph.status(grant.task);

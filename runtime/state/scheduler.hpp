@@ -35,6 +35,12 @@ class Scheduler {
   /// Takes back what a task held. One that is not done or failed comes up again.
   void release(const RunState& state, const Grant& grant);
 
+  /// A task whose step waits for a person keeps its slot and its locks, but lends its place to another.
+  void step_aside(TaskIndex task) { aside_.insert(task); }
+  /// False while all places are taken.
+  [[nodiscard]] bool step_back(TaskIndex task);
+  [[nodiscard]] const std::set<TaskIndex>& aside() const { return aside_; }
+
   /// Forgets all that it knew of tasks other than the `granted`, after a steering has changed them.
   void start_over(const RunState& state, const std::vector<TaskIndex>& granted);
 
@@ -62,6 +68,7 @@ class Scheduler {
     std::set<TaskGraph::Rank> waiters;
   };
 
+  [[nodiscard]] std::size_t places_taken() const { return slots_made_ - free_slots_.size() - aside_.size(); }
   [[nodiscard]] bool has_seat(const RunState& state, const std::string& worker, Timestamp now);
   void wait_for_seat(const RunState& state, TaskIndex task, const std::string& worker, Timestamp now);
   void wake_for_seats(const RunState& state, Timestamp now);
@@ -79,6 +86,7 @@ class Scheduler {
   std::uint32_t max_workers_;
   std::uint32_t slots_made_ = 0;
   std::set<std::uint32_t> free_slots_;
+  std::set<TaskIndex> aside_;
   std::map<std::string, Lock> locks_;
   std::set<TaskIndex> keep_their_locks_;
   std::map<std::string, Seats> seats_;

@@ -35,8 +35,10 @@ std::optional<Standing> before_work(const RunState& state, TaskIndex task) {
   const auto has_run = [](const Attempt& any) {
     return std::ranges::count(any.steps, Role::executor, &StepRecord::role) > 0;
   };
-  // A reviewed command gets a checkpoint too: its reviewer is shown the changes since.
-  const bool wants_checkpoint = plan.uses_worktrees() || !spec.prompt.empty() || spec.require_review;
+  // A reviewed command gets a checkpoint too: its reviewer is shown the changes since. For work that was
+  // submitted it is too late.
+  const bool may_write = (!spec.prompt.empty() || spec.require_review) && !plan.role_of(spec).can.read_only();
+  const bool wants_checkpoint = plan.uses_worktrees() || (may_write && !attempt.is_supplied);
   if (wants_checkpoint && !has_run(attempt) && attempt.last(Role::checkpoint) == nullptr) {
     return Standing{Role::checkpoint, state.branch.tip()};
   }

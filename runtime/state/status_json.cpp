@@ -29,6 +29,8 @@ void write_spend_by_role(JsonWriter& json, const Spend& spend) {
   json.key("by_role").object([&] {
     for (const Role role : {Role::executor, Role::reviewer})
       json.key(name_of(role)).object([&] { write_spend(json, spend.of(role)); });
+    if (spend.of_planning().reported())
+      json.key("planner").object([&] { write_spend(json, spend.of_planning()); });
   });
 }
 
@@ -76,6 +78,14 @@ void write_attempt(JsonWriter& json, const Attempt& attempt) {
   json.field("verdict", verdict ? &verdict->outcome : nullptr);
   json.field("evidence", verdict ? &verdict->evidence : nullptr);
   if (attempt.is_approved || attempt.is_rejected) json.field("approved", attempt.is_approved);
+  if (attempt.briefing) {
+    json.field("skills", attempt.briefing->skills);
+    json.key("recalled").objects(attempt.briefing->recalled, [&](const Recollection& entry) {
+      json.field("id", entry.id);
+      json.field("kind", entry.kind);
+      json.field("text", entry.text);
+    });
+  }
   write_spend_of(json, attempt);
   json.key("steps").objects(attempt.steps, [&](const StepRecord& step) { write_step(json, step); });
 }
@@ -88,6 +98,7 @@ void write_run_fields(JsonWriter& json, const RunState& state) {
   json.field("status", state.status);
   json.field("paused", state.is_paused);
   json.field("cause", or_null(state.cause));
+  json.field("summary", or_null(state.summary));
   json.field("plan_file", or_null(state.origin.plan_file));
   json.field("workdir", state.origin.workdir);
   json.field("isolation", state.plan->isolation);
@@ -122,6 +133,13 @@ void write_task_fields(JsonWriter& json, const RunState& state, TaskIndex task) 
   json.field("cause", or_null(describe_cause(state, task)));
   json.field("commit", or_null(state.commit_of(task)));
   if (state.spec(task).approve) json.field("needs_approval", needs_approval(state, task));
+  if (const CallHeld* call = progress.open_call()) {
+    json.key("held_call").object([&] {
+      json.field("server", call->server);
+      json.field("tool", call->tool);
+      json.field("arguments", call->arguments);
+    });
+  }
   if (const ProviderWait* wait =
           status == TaskStatus::waiting ? state.wait_of(progress.waits_for) : nullptr) {
     json.key("waiting").object([&] {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "runtime/graph/reach.hpp"
+#include "runtime/state/callers_word.hpp"
 #include "runtime/state/knock_on.hpp"
 #include "runtime/state/plan_edit.hpp"
 #include "runtime/state/standing.hpp"
@@ -23,6 +24,7 @@ Result<> check_addition(const RunState& state, const Plan& addition) {
 
 Result<> check_for_run(const RunState& state, const Steering& steering) {
   if (steering.verb == add) return check_addition(state, *steering.addition);
+  if (steering.verb == summarize) return check_summary(state, steering.text);
   if (state.status != RunStatus::running)
     return bad_input(fmt::format("run {} is not running; it is {}", state.id, name_of(state.status)));
   if (steering.verb == resume && !state.is_paused) {
@@ -54,14 +56,19 @@ Result<> check_retry(const RunState& state, TaskIndex task, const Steering& retr
 Result<> check_decision(const RunState& state, TaskIndex task, const Steering& decision) {
   if (decision.verb == reject && trim(decision.text).empty())
     return bad_input("a rejection needs a reason, which the next attempt is told");
-  if (needs_approval(state, task)) return {};
-  if (!state.spec(task).approve)
+  if (needs_approval(state, task) || state.tasks[task].open_call() != nullptr) return {};
+  if (!state.spec(task).approve && state.spec(task).tools.empty())
     return bad_input(fmt::format("task \"{}\" does not have `approve: true`", decision.task));
   return bad_input(fmt::format("task \"{}\" does not wait for approval; it is {}", decision.task,
                                name_of(state.graph.status(task))));
 }
 
 EventBody decision_on(const RunState& state, TaskIndex task, const Steering& steering) {
+  if (const CallHeld* call = state.tasks[task].open_call()) {
+    using enum CallDecided::Decision;
+    return CallDecided{call->dispatch, call->call, steering.verb == approve ? approved : rejected,
+                       steering.text};
+  }
   if (steering.verb == reject) return AttemptRejected{steering.text};
   return AttemptApproved{state.tasks[task].contract.text(), state.tasks[task].attempts.back().work()};
 }
@@ -70,7 +77,8 @@ EventBody decision_on(const RunState& state, TaskIndex task, const Steering& ste
 
 Result<Tasks> check_steering(const RunState& state, const Steering& steering) {
   const Steering::Verb verb = steering.verb;
-  if (verb == pause || verb == resume || verb == add || (verb == cancel && steering.task.empty())) {
+  if (verb == pause || verb == resume || verb == add || verb == summarize ||
+      (verb == cancel && steering.task.empty())) {
     TGRUN_TRY(check_for_run(state, steering));
     return {};
   }
@@ -82,6 +90,11 @@ Result<Tasks> check_steering(const RunState& state, const Steering& steering) {
   }
   if (verb == approve || verb == reject) {
     TGRUN_TRY(check_decision(state, task, steering));
+    if (state.tasks[task].open_call() != nullptr) return {};  // Its step goes on.
+  } else if (verb == submit) {
+    TGRUN_TRY(check_submission(state, task, steering.text));
+  } else if (verb == edit) {
+    TGRUN_TRY(check_edit(state, task, steering.edit));
   } else if (verb == cancel ? status >= TaskStatus::done : status == TaskStatus::done) {
     return bad_input(fmt::format("task \"{}\" is {} already", steering.task, name_of(status)));
   }
@@ -99,6 +112,12 @@ Result<> record_steering(Recorder& recorder, const Steering& steering, bool has_
       return recorder.record(
           Event{decision_on(state, task, steering), steering.task, state.tasks[task].attempts.back().number});
     }
+    case summarize: return recorder.record(Event{RunSummarized{steering.text}});
+    case edit: TGRUN_TRY(recorder.record(Event{TaskEdited{steering.edit}, steering.task})); break;
+    case submit:
+      TGRUN_TRY(record_submission(recorder, steering.task, steering.text));
+      TGRUN_TRY(record_releases(recorder, false));
+      break;
     case add: TGRUN_TRY(recorder.record(Event{TasksAdded{steering.addition, has_sandbox}})); break;
     case cancel: TGRUN_TRY(recorder.record(Event{TaskCancelled{}, steering.task})); break;
     case skip: TGRUN_TRY(recorder.record(Event{TaskSkipped{}, steering.task})); break;

@@ -119,6 +119,7 @@ class Transition {
     TGRUN_TRY(require(step.role != Role::land || step.result.succeeded(),
                       "a landing that fails is lost, not finished"));
     bill(step.result.usage);
+    drop_call();
     end_step(attempt().steps.back(), event_.ts, event_.seq, step.result);
     take_effect(attempt().steps.back());
     end_wait(attempt().steps.back());
@@ -135,6 +136,7 @@ class Transition {
     TGRUN_TRY(require_running(step.role, step.dispatch));
     StepRecord& record = attempt().steps.back();
     bill(step.usage);
+    drop_call();
     end_step(record, event_.ts, event_.seq, {.failure = step.fault.cause, .usage = step.usage});
     record.lost = true;
     if (step.fault.kind == Fault::Kind::mishap) ++task_.setbacks_in_a_row;
@@ -159,6 +161,28 @@ class Transition {
     return {};
   }
 
+  Result<> operator()(const StepBriefed& briefing) {
+    TGRUN_TRY(require_running(Role::executor, briefing.dispatch));
+    attempt().briefing = std::make_shared<StepBriefed>(briefing);
+    return {};
+  }
+
+  Result<> operator()(const CallHeld& call) {
+    TGRUN_TRY(require_running(Role::executor, call.dispatch));
+    TGRUN_TRY(require(task_.open_call() == nullptr, "another of its calls is held"));
+    task_.call = std::make_shared<HeldCall>(call);
+    task_.waits_for.clear();
+    return become(waiting);
+  }
+
+  Result<> operator()(const CallDecided& decided) {
+    TGRUN_TRY(require_running(Role::executor, decided.dispatch));
+    const CallHeld* call = task_.open_call();
+    TGRUN_TRY(require(call != nullptr && call->call == decided.call, "that call is not held"));
+    task_.call = std::make_shared<HeldCall>(*call, decided, event_.seq);
+    return become(running);
+  }
+
   Result<> operator()(const TaskWaiting& wait) {
     TGRUN_TRY(require_workable());
     TGRUN_TRY(require(!wait.worker.empty() && state_.wait_of(wait.worker) != nullptr,
@@ -176,7 +200,7 @@ class Transition {
     if (is_landing(culprit->role)) {
       ++task_.failed_landings_in_a_row;
     } else {
-      ++task_.charged_attempts;
+      charge();
       task_.failed_landings_in_a_row = 0;
     }
     return become(running);
@@ -255,7 +279,7 @@ class Transition {
     end_attempt(Attempt::Status::failed);
     attempt().failure = "a person rejected it: " + rejection.why;
     attempt().is_rejected = true;
-    ++task_.charged_attempts;
+    charge();
     return become(pending);
   }
 
@@ -278,6 +302,17 @@ class Transition {
     return {};
   }
 
+  Result<> operator()(const ReportSubmitted& submitted) {
+    TGRUN_TRY(require(!state_.plan->uses_worktrees() && (status() == pending || status() == skipped) &&
+                          !state_.is_set_aside(index_) && task_.open_attempt() == nullptr &&
+                          !submitted.report.empty(),
+                      "it takes no report now"));
+    TGRUN_TRY(require(is_verifiable(*state_.plan, spec()), "nothing would check that report"));
+    task_.supplied = submitted.report;
+    task_.is_left_out = false;
+    return become(pending);
+  }
+
   Result<> operator()(const auto& /*event_of_the_run*/) { return cannot_go_on("that event takes no task"); }
 
  private:
@@ -288,6 +323,16 @@ class Transition {
   void end_attempt(Attempt::Status status) {
     attempt().status = status;
     attempt().ended_seq = event_.seq;
+  }
+
+  /// Whoever submitted the work asked for no worker, so none is paid to try again.
+  void charge() {
+    const bool is_submitted = attempt().is_supplied && !state_.plan->uses_worktrees();
+    task_.charged_attempts = is_submitted ? spec().max_attempts : task_.charged_attempts + 1;
+  }
+
+  void drop_call() {
+    if (std::exchange(task_.call, nullptr)) state_.graph.set_status(index_, running);
   }
 
   /// A worker's latest word on what the running step has used takes the place of its earlier one.
@@ -406,6 +451,7 @@ void discard_proof(RunState& state, TaskIndex task) {
 
 void interrupt(RunState& state, TaskIndex task, Timestamp when) {
   if (!is_active(state.graph.status(task))) return;
+  state.tasks[task].call.reset();
   forget_unfinished_checks(state, task);
   state.graph.set_status(task, pending);
   // Whoever resumes the run asks for another go, as for a failed task.

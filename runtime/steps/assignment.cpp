@@ -1,9 +1,12 @@
 #include "runtime/steps/assignment.hpp"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include "runtime/plan/secrets.hpp"
+#include "runtime/process/own_programs.hpp"
 #include "runtime/process/shell_words.hpp"
 
 namespace tgrun {
@@ -18,6 +21,32 @@ Result<std::string> script_for(const McpServer& server, const Plan& plan, Enviro
   script += "exec";
   for (const std::string& word : server.argv) script += ' ' + shell_word(word);
   return script + '\n';
+}
+
+/// Adds a server that is `tgrun tools` with these arguments.
+Result<> serve_with_tgrun(GrantedServer server, const std::vector<std::string>& arguments,
+                          Assignment& assignment) {
+  const Path program = TGRUN_TRY(tgrun_program());
+  if (assignment.sandbox != nullptr) assignment.sandbox->allow_reading(program);
+  server.script = assignment.folder / fmt::format("tools-{}.sh", server.name);
+  TGRUN_TRY(
+      write_file(server.script, fmt::format("exec {} tools {}\n", shell_word(program.native()),
+                                            fmt::join(arguments | std::views::transform(shell_word), " "))));
+  assignment.servers.push_back(std::move(server));
+  return {};
+}
+
+Result<> grant_server(const McpServer& server, const Path& script, Assignment& assignment) {
+  if (server.ask.empty()) {
+    assignment.servers.push_back({server.name, script, server.tools});
+    return {};
+  }
+  std::vector<std::string> arguments{"relay", "--name=" + server.name, "--script=" + script.native(),
+                                     "--calls=" + assignment.calls.native(),
+                                     "--decisions=" + assignment.decisions.native()};
+  for (const std::string& pattern : server.ask) arguments.push_back("--ask=" + pattern);
+  return serve_with_tgrun({.name = server.name, .tools = server.tools, .may_hold_calls = true}, arguments,
+                          assignment);
 }
 
 }  // namespace
@@ -42,10 +71,38 @@ Result<> assign(const StepOrder& order, const WorkerSpec& worker, const Environm
       TGRUN_TRY(write_file(script, TGRUN_TRY(script_for(*server, *order.plan, environment))));
       if (assignment.sandbox != nullptr)
         assignment.sandbox->show_what_is_named_in(fmt::to_string(fmt::join(server->argv, " ")));
-      assignment.servers.push_back({grant, script, server->tools});
+      TGRUN_TRY(grant_server(*server, script, assignment));
     }
   }
   return {};
+}
+
+Result<> offer_lookups(const StepOrder& order, const StepSetting& setting, const WorkerSpec& worker,
+                       Assignment& assignment) {
+  constexpr const char* name = "lookup";
+  if (order.step.role != Role::executor) return {};
+  const Path memory = setting.lore ? setting.lore->memory_file() : Path();
+  if (path_exists(memory) && assignment.sandbox != nullptr)
+    assignment.sandbox->allow_reading(memory.parent_path());
+  if (!memory.empty()) assignment.lookups.push_back("--memory=" + memory.native());
+  if (!order.spec().deps.empty())
+    assignment.lookups.push_back("--reports=" + setting.folder.outputs().native());
+
+  // The built-in agent has both tools in itself.
+  if (assignment.lookups.empty() || is_built_in_agent(worker.kind) ||
+      find_named(assignment.servers, name) != nullptr)
+    return {};
+  auto arguments = assignment.lookups;
+  arguments.emplace_back(name);
+  return serve_with_tgrun({name}, arguments, assignment);
+}
+
+bool may_hold_calls(const StepOrder& order) {
+  return order.step.role == Role::executor &&
+         std::ranges::any_of(order.spec().tools, [&](const std::string& grant) {
+           const McpServer* server = order.plan->find_server(grant);
+           return server != nullptr && !server->ask.empty();
+         });
 }
 
 }  // namespace tgrun

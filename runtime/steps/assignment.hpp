@@ -1,6 +1,7 @@
 #pragma once
 
 #include "messages/step_order.hpp"
+#include "runtime/steps/step.hpp"
 #include "runtime/workers/worker.hpp"
 
 namespace tgrun {
@@ -9,6 +10,13 @@ namespace tgrun {
 /// assignment's folder.
 [[nodiscard]] Result<> assign(const StepOrder& order, const WorkerSpec& worker,
                               const Environment& environment, Assignment& assignment);
+
+/// Gives an executor `recall` if there is a memory, and `expand` for its dependencies' reports.
+[[nodiscard]] Result<> offer_lookups(const StepOrder& order, const StepSetting& setting,
+                                     const WorkerSpec& worker, Assignment& assignment);
+
+/// Whether the step is granted a server with a tool that needs a person's word.
+[[nodiscard]] bool may_hold_calls(const StepOrder& order);
 
 /// Whether the grant is met by the worker's own search.
 [[nodiscard]] bool is_own_search(const Plan& plan, const WorkerSpec& worker, std::string_view grant);

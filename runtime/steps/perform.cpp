@@ -28,12 +28,21 @@ class Performance : public std::enable_shared_from_this<Performance> {
       background_->post([self = shared_from_this()] { self->look(); });
   }
 
+  void decide_soon(CallDecided decided) {
+    background_->post([self = shared_from_this(), decided = std::move(decided)] {
+      const std::scoped_lock lock(self->mutex_);
+      if (self->is_running_ && !guarded([&] { return self->step_->hear(decided); }))
+        self->ender_.request_stop();
+    });
+  }
+
  private:
   void prepare() {
     const auto start = guarded([&] { return step_->prepare(stop_); });
     if (!start) {
       fail(start.error());
     } else if (const auto* spec = std::get_if<ProcessSpec>(&*start)) {
+      report_news();
       is_running_ = true;
       launcher_->launch(*spec, {ender_.get_token(), stop_.kill},
                         [self = shared_from_this()](const ProcessResult& result) {
@@ -51,11 +60,16 @@ class Performance : public std::enable_shared_from_this<Performance> {
     // An error comes up again at the conclusion.
     if (!guarded([&] { return step_->look(); }).value_or(false)) ender_.request_stop();
     report_usage();
+    report_news();
   }
 
   void report_usage() {
     if (const auto usage = step_->usage(); usage && usage != std::exchange(reported_, usage))
-      listeners_.used(*usage);
+      listeners_.news(StepUsage{step_->dispatch(), *usage});
+  }
+
+  void report_news() {
+    for (StepNews& news : step_->take_news()) listeners_.news(std::move(news));
   }
 
   void conclude(const ProcessResult& process) {
@@ -108,14 +122,20 @@ class Performance : public std::enable_shared_from_this<Performance> {
 
 }  // namespace
 
-std::function<void()> perform(std::unique_ptr<Step> step, Launcher& launcher, Background& background,
-                              StopTokens stop, StepListeners listeners) {
+StepControls perform(std::unique_ptr<Step> step, Launcher& launcher, Background& background, StopTokens stop,
+                     StepListeners listeners) {
   const auto performance = std::make_shared<Performance>(std::move(step), launcher, background,
                                                          std::move(stop), std::move(listeners));
   performance->begin();
-  return [weak = std::weak_ptr(performance)] {
-    if (const auto alive = weak.lock()) alive->look_soon();
-  };
+  const std::weak_ptr weak = performance;
+  return {.look =
+              [weak] {
+                if (const auto alive = weak.lock()) alive->look_soon();
+              },
+          .decide =
+              [weak](CallDecided decided) {
+                if (const auto alive = weak.lock()) alive->decide_soon(std::move(decided));
+              }};
 }
 
 }  // namespace tgrun

@@ -10,12 +10,17 @@ namespace tgrun {
 /// Both are called from any thread, and are held until the step's end.
 struct StepListeners {
   std::function<void(StepEnd)> done;  ///< Once. By then no process of the step lives.
-  std::function<void(const Usage&)> used;
+  std::function<void(StepNews)> news;
 };
 
-/// Takes a step through its preparation, its process and its conclusion, and returns at once. The result is
-/// to be called now and then for a worker's step; it does not block, and holds nothing.
-[[nodiscard]] std::function<void()> perform(std::unique_ptr<Step> step, Launcher& launcher,
-                                            Background& background, StopTokens stop, StepListeners listeners);
+/// Neither blocks, and they keep nothing alive.
+struct StepControls {
+  std::function<void()> look;  ///< To be called now and then for a worker's step.
+  std::function<void(CallDecided)> decide;
+};
+
+/// Takes a step through its preparation, its process and its conclusion, and returns at once.
+[[nodiscard]] StepControls perform(std::unique_ptr<Step> step, Launcher& launcher, Background& background,
+                                   StopTokens stop, StepListeners listeners);
 
 }  // namespace tgrun

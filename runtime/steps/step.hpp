@@ -4,6 +4,7 @@
 #include <variant>
 
 #include "messages/step_order.hpp"
+#include "runtime/context/lore.hpp"
 #include "runtime/process/launcher.hpp"
 #include "runtime/steps/precautions.hpp"
 #include "runtime/store/run_folder.hpp"
@@ -18,6 +19,7 @@ struct StepSetting {
   Launcher* launcher = nullptr;
   Secrets secrets;  ///< Of the plan as it was given, since the log's plan has none.
   std::shared_ptr<Precautions> precautions;
+  std::shared_ptr<const Lore> lore;  ///< May be null.
 };
 
 /// The work of one dispatch, before and after its process. Both halves block, so no actor calls them.
@@ -40,6 +42,10 @@ class Step {
   /// What its worker has used, as of the last call.
   [[nodiscard]] virtual std::optional<Usage> usage() const { return std::nullopt; }
 
+  /// Its other news since the last call.
+  [[nodiscard]] std::vector<StepNews> take_news() { return std::exchange(news_, {}); }
+  [[nodiscard]] virtual Result<> hear(const CallDecided& /*decided*/) { return {}; }
+
   /// For a process that ran to an exit.
   [[nodiscard]] virtual Result<StepEnd> conclude(const ProcessResult& process) = 0;
 
@@ -50,10 +56,12 @@ class Step {
   /// Called last, however the step ended.
   virtual void clean_up() {}
 
+  [[nodiscard]] DispatchId dispatch() const { return order_.step.dispatch; }
   [[nodiscard]] StepEnd lost(Fault fault) const;
 
  protected:
   [[nodiscard]] const StepOrder& order() const { return order_; }
+  void announce(StepNews news) { news_.push_back(std::move(news)); }
   [[nodiscard]] const StepSetting& setting() const { return *setting_; }
 
   [[nodiscard]] StepEnd finished(StepResult result) const;
@@ -61,6 +69,7 @@ class Step {
  private:
   StepOrder order_;
   const StepSetting* setting_;
+  std::vector<StepNews> news_;
 };
 
 }  // namespace tgrun

@@ -16,13 +16,14 @@ std::size_t share_of_prompt(std::size_t count, std::size_t most_for_one) {
   return std::min(most_for_one, most_for_all / count);
 }
 
-/// In a slot a worker may have made the file a link to one that only the engine can read.
-Path context_file(const Site& site, const Path& name) {
+/// A worker may have made the file a link to one that only the engine can read.
+Path context_file(const Site& site, const TaskSpec& task, const Path& name) {
   std::error_code error;
   const Path file = site.directory / name;
   const bool leads_out =
       is_within(file.lexically_normal(), site.root) && !is_within(weakly_canonical(file, error), site.root);
-  return leads_out && !site.checkout.empty() ? file / "(a link out of the repository)" : file;
+  return leads_out && (!site.checkout.empty() || task.is_from_model) ? file / "(a link out of the repository)"
+                                                                     : file;
 }
 
 }  // namespace
@@ -33,13 +34,14 @@ Result<Briefing> WorkerStep::gather_briefing() const {
   const TaskSpec& task = order().spec();
   Briefing briefing;
   for (const std::string& dependency : task.deps) {
-    briefing.reports[dependency] = TGRUN_TRY(
-        read_report(setting().folder, dependency, share_of_prompt(task.deps.size(), max_report_bytes)));
+    const std::size_t room = share_of_prompt(task.deps.size(), max_report_bytes);
+    briefing.reports[dependency] = TGRUN_TRY(read_report(setting().folder, dependency, room));
+    briefing.has_cut_reports |= briefing.reports[dependency].size() > room;
   }
   const auto names = order().plan->context_of(task);
   for (const std::string& name : names) {
     const auto content =
-        read_excerpt(context_file(site(), name), share_of_prompt(names.size(), max_file_bytes));
+        read_excerpt(context_file(site(), task, name), share_of_prompt(names.size(), max_file_bytes));
     // A reviewer is told that the file is gone: the executor may have been asked to remove it.
     if (!content && order().step.role != Role::reviewer)
       return bad_input(fmt::format(
@@ -58,6 +60,7 @@ Result<Step::Start> WorkerStep::start_worker(std::string_view prompt) {
   TGRUN_TRY(write_log(files().prompt, prompt));
   ProcessSpec started = TGRUN_TRY(process(*spec, std::bind_front(&WorkerStep::equip, this)));
   started.input_file = files().prompt;
+  if (desk_) started.timeout.reset();  // The keeper would count the waits for a person.
   started.spools_output = spec->kind != WorkerKind::command;
   watch_.emplace(*worker_, files());
   return started;
@@ -86,13 +89,28 @@ Result<CommandLine> WorkerStep::equip(Environment& environment, Sandbox* sandbox
   } else if (home) {
     assignment.state = state_folder_of(*home, environment);
   }
+  if (may_hold_calls(order())) TGRUN_TRY(open_desk(assignment));
   TGRUN_TRY(assign(order(), worker_->spec(), environment, assignment));
+  TGRUN_TRY(offer_lookups(order(), setting(), worker_->spec(), assignment));
   return worker_->start(assignment, environment);
+}
+
+Result<> WorkerStep::open_desk(Assignment& assignment) {
+  assignment.calls = assignment.folder / "calls";
+  assignment.decisions = decisions_.emplace(assignment.folder.native() + ".decisions").path();
+  TGRUN_TRY(write_file(assignment.decisions, ""));
+  if (assignment.sandbox != nullptr) assignment.sandbox->allow_reading(assignment.decisions);
+  desk_.emplace(dispatch(), assignment.calls, assignment.decisions, setting().precautions->redacted());
+  return {};
 }
 
 Result<bool> WorkerStep::look() {
   if (!watch_) return true;
-  return TGRUN_TRY(watch_->look(WorkerWatch::Clock::now())) &&
+  if (desk_) {
+    for (StepNews& news : desk_->look()) announce(std::move(news));
+    is_overdue_ |= order().timeout && desk_->worked() > *order().timeout;
+  }
+  return TGRUN_TRY(watch_->look(desk_ ? desk_->working_time() : WorkerWatch::Clock::now())) && !is_overdue_ &&
          (worker_->transcript().is_complete || !eludes_budget());
 }
 
@@ -150,11 +168,18 @@ Result<StepEnd> WorkerStep::conclude(const ProcessResult& process) {
 }
 
 Result<StepEnd> WorkerStep::conclude_stopped(const ProcessResult& process) {
-  return watch_ ? conclude(process) : Step::conclude_stopped(process);
+  if (!watch_) return Step::conclude_stopped(process);
+  ProcessResult ended = process;
+  if (is_overdue_) {
+    ended.end = ProcessResult::End::ran;
+    ended.exit = {.code = timed_out_code, .timed_out = true};
+  }
+  return conclude(ended);
 }
 
 void WorkerStep::clean_up() {
   cli_state_.reset();
+  decisions_.reset();
   folder_.reset();
   ProcessStep::clean_up();
 }

@@ -2,6 +2,7 @@
 
 #include "runtime/context/prompts.hpp"
 #include "runtime/io/temporary_file.hpp"
+#include "runtime/steps/call_desk.hpp"
 #include "runtime/steps/cli_state.hpp"
 #include "runtime/steps/process_step.hpp"
 #include "runtime/steps/worker_watch.hpp"
@@ -15,6 +16,7 @@ class WorkerStep : public ProcessStep {
   using ProcessStep::ProcessStep;
 
   Result<bool> look() final;
+  Result<> hear(const CallDecided& decided) final { return desk_ ? desk_->hear(decided) : Result<>(); }
   [[nodiscard]] std::optional<Usage> usage() const final;
   Result<StepEnd> conclude(const ProcessResult& process) override;
   Result<StepEnd> conclude_stopped(const ProcessResult& process) final;
@@ -33,12 +35,16 @@ class WorkerStep : public ProcessStep {
   [[nodiscard]] bool eludes_budget() const;
   [[nodiscard]] Path session() const;
   [[nodiscard]] Result<CommandLine> equip(Environment& environment, Sandbox* sandbox);
+  [[nodiscard]] Result<> open_desk(Assignment& assignment);
   [[nodiscard]] std::optional<Fault> fault_of(const ProcessResult& process, const StepResult& result) const;
 
   std::unique_ptr<Worker> worker_;
   std::optional<WorkerWatch> watch_;
   std::optional<TemporaryFile> folder_;
   std::optional<CliState> cli_state_;
+  std::optional<TemporaryFile> decisions_;
+  std::optional<CallDesk> desk_;
+  bool is_overdue_ = false;
 };
 
 }  // namespace tgrun

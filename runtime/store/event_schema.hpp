@@ -51,6 +51,7 @@ void fields(auto& field, Is<McpServer> auto& server) {
   field("argv", server.argv);
   field("env", server.env);
   field("tools", server.tools);
+  field("ask", server.ask);
 }
 
 void fields(auto& field, Is<WorkerSpec> auto& worker) {
@@ -108,6 +109,7 @@ void fields(auto& field, Is<TaskSpec> auto& task) {
   field("budget_usd", task.budget_usd);
   field("approve", task.approve);
   field("is_added", task.is_added);
+  field("is_from_model", task.is_from_model);
 }
 
 void fields(auto& field, Is<Plan> auto& plan) {
@@ -138,6 +140,7 @@ void fields(auto& field, Is<Plan> auto& plan) {
   field("denied_commands", plan.denied_commands);
   field("allowed_commands", plan.allowed_commands);
   field("notify", plan.notify);
+  field("is_memory_off", plan.is_memory_off);
   field("require_review", plan.defaults.require_review);
   field("max_attempts", plan.defaults.max_attempts);
   field("timeout_ms", plan.defaults.timeout);
@@ -304,6 +307,58 @@ void fields(auto& field, Is<AttemptRejected> auto& event) {
   field("why", event.why);
 }
 
+void fields(auto& field, Is<PlanningCounted> auto& event) {
+  field("run", event.run);
+  field("usage", event.usage);
+}
+
+void fields(auto& field, Is<RunSummarized> auto& event) {
+  field("summary", event.summary);
+}
+
+void fields(auto& field, Is<Recollection> auto& entry) {
+  field("id", entry.id);
+  field("kind", entry.kind);
+  field("text", entry.text);
+}
+
+void fields(auto& field, Is<StepBriefed> auto& event) {
+  field("dispatch", event.dispatch);
+  field("skills", event.skills);
+  field("recalled", event.recalled);
+}
+
+void fields(auto& field, Is<CallHeld> auto& event) {
+  field("dispatch", event.dispatch);
+  field("call", event.call);
+  field("server", event.server);
+  field("tool", event.tool);
+  field("arguments", event.arguments);
+}
+
+void fields(auto& field, Is<CallDecided> auto& event) {
+  field("dispatch", event.dispatch);
+  field("call", event.call);
+  field("decision", event.decision);
+  field("why", event.why);
+}
+
+void fields(auto& field, Is<ReportSubmitted> auto& event) {
+  field("report", event.report);
+}
+
+void fields(auto& field, Is<TaskEdit> auto& edit) {
+  field("title", edit.title);
+  field("prompt", edit.prompt);
+  field("run", edit.run);
+  field("more_deps", edit.more_deps);
+  field("priority", edit.priority);
+}
+
+void fields(auto& field, Is<TaskEdited> auto& event) {
+  fields(field, event.edit);
+}
+
 /// Not stored, but sent between processes that may be of different versions. Only `add` has an addition.
 void fields(auto& field, Is<Steering> auto& steering) {
   field("verb", steering.verb);
@@ -311,6 +366,7 @@ void fields(auto& field, Is<Steering> auto& steering) {
   field("text", steering.text);
   field("commit", steering.commit);
   if (steering.verb == Steering::Verb::add) field("addition", steering.addition);
+  if (steering.verb == Steering::Verb::edit) field("edit", steering.edit);
 }
 
 /// A value that is stored as an object.

@@ -26,6 +26,7 @@ class Store {
   /// $TGRUN_HOME, else $XDG_STATE_HOME/tgrun, else ~/.local/state/tgrun.
   [[nodiscard]] static Result<Store> of_user();
 
+  [[nodiscard]] const Path& home() const { return home_; }
   [[nodiscard]] Path runs() const { return home_ / "runs"; }
   [[nodiscard]] Path slot_pools() const { return RunFolder(runs() / "any").slot_pools(); }
   [[nodiscard]] std::vector<RunFolder> folders() const;

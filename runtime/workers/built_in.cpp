@@ -60,6 +60,7 @@ Result<CommandLine> BuiltInWorker::start(const Assignment& assignment, Environme
   }
   for (const std::string& command : plan().denied_commands) option("deny", command);
   for (const std::string& command : plan().allowed_commands) option("allow", command);
+  line.insert(line.end(), assignment.lookups.begin(), assignment.lookups.end());
   for (const GrantedServer& server : assignment.servers) {
     option("mcp", fmt::format("{}=exec /bin/sh {}", server.name, shell_word(server.script.native())));
     for (const std::string& tool : server.tools) option("mcp-tool", fmt::format("{}={}", server.name, tool));

@@ -41,6 +41,8 @@ std::vector<std::string> allowed_tools(const Assignment& assignment) {
 Result<CommandLine> ClaudeWorker::start(const Assignment& assignment, Environment& environment) {
   // A hiccup should not cost its conversation, and a longer wait is the engine's to manage.
   if (!environment.find("CLAUDE_CODE_MAX_RETRIES")) environment.set("CLAUDE_CODE_MAX_RETRIES", "2");
+  if (!assignment.calls.empty())
+    environment.set("MCP_TOOL_TIMEOUT", std::to_string(held_call_patience.count()));
   const Abilities can = assignment.can;
   CommandLine line = cli({"-p"});
   append(line, {"--output-format", "stream-json", "--verbose", "--include-partial-messages",

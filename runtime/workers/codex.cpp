@@ -58,6 +58,9 @@ Result<CommandLine> CodexWorker::start(const Assignment& assignment, Environment
              R"(mcp_servers.{}={{command="/bin/sh",args=[{}],enabled=true,required=true,startup_timeout_sec=120,default_tools_approval_mode="approve"{}}})",
              server.name, toml(server.script.native()),
              server.tools.empty() ? "" : ",enabled_tools=" + toml(server.tools))});
+    if (server.may_hold_calls)
+      append(line, {"-c", fmt::format("mcp_servers.{}.tool_timeout_sec={}", server.name,
+                                      held_call_patience / std::chrono::seconds(1))});
   }
   line.emplace_back("-");
   return line;
@@ -102,7 +105,8 @@ bool CodexWorker::look_aside() {
     const JsonValue info = line["payload"]["info"];
     if (json_text(line["type"]) == "turn_context") transcript().model = json_text(line["payload"]["model"]);
     if (json_text(line["payload"]["type"]) == "token_count" && is_there(info)) {
-      transcript().add_call(json_source(info["total_token_usage"]), call_counted_in(info["last_token_usage"]));
+      transcript().add_call(json_source(info["total_token_usage"]),
+                            call_counted_in(info["last_token_usage"]));
     }
   });
 }

@@ -46,7 +46,7 @@ Result<std::string> config_for(const Assignment& assignment, const std::string& 
         json.key(server.name).object([&] {
           json.field("type", "local"sv);
           json.field("command", std::array<std::string, 2>{"/bin/sh", server.script});
-          json.field("timeout", Duration(std::chrono::minutes(2)));
+          json.field("timeout", server.may_hold_calls ? held_call_patience : std::chrono::minutes(2));
         });
       }
     });

@@ -47,6 +47,7 @@ std::string servers_json(const std::vector<GrantedServer>& servers, std::string_
         json.field("command", std::string_view("/bin/sh"));
         json.field("args", std::array{server.script.native()});
         if (!tools_key.empty() && !server.tools.empty()) json.field(tools_key, server.tools);
+        if (server.may_hold_calls) json.field("timeout", held_call_patience);
       });
     }
   });

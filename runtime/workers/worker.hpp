@@ -19,7 +19,11 @@ struct GrantedServer {
   std::string name;
   Path script;  ///< For /bin/sh. It holds the server's variables, which each CLI would pass on differently.
   std::vector<std::string> tools;
+  bool may_hold_calls = false;
 };
+
+/// How long a worker should wait for a call that is held for a person. A timer of Node.js ends at 24 days.
+inline constexpr Duration held_call_patience = std::chrono::days(20);
 
 /// What one dispatch of a worker may do, and where.
 struct Assignment {
@@ -32,6 +36,9 @@ struct Assignment {
   Path session;  ///< Its own, and there again if the step is repeated.
   Path state;    ///< Its CLI's state folder.
   Sandbox* sandbox = nullptr;
+  std::vector<std::string> lookups;  ///< `--memory` and `--reports`, as `tgrun agent` takes them.
+  Path calls;                        ///< These two are the files of its CallDesk, if it has one.
+  Path decisions;
 };
 
 /// Where an agent CLI keeps its state: in `inner` of the folder that `variable` names.

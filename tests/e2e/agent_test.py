@@ -92,7 +92,7 @@ class AgentTools(BuiltIn):
         roles = {"Doc-Writer": {"instructions": "Write plainly.", "tools": ["Write"]}}
         for role, more in [("coder", "write patch exec"), ("doc_writer", "write patch"), ("git", "exec"), ("file", "")]:
             result, = self.results_of(Call("exec", {"command": "true"}), task={"agent": role}, roles=roles)
-            self.assertEqual(self.server.requests[0].tools, ["read", "search", "tree", *more.split(), "expand"])
+            self.assertEqual(self.server.requests[0].tools, f"read search tree {more} recall expand".split())
             self.assertEqual("no tool" in result, "exec" not in more)
             self.assertEqual("Write plainly." in self.server.requests[0].text, role == "doc_writer")
 

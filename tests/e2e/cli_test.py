@@ -6,7 +6,8 @@ import subprocess
 from support.project import ROOT, Project
 
 VERBS = ("run validate graph list status show logs result resume retry diff apply verify restore replay prune doctor "
-         "agent init import schema completion wait ps dash cancel pause skip add approve reject").split()
+         "agent init import schema completion wait ps dash cancel pause skip add approve reject submit do plan mcp "
+         "skill memory").split()
 PLAN = [{"id": "b", "deps": "a", "title": 'Say "hi"', "run": "echo second; echo warned >&2",
          "validation": {"run": "echo checked"}},
         {"id": "a", "run": "echo first"}]
@@ -14,7 +15,7 @@ PLAN = [{"id": "b", "deps": "a", "title": 'Say "hi"', "run": "echo second; echo 
 
 class Verbs(Project):
     def test_every_verb_has_help_and_json_and_all_its_options_are_documented(self):
-        manual = (ROOT / "docs/cli.md").read_text() + (ROOT / "docs/agent.md").read_text()
+        manual = "".join((ROOT / f"docs/{page}.md").read_text() for page in ["cli", "agent", "planning", "mcp"])
         for verb in VERBS:
             self.assertIn(f"\n  {verb} ", self.tgrun("--help").stdout)
             options = re.findall(r"--[a-z-]+", self.tgrun(verb, "--help").stdout)

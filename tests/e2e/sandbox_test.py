@@ -29,7 +29,8 @@ class Sandbox(Repository):
         look = 'find "$TGRUN_HOME/runs" "$CHECKOUT" -type f -not -path "*/.git/objects/*" -printf "%f\\n"'
         self.run_jobs([job("dep", "echo one"), job("stranger", "echo two", priority=10),
                        job("a", f'{look}; cat "$TGRUN_OUTPUTS/dep"', "test $TGRUN_ATTEMPT = 2", deps="dep")], "-j1")
-        self.assertEqual(sorted(self.tgrun("result", "a").stdout.split()), ["a.attempt-2.feedback", "dep", "one"])
+        self.assertEqual(sorted(self.tgrun("result", "a").stdout.split()),
+                         ["a.attempt-2.feedback", "dep", "mcp.json", "one", "tools-lookup.sh"])
 
     def test_an_executors_caches_and_settings_reach_no_gate_and_not_the_user(self):
         paths = "~/.cache/pip/x ~/.npm/x ~/.cargo/registry/x ~/.cargo/config.toml ~/.npmrc /tmp/$TEST_MARK"

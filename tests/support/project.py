@@ -71,6 +71,9 @@ class Project(unittest.TestCase):
     def exists(self, name):
         return (self.work / name).exists()
 
+    def configure(self, **keys):
+        self.write("../home/.config/tgrun/config.yaml", json.dumps(keys))
+
     def plan(self, plan):
         """Writes plan.yaml from text, a plan, or a list of tasks."""
         if isinstance(plan, list):

@@ -25,7 +25,7 @@ constexpr Duration leftover_grace = 1s;
 constexpr Duration kill_interval = 20ms;
 constexpr Duration kill_patience = 30s;
 constexpr int spool_interval_ms = 50;
-constexpr int timed_out_code = 124;
+
 constexpr int signal_code_base = 128;
 constexpr int inherited_lock_fd = 63;  // Above those that scripts redirect.
 

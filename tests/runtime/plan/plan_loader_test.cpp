@@ -37,7 +37,7 @@ TEST(PlanLoader, EverySpellingGivesTheSamePlan) {
       "tasks: [{id: a, run: x, deps: }, {id: b, dependencies: a, prompt: y, description: note, x-mine: [1]}]",
       "x-base: &base {run: other, deps: []}\ntasks: [{<<: *base, id: a, RUN: x}, {id: b, deps: a, prompt: "
       "y}]",
-      "isolation: Shared\nsandbox: Auto\nmemory: off\n" + std::string(two_tasks),
+      "isolation: Shared\nsandbox: Auto\nmemory: On\n" + std::string(two_tasks),
   };
   for (const std::string& text : spellings) EXPECT_EQ(*plan_of(text), *plan_of(two_tasks)) << text;
 }
@@ -182,8 +182,6 @@ TEST(PlanLoader, AWorkerRoleGrantOrBudgetThatIsWrongIsRefusedWithItsCause) {
 }
 
 TEST(PlanLoader, AKeyWhoseFeatureIsNotBuiltIsRefused) {
-  EXPECT_THAT(refusal_of("memory: on\n" + std::string(two_tasks)),
-              HasSubstr("not supported by this version"));
   EXPECT_THAT(refusal_of("tasks: [{id: a, run: x, resources: {cpus: 2}}]"),
               HasSubstr("not supported by this version"));
 }

@@ -1,0 +1,147 @@
+#include <fmt/format.h>
+#include <termios.h>
+#include <unistd.h>
+
+#include "cli/commands/commands.hpp"
+#include "cli/engine_session.hpp"
+#include "cli/final_reports.hpp"
+#include "cli/planning.hpp"
+#include "cli/steering.hpp"
+#include "cli/terminal/console.hpp"
+#include "cli/terminal/planner_view.hpp"
+#include "runtime/io/lines.hpp"
+#include "runtime/json/json_writer.hpp"
+#include "runtime/plan/assessment.hpp"
+#include "runtime/plan/starter_plan.hpp"
+#include "runtime/process/shell_words.hpp"
+#include "runtime/text/ascii.hpp"
+#include "runtime/text/excerpt.hpp"
+
+namespace tgrun::cli {
+namespace {
+
+bool person_agrees() {
+  if (::isatty(STDIN_FILENO) != 1 || ::isatty(STDERR_FILENO) != 1) return false;
+  ::tcflush(STDIN_FILENO, TCIFLUSH);  // What was typed before the plan was there is no answer.
+  print_note("\nRun this plan? [y/N] ");
+  std::string word;
+  std::ignore = read_lines("-", 100, [&](const Line& line) {
+    word = to_lower(trim(line.text));
+    return false;
+  });
+  return word == "y" || word == "yes";
+}
+
+class DoCommand final : public Command {
+ public:
+  Arguments arguments() override {
+    return planning_.arguments() +
+           Arguments{{"--graph", &graph_, "Plan a graph, however simple the goal"},
+                     {"-y,--yes", &yes_, "Run the plan without asking"}} +
+           session_.arguments();
+  }
+
+  Result<int> run() override {
+    TGRUN_TRY(planning_.check());
+    TGRUN_TRY(session_.check());
+    const Assessment assessment = Assessment::of(planning_.goal());
+    const bool plans = graph_ || assessment.advises_graph();
+    if (!graph_ && !session_.is_quiet())
+      print_note(
+          fmt::format("The goal scores {} of 10, so {}.\n", assessment.score(),
+                      plans ? "it is planned as a graph" : "it is one task; --graph would plan several"));
+    if (planning_.output() == "-")
+      return bad_input("`do` prints its answer on standard output; to print a plan, use `tgrun plan -o -`");
+    if (!plans) return drive({.plan = std::make_shared<Plan>(TGRUN_TRY(single_task()))});
+
+    const auto made =
+        TGRUN_TRY(planning_.make_plan(TGRUN_TRY(session_.budget_usd()), session_.is_quiet(), true));
+    if (const int* status = std::get_if<int>(&made)) return *status;
+    return carry_out(std::get<Planned>(made));
+  }
+
+ private:
+  /// The user's own words, so no model's bounds apply.
+  [[nodiscard]] Result<Plan> single_task() const {
+    LoadOptions options = TGRUN_TRY(planning_.user().load_options(std::filesystem::current_path()));
+    const auto tools = std::exchange(options.bounds, std::nullopt)->tools;
+    const std::string text = json_object([&](JsonWriter& json) {
+      json.field("name", headline(planning_.goal(), 60));
+      json.key("tasks").array([&] {
+        json.object([&] {
+          json.field("id", "goal");
+          json.field("prompt", planning_.goal());
+          json.field("tools", tools);
+          if (!planning_.gate().empty())
+            json.key("validation").object([&] { json.field("run", planning_.gate()); });
+        });
+      });
+    });
+    LoadedPlan loaded = parse_plan(text, "the goal", options);
+    if (!loaded.plan) return bad_input(loaded.diagnostics.all().begin()->message);
+    if (const std::string usual = starter_plan(options.directory).check;
+        planning_.gate().empty() && !usual.empty() && !session_.is_quiet())
+      print_note(fmt::format("Only a reviewer checks it. To have the engine run the tests too: --gate {}\n",
+                             shell_word(usual)));
+    return std::move(*loaded.plan);
+  }
+
+  [[nodiscard]] Result<int> carry_out(const Planned& planned) const {
+    if (!yes_ || !session_.is_quiet()) print_note('\n' + plan_preview(planned.plan));
+    if (!yes_ && !person_agrees()) {
+      const Path file = TGRUN_TRY(planning_.save(planned));
+      print_note(
+          fmt::format("\nNothing has run{}. The plan is in {}; to run it: {}\n",
+                      ::isatty(STDIN_FILENO) == 1 ? "" : ", as there is no terminal to ask and no --yes",
+                      file.native(), planning_.command_to_run(file)));
+      return exit_status::not_done;
+    }
+    // In the store, since a file in the user's checkout would become part of the run's base.
+    const Path file =
+        planning_.output().empty() ? planned.folder.root() / "plan.yaml" : TGRUN_TRY(planning_.save(planned));
+    if (planning_.output().empty()) TGRUN_TRY(write_file(file, planned.yaml));
+    if (!session_.is_quiet()) print_note(fmt::format("\nThe plan is in {}\n", file.native()));
+    return drive({.plan = std::make_shared<Plan>(planned.plan),
+                  .plan_file = canonical(file),
+                  .fresh = true,
+                  .planning = planned.cost()});
+  }
+
+  [[nodiscard]] Result<int> drive(RunRequest request) const {
+    request.directory = std::filesystem::current_path();
+    return session_.drive(std::move(request), [this](const ChosenRun& run) { return answer(run); });
+  }
+
+  /// No model words it anew, so it holds nothing that a check or a reviewer has not seen.
+  [[nodiscard]] Result<> answer(const ChosenRun& run) const {
+    constexpr std::size_t max_bytes = 80'000;
+    const std::string text = TGRUN_TRY(final_reports(run, max_bytes));
+    if (session_.prints_json()) {
+      print_data(json_object([&](JsonWriter& json) {
+                   json.field("type", "answer");
+                   json.field("run", run.state.id);
+                   json.field("answer", or_null(text));
+                 }) +
+                 '\n');
+    } else if (!text.empty()) {
+      if (!session_.is_quiet()) print_note("\n");
+      print_data(text);
+    }
+    if (run.state.all_done() && !text.empty())
+      TGRUN_TRY(steer_silently(run.folder, {.verb = Steering::Verb::summarize, .text = text}));
+    return {};
+  }
+
+  Planning planning_;
+  EngineSession session_;
+  bool graph_ = false;
+  bool yes_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> do_command() {
+  return std::make_unique<DoCommand>();
+}
+
+}  // namespace tgrun::cli

@@ -1,0 +1,61 @@
+#include <csignal>
+
+#include <unistd.h>
+
+#include "cli/commands/commands.hpp"
+#include "cli/mcp/server.hpp"
+#include "cli/mcp/toolsets.hpp"
+#include "cli/terminal/console.hpp"
+
+namespace tgrun::cli {
+namespace {
+
+constexpr std::string_view mcp_instructions =
+    "tgrun runs a graph of tasks with coding agents and commands in parallel, and proves each one done by "
+    "its checks and an "
+    "independent reviewer. A graph pays from about five tasks that are really independent. Call plan, then "
+    "create_task for each "
+    "task, then run; or write a large plan to a file and run that. A worker sees only its own prompt and its "
+    "dependencies' "
+    "reports. You never declare a task done: report what tgrun says. Only a person can approve.";
+
+class McpCommand final : public Command {
+ public:
+  Arguments arguments() override {
+    return session_.user.pick_arguments() +
+           Arguments{session_.user.tools_argument(),
+                     {"-j,--jobs", &session_.jobs, "How many tasks may run at once in each run", "N"},
+                     {"--budget", &session_.budget, "Stop spending at this many dollars in each run", "USD"},
+                     {"--json", &json_, "It is JSON either way"}};
+  }
+
+  Result<int> run() override {
+    session_.user.is_from_model = true;
+    TGRUN_TRY(read_count("-j", session_.jobs));
+    TGRUN_TRY(read_dollars("--budget", session_.budget));
+    TGRUN_TRY(Draft::open({}, TGRUN_TRY(session_.user.load_options(std::filesystem::current_path()))));
+    if (::isatty(STDIN_FILENO) == 1)
+      print_note(
+          "This is an MCP server, for an agent to start, as after: claude mcp add tgrun -- tgrun mcp\n");
+    std::ignore = std::signal(SIGCHLD, SIG_DFL);
+
+    auto tools = mcp::building_tools(session_);
+    for (const auto& more :
+         {mcp::viewing_tools(session_), mcp::running_tools(session_), {mcp::assess_tool()}})
+      tools.insert(tools.end(), more.begin(), more.end());
+    TGRUN_TRY(mcp::serve(mcp_instructions, tools));
+    return exit_status::ok;
+  }
+
+ private:
+  mcp::Session session_;
+  bool json_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> mcp_command() {
+  return std::make_unique<McpCommand>();
+}
+
+}  // namespace tgrun::cli

@@ -1,0 +1,181 @@
+#include "runtime/context/memory/memory.hpp"
+
+#include <fmt/chrono.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "cli/commands/commands.hpp"
+#include "cli/terminal/console.hpp"
+#include "cli/terminal/table.hpp"
+#include "runtime/context/memory/skill_candidate.hpp"
+#include "runtime/json/json_writer.hpp"
+#include "runtime/plan/guard_reader.hpp"
+#include "runtime/store/store.hpp"
+#include "runtime/text/ascii.hpp"
+#include "runtime/text/excerpt.hpp"
+#include "runtime/text/plural.hpp"
+
+namespace tgrun::cli {
+namespace {
+
+using Entries = std::vector<MemoryEntry>;
+
+void write_entries(JsonWriter& json, const Entries& entries) {
+  json.objects(entries, [&](const MemoryEntry& entry) {
+    json.field("id", entry.id);
+    json.field("kind", entry.kind);
+    json.field("run", entry.run);
+    json.field("task", or_null(entry.task));
+    json.field("created", entry.created);
+    json.field("text", entry.text);
+  });
+}
+
+std::string day_of(const MemoryEntry& entry) {
+  return fmt::format("{:%Y-%m-%d}", fmt::localtime(std::chrono::system_clock::to_time_t(entry.created)));
+}
+
+std::string overview_of(const Entries& entries, const std::vector<Entries>& candidates) {
+  constexpr std::size_t max_rows = 30;
+  constexpr std::size_t max_text_bytes = 110;
+  std::vector<Row> rows{{"ID", "KIND", "DAY", "ABOUT"}};
+  for (const MemoryEntry& entry : entries | std::views::take(max_rows))
+    rows.push_back({std::to_string(entry.id), std::string(name_of(entry.kind)), day_of(entry),
+                    headline(entry.text, max_text_bytes)});
+  std::string text = format_table(std::move(rows));
+  if (entries.size() > max_rows)
+    text +=
+        fmt::format("And {} older, which `tgrun memory search WORDS` finds.\n", entries.size() - max_rows);
+  for (const Entries& lessons : candidates) {
+    text += fmt::format(
+        "\nA skill candidate: this has happened {} times. To make it a skill: tgrun memory accept {}\n{}",
+        lessons.size(), lessons.back().id, indented(lessons.back().text, "  "));
+  }
+  return text;
+}
+
+class MemoryCommand final : public Command {
+ public:
+  Arguments arguments() override {
+    return {
+        {"ACTION", &action_, "list (the default), search WORDS, show ID, accept ID, forget ID or forget all"},
+        {"WORDS", &words_, "What the action is for"},
+        json_flag(json_)};
+  }
+
+  Result<int> run() override {
+    const std::string action = to_lower(action_);
+    file_ = Memory::file_of(TGRUN_TRY(Store::of_user()).home(), std::filesystem::current_path());
+    if (action == "list" && words_.empty()) return list();
+    if (action == "search" && !words_.empty())
+      return print(TGRUN_TRY(
+          TGRUN_TRY(Memory::open_to_read(file_)).search(fmt::to_string(fmt::join(words_, " ")), 20)));
+    if (action == "show" && !words_.empty()) return print(TGRUN_TRY(named_entries()));
+    if (action == "accept" && words_.size() == 1) return accept();
+    if (action == "forget" && !words_.empty()) return forget();
+    return bad_input("memory takes list, search WORDS, show ID, accept ID, forget ID or forget all");
+  }
+
+ private:
+  [[nodiscard]] Result<Entries> named_entries() const {
+    const Entries all = TGRUN_TRY(TGRUN_TRY(Memory::open_to_read(file_)).entries());
+    Entries named;
+    for (const std::string& word : words_) {
+      const auto found =
+          std::ranges::find(all, parse_number<std::int64_t>(word).value_or(0), &MemoryEntry::id);
+      if (found == all.end())
+        return bad_input(fmt::format("the memory has no entry \"{}\"; `tgrun memory` lists them", word));
+      if (std::ranges::count(named, found->id, &MemoryEntry::id) == 0) named.push_back(*found);
+    }
+    return named;
+  }
+
+  [[nodiscard]] Result<int> list() const {
+    const Memory memory = TGRUN_TRY(Memory::open_to_read(file_));
+    const Entries entries = TGRUN_TRY(memory.entries());
+    const auto candidates = TGRUN_TRY(memory.skill_candidates());
+    if (json_) {
+      print_data(json_object([&](JsonWriter& json) {
+                   json.field("file", repair_utf8(file_.native()));
+                   write_entries(json.key("entries"), entries);
+                   json.key("candidates").objects(candidates, [&](const Entries& lessons) {
+                     json.field("id", lessons.back().id);
+                     json.field("lessons", lessons | std::views::transform(&MemoryEntry::id));
+                   });
+                 }) +
+                 '\n');
+    } else {
+      entries.empty() ? print_note("This project's memory is empty. It learns at the end of each run.\n")
+                      : print_result(overview_of(entries, candidates));
+    }
+    return exit_status::ok;
+  }
+
+  [[nodiscard]] int print(const Entries& entries) const {
+    std::string text;
+    if (json_) {
+      JsonWriter json(text);
+      write_entries(json, entries);
+      print_data(text + '\n');
+      return exit_status::ok;
+    }
+    for (const MemoryEntry& entry : entries)
+      text += fmt::format("{}{} {}, from run {} on {}\n{}", text.empty() ? "" : "\n", name_of(entry.kind),
+                          entry.id, entry.run, day_of(entry), indented(entry.text, "  "));
+    text.empty() ? print_note("Nothing is remembered of that.\n") : print_result(text);
+    return exit_status::ok;
+  }
+
+  [[nodiscard]] Result<int> accept() const {
+    const MemoryEntry lesson = TGRUN_TRY(named_entries()).front();
+    const Memory memory = TGRUN_TRY(Memory::open_to_write(file_));
+    const auto candidates = TGRUN_TRY(memory.skill_candidates());
+    const auto found = std::ranges::find(candidates, lesson.family,
+                                         [](const Entries& lessons) { return lessons.front().family; });
+    if (found == candidates.end())
+      return bad_input(fmt::format("{} {} is no skill candidate; `tgrun memory` lists those",
+                                   name_of(lesson.kind), lesson.id));
+    const Path directory = std::filesystem::current_path();
+    const Path file =
+        TGRUN_TRY(write_skill(*found, repository_around(directory).value_or(directory) / ".tgrun/skills"));
+    TGRUN_TRY(memory.mark_accepted(lesson.family));
+    if (json_)
+      print_data(json_object([&](JsonWriter& json) { json.field("file", repair_utf8(file.native())); }) +
+                 '\n');
+    print_note(
+        fmt::format("Wrote {}. Workers will follow it, so put it in your own words.\n", file.native()));
+    return exit_status::ok;
+  }
+
+  [[nodiscard]] Result<int> forget() const {
+    const bool forgets_all = words_.size() == 1 && to_lower(words_.front()) == "all";
+    std::vector<std::int64_t> ids;
+    if (forgets_all) {
+      TGRUN_TRY(remove_tree(file_.parent_path()));
+    } else {
+      std::ranges::transform(TGRUN_TRY(named_entries()), std::back_inserter(ids), &MemoryEntry::id);
+      TGRUN_TRY(TGRUN_TRY(Memory::open_to_write(file_)).forget(ids));
+    }
+    if (json_)
+      print_data(json_object([&](JsonWriter& json) {
+                   forgets_all ? json.field("forgotten", "all") : json.field("forgotten", ids);
+                 }) +
+                 '\n');
+    print_note(forgets_all ? "This project's memory is empty now.\n"
+                           : fmt::format("Forgot {}.\n", fmt::join(ids, ", ")));
+    return exit_status::ok;
+  }
+
+  std::string action_ = "list";
+  std::vector<std::string> words_;
+  bool json_ = false;
+  Path file_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> memory_command() {
+  return std::make_unique<MemoryCommand>();
+}
+
+}  // namespace tgrun::cli

@@ -1,0 +1,61 @@
+#include <fmt/format.h>
+
+#include "cli/commands/commands.hpp"
+#include "cli/planning.hpp"
+#include "cli/terminal/console.hpp"
+#include "cli/terminal/planner_view.hpp"
+#include "runtime/json/json_writer.hpp"
+#include "runtime/text/excerpt.hpp"
+
+namespace tgrun::cli {
+namespace {
+
+class PlanCommand final : public Command {
+ public:
+  Arguments arguments() override {
+    return planning_.arguments() +
+           Arguments{{"--budget", &budget_, "Stop planning at this many dollars", "USD"},
+                     {"-q,--quiet", &quiet_, "Do not show the planner's steps"},
+                     json_flag(json_)};
+  }
+
+  Result<int> run() override {
+    TGRUN_TRY(planning_.check());
+    const auto made =
+        TGRUN_TRY(planning_.make_plan(TGRUN_TRY(read_dollars("--budget", budget_)), quiet_, false));
+    if (const int* status = std::get_if<int>(&made)) return *status;
+    const auto& planned = std::get<Planned>(made);
+    const Path file = TGRUN_TRY(planning_.save(planned));
+    if (json_) {
+      print_data(json_object([&](JsonWriter& json) {
+                   json.field("file", or_null(file == "-" ? "" : repair_utf8(file.native())));
+                   json.field("plan", planned.yaml);
+                   json.field("run", planned.folder.id());
+                   json.field("cost_usd", planned.spend.cost_usd());
+                 }) +
+                 '\n');
+    } else if (file == "-") {
+      print_note('\n' + plan_preview(planned.plan));
+      print_data(planned.yaml);
+    } else {
+      print_result('\n' + plan_preview(planned.plan));
+      print_note(
+          fmt::format("\nWrote {}. Read it, and then: {}\n", file.native(), planning_.command_to_run(file)));
+    }
+    return exit_status::ok;
+  }
+
+ private:
+  Planning planning_;
+  std::string budget_;
+  bool quiet_ = false;
+  bool json_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> plan_command() {
+  return std::make_unique<PlanCommand>();
+}
+
+}  // namespace tgrun::cli

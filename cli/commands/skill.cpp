@@ -1,0 +1,132 @@
+#include <fstream>
+
+#include <fmt/format.h>
+
+#include "cli/commands/commands.hpp"
+#include "cli/terminal/console.hpp"
+#include "runtime/io/descriptor.hpp"
+#include "runtime/io/file.hpp"
+#include "runtime/json/json_writer.hpp"
+#include "runtime/process/environment.hpp"
+#include "runtime/text/ascii.hpp"
+#include "runtime/text/excerpt.hpp"
+
+namespace tgrun::cli {
+namespace {
+
+constexpr std::string_view skill_mark =
+    "<!-- `tgrun skill --install` replaces this file for as long as this line is in it. -->\n";
+
+constexpr std::string_view skill_text = R"(---
+name: tgrun
+description: Run work as a graph of tasks with tgrun, in parallel and with each task checked. Use it when a job splits into about five or more independent tasks, or when the user asks for tgrun.
+---
+
+# tgrun
+
+tgrun gives each task of a plan to a fresh worker, runs the task's checks itself, and asks an independent reviewer.
+
+## When a graph pays
+
+It pays from about five tasks that are really independent: they change different files, or answer different questions.
+It does not pay for a small change, for steps that each need the one before, or while you are still finding out what to do.
+Each task costs a worker and a reviewer that start from nothing, so do such work yourself.
+
+## The plan
+
+```yaml
+name: comma-lists
+tasks:
+  - id: parser
+    prompt: In src/parser.c, accept a trailing comma in lists. Add a case to tests/parser_test.c.
+    validation: [{run: make test, expect: a list with a trailing comma is tested}]
+  - id: manual
+    deps: [parser]
+    prompt: "Describe the new syntax in docs/lists.md. The parser's author reports: #parser"
+  - id: package
+    deps: [manual]
+    run: make dist
+```
+
+- A task has an `id`, and a `prompt` for a worker or a `run` for the shell. `deps` names the tasks whose results it needs.
+- Under `validation`, the engine runs each `run`, and the reviewer judges each `expect`. Give every task that changes files a command that fails unless the work is right.
+- `agent: researcher` only reads, and its report is its work. `approve: true` waits for a person. `tgrun schema` prints all keys.
+- **Each prompt has to stand alone.** Its worker sees nothing of your conversation, so give the goal, the files, and what must not change. `#id` stands for that dependency's report; put such a prompt in quotes.
+
+## Running it
+
+**Write a large plan to a file first**, so that you can mend one line and the run goes on where it was.
+
+```sh
+tgrun validate plan.yaml --from-model
+tgrun run plan.yaml --from-model --worker NAME   # the worker that the user chose; --detach for a long run
+tgrun status; tgrun show TASK; tgrun result
+```
+
+With the MCP server, call `run` with the `file`, or build a small plan with `plan` and `create_task` and then call `run`.
+In a git repository the work lands on the branch `tgrun/<run>`, and `tgrun apply` brings it into the user's files.
+
+## You never declare a task done
+
+Only its checks and its reviewer do. Tell the user what `tgrun status` says, failures included. If a task fails, read
+`tgrun show TASK` and retry it with a note. Never weaken a check to make it pass, and leave `tgrun approve` to the user.
+
+)";
+
+class SkillCommand final : public Command {
+ public:
+  Arguments arguments() override {
+    return {
+        {"--install", &install_, "Install it for claude, codex, gemini and opencode, in your home folder"},
+        {"--project", &project_, "Install it in this directory instead"},
+        json_flag(json_)};
+  }
+
+  Result<int> run() override {
+    const std::string text = std::string(skill_text).append(skill_mark);
+    const auto files = install_ || project_ ? TGRUN_TRY(install(text)) : std::vector<std::string>();
+    if (json_) {
+      print_data(json_object([&](JsonWriter& json) {
+                   json.field("skill", text);
+                   json.field("files", files | std::views::transform(repair_utf8));
+                 }) +
+                 '\n');
+    } else if (files.empty()) {
+      print_data(text);
+    }
+    for (const std::string& file : files) print_note(fmt::format("Wrote {}\n", file));
+    return exit_status::ok;
+  }
+
+ private:
+  /// claude reads the first folder, and the other three the second.
+  [[nodiscard]] Result<std::vector<std::string>> install(const std::string& text) const {
+    const Path root = project_ ? std::filesystem::current_path() : Path(own_variable("HOME").value_or(""));
+    if (root.empty()) return bad_input("HOME is not set");
+    const std::vector<std::string> files{root / ".claude/skills/tgrun/SKILL.md",
+                                         root / ".agents/skills/tgrun/SKILL.md"};
+    for (const std::string& file : files) {
+      if (path_exists(file) && !TGRUN_TRY(read_file(file)).contains(trim(skill_mark)))
+        return bad_input(
+            fmt::format("{} is not tgrun's own, so nothing is installed. Move it away first.", file));
+    }
+    for (const std::string& file : files) {
+      std::error_code error;
+      create_directories(Path(file).parent_path(), error);
+      if (!(std::ofstream(file) << text << std::flush)) return cannot_go_on(errno_message("write", file));
+    }
+    return files;
+  }
+
+  bool install_ = false;
+  bool project_ = false;
+  bool json_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> skill_command() {
+  return std::make_unique<SkillCommand>();
+}
+
+}  // namespace tgrun::cli

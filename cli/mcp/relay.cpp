@@ -1,0 +1,166 @@
+#include "cli/mcp/relay.hpp"
+
+#include <algorithm>
+#include <csignal>
+#include <map>
+#include <mutex>
+#include <thread>
+
+#include <fmt/format.h>
+#include <fnmatch.h>
+#include <unistd.h>
+
+#include "cli/mcp/wire.hpp"
+#include "runtime/agent/child.hpp"
+#include "runtime/io/tail.hpp"
+#include "runtime/json/json_reader.hpp"
+#include "runtime/json/json_writer.hpp"
+#include "runtime/process/shell_words.hpp"
+#include "runtime/text/ascii.hpp"
+
+namespace tgrun::cli::mcp {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// A tool goes by every name under which a user may have seen it.
+bool fits(const std::string& pattern, const std::string& server, std::string_view tool) {
+  std::string_view bare = tool;
+  consume(bare, server + '_');
+  std::vector<std::string> names{server};
+  for (const std::string& prefix :
+       {std::string(), server + '/', server + '.', server + "__", "mcp__" + server + "__"})
+    names.insert(names.end(), {prefix + std::string(tool), prefix + std::string(bare)});
+  return std::ranges::any_of(names, [&](const std::string& name) {
+    return ::fnmatch(pattern.c_str(), name.c_str(), FNM_CASEFOLD) == 0;
+  });
+}
+
+class Passage {
+ public:
+  Passage(const Relay& relay, Descriptor to_server)
+      : relay_(&relay), to_server_(std::move(to_server)), decisions_(relay.decisions) {
+    std::ranges::copy_if(relay.ask, std::back_inserter(unseen_),
+                         [](const std::string& pattern) { return pattern.contains('/'); });
+  }
+
+  void hear_worker(std::string_view line) {
+    JsonParser parser;
+    const JsonValue message = parser.parse(line);
+    const JsonValue parameters = message["params"];
+    const std::string_view method = json_text(message["method"]);
+    const std::scoped_lock lock(mutex_);
+    if (method == "notifications/cancelled") withdraw(json_source(parameters["requestId"]));
+    if (!message.is_object()) {
+      send_error({}, invalid_request, "a message is one JSON object");  // A batch could hide a call.
+    } else if (method == "tools/call" && relay_->holds(json_text(parameters["name"]))) {
+      hold(line, json_source(message["id"]), parameters);
+    } else {
+      pass(line);
+    }
+  }
+
+  /// A misspelled tool under `ask` would leave the one that was meant unguarded, so its list is refused.
+  void hear_server(std::string_view line) {
+    JsonParser parser;
+    const JsonValue message = parser.parse(unseen_.empty() ? "" : line);
+    const JsonValue tools = message["result"]["tools"];
+    for (const JsonValue& tool : json_items(tools))
+      std::erase_if(unseen_, [&](const std::string& pattern) {
+        return fits(pattern, relay_->server, json_text(tool["name"]));
+      });
+    if (unseen_.empty() || !tools.is_array() || is_there(message["result"]["nextCursor"])) {
+      send_line(line);
+    } else {
+      send_error(json_source(message["id"]), invalid_parameters,
+                 fmt::format("\"ask\" names {}, and the server has no such tool", unseen_.front()));
+    }
+  }
+
+  void look() {
+    const std::scoped_lock lock(mutex_);
+    decisions_.read([&](std::string_view line) {
+      JsonParser parser;
+      const JsonValue decision = parser.parse(line);
+      const auto call = held_.extract(std::string(json_text(decision["id"])));
+      if (!call) return;
+      json_flag_of(decision["approved"])
+          ? pass(call.mapped().line)
+          : send_outcome(call.mapped().request,
+                         bad_input(fmt::format("A person rejected this call, so it was not made: {}",
+                                               json_text(decision["why"]))));
+    });
+    // A client that hears of progress goes on waiting.
+    if (std::chrono::steady_clock::now() < next_beat_) return;
+    next_beat_ = std::chrono::steady_clock::now() + 15s;
+    for (const auto& [id, call] : held_) send_progress(call.token, ++beats_, "The call waits for a person.");
+  }
+
+ private:
+  struct Held {
+    std::string line;
+    std::string request;
+    std::string token;
+  };
+
+  void pass(std::string_view line) const { std::ignore = to_server_.write_all(fmt::format("{}\n", line)); }
+
+  void hold(std::string_view line, const std::string& request, JsonValue parameters) {
+    // A relay that is started again must not take its forerunner's decisions for its own.
+    const std::string id = fmt::format("{}-{}-{}", relay_->server, ::getpid(), ++count_);
+    const auto asked = append_file(relay_->calls, json_object([&](JsonWriter& json) {
+                                                    json.field("id", id);
+                                                    json.field("server", relay_->server);
+                                                    json.field("tool", json_text(parameters["name"]));
+                                                    json.key("arguments")
+                                                        .raw(is_there(parameters["arguments"])
+                                                                 ? json_source(parameters["arguments"])
+                                                                 : "{}");
+                                                  }) + '\n');
+    if (asked) held_[id] = {std::string(line), request, json_source(parameters["_meta"]["progressToken"])};
+    if (!asked) send_outcome(request, std::unexpected(asked.error()));
+  }
+
+  void withdraw(const std::string& request) {
+    const auto call =
+        std::ranges::find(held_, request, [](const auto& entry) { return entry.second.request; });
+    if (call == held_.end()) return;
+    std::ignore =
+        append_file(relay_->calls, fmt::format("{{\"id\":\"{}\",\"withdrawn\":true}}\n", call->first));
+    held_.erase(call);
+  }
+
+  const Relay* relay_;
+  std::vector<std::string> unseen_;  ///< Only the server's listener uses these.
+  std::mutex mutex_;
+  Descriptor to_server_;
+  Tail decisions_;
+  std::map<std::string, Held> held_;
+  std::uint64_t count_ = 0;
+  std::uint64_t beats_ = 0;
+  std::chrono::steady_clock::time_point next_beat_;
+};
+
+}  // namespace
+
+bool Relay::holds(std::string_view tool) const {
+  return std::ranges::any_of(ask, [&](const std::string& pattern) { return fits(pattern, server, tool); });
+}
+
+Result<> Relay::run() const {
+  auto child = TGRUN_TRY(agent::PipedChild::start("exec /bin/sh " + shell_word(script)));
+  Passage passage(*this, std::move(child.input));
+  // Both listeners block in a read, so whichever ends first ends the program.
+  const auto listen = [pid = child.pid](const Path& source,
+                                        const std::function<void(std::string_view)>& hear) {
+    std::ignore = read_messages(source, hear);
+    if (pid != 0) ::kill(-pid, SIGTERM);
+    ::_exit(0);
+  };
+  const std::jthread worker(listen, "-", std::bind_front(&Passage::hear_worker, &passage));
+  const std::jthread servers(listen, fmt::format("/proc/self/fd/{}", child.output.get()),
+                             std::bind_front(&Passage::hear_server, &passage));
+  for (;; std::this_thread::sleep_for(50ms)) passage.look();
+}
+
+}  // namespace tgrun::cli::mcp

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/dashboard/server.hpp"
+#include "cli/mcp/tool.hpp"
+#include "cli/plan_input.hpp"
+#include "cli/run_choice.hpp"
+#include "runtime/plan/draft.hpp"
+
+namespace tgrun::cli::mcp {
+
+using Words = std::vector<std::string>;
+
+[[nodiscard]] inline Words operator+(Words first, const Words& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+/// What one client is working on: a draft, and then the run that it became.
+struct Session {
+  PlanInput user;  ///< The user's picks and tools.
+  std::string jobs;
+  std::string budget;
+  Path draft_file;  ///< For a planner, which runs nothing: the draft is kept there.
+
+  std::optional<Draft> draft;
+  RunId run;
+  std::unique_ptr<DashboardServer> dashboard;
+
+  /// Whether a call is about the draft, and not about a run.
+  [[nodiscard]] bool means_draft(JsonValue arguments) const {
+    return draft && scalar_text(arguments["run_id"]).empty();
+  }
+  /// The run that the call names, or this session's, or the latest of the directory.
+  [[nodiscard]] Result<RunFolder> folder_for(JsonValue arguments) const;
+  [[nodiscard]] Result<ChosenRun> run_for(JsonValue arguments) const;
+};
+
+/// Runs the tgrun program, so that a tool is the command line's own verb. Gives what it printed: only its
+/// standard output if that is to be JSON. A status other than 0 is an error with its words.
+[[nodiscard]] Result<std::string> call_tgrun(const Words& arguments, std::string_view input = {});
+
+[[nodiscard]] Parameter run_parameter();
+[[nodiscard]] Parameter json_parameter();
+
+}  // namespace tgrun::cli::mcp

@@ -1,0 +1,152 @@
+#include "cli/planning.hpp"
+
+#include <cstdlib>
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/stat.h>
+
+#include "actors/engine.hpp"
+#include "cli/engine_log.hpp"
+#include "cli/interrupts.hpp"
+#include "cli/terminal/console.hpp"
+#include "cli/terminal/planner_view.hpp"
+#include "cli/terminal/status_view.hpp"
+#include "cli/terminal/summary.hpp"
+#include "runtime/io/temporary_file.hpp"
+#include "runtime/plan/fair_copy.hpp"
+#include "runtime/plan/guard_reader.hpp"
+#include "runtime/plan/planner_plan.hpp"
+#include "runtime/plan/source.hpp"
+#include "runtime/process/shell_words.hpp"
+#include "runtime/text/ascii.hpp"
+#include "runtime/text/excerpt.hpp"
+
+namespace tgrun::cli {
+namespace {
+
+Result<ChosenRun> run_planner(RunRequest request, bool is_quiet) {
+  Interrupts interrupts;
+  const auto engine = TGRUN_TRY(
+      Engine::create({.store = TGRUN_TRY(Store::of_user()), .logger = TGRUN_TRY(make_engine_log({}, {}))}));
+  request.is_remembered = false;
+  const Run run = TGRUN_TRY(engine->start(request));
+  interrupts.direct_to(run);
+  if (!is_quiet) show_planner(run.folder());
+  return ChosenRun{run.folder(), *TGRUN_TRY(run.wait())};
+}
+
+std::string describe_planning_cost(const Spend& spend) {
+  return spend.reported() ? describe_spend(spend) : "cost unknown";
+}
+
+}  // namespace
+
+PlanningCounted Planned::cost() const {
+  auto usage = spend.reported();
+  if (usage) {
+    usage->is_partial = !spend.cost_usd();
+    usage->is_notional = spend.notional_usd() > 0 && spend.notional_usd() >= usage->cost_usd;
+  }
+  return {folder.id(), usage};
+}
+
+Arguments Planning::arguments() {
+  return Arguments{{.names = "GOAL",
+                    .target = &goal_,
+                    .help = "What you want, in your own words; - for standard input",
+                    .required = true},
+                   {"--planner", &planner_, "Who plans (default: the worker)", "NAME"},
+                   {"-o,--output", &output_, "The file to write the plan to, which must be new", "FILE"},
+                   {"--gate", &gate_, "A command that has to pass after each task", "CMD"},
+                   user_.tools_argument()} +
+         user_.pick_arguments();
+}
+
+Result<> Planning::check() {
+  constexpr std::size_t max_bytes = 100'000;
+  const std::string typed = goal_ == "-" ? TGRUN_TRY(read_file("-", max_bytes + 1)) : goal_;
+  std::string_view text = typed;
+  consume(text, byte_order_mark);
+  if (typed.size() > max_bytes)
+    return bad_input(
+        "the goal is over the limit of 100,000 bytes. Put the details in a file, and name that.");
+  if (trim(text).empty() || !is_utf8(text))
+    return bad_input(trim(text).empty() ? "the goal is empty" : "the goal is not UTF-8");
+  goal_ = trim(text);
+  if (std::error_code error; output_ != "-" && exists(std::filesystem::symlink_status(output_, error)))
+    return bad_input(fmt::format("{} exists, and is left as it is. Name another file.", output_));
+  if (const Path folder = Path(output_).parent_path(); !folder.empty() && !path_exists(folder))
+    return bad_input(fmt::format("there is no folder {}", folder.native()));
+
+  const Roster config = TGRUN_TRY(user_.load_options(std::filesystem::current_path())).config;
+  if (const std::string objection = config.policy.objection_to(gate_); !objection.empty() || !is_utf8(gate_))
+    return bad_input(objection.empty() ? "--gate is not UTF-8"
+                                       : "--gate is refused by the command policy: " + objection);
+  auto names = user_.picked.workers;
+  names.insert(names.end(), {user_.picked.reviewer, planner_});
+  for (const std::string& name : names) {
+    if (!name.empty() && !config.objection_to(name).empty()) return bad_input(config.objection_to(name));
+  }
+  return {};
+}
+
+Result<std::variant<Planned, int>> Planning::make_plan(std::optional<double> budget_usd, bool is_quiet,
+                                                       bool needs_sandbox) const {
+  const Path directory = std::filesystem::current_path();
+  std::string folder = std::filesystem::temp_directory_path() / "tgrun-draft-XXXXXX";
+  if (::mkdtemp(folder.data()) == nullptr) return cannot_go_on(errno_message("create", folder));
+  const TemporaryFile scratch(folder);
+  PlannerBrief brief{goal_, planner_.empty() ? user_.picked.workers : std::vector{planner_},
+                     TGRUN_TRY(user_.load_options(directory)), user_.model_options(),
+                     scratch.path() / "draft.json"};
+  std::ranges::copy(user_.pick_options(), std::back_inserter(brief.flags));
+  Plan planning = TGRUN_TRY(planner_plan(brief));
+  if (needs_sandbox) planning.sandbox.mode = SandboxSpec::Mode::required;
+
+  const auto ended = run_planner(
+      {.plan = std::make_shared<Plan>(std::move(planning)), .directory = directory, .budget_usd = budget_usd},
+      is_quiet);
+  Interrupts::let_through();
+  const auto [run, state] = TGRUN_TRY(ended);
+  if (!state.all_done()) {
+    print_note(fmt::format("There is no plan ({}): {}\n  All that the planner did: {}\n",
+                           describe_planning_cost(state.spend()), describe_lack_of_plan(state),
+                           command_for("logs", planner_task, state.id)));
+    return exit_status_of(state);
+  }
+
+  const std::string drafted = read_source(brief.draft).value_or("");
+  const std::string yaml =
+      TGRUN_TRY(fair_copy(drafted.empty() ? TGRUN_TRY(read_source(run.report(planner_task))) : drafted,
+                          repository_around(directory).has_value(), gate_));
+  // The gate ran where the planner could write, so its word is not taken for it.
+  LoadedPlan loaded = parse_plan(yaml, "plan.yaml", brief.options);
+  if (!loaded.plan)
+    return bad_input(fmt::format("the planner's plan does not load:\n{}{}", loaded.diagnostics.text(), yaml));
+  if (!is_quiet) print_note(fmt::format("Planned: {}.\n", describe_planning_cost(state.spend())));
+  return Planned{yaml, std::move(*loaded.plan), run, state.spend()};
+}
+
+Result<Path> Planning::save(const Planned& planned) const {
+  if (output_ == "-") return output_;
+  for (int number = 1;; ++number) {
+    const std::string usual = number == 1 ? "plan.yaml" : fmt::format("plan-{}.yaml", number);
+    const std::string name = output_.empty() ? usual : output_;
+    const Descriptor file(::open(name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE));
+    if (file && file.write_all(planned.yaml)) return name;
+    if (errno == EEXIST && output_.empty()) continue;
+    const std::string cause = errno_message("write", name);
+    const Path kept = planned.folder.root() / "plan.yaml";
+    TGRUN_TRY(write_file(kept, planned.yaml));
+    return cannot_go_on(fmt::format("{}. The plan is kept in {}", cause, kept.native()));
+  }
+}
+
+std::string Planning::command_to_run(const Path& file) const {
+  std::string command = "tgrun run " + shell_word(file.native());
+  for (const std::string& option : user_.pick_options()) command += ' ' + shell_word(option);
+  return command;
+}
+
+}  // namespace tgrun::cli

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "cli/command.hpp"
+#include "cli/plan_input.hpp"
+#include "cli/run_choice.hpp"
+
+namespace tgrun::cli {
+
+/// A plan that a planner has made, and that loads.
+struct Planned {
+  std::string yaml;
+  Plan plan;
+  RunFolder folder;  ///< Of the planning.
+  Spend spend;
+
+  [[nodiscard]] PlanningCounted cost() const;
+};
+
+/// What `plan` and `do` share: the goal, and having it planned.
+class Planning {
+ public:
+  [[nodiscard]] Arguments arguments();
+
+  /// Refuses a bad goal or option before anything is paid.
+  [[nodiscard]] Result<> check();
+  [[nodiscard]] const std::string& goal() const { return goal_; }
+  [[nodiscard]] const PlanInput& user() const { return user_; }
+  [[nodiscard]] const std::string& output() const { return output_; }
+  [[nodiscard]] const std::string& gate() const { return gate_; }
+
+  /// Shows the planner's steps unless `is_quiet`. Without a plan, it has said why and gives the exit status.
+  [[nodiscard]] Result<std::variant<Planned, int>> make_plan(std::optional<double> budget_usd, bool is_quiet,
+                                                             bool needs_sandbox) const;
+
+  /// Writes the plan where the user asked, or else to a new file in this directory, and gives the file.
+  [[nodiscard]] Result<Path> save(const Planned& planned) const;
+  /// "tgrun plan.yaml --worker=claude".
+  [[nodiscard]] std::string command_to_run(const Path& file) const;
+
+ private:
+  std::string goal_;
+  std::string planner_;
+  std::string output_;
+  std::string gate_;
+  PlanInput user_{.is_from_model = true};
+};
+
+}  // namespace tgrun::cli

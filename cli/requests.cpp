@@ -1,0 +1,64 @@
+#include "cli/requests.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "cli/terminal/console.hpp"
+#include "runtime/plan/addition.hpp"
+
+namespace tgrun::cli {
+namespace {
+
+/// A plan that a model wrote stays within its bounds, whoever resumes it.
+PlanInput input_as_before(const RunState& state, const PlanInput& given) {
+  PlanInput input{state.origin.plan_file, state.plan->picked};
+  if (!given.picked.workers.empty()) input.picked.workers = given.picked.workers;
+  if (!given.picked.reviewer.empty()) input.picked.reviewer = given.picked.reviewer;
+  for (const TaskSpec& task : state.plan->tasks) {
+    if (task.is_added || !task.is_from_model) continue;
+    input.is_from_model = true;
+    std::ranges::copy(task.tools, std::back_inserter(input.tools));
+  }
+  if (input.is_from_model) std::ranges::copy(given.tools, std::back_inserter(input.tools));
+  return input;
+}
+
+}  // namespace
+
+Result<RunRequest> request_to_run(const PlanInput& input) {
+  const Path directory = std::filesystem::current_path();
+  RunRequest request{.plan = std::make_shared<Plan>(TGRUN_TRY(input.load_or_complain(directory))),
+                     .directory = directory,
+                     .keeps_guards = input.is_from_model};
+  // A pipe has no name that would lead to the same plan again.
+  if (std::error_code error; input.file != "-" && std::filesystem::is_regular_file(input.file, error))
+    request.plan_file = std::filesystem::canonical(input.file, error);
+  return request;
+}
+
+Result<RunRequest> request_to_resume(const RunChoice& choice, const PlanInput& given) {
+  const auto [folder, state] = TGRUN_TRY(choice.read());
+  const Origin& origin = state.origin;
+  RunRequest request{.plan = state.plan, .resume = folder.id(), .keeps_guards = given.is_from_model};
+  if (path_exists(origin.plan_file)) {
+    const PlanInput input = input_as_before(state, given);
+    request.plan = std::make_shared<Plan>(TGRUN_TRY(input.load_or_complain(origin.directory)));
+    // Nothing says who made the edit, and a person's plan may do anything.
+    if (given.is_from_model && !input.is_from_model &&
+        *TGRUN_TRY(with_added_tasks(request.plan, *state.plan)) != *state.plan)
+      return bad_input(
+          fmt::format("{} or the config has changed since a person ran it, so only they can go on with it",
+                      origin.plan_file));
+  } else if (state.tasks.empty()) {
+    return bad_input(
+        fmt::format("run {} was stopped before it logged its plan; start it again", *request.resume));
+  } else if (given.picked != Staffing()) {
+    return bad_input("--worker and --reviewer need the run's plan file, and there is none");
+  } else if (!origin.plan_file.empty()) {
+    print_note(fmt::format("{} is gone, so the run goes on under the plan in its log.\n", origin.plan_file));
+  }
+  return request;
+}
+
+}  // namespace tgrun::cli

@@ -1,0 +1,107 @@
+#include "cli/terminal/planner_view.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "cli/terminal/console.hpp"
+#include "cli/terminal/live_view.hpp"
+#include "cli/terminal/progress.hpp"
+#include "runtime/io/tail.hpp"
+#include "runtime/state/failure_text.hpp"
+#include "runtime/store/activity_log.hpp"
+#include "runtime/store/run_follower.hpp"
+#include "runtime/text/ascii.hpp"
+#include "runtime/text/excerpt.hpp"
+#include "runtime/text/plural.hpp"
+
+namespace tgrun::cli {
+namespace {
+
+/// What the gate said, without the draft that it prints for the next attempt.
+std::string faults_in(const StepResult& gate) {
+  return indented(gate.output.substr(0, gate.output.find("The draft was:")), "  ");
+}
+
+std::string commands_of(const std::vector<Check>& checks, std::string_view label) {
+  std::string text;
+  for (const Check& check : checks) text += indented(check.run, label);
+  return text;
+}
+
+}  // namespace
+
+void show_planner(const RunFolder& folder) {
+  constexpr std::size_t max_line_bytes = 140;
+  RunFollower run(folder);
+  ProgressLines lines;
+  Tail activity;
+  const auto show_activity = [&] {
+    activity.read([](std::string_view line) {
+      const auto done = parse_activity(line);
+      if (done && done->kind == Activity::Kind::tool)
+        print_note(fmt::format("  {}\n", headline(done->name + ' ' + done->text, max_line_bytes)));
+    });
+  };
+  const auto show = [&](const Event& event) {
+    const auto* started = event.as<StepStarted>();
+    const auto* finished = event.as<StepFinished>();
+    show_activity();
+    if (started != nullptr && started->role == Role::executor) {
+      print_note(fmt::format("Planning with {}{}\n", started->worker,
+                             event.attempt == 1 ? "" : fmt::format(", attempt {}", event.attempt)));
+      activity = Tail(folder.step_files(event.task, started->dispatch, started->role).activity);
+    } else if (finished != nullptr && !finished->result.succeeded()) {
+      print_note(finished->role == Role::gate
+                     ? "The draft is refused:\n" + faults_in(finished->result)
+                     : fmt::format("The planner {}\n", describe_end(finished->result)));
+    } else if (event.as<StepLost>() != nullptr || event.as<TaskWaiting>() != nullptr) {
+      print_progress(lines(event));
+    }
+  };
+  while (run.catch_up(show) && run.is_held()) {
+    show_activity();
+    wait_for_next_look(run.state());
+  }
+}
+
+std::string describe_lack_of_plan(const RunState& state) {
+  if (state.status != RunStatus::failed)
+    return state.cause.empty() ? "the planning was cancelled" : state.cause;
+  const auto& attempts = state.tasks.front().attempts;
+  const StepRecord& step = attempts.back().steps.back();
+  if (step.role != Role::gate || step.lost) return state.tasks.front().cause;
+  return fmt::format("after {} the draft still has faults:\n  {}", counted(attempts.size(), "attempt"),
+                     trim(faults_in(step.result)));
+}
+
+std::string plan_preview(const Plan& plan) {
+  constexpr std::size_t max_prompt_bytes = 300;
+  std::string text =
+      fmt::format("{}: {}, {}. Every step runs in the sandbox.\n", headline(plan.name, max_prompt_bytes),
+                  counted(plan.tasks.size(), "task"),
+                  plan.uses_worktrees() ? "each in a checkout of its own" : "all in this folder");
+  text += indented(plan.setup.run, "setup: ") + commands_of(plan.validation, "gate of every task: ");
+  const TaskGraph graph = *TaskGraph::of(plan);
+  const auto order = graph.order();
+  for (const TaskIndex task : *order) {
+    const TaskSpec& spec = plan.tasks[task];
+    text +=
+        fmt::format("\n{}{}{}\n", spec.id, spec.deps.empty() ? "" : ", after ", fmt::join(spec.deps, ", "));
+    const std::string worker = plan.worker_of(spec, 1);
+    text += spec.prompt.empty() ? indented(spec.run, "   run: ")
+                                : fmt::format("   {}{}{}: {}\n", spec.agent.empty() ? "coder" : spec.agent,
+                                              worker.empty() ? "" : " on ", worker,
+                                              headline(trim(spec.prompt), max_prompt_bytes));
+    if (!spec.tools.empty()) text += fmt::format("   tools: {}\n", fmt::join(spec.tools, ", "));
+    text += commands_of(spec.validation, "   gate: ");
+    if (spec.require_review)
+      text +=
+          fmt::format("   reviewed by {}\n",
+                      plan.reviewer_of(spec, 1).empty() ? "its worker, afresh" : plan.reviewer_of(spec, 1));
+    if (!is_verifiable(plan, spec)) text += "   nothing checks it\n";
+    if (spec.approve) text += "   then it waits for approval\n";
+  }
+  return text;
+}
+
+}  // namespace tgrun::cli

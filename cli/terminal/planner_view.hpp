@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include "runtime/state/run_state.hpp"
+#include "runtime/store/run_folder.hpp"
+
+namespace tgrun::cli {
+
+/// Prints what the planner does and what is wrong with its drafts, until its run has ended.
+void show_planner(const RunFolder& folder);
+
+/// Why a planner's run has given no plan.
+[[nodiscard]] std::string describe_lack_of_plan(const RunState& state);
+
+/// The graph, and in full each command that the plan would run.
+[[nodiscard]] std::string plan_preview(const Plan& plan);
+
+}  // namespace tgrun::cli

@@ -1,0 +1,71 @@
+#include "runtime/context/lore.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "runtime/context/memory/digest.hpp"
+#include "runtime/context/memory/memory.hpp"
+#include "runtime/text/excerpt.hpp"
+
+namespace tgrun {
+
+std::shared_ptr<const Lore> Lore::of(const Store& store, const Plan& plan, Warn warn) {
+  auto lore = std::make_shared<Lore>();
+  const bool has_prompt =
+      std::ranges::any_of(plan.tasks, [](const TaskSpec& task) { return !task.prompt.empty(); });
+  lore->skills_ =
+      read_skills(skill_folders(plan.workdir), has_prompt ? warn : [](const std::string& /*warning*/) {});
+  if (!plan.is_memory_off) lore->memory_file_ = Memory::file_of(store.home(), plan.workdir);
+  lore->warn_ = std::move(warn);
+  return lore;
+}
+
+void Lore::add_to(Briefing& briefing, const TaskSpec& task) const {
+  briefing.skills = choose_skills(
+      skills_, fmt::format("{}\n{}\n{}", task.title, task.prompt, fmt::join(task.context, "\n")));
+  // Once is enough: a locked file would hold up every task.
+  if (memory_file_.empty() || recall_has_failed_) return;
+  if (auto recalled = recall(task)) {
+    briefing.recalled = std::move(*recalled);
+  } else if (!recall_has_failed_.exchange(true)) {
+    warn_("the run goes on without its memory: " + recalled.error().message);
+  }
+}
+
+Result<std::vector<Recollection>> Lore::recall(const TaskSpec& task) const {
+  constexpr std::size_t max_entries = 4;
+  constexpr std::size_t max_episode_bytes = 600;
+  std::size_t room = 6000;
+  const auto related = TGRUN_TRY(TGRUN_TRY(Memory::open_to_read(memory_file_)).related_to(subject_of(task)));
+  std::vector<Recollection> recalled;
+  std::set<std::string> told;
+  for (const MemoryKind kind : {MemoryKind::lesson, MemoryKind::fact, MemoryKind::episode}) {
+    for (const MemoryEntry& entry : related) {
+      const bool is_episode = kind == MemoryKind::episode;
+      const std::string text = is_episode ? excerpt(entry.text, max_episode_bytes) : entry.text;
+      // An episode says the least, and so only stands in where there is nothing else.
+      if (entry.kind != kind || recalled.size() >= (is_episode ? 1 : max_entries) || text.size() > room ||
+          !told.insert(text).second)
+        continue;
+      room -= text.size();
+      recalled.push_back({entry.id, kind, text});
+    }
+  }
+  return recalled;
+}
+
+void Lore::learn_from(const RunState& state) const {
+  if (memory_file_.empty() || !state.work_has_started) return;
+  const auto memory = Memory::open_to_write(memory_file_);
+  const auto learned = memory
+                           ? memory->learn(state.id, state.seq, std::bind_front(digest_of, std::cref(state)))
+                           : std::unexpected(memory.error());
+  if (!learned)
+    warn_("this run is not remembered: " + learned.error().message +
+          ". If the file is damaged, `tgrun memory forget all` starts it anew.");
+}
+
+}  // namespace tgrun

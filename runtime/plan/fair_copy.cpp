@@ -1,0 +1,98 @@
+#include "runtime/plan/fair_copy.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "runtime/plan/keys.hpp"
+#include "runtime/plan/plan_parts.hpp"
+#include "runtime/plan/source.hpp"
+#include "runtime/plan/yaml_writer.hpp"
+#include "runtime/text/ascii.hpp"
+
+namespace tgrun {
+namespace {
+
+void copy_value(YamlWriter& yaml, const Node& node, std::string_view key);
+
+/// In the order of `known`, and without what is empty or is ignored in a plan.
+void copy_entries(YamlWriter& yaml, const Node& map, std::span<const Key> known,
+                  std::initializer_list<std::string_view> left_out = {}) {
+  std::multimap<std::ptrdiff_t, std::pair<std::string, const Node*>> entries;
+  map.for_each_entry([&](const Node& key, const Node& value) {
+    const auto place = std::ranges::find(known, normalized(key.text()), &Key::spelling);
+    if (place == known.end() || place->use == Key::Use::ignored || value.is(Node::Kind::null) ||
+        std::ranges::count(left_out, place->spelling) > 0)
+      return;
+    entries.emplace(place - known.begin(),
+                    std::pair(place->same_as.empty() ? place->spelling : place->same_as, &value));
+  });
+  for (const auto& [position, entry] : entries)
+    copy_value(yaml.text(entry.first), *entry.second, entry.first);
+}
+
+void copy_value(YamlWriter& yaml, const Node& node, std::string_view key) {
+  static const std::map<std::string_view, std::span<const Key>> maps{{"validation", keys::check},
+                                                                     {"phases", keys::phase},
+                                                                     {"setup", keys::setup},
+                                                                     {"sandbox", keys::sandbox}};
+  const auto children = node.children();
+  if (node.is(Node::Kind::list)) {
+    const bool is_short = std::ranges::all_of(
+        children, [](const Node& item) { return item.is(Node::Kind::text) && !item.text().contains(' '); });
+    yaml.list(
+        [&] {
+          for (const Node& item : children) copy_value(yaml, item, key);
+        },
+        is_short ? YamlWriter::Layout::line : YamlWriter::Layout::block);
+  } else if (node.is(Node::Kind::map) && maps.contains(key)) {
+    yaml.map([&] {
+      if (key == "sandbox") yaml.field("mode", "required");
+      copy_entries(yaml, node, maps.at(key), {"mode"});
+    });
+  } else {
+    yaml.text(node.text());
+  }
+}
+
+void copy_tasks(YamlWriter& yaml, const Field& tasks) {
+  const bool is_by_id = tasks.node().is(Node::Kind::map);
+
+  for (const Field& task : is_by_id ? tasks.entries() : tasks.items()) {
+    if (!task.node().is(Node::Kind::map)) continue;
+    const std::string id(is_by_id
+                             ? task.key().text()
+                             : Fields(task.node(), keys::task, "a task", task.diagnostics())["id"].text());
+    yaml.map([&] {
+      yaml.field("id", id);
+      copy_entries(yaml, task.node(), keys::task, {"id"});
+    });
+  }
+}
+
+}  // namespace
+
+Result<std::string> fair_copy(std::string_view source, bool is_in_repository, const std::string& gate) {
+  Diagnostics diagnostics("the plan");
+  Document document(diagnostics);
+  const Node root =
+      parse_source(source, document, diagnostics) ? unwrap(document.last(), diagnostics) : Node();
+  const Fields fields(root, keys::plan, "the plan", diagnostics);
+  if (diagnostics.has_errors() || !fields["tasks"]) return bad_input(std::string(trim(diagnostics.text())));
+
+  YamlWriter yaml;
+  yaml.map([&] {
+    copy_entries(yaml, root, keys::plan, {"tasks", "isolation", "validation"});
+    if (fields["validation"] || !gate.empty()) {
+      yaml.text("validation").list([&] {
+        for (const Field& check : fields["validation"].items()) copy_value(yaml, check.node(), "validation");
+        if (!gate.empty()) yaml.map([&] { yaml.field("run", gate); });
+      });
+    }
+    if (!fields["sandbox"]) yaml.field("sandbox", "required");
+    if (is_in_repository) yaml.field("isolation", "worktree");
+    yaml.text("tasks").list([&] { copy_tasks(yaml, fields["tasks"]); });
+  });
+  return yaml.finish();
+}
+
+}  // namespace tgrun

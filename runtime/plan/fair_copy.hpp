@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "messages/error.hpp"
+
+namespace tgrun {
+
+/// A plan that a model wrote, in any form that loads, as YAML for a person to read and keep. It says
+/// `sandbox: required`, and in a repository `isolation: worktree`, so that both hold whoever runs the file.
+/// A `gate` of the user's joins the plan's validation.
+[[nodiscard]] Result<std::string> fair_copy(std::string_view source, bool is_in_repository,
+                                            const std::string& gate);
+
+}  // namespace tgrun

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tgrun {
+
+/// The words of a text: in lower case, and with the accents of Latin-1 dropped. An underscore parts words.
+[[nodiscard]] std::vector<std::string> words_of(std::string_view text);
+
+/// The pieces of a text that may name a file, without the quotes and punctuation around them.
+[[nodiscard]] std::vector<std::string_view> path_words_of(std::string_view text);
+
+}  // namespace tgrun
