@@ -1,14 +1,18 @@
 #pragma once
 
+#include <limits>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "actors/run.hpp"
-#include "actors/services.hpp"
-#include "runtime/state/rollback.hpp"
-#include "runtime/store/store.hpp"
+#include "messages/callbacks.hpp"
+#include "messages/plan_outline.hpp"
+
+namespace caf {
+class actor_system;
+}
 
 namespace spdlog {
 class logger;
@@ -19,13 +23,18 @@ namespace tgrun {
 inline constexpr std::uint32_t default_max_workers = 4;
 
 struct EngineOptions {
-  Store store;
-  std::uint32_t max_workers = default_max_workers;  ///< For each run.
+  Storage store;
+  std::uint32_t max_workers = default_max_workers;  ///< For all its runs together.
   std::shared_ptr<spdlog::logger> logger;           ///< Without one, the engine says nothing.
+  Callbacks callbacks;
+  Path
+      config_file;  ///< For the plans that it loads, as `config.yaml` is for the command line. Default: none.
+  caf::actor_system* actor_system =
+      nullptr;  ///< The host's, which has to outlive it. Default: one of its own.
 };
 
 struct RunRequest {
-  std::shared_ptr<const Plan> plan;
+  std::shared_ptr<const Plan> plan;  ///< With `resume`, it may be left out for the one in the run's log.
   /// By these two a later request finds the run. Without a plan file, only `resume` does.
   Path plan_file;
   Path directory;
@@ -50,8 +59,9 @@ struct RunRequest {
 
   std::optional<Submission> submission;     ///< Check this work, and start no other task.
   std::optional<PlanningCounted> planning;  ///< For a new run, what its plan cost.
-  bool keeps_guards = false;  ///< Refuse an edit of the plan that weakens a check of the run, as for a model.
+  bool keeps_guards = false;  ///< For a model: it cannot weaken the run's checks, or raise its budget.
   bool is_remembered = true;  ///< Whether the project's memory learns from it.
+  std::optional<Venue> on;    ///< By default where the run was before, or else on this machine.
 };
 
 struct Restored {
@@ -61,37 +71,57 @@ struct Restored {
   std::vector<std::string> reopened;
 };
 
-/// Runs plans. The command line uses it as any other program would. Use it from one thread at a time.
+struct Services;
+struct EngineCore;
+
+/// Runs plans. The command line uses it as any other program would. Any thread may call it.
 class Engine {
  public:
   /// An engine on this machine.
   [[nodiscard]] static Result<std::unique_ptr<Engine>> create(EngineOptions options);
-
+  /// For tgrun's own simulator.
   Engine(EngineOptions options, Services services);
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
-
-  /// Cancels the runs that are still going, and waits for them. They can be resumed.
+  /// Cancels the runs that are still going, and waits for them, their callbacks and their subscribers. They
+  /// can be resumed.
   ~Engine();
+
+  // A plan that can name this engine's callbacks. It works in the current directory unless it has a
+  // `workdir`. An error holds all that is wrong with it, and warnings go to the logger.
+  [[nodiscard]] Result<std::shared_ptr<const Plan>> make_plan(const PlanOutline& outline) const;
+  [[nodiscard]] Result<std::shared_ptr<const Plan>> parse_plan(std::string_view yaml_or_json) const;
+  [[nodiscard]] Result<std::shared_ptr<const Plan>> load_plan(const Path& file) const;
+  /// Tasks as `tgrun add` takes them, for a `Steering` of a run of `plan`.
+  [[nodiscard]] Result<std::shared_ptr<const Plan>> parse_addition(std::string_view yaml_or_json,
+                                                                   const Plan& plan) const;
 
   /// Returns once the run is under way. On an error no step has started.
   [[nodiscard]] Result<Run> start(const RunRequest& request);
 
-  /// The state in which `start` would begin its first step. Nothing is written, and no worker is looked for.
-  /// A run that is yet to be made has no id.
-  [[nodiscard]] Result<RunState> foresee(const RunRequest& request) const;
+  /// The run as `start` would begin its first step. Nothing is written, and no worker is looked for. A run
+  /// that is yet to be made has no id.
+  [[nodiscard]] Result<RunReport> foresee(const RunRequest& request) const;
+
+  /// The runs in the store, the newest first.
+  [[nodiscard]] std::vector<RunId> runs() const;
+  /// A run of any process, live or stopped.
+  [[nodiscard]] Result<RunReport> report(const RunId& run) const;
 
   /// Steers a run of any process, or writes to its log if it has stopped, and says whether it is live. A
   /// retry only reopens a stopped run's task.
-  [[nodiscard]] Result<bool> steer(const RunId& run, const Steering& steering);
+  [[nodiscard]] Result<bool> steer(const RunId& run, Steering steering);
 
   /// Puts the working directory of a run that is not live back to a checkpoint. What it held is saved first.
   [[nodiscard]] Result<Restored> restore(const RunId& run, const RestoreTarget& target);
 
  private:
-  EngineOptions options_;
-  Services services_;
-  std::vector<Run> runs_;
+  std::unique_ptr<EngineCore> core_;
 };
+
+/// Checks an events.ndjson, or that of a run's folder, and folds it up to the event `until_seq`. `subscriber`
+/// is given each event on this thread. It needs no engine, and runs nothing.
+[[nodiscard]] Result<RunReport> replay(const Path& log, const Subscriber& subscriber = {},
+                                       std::uint64_t until_seq = std::numeric_limits<std::uint64_t>::max());
 
 }  // namespace tgrun

@@ -2,6 +2,7 @@
 
 #include <spdlog/logger.h>
 
+#include "runtime/state/status_json.hpp"
 #include "runtime/text/excerpt.hpp"
 
 namespace tgrun {
@@ -33,26 +34,25 @@ Result<HeldRun> create_run(const RunRequest& request, const Store& store, const 
   return run;
 }
 
-Result<HeldRun> choose_run(const RunRequest& request, const EngineOptions& options, const Services& services,
-                           std::vector<Event>& written) {
+Result<HeldRun> choose_run(const RunRequest& request, const EngineCore& engine, std::vector<Event>& written) {
   // Held until a new run's first line is written, so that two engines started together find each other.
-  const Descriptor catalog = TGRUN_TRY(options.store.lock_catalog());
-  if (const auto latest = latest_run_of(request, options)) {
-    HeldRun run = TGRUN_TRY(open_run(*latest, services));
+  const Descriptor catalog = TGRUN_TRY(engine.store.lock_catalog());
+  if (const auto latest = latest_run_of(request, engine)) {
+    HeldRun run = TGRUN_TRY(open_run(*latest, engine.services));
     if (goes_on(run.recorder.state())) return run;
   }
-  return create_run(request, options.store, services, written);
+  return create_run(request, engine.store, engine.services, written);
 }
 
 }  // namespace
 
-std::optional<RunFolder> latest_run_of(const RunRequest& request, const EngineOptions& options) {
+std::optional<RunFolder> latest_run_of(const RunRequest& request, const EngineCore& engine) {
   if (request.fresh || request.plan_file.empty()) return std::nullopt;
-  for (const RunEntry& entry : options.store.list()) {
+  for (const RunEntry& entry : engine.store.list()) {
     if (entry.origin.plan_file == request.plan_file && entry.origin.workdir == request.plan->workdir) {
       return entry.folder;
     }
-    if (entry.damage) options.logger->warn("passing over a run: {}", entry.damage->message);
+    if (entry.damage) engine.options.logger->warn("passing over a run: {}", entry.damage->message);
   }
   return std::nullopt;
 }
@@ -62,16 +62,24 @@ bool goes_on(const RunState& latest) {
   return !latest.all_done() || latest.status != RunStatus::done;
 }
 
+Result<std::vector<Event>> commit(HeldRun& run) {
+  auto events = run.recorder.take_unwritten();
+  TGRUN_TRY(run.log->append(events));
+  TGRUN_TRY(run.log->sync());
+  std::ignore = replace_file(run.folder.snapshot(), status_json(run.recorder.state()));
+  return events;
+}
+
 Result<HeldRun> hold_run(const RunFolder& folder, const Services& services) {
   HeldRun run = TGRUN_TRY(open_run(folder, services));
   TGRUN_TRY(await_no_processes(folder, process_patience));
   return run;
 }
 
-Result<HeldRun> hold_run_for(const RunRequest& request, const EngineOptions& options,
-                             const Services& services, std::vector<Event>& written) {
-  if (request.resume) return hold_run(TGRUN_TRY(options.store.find(*request.resume)), services);
-  HeldRun run = TGRUN_TRY(choose_run(request, options, services, written));
+Result<HeldRun> hold_run_for(const RunRequest& request, const EngineCore& engine,
+                             std::vector<Event>& written) {
+  if (request.resume) return hold_run(TGRUN_TRY(engine.store.find(*request.resume)), engine.services);
+  HeldRun run = TGRUN_TRY(choose_run(request, engine, written));
   TGRUN_TRY(await_no_processes(run.folder, process_patience));
   return run;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "actors/engine.hpp"
+#include "actors/engine_core.hpp"
 #include "runtime/store/run_lock.hpp"
 
 namespace tgrun {
@@ -14,13 +14,16 @@ struct HeldRun {
 };
 
 /// The latest run of the request's plan file in its working directory, and whether the request continues it.
-[[nodiscard]] std::optional<RunFolder> latest_run_of(const RunRequest& request, const EngineOptions& options);
+[[nodiscard]] std::optional<RunFolder> latest_run_of(const RunRequest& request, const EngineCore& engine);
 [[nodiscard]] bool goes_on(const RunState& latest);
+
+/// Writes what the engine has recorded outside its actors, and gives those events.
+[[nodiscard]] Result<std::vector<Event>> commit(HeldRun& run);
 
 [[nodiscard]] Result<HeldRun> hold_run(const RunFolder& folder, const Services& services);
 
 /// The run that the request continues, or a new one, whose first event is then added to `written`.
-[[nodiscard]] Result<HeldRun> hold_run_for(const RunRequest& request, const EngineOptions& options,
-                                           const Services& services, std::vector<Event>& written);
+[[nodiscard]] Result<HeldRun> hold_run_for(const RunRequest& request, const EngineCore& engine,
+                                           std::vector<Event>& written);
 
 }  // namespace tgrun

@@ -34,12 +34,14 @@ Orchestrator::Orchestrator(caf::actor_config& config, std::shared_ptr<RunContext
       run_(std::move(run)),
       policy_(policy),
       recorder_(std::move(state), run_->services->clock),
-      scheduler_(std::in_place, recorder_.state(), policy.max_workers) {}
+      scheduler_(std::in_place, recorder_.state(), policy.max_workers,
+                 [this](std::size_t taken) { return run_->share->take(taken); }) {}
 
 Orchestrator::behavior_type Orchestrator::make_behavior() {
   on_down([this](caf::actor_id actor) { on_death(actor); });
   journal_ = spawn<Journal, caf::monitored>(run_, JournalClient(self()));
-  on_cancel_.emplace(run_->cancel, [self = self()] { tell(self, Cancel{}); });
+  run_->share.emplace(*run_->places, [self = self()] { tell(self, PlaceFreed{}); });
+  on_cancel_.emplace(run_->link().cancel.get_token(), [self = self()] { tell(self, Cancel{}); });
   proceed();
   return {
       [this](StepReport& report) { on_report(std::move(report)); },
@@ -48,6 +50,7 @@ Orchestrator::behavior_type Orchestrator::make_behavior() {
         wake_due_ = false;
         proceed();
       },
+      [this](PlaceFreed /*freed*/) { proceed(); },
       [this](TaskSettled settled) { on_settled(settled.task); },
       [this](Written written) { release(awaiting_write_, written.seq); },
       [this](Synced synced) {
@@ -62,7 +65,7 @@ Orchestrator::behavior_type Orchestrator::make_behavior() {
         finish();
       },
       [this](Cancel /*cancel*/) {
-        const int signal = *run_->signal;
+        const int signal = run_->link().signal;
         stop({.status = RunStatus::cancelled, .signal = signal == 0 ? std::nullopt : std::optional(signal)});
         proceed();
       },
@@ -72,6 +75,7 @@ Orchestrator::behavior_type Orchestrator::make_behavior() {
 
 void Orchestrator::on_exit() {
   on_cancel_.reset();
+  if (scheduler_ && run_->share) run_->share->settle(scheduler_->places_taken(), false);
   for (const auto& [index, task] : active_) dismiss(task.actor);
   dismiss(journal_);
   active_.clear();
@@ -136,12 +140,18 @@ void Orchestrator::on_news(NewsReport report) {
   proceed();
 }
 
-/// A held call goes ahead once the decision is safe in the log, and its task has a place again.
-void Orchestrator::pass_decisions_on() {
+/// A task that has lent its place goes on once it has one again: after a pause, or when the decision on its
+/// held call is safe in the log.
+void Orchestrator::bring_back_waiting_tasks() {
   for (const TaskIndex task : std::set(scheduler_->aside())) {
-    const auto& call = state().tasks[task].call;
-    if (call && call->decided && call->decided_seq <= synced_ && scheduler_->step_back(task))
-      tell(active_.at(task).actor, *call->decided);
+    if (is_stopping()) return;
+    const TaskState& progress = state().tasks[task];
+    if (progress.running_step() == nullptr) {
+      if (!state().is_paused) advance(task);
+    } else if (progress.call->decided && progress.call->decided_seq <= synced_ &&
+               scheduler_->step_back(task)) {
+      tell(active_.at(task).actor, *progress.call->decided);
+    }
   }
 }
 
@@ -244,6 +254,7 @@ void Orchestrator::advance(TaskIndex task) {
   if (!active_.contains(task) || !active_.at(task).scope || state().tasks[task].running_step() != nullptr)
     return;
   if (!state().branch.red_base.empty()) stop({RunStatus::failed, describe_red_base(state())});
+  if (!is_stopping() && !is_recalled(task) && !scheduler_->step_back(task)) return;
   while (!is_stopping()) {
     if (is_recalled(task) || !scheduler_->renew(state(), active_.at(task).grant, run_->services->clock())) {
       retire(task);  // It comes back through the scheduler, with what it needs next.
@@ -251,12 +262,16 @@ void Orchestrator::advance(TaskIndex task) {
     }
     auto events = next_events(state(), task);
     // A paused task keeps its grant, since a gate or a landing may be part of the way.
-    if ((state().is_paused && starts_work(events.back())) || !record(std::move(events))) return;
+    if (state().is_paused && starts_work(events.back())) {
+      scheduler_->step_aside(task);
+      return;
+    }
+    if (!record(std::move(events))) return;
     if (const StepRecord* step = state().tasks[task].running_step()) {
       run_->logger->debug("task {}: {} starts as {}", state().graph.id(task), name_of(step->role),
                           step->id());
       auto& queue = step->worker.empty() && step->role != Role::land ? awaiting_write_ : awaiting_sync_;
-      queue.push_back({state().seq, order_for(state(), task, active_.at(task).grant.slot)});
+      queue.push_back({state().seq, order_for(state(), task, active_.at(task).slot)});
       return;
     }
     if (const TaskStatus status = state().graph.status(task);
@@ -276,6 +291,7 @@ void Orchestrator::retire(TaskIndex task) {
   demonitor(active.actor.address());
   dismiss(active.actor);
   scheduler_->release(state(), active.grant);
+  run_->share->return_number(active.slot);
 }
 
 void Orchestrator::release(std::deque<HeldOrder>& orders, std::uint64_t seq) {
@@ -318,15 +334,18 @@ void Orchestrator::halt(Error error) {
 /// Ends every handler: starts what may start, hands the new events to the journal, and notices the end.
 void Orchestrator::proceed() {
   const bool may_grant = follow_steerings() && !state().is_paused && !closing_;
-  pass_decisions_on();
+  bring_back_waiting_tasks();
   while (may_grant && !is_stopping()) {
     const auto grant = scheduler_->grant(state(), run_->services->clock());
     record(scheduler_->take_waits());
     if (!grant) break;
-    spawn_actor(active_[grant->task] = {.grant = *grant});
+    spawn_actor(active_[grant->task] = {.grant = *grant, .slot = run_->share->take_number()});
     advance(grant->task);
   }
-  if (const bool waits = awaits_a_provider(); active_.empty() && !waits && !awaits_its_owner()) {
+  const bool lacks_place = scheduler_->take_refusal() && !is_stopping();
+  run_->share->settle(scheduler_->places_taken(), lacks_place);
+  if (const bool waits = awaits_a_provider();
+      active_.empty() && !waits && !lacks_place && !awaits_its_owner()) {
     log_failed_ ? finish() : close();
   } else if (auto events = recorder_.take_unwritten(); !events.empty()) {
     const bool needs_sync = steerings_.awaits_sync() ||
@@ -359,7 +378,9 @@ bool Orchestrator::awaits_its_owner() const {
 
 void Orchestrator::close() {
   if (std::exchange(closing_, true)) return;
-  const std::string& shortfall = scheduler_->shortfall();
+  std::string shortfall = scheduler_->shortfall();
+  if (shortfall.empty() && state().is_for_submissions && state().graph.progress().unended() > 0)
+    shortfall = "only the submitted work was checked, and other tasks are still to be run";
   record({{ending_.value_or(
       RunEnded{shortfall.empty() ? final_status(state()) : RunStatus::interrupted, shortfall})}});
   tell(journal_, CloseLog{recorder_.take_unwritten(), status_json(state())});
@@ -372,8 +393,9 @@ void Orchestrator::finish() {
   if (error_) {
     run_->completion->outcome = std::unexpected(*error_);
   } else {
-    run_->completion->outcome = std::make_shared<const RunState>(recorder_.take_state());
-    remember(run_, *run_->completion->outcome);
+    const auto end = std::make_shared<const RunState>(recorder_.take_state());
+    run_->completion->outcome = RunReport(end, run_->setting.folder.root(), run_->link().storage);
+    remember(run_, end);
   }
   quit();
 }

@@ -13,8 +13,8 @@
 
 namespace tgrun {
 
-using OrchestratorHandle = Takes<StepReport, NewsReport, WakeDue, TaskSettled, Written, Synced, LogFailed,
-                                 LogClosed, Cancel, Steer, SnapshotDue>;
+using OrchestratorHandle = Takes<StepReport, NewsReport, WakeDue, PlaceFreed, TaskSettled, Written, Synced,
+                                 LogFailed, LogClosed, Cancel, Steer, SnapshotDue>;
 
 struct RunPolicy {
   std::uint32_t max_workers = 1;
@@ -34,6 +34,7 @@ class Orchestrator final : public Actor<OrchestratorHandle> {
  private:
   struct ActiveTask {
     Scheduler::Grant grant;
+    std::uint32_t slot = 0;
     TaskHandle actor;
     std::shared_ptr<TaskScope> scope;  ///< Null between the actor's death and TaskSettled.
   };
@@ -61,7 +62,7 @@ class Orchestrator final : public Actor<OrchestratorHandle> {
   void take_loss(TaskIndex task, StepLost lost);
   void take_result(TaskIndex task, StepFinished finished);
   void hold_to_budget();
-  void pass_decisions_on();
+  void bring_back_waiting_tasks();
   void spawn_actor(ActiveTask& task);
   void advance(TaskIndex task);
   void retire(TaskIndex task);

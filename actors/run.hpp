@@ -1,69 +1,69 @@
 #pragma once
 
-#include <atomic>
 #include <functional>
-#include <future>
 #include <memory>
-#include <stop_token>
 
-#include "runtime/concurrency/background.hpp"
-#include "runtime/control/helm.hpp"
-#include "runtime/state/run_state.hpp"
-#include "runtime/store/run_folder.hpp"
+#include "actors/run_report.hpp"
+#include "messages/steering.hpp"
 
 namespace tgrun {
 
-/// Is given each event once it is in the log: in order, on a thread of its own.
+/// Is given each event once it is in the log: in order, and on a thread that holds up nothing else.
 using Subscriber = std::function<void(const Event&)>;
 
-/// The state in which a run ended, or why it could not go on.
-using RunOutcome = Result<std::shared_ptr<const RunState>>;
+/// A subscriber that calls each handler which takes the event and its body, as in
+/// `on([](const Event& event, const TaskDone& done) { … })`.
+template <class... Handlers>
+[[nodiscard]] Subscriber on(Handlers... handlers) {
+  return [... handlers = std::move(handlers)](const Event& event) mutable {
+    const auto offer = [&](auto& handler, const auto& body) {
+      if constexpr (std::invocable<decltype(handler), const Event&, decltype(body)>) handler(event, body);
+    };
+    std::visit([&](const auto& body) { (offer(handlers, body), ...); }, event.body);
+  };
+}
+
+/// How a run ended, or why it could not go on.
+using RunOutcome = Result<RunReport>;
+
+struct RunLink;
 
 /// A handle to a run that an engine has started. Any thread may use it, also after the engine is gone.
 class Run {
  public:
-  [[nodiscard]] RunId id() const { return folder_.id(); }
-  [[nodiscard]] const RunFolder& folder() const { return folder_; }
+  explicit Run(std::shared_ptr<RunLink> link) : link_(std::move(link)) {}
+
+  [[nodiscard]] RunId id() const;
+  [[nodiscard]] const Path& folder() const;
 
   /// Sends SIGTERM to the run's processes, and SIGKILL after a grace period. The run can be resumed.
-  void cancel() const { cancel_.request_stop(); }
-
+  void cancel() const;
   /// The same, and logs the signal that asked for it.
-  void cancel_for(int signal) const {
-    *signal_ = signal;
-    cancel();
-  }
-
-  /// Returns without waiting for the answer, which comes on another thread.
-  void steer(Steering steering, Answer answer) const { helm_->steer(std::move(steering), std::move(answer)); }
-
+  void cancel_for(int signal) const;
   /// Cancels with no grace period.
-  void kill() const {
-    cancel();
-    kill_.request_stop();
-  }
+  void kill() const;
+
+  /// Returns once the steering is safe in the log, or is refused. A callback must not wait for one that stops
+  /// its own task.
+  [[nodiscard]] Result<> steer(Steering steering) const;
+  /// Returns without waiting for the answer, which comes on another thread.
+  void steer(Steering steering, Answer answer) const;
+
+  /// The run as its log has it now.
+  [[nodiscard]] Result<RunReport> report() const;
 
   /// Whether the log is closed, the run's lock is free, and none of its processes lives.
-  [[nodiscard]] bool finished() const {
-    return outcome_.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
-  }
-
+  [[nodiscard]] bool finished() const { return wait_for({}); }
+  /// The same, after waiting up to this long.
+  [[nodiscard]] bool wait_for(Duration patience) const;
   /// Blocks until the run has finished and the subscriber has had every event. Not for the subscriber to
   /// call.
   [[nodiscard]] RunOutcome wait() const;
+  /// Calls `hook` when the run has finished: on a thread of the engine, or at once if it has.
+  void when_finished(std::function<void(const RunOutcome&)> hook) const;
 
  private:
-  friend class Engine;
-
-  explicit Run(RunFolder folder) : folder_(std::move(folder)) {}
-
-  RunFolder folder_;
-  std::stop_source cancel_;
-  std::stop_source kill_;
-  std::shared_ptr<std::atomic<int>> signal_ = std::make_shared<std::atomic<int>>();
-  std::shared_ptr<Helm> helm_ = std::make_shared<Helm>();
-  std::shared_future<RunOutcome> outcome_;
-  std::shared_ptr<Background> subscriber_thread_;
+  std::shared_ptr<RunLink> link_;
 };
 
 }  // namespace tgrun

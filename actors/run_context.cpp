@@ -2,22 +2,60 @@
 
 #include <spdlog/logger.h>
 
+#include "runtime/concurrency/guarded.hpp"
+#include "runtime/concurrency/strand.hpp"
 #include "runtime/control/notice.hpp"
 
 namespace tgrun {
+
+namespace {
+
+void call_host(const std::function<void()>& call, spdlog::logger& logger) {
+  const auto called = guarded([&] { return call(), Result<>(); }, "a subscriber threw: ");
+  if (!called) logger.warn("{}", called.error().message);
+}
+
+}  // namespace
+
+Completion::Completion(std::shared_ptr<RunLink> run_link, Background& threads, Subscriber given,
+                       std::shared_ptr<spdlog::logger> its_logger)
+    : link(std::move(run_link)),
+      logger(std::move(its_logger)),
+      subscriber(given ? std::make_shared<Subscriber>(std::move(given)) : nullptr),
+      deliveries(std::make_shared<Strand>(threads)),
+      notices(std::make_shared<Strand>(threads)) {}
+
+Completion::~Completion() {
+  notice_lock = {};
+  auto hooks = link->finish(std::move(outcome));
+  deliveries->post(
+      [link = link, logger = logger, subscriber = std::move(subscriber), hooks = std::move(hooks)]() mutable {
+        for (const auto& hook : std::exchange(hooks, {}))
+          call_host([&] { hook(link->outcome.get()); }, *logger);
+        subscriber.reset();  // What it holds may be gone once `wait` returns.
+        link->delivery.set_value();
+      });
+}
+
+void Completion::publish(std::vector<Event> events) const {
+  if (!subscriber) return;
+  deliveries->post([subscriber = subscriber, logger = logger, events = std::move(events)] {
+    for (const Event& event : events) call_host([&] { (*subscriber)(event); }, *logger);
+  });
+}
 
 void announce(const RunContext& run, std::vector<Event> events) {
   for (const Event& event : events) {
     if (is_notable(event)) notify(run, event);
   }
-  run.publish(std::move(events));
+  run.completion->publish(std::move(events));
 }
 
 void notify(const RunContext& run, Event event) {
   if (run.plan->notify.empty()) return;
-  run.services->notices->post([event = std::move(event), completion = run.completion, plan = run.plan,
-                               folder = run.setting.folder, launcher = run.services->launcher.get(),
-                               logger = run.logger, kill = run.kill] {
+  run.completion->notices->post([event = std::move(event), completion = run.completion, plan = run.plan,
+                                 folder = run.setting.folder, launcher = run.services->launcher.get(),
+                                 logger = run.logger, kill = run.link().kill.get_token()] {
     if (kill.stop_requested()) return;
     const auto given = give_notice(event, *plan, folder, *launcher, {kill, kill});
     if (!given) logger->warn("{}", given.error().message);

@@ -4,8 +4,9 @@
 #include <future>
 #include <memory>
 
-#include "actors/run.hpp"
+#include "actors/run_link.hpp"
 #include "actors/services.hpp"
+#include "runtime/concurrency/places.hpp"
 #include "runtime/steps/step.hpp"
 #include "runtime/store/run_lock.hpp"
 
@@ -17,41 +18,46 @@ namespace tgrun {
 
 /// Sets a run's outcome when it is destroyed, which waits for the run's `notify` commands too.
 struct Completion {
-  Completion() = default;
+  Completion(std::shared_ptr<RunLink> run_link, Background& threads, Subscriber given,
+             std::shared_ptr<spdlog::logger> its_logger);
   Completion(const Completion&) = delete;
   Completion& operator=(const Completion&) = delete;
-  ~Completion() { promise.set_value(std::move(outcome)); }
+  ~Completion();
 
+  void publish(std::vector<Event> events) const;
+
+  std::shared_ptr<RunLink> link;
+  std::shared_ptr<spdlog::logger> logger;
+  std::shared_ptr<Subscriber> subscriber;
+  std::shared_ptr<Background> deliveries;
+  std::shared_ptr<Background> notices;  ///< For `notify` commands, which run one after another.
   RunOutcome outcome = cannot_go_on("internal error: the run's orchestrator crashed");
-  std::promise<RunOutcome> promise;
   Descriptor notice_lock;
 };
 
 /// What the actors of one run share. Every actor and every piece of work under way holds it, so the run is
 /// finished exactly when it is destroyed, however the run ended.
 struct RunContext {
-  RunContext(const Services& world, StepSetting step_setting)
-      : services(&world), setting(std::move(step_setting)) {}
-
+  RunContext(const Services& world, std::shared_ptr<Completion> end, StepSetting step_setting)
+      : completion(std::move(end)), services(&world), setting(std::move(step_setting)) {}
   RunContext(const RunContext&) = delete;
   RunContext& operator=(const RunContext&) = delete;
-  ~RunContext() {
-    if (helm) helm->hand_to(nullptr);
-  }
+  ~RunContext() { link().helm->hand_to(nullptr); }
+
+  [[nodiscard]] RunLink& link() const { return *completion->link; }
 
   // First, so that all else is let go before anyone hears of the end.
-  std::shared_ptr<Completion> completion = std::make_shared<Completion>();
+  std::shared_ptr<Completion> completion;
   RunLock lock;
   const Services* services;
+  std::unique_ptr<Launcher> cluster_launcher;
   StepSetting setting;
   std::unique_ptr<EventLog> log;
   std::shared_ptr<spdlog::logger> logger;
-  std::function<void(std::vector<Event>)> publish;
-  std::stop_token cancel;
-  std::stop_token kill;
-  std::shared_ptr<const std::atomic<int>> signal;  ///< That asked for the cancel, or 0.
-  std::shared_ptr<const Plan> plan;                ///< As this engine took it up.
-  std::shared_ptr<Helm> helm;
+  Places* places = nullptr;
+  std::optional<Places::Share> share;
+  std::shared_ptr<const Plan> plan;  ///< As this engine took it up.
+
   std::shared_ptr<void> control;
   bool is_remembered = true;
 };

@@ -38,16 +38,16 @@ RunId random_run_id() {
 
 }  // namespace
 
-Result<Services> Services::of_this_machine() {
+Result<Services> Services::of_this_machine(caf::actor_system* hosts) {
   constexpr std::size_t max_step_threads = 16;
   const std::shared_ptr<Launcher> launcher = TGRUN_TRY(KeeperPool::create());
-  const auto owner = std::make_shared<ActorSystem>();
+  const auto owner = hosts == nullptr ? std::make_shared<ActorSystem>() : nullptr;
   return Services{
-      .actors = {owner, &owner->system},
+      .actors = {owner, owner ? &owner->system : hosts},
       .steps = std::make_shared<ThreadPool>(max_step_threads),
       .disk = std::make_shared<ThreadPool>(1),
       .launcher = launcher,
-      .notices = std::make_shared<ThreadPool>(1),
+      .lasting = std::make_shared<ThreadPool>(std::numeric_limits<std::size_t>::max()),
       .clock = wall_clock,
       .new_run_id = random_run_id,
       .open_log = [](const RunFolder& folder) { return std::make_unique<LogFile>(folder.events()); },

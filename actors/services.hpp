@@ -25,7 +25,7 @@ struct Services {
   std::shared_ptr<Background> steps;  ///< For the blocking halves of steps.
   std::shared_ptr<Background> disk;   ///< For syncs and snapshots. Its jobs must finish in order.
   std::shared_ptr<Launcher> launcher;
-  std::shared_ptr<Background> notices;  ///< For `notify` commands, which run one after another.
+  std::shared_ptr<Background> lasting;  ///< For what may take any time, and so has a thread to itself.
   Clock clock;
   std::function<RunId()> new_run_id;
   std::function<std::unique_ptr<EventLog>(const RunFolder&)> open_log;
@@ -37,8 +37,8 @@ struct Services {
   /// The skills and the memory for a run of this plan. Without it, there are none.
   std::function<std::shared_ptr<const Lore>(const Store&, const Plan&, Lore::Warn)> open_lore;
 
-  /// The real ones.
-  [[nodiscard]] static Result<Services> of_this_machine();
+  /// The real ones, with an actor system of their own unless the host has one.
+  [[nodiscard]] static Result<Services> of_this_machine(caf::actor_system* hosts);
 };
 
 }  // namespace tgrun

@@ -42,9 +42,11 @@ void StepActor::begin() {
     tell(self, StepReport{task, dispatch, std::move(end)});
   };
   auto on_news = [scope](StepNews news) { scope->report(std::move(news)); };
-  if (!order_.step.worker.empty()) remind(look_interval, LookDue{});
-  controls_ = perform(Step::of(std::move(order_), run.setting), *run.services->launcher, *run.services->steps,
-                      {stop_.get_token(), run.kill}, {std::move(report), std::move(on_news)});
+  if (!order_.step.worker.empty() || order_.is_callback()) remind(look_interval, LookDue{});
+  controls_ =
+      perform(Step::of(std::move(order_), run.setting),
+              {run.setting.launcher, run.services->steps.get(), run.services->lasting.get()},
+              {stop_.get_token(), run.link().kill.get_token()}, {std::move(report), std::move(on_news)});
 }
 
 void StepActor::on_exit() {

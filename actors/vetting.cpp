@@ -2,6 +2,7 @@
 
 #include <spdlog/logger.h>
 
+#include "runtime/plan/embedded.hpp"
 #include "runtime/steps/confinement.hpp"
 #include "runtime/steps/preflight.hpp"
 #include "runtime/text/suggestion.hpp"
@@ -30,9 +31,11 @@ std::shared_ptr<const Plan> checks_alone(const Plan& plan, std::string_view id) 
 
 }  // namespace
 
-Result<> check_request(const RunRequest& request, const EngineOptions& options) {
+Result<> check_request(const RunRequest& request, const EngineCore& engine) {
   const Plan& plan = *request.plan;
-  if (options.max_workers == 0 || plan.max_parallel == 0) return bad_input("a run needs at least one worker");
+  TGRUN_TRY(check_storable(plan));
+  if (engine.options.max_workers == 0 || plan.max_parallel == 0)
+    return bad_input("a run needs at least one worker");
   if (!plan.uses_worktrees() && !(request.base + request.from).empty())
     return bad_input("--base and --from need worktree isolation");
   if (request.resume) return {};  // The run may have tasks that were added to it.
@@ -40,16 +43,17 @@ Result<> check_request(const RunRequest& request, const EngineOptions& options) 
   return check_names(plan, request.retry);
 }
 
-Result<bool> vet(const std::shared_ptr<const Plan>& plan, bool has_budget, const EngineOptions& options,
-                 const Services& services, std::string_view submitted) {
+Result<bool> vet(const std::shared_ptr<const Plan>& plan, bool has_budget, const EngineCore& engine,
+                 std::string_view submitted) {
+  TGRUN_TRY(check_callbacks(*plan, engine.options.callbacks));
   TGRUN_TRY(preflight(submitted.empty() ? plan : checks_alone(*plan, submitted)));
   TGRUN_TRY(check_prices(*plan, has_budget || plan->budget_usd));
   const auto probe = [&]() -> Result<> {
-    TGRUN_TRY(make_private_folder(options.store.runs()));
-    return services.probe_sandbox(options.store.runs() / (".probe-" + services.new_run_id()));
+    TGRUN_TRY(make_private_folder(engine.store.runs()));
+    return engine.services.probe_sandbox(engine.store.runs() / (".probe-" + engine.services.new_run_id()));
   };
   return settle_sandbox(*plan, probe,
-                        [&](const std::string& warning) { options.logger->warn("{}", warning); });
+                        [&](const std::string& warning) { engine.options.logger->warn("{}", warning); });
 }
 
 std::shared_ptr<const Plan> as_part_of(const Plan& plan, const Plan& addition) {

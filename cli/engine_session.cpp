@@ -33,6 +33,7 @@ Arguments EngineSession::arguments() {
   return {
       {"-j,--jobs", &jobs_, "How many tasks may run at once (default: $TGRUN_MAX_WORKERS, or 4)", "N"},
       {"--only", &only_, "Run just this task and its dependencies; may be repeated", "TASK"},
+      {"--on", &on_, "Where steps run: local, or slurm. A resume keeps it.", "VENUE"},
       {"--budget", &budget_,
        "Stop spending at this many dollars for the whole run, in place of the plan's budget_usd", "USD"},
       {"--fail-fast", &fail_fast_, "Stop all tasks when one fails"},
@@ -57,7 +58,7 @@ Result<EngineOptions> EngineSession::engine_options() const {
 }
 
 Result<> EngineSession::check_nothing_is_set(const Staffing& picked) const {
-  if ((jobs_ + budget_ + log_level_ + log_file_).empty() && only_.empty() && !fail_fast_ &&
+  if ((jobs_ + budget_ + on_ + log_level_ + log_file_).empty() && only_.empty() && !fail_fast_ &&
       !allow_red_base_ && !apply_ && !dash_ && picked == Staffing())
     return {};
   return bad_input(
@@ -81,14 +82,15 @@ Subscriber EngineSession::subscriber() const {
   };
 }
 
-Result<RunState> EngineSession::foresee(const RunRequest& request) const {
+Result<RunReport> EngineSession::foresee(const RunRequest& request) const {
   return TGRUN_TRY(Engine::create(TGRUN_TRY(engine_options())))->foresee(request);
 }
 
 Result<int> EngineSession::rehearse(RunRequest request) const {
   request.only = only_;
   request.budget_usd = TGRUN_TRY(budget_usd());
-  const RunState state = TGRUN_TRY(foresee(request));
+  const RunReport foreseen = TGRUN_TRY(foresee(request));
+  const RunState& state = foreseen.state();
   const auto lore = Lore::of(TGRUN_TRY(Store::of_user()), *state.plan, [](const std::string& warning) {
     print_note("tgrun: warning: " + warning + '\n');
   });
@@ -98,6 +100,8 @@ Result<int> EngineSession::rehearse(RunRequest request) const {
 
 Result<> EngineSession::check() const {
   TGRUN_TRY(read_count("-j", jobs_));
+  if (!on_.empty() && !from_name<Venue>(to_lower(on_)))
+    return bad_input(fmt::format("--on must be local or slurm, not \"{}\"", on_));
   TGRUN_TRY(budget_usd());
   if (!detach_ || !apply_) return {};
   return bad_input(
@@ -108,6 +112,7 @@ Result<int> EngineSession::drive(RunRequest request,
                                  const std::function<Result<>(const ChosenRun&)>& at_end) const {
   request.only = only_;
   request.fail_fast = fail_fast_;
+  request.on = from_name<Venue>(to_lower(on_));
   request.budget_usd = TGRUN_TRY(budget_usd());
   request.allow_red_base = allow_red_base_;
   request.subscriber = subscriber();
@@ -123,19 +128,19 @@ Result<int> EngineSession::drive(RunRequest request,
   Interrupts interrupts;
   const auto owner = TGRUN_TRY(read_count("--stop-with", stop_with_));
   const EngineOptions options = TGRUN_TRY(engine_options());
-  const auto dashboard = dash_ ? TGRUN_TRY(DashboardServer::start(options.store, {})) : nullptr;
+  const auto dashboard = dash_ ? TGRUN_TRY(DashboardServer::start(Store(options.store), {})) : nullptr;
   const auto engine = TGRUN_TRY(Engine::create(options));
   const Run run = TGRUN_TRY(engine->start(request));
   interrupts.direct_to(run);
   const std::jthread tether = owner ? cancel_with(*owner, run) : std::jthread();
   announce(run, dashboard ? dashboard->url() + "#run=" + run.id() : "");
-  if (detachment) detachment->let_go(run.folder().engine_output());
+  if (detachment) detachment->let_go(RunFolder(run.folder()).engine_output());
 
-  auto view = shows_panel() ? std::make_optional<LiveView>(run.folder()) : std::nullopt;
+  auto view = shows_panel() ? std::make_optional<LiveView>(RunFolder(run.folder())) : std::nullopt;
   const RunOutcome outcome = run.wait();
   view.reset();
   auto status = report(run, outcome);
-  if (at_end && outcome) TGRUN_TRY(at_end({run.folder(), **outcome}));
+  if (at_end && outcome) TGRUN_TRY(at_end({RunFolder(run.folder()), outcome->state()}));
   if (dashboard) dashboard->let_pages_catch_up();
   return status;
 }
@@ -158,20 +163,20 @@ Result<int> EngineSession::report(const Run& run, const RunOutcome& outcome) con
     return cannot_go_on(fmt::format("{}\nThe run has stopped, and what it logged is kept. To go on: {}",
                                     outcome.error().message, command_for("resume", {}, run.id())));
   }
-  const RunState& state = **outcome;
+  const RunState& state = outcome->state();
   std::clearerr(stdout);  // The status is the run's, even if nobody read its events to the end.
   const bool wants_apply = apply_ && state.plan->uses_worktrees() && state.status == RunStatus::done;
   const bool applies = wants_apply && !has_landed_skipped_work(state);
   if (!quiet_ || state.status != RunStatus::done) {
     print_note(run_summary(state));
     if (!applies && state.plan->uses_worktrees())
-      print_note(describe_whereabouts({run.folder(), state}).value_or(""));
+      print_note(describe_whereabouts({RunFolder(run.folder()), state}).value_or(""));
   }
   if (wants_apply && !applies) {
     print_note("Nothing is applied: the branch holds earlier work of a task that you have since skipped.\n");
     return exit_status::not_done;
   }
-  return applies ? apply_run({run.folder(), state}, {}, false) : exit_status_of(state);
+  return applies ? apply_run({RunFolder(run.folder()), state}, {}, false) : exit_status_of(state);
 }
 
 }  // namespace tgrun::cli

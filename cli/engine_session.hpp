@@ -25,7 +25,7 @@ class EngineSession {
 
   [[nodiscard]] bool prints_json() const { return json_; }
 
-  [[nodiscard]] Result<RunState> foresee(const RunRequest& request) const;
+  [[nodiscard]] Result<RunReport> foresee(const RunRequest& request) const;
   /// Prints what the request would do, and does none of it.
   [[nodiscard]] Result<int> rehearse(RunRequest request) const;
 
@@ -42,6 +42,7 @@ class EngineSession {
   std::string log_level_;
   std::string log_file_;
   std::string stop_with_;
+  std::string on_;
   bool fail_fast_ = false;
   bool allow_red_base_ = false;
   bool apply_ = false;

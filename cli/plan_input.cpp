@@ -53,6 +53,7 @@ Result<LoadOptions> PlanInput::load_options(const Path& directory) const {
   if (!is_from_model)
     return tools.empty() ? Result<LoadOptions>(options) : bad_input("--tools goes with --from-model");
   ModelBounds& bounds = options.bounds.emplace(ModelBounds{.picked = picked});
+  if (picked.reviewer.empty()) bounds.picked.reviewer = options.config.staffing.reviewer;
   const auto& servers = options.config.servers;
   for (const std::string& list : tools) {
     for (const std::string_view typed : split(list, ',')) {

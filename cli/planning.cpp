@@ -32,8 +32,8 @@ Result<ChosenRun> run_planner(RunRequest request, bool is_quiet) {
   request.is_remembered = false;
   const Run run = TGRUN_TRY(engine->start(request));
   interrupts.direct_to(run);
-  if (!is_quiet) show_planner(run.folder());
-  return ChosenRun{run.folder(), *TGRUN_TRY(run.wait())};
+  if (!is_quiet) show_planner(RunFolder(run.folder()));
+  return ChosenRun{RunFolder(run.folder()), TGRUN_TRY(run.wait()).state()};
 }
 
 std::string describe_planning_cost(const Spend& spend) {
@@ -58,7 +58,7 @@ Arguments Planning::arguments() {
                     .required = true},
                    {"--planner", &planner_, "Who plans (default: the worker)", "NAME"},
                    {"-o,--output", &output_, "The file to write the plan to, which must be new", "FILE"},
-                   {"--gate", &gate_, "A command that has to pass after each task", "CMD"},
+                   {"--gate", &gate_, "A command that has to pass once all the work is done", "CMD"},
                    user_.tools_argument()} +
          user_.pick_arguments();
 }
@@ -91,8 +91,8 @@ Result<> Planning::check() {
   return {};
 }
 
-Result<std::variant<Planned, int>> Planning::make_plan(std::optional<double> budget_usd, bool is_quiet,
-                                                       bool needs_sandbox) const {
+Result<std::variant<Planned, int>> Planning::make_plan(std::optional<double> budget_usd,
+                                                       bool is_quiet) const {
   const Path directory = std::filesystem::current_path();
   std::string folder = std::filesystem::temp_directory_path() / "tgrun-draft-XXXXXX";
   if (::mkdtemp(folder.data()) == nullptr) return cannot_go_on(errno_message("create", folder));
@@ -102,7 +102,6 @@ Result<std::variant<Planned, int>> Planning::make_plan(std::optional<double> bud
                      scratch.path() / "draft.json"};
   std::ranges::copy(user_.pick_options(), std::back_inserter(brief.flags));
   Plan planning = TGRUN_TRY(planner_plan(brief));
-  if (needs_sandbox) planning.sandbox.mode = SandboxSpec::Mode::required;
 
   const auto ended = run_planner(
       {.plan = std::make_shared<Plan>(std::move(planning)), .directory = directory, .budget_usd = budget_usd},
@@ -145,7 +144,9 @@ Result<Path> Planning::save(const Planned& planned) const {
 
 std::string Planning::command_to_run(const Path& file) const {
   std::string command = "tgrun run " + shell_word(file.native());
-  for (const std::string& option : user_.pick_options()) command += ' ' + shell_word(option);
+  for (const auto& options : {user_.model_options(), user_.pick_options()}) {
+    for (const std::string& option : options) command += ' ' + shell_word(option);
+  }
   return command;
 }
 

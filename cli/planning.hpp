@@ -32,8 +32,8 @@ class Planning {
   [[nodiscard]] const std::string& gate() const { return gate_; }
 
   /// Shows the planner's steps unless `is_quiet`. Without a plan, it has said why and gives the exit status.
-  [[nodiscard]] Result<std::variant<Planned, int>> make_plan(std::optional<double> budget_usd, bool is_quiet,
-                                                             bool needs_sandbox) const;
+  [[nodiscard]] Result<std::variant<Planned, int>> make_plan(std::optional<double> budget_usd,
+                                                             bool is_quiet) const;
 
   /// Writes the plan where the user asked, or else to a new file in this directory, and gives the file.
   [[nodiscard]] Result<Path> save(const Planned& planned) const;

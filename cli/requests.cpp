@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 
 #include "cli/terminal/console.hpp"
-#include "runtime/plan/addition.hpp"
+#include "runtime/plan/planner_plan.hpp"
 
 namespace tgrun::cli {
 namespace {
@@ -39,17 +39,15 @@ Result<RunRequest> request_to_run(const PlanInput& input) {
 
 Result<RunRequest> request_to_resume(const RunChoice& choice, const PlanInput& given) {
   const auto [folder, state] = TGRUN_TRY(choice.read());
+  if (is_planning(*state.plan))
+    return bad_input(fmt::format(
+        "run {} only made a plan, and cannot go on. Give `tgrun plan` or `tgrun do` the goal again.",
+        state.id));
   const Origin& origin = state.origin;
   RunRequest request{.plan = state.plan, .resume = folder.id(), .keeps_guards = given.is_from_model};
   if (path_exists(origin.plan_file)) {
     const PlanInput input = input_as_before(state, given);
     request.plan = std::make_shared<Plan>(TGRUN_TRY(input.load_or_complain(origin.directory)));
-    // Nothing says who made the edit, and a person's plan may do anything.
-    if (given.is_from_model && !input.is_from_model &&
-        *TGRUN_TRY(with_added_tasks(request.plan, *state.plan)) != *state.plan)
-      return bad_input(
-          fmt::format("{} or the config has changed since a person ran it, so only they can go on with it",
-                      origin.plan_file));
   } else if (state.tasks.empty()) {
     return bad_input(
         fmt::format("run {} was stopped before it logged its plan; start it again", *request.resume));

@@ -11,6 +11,7 @@
 #include "cli/terminal/summary.hpp"
 #include "runtime/control/control_socket.hpp"
 #include "runtime/json/json_writer.hpp"
+#include "runtime/plan/embedded.hpp"
 #include "runtime/process/environment.hpp"
 #include "runtime/state/failure_text.hpp"
 #include "runtime/store/run_lock.hpp"
@@ -28,8 +29,7 @@ Result<Steering> checked(const RunFolder& folder, Steering steering) {
       own_variable("TGRUN_RUN") == folder.id() && own_variable("TGRUN_ROLE").value_or("notify") != "notify";
   if (is_own_step && steering.verb == approve)
     return bad_input("a step of the run cannot approve its work; that is for a person");
-  steering.text = repair_utf8(steering.text);
-  steering.task = repair_utf8(steering.task);
+  TGRUN_TRY(make_storable(steering));
   return steering;
 }
 

@@ -1,6 +1,12 @@
+# A project that takes this one in may have a runtime/ or messages/ of its own on its include path.
+set_property(DIRECTORY PROPERTY INCLUDE_DIRECTORIES "")
+
 # What every target of the project is compiled with.
 add_library(tgrun_options INTERFACE)
 target_include_directories(tgrun_options INTERFACE ${PROJECT_SOURCE_DIR})
+target_compile_definitions(tgrun_options INTERFACE TGRUN_VERSION="${PROJECT_VERSION}")
+# The same objects go into the program and into the shared library.
+target_compile_options(tgrun_options INTERFACE -fPIC -fno-semantic-interposition)
 # Designated initializers leave fields at their defaults on purpose.
 target_compile_options(tgrun_options INTERFACE -pthread -Wall -Wextra -Wpedantic -Wconversion
                        -Wnon-virtual-dtor -Wno-missing-field-initializers)

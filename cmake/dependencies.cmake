@@ -1,13 +1,10 @@
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
-find_package(CLI11 REQUIRED)
 find_package(CURL REQUIRED)
 find_package(fmt REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(SQLite3 REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(HTTPLIB REQUIRED IMPORTED_TARGET cpp-httplib)
 find_path(TGRUN_RAPIDJSON_INCLUDE rapidjson/writer.h REQUIRED)
 find_path(TGRUN_UTF8_INCLUDE utf8.h REQUIRED)
 

@@ -42,6 +42,7 @@ struct LogFailed {
 struct LogClosed {};
 
 struct SnapshotDue {};
+struct PlaceFreed {};
 struct WakeDue {};
 
 // To a task, and on to its step.

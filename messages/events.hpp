@@ -50,6 +50,12 @@ struct BaseSet {
   bool is_named = false;  ///< By --base.
 };
 
+/// Where a run's executors, gates and reviewers are started.
+enum class Venue : std::uint8_t { local, slurm };
+constexpr auto names_of(Venue /*tag*/) {
+  return std::array{"local", "slurm"};
+}
+
 /// An engine takes the run up.
 struct RunStarted {
   static constexpr std::string_view type = "run_started";
@@ -58,6 +64,8 @@ struct RunStarted {
   bool allow_red_base = false;
   bool has_sandbox = false;
   std::optional<double> budget_usd;  ///< The caller's. It holds until another, or the plan's, is set.
+  std::optional<Venue> on;           ///< Likewise.
+  bool is_for_submissions = false;   ///< Only submitted work is checked, and all other tasks stay pending.
 };
 
 struct RunEnded {
@@ -158,6 +166,14 @@ struct StepBriefed {
   DispatchId dispatch{};
   std::vector<std::string> skills;
   std::vector<Recollection> recalled;
+};
+
+/// A step has left the cluster's queue.
+struct StepPlaced {
+  static constexpr std::string_view type = "step_placed";
+  DispatchId dispatch{};
+  std::string node;
+  std::string job;
 };
 
 /// The executor wants a tool that needs a person's word, and waits.
@@ -280,7 +296,7 @@ using EventBody =
                  WorkDiscarded, BaseSet, NoteAdded, WorkSupplied, StepUsage, TaskWaiting, RunPaused,
                  PauseLifted, TasksAdded, TaskCancelled, TaskSkipped, ApprovalAsked, AttemptApproved,
                  AttemptRejected, PlanningCounted, RunSummarized, StepBriefed, CallHeld, CallDecided,
-                 ReportSubmitted, TaskEdited>;
+                 ReportSubmitted, TaskEdited, StepPlaced>;
 
 struct Event {
   EventBody body;

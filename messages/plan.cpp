@@ -84,6 +84,11 @@ const WorkerSpec* Plan::find_worker(std::string_view worker) const {
   return find_named(workers, worker);
 }
 
+bool Plan::is_callback(std::string_view worker) const {
+  const WorkerSpec* spec = find_worker(worker);
+  return spec != nullptr && spec->kind == WorkerKind::callback;
+}
+
 const McpServer* Plan::find_server(std::string_view server) const {
   return find_named(mcp_servers, server);
 }

@@ -21,7 +21,8 @@ struct Check {
   std::string expect;
   std::optional<Duration> timeout;
   bool must_fail_first = false;
-  std::string holdout;  ///< An absolute folder, laid over the tree for this check alone.
+  std::string holdout;       ///< An absolute folder, laid over the tree for this check alone.
+  bool is_callback = false;  ///< Then `run` is the name of a gate that the embedding program has registered.
 
   bool operator==(const Check&) const = default;
 };
@@ -61,6 +62,16 @@ struct Setup {
   std::vector<std::string> keep;
 
   bool operator==(const Setup&) const = default;
+};
+
+/// What a task's steps ask of Slurm. What is left out is the cluster's default.
+struct Resources {
+  std::optional<std::uint32_t> cpus;
+  std::optional<std::uint32_t> memory_mib;
+  std::optional<std::uint32_t> gpus;
+  std::string partition;
+
+  auto operator<=>(const Resources&) const = default;
 };
 
 struct Phase {
@@ -105,6 +116,7 @@ struct TaskSpec {
   bool approve = false;        ///< A person has to agree before it lands, or is done.
   bool is_added = false;       ///< It came to the run by `add`, and is in no plan file.
   bool is_from_model = false;  ///< It was held to the bounds of a plan that a model wrote.
+  std::optional<Resources> resources;
 
   bool operator==(const TaskSpec&) const = default;
 };
@@ -184,6 +196,7 @@ struct Plan {
   [[nodiscard]] std::string reviewer_of(const TaskSpec& task, std::uint32_t attempt) const;
 
   [[nodiscard]] const WorkerSpec* find_worker(std::string_view worker) const;
+  [[nodiscard]] bool is_callback(std::string_view worker) const;
   [[nodiscard]] const McpServer* find_server(std::string_view server) const;
   [[nodiscard]] const AgentRole& role_of(const TaskSpec& task) const;
 

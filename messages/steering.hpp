@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "messages/error.hpp"
@@ -37,6 +38,19 @@ constexpr auto names_of(Steering::Verb /*tag*/) {
   return std::array{"cancel",  "pause",  "resume", "retry", "skip",     "add",
                     "approve", "reject", "submit", "edit",  "summarize"};
 }
+
+/// Work that someone has done in the shared folder, for the task's gate and reviewer.
+struct Submission {
+  std::string task;
+  std::string report;
+};
+
+/// Which state of the working directory to go back to.
+struct RestoreTarget {
+  std::string task;                      ///< Empty for a state that an earlier restore saved.
+  std::optional<std::uint32_t> attempt;  ///< By default the first that has a checkpoint.
+  std::string saved;                     ///< The start of that state's id; by default the latest.
+};
 
 /// Is called once a steering is refused, or is in the synced log. It must not block. If the run ends first,
 /// it is dropped without a call.

@@ -56,6 +56,7 @@ struct StepOrder {
     if (step.role == Role::reviewer) return {};
     return step.role == Role::executor ? plan->role_of(spec()).can : Abilities{.write = true, .exec = true};
   }
+  [[nodiscard]] bool is_callback() const { return check.is_callback || plan->is_callback(step.worker); }
   [[nodiscard]] const TaskSpec& owner_spec() const { return plan->tasks[owner.value_or(task)]; }
 };
 
@@ -69,7 +70,7 @@ struct StepReport {
 };
 
 /// What a step tells of itself while it runs.
-using StepNews = std::variant<StepUsage, StepBriefed, CallHeld, CallDecided>;
+using StepNews = std::variant<StepUsage, StepBriefed, CallHeld, CallDecided, StepPlaced>;
 
 struct NewsReport {
   TaskIndex task{};

@@ -20,9 +20,18 @@ struct Variable {
   bool operator==(const Variable&) const = default;
 };
 
-enum class WorkerKind : std::uint8_t { command, claude, codex, gemini, opencode, openai, anthropic };
+enum class WorkerKind : std::uint8_t {
+  command,
+  claude,
+  codex,
+  gemini,
+  opencode,
+  openai,
+  anthropic,
+  callback
+};
 constexpr auto names_of(WorkerKind /*tag*/) {
-  return std::array{"command", "claude", "codex", "gemini", "opencode", "openai", "anthropic"};
+  return std::array{"command", "claude", "codex", "gemini", "opencode", "openai", "anthropic", "callback"};
 }
 
 /// Whether tgrun's own agent does the work, against a provider's API.
@@ -99,6 +108,7 @@ struct McpServer {
   std::vector<std::string> tools;  ///< If any, the only ones that may be used.
   /// Patterns for the tools that need a person's word: `<name>/<tool>`, or one that is meant for any server.
   std::vector<std::string> ask;
+  bool is_callback = false;  ///< It is one tool of the embedding program, and has no `argv`.
 
   bool operator==(const McpServer&) const = default;
 };

@@ -17,7 +17,7 @@ class AddCommand final : public Command {
                       .required = true},
                      run_.argument(),
                      json_flag(json_)} +
-           input_.model_arguments();
+           input_.pick_arguments() + input_.model_arguments();
   }
 
   Result<int> run() override {
@@ -28,11 +28,14 @@ class AddCommand final : public Command {
     if (!current || !current->plan)
       current = LoadedPlan{Plan(), Diagnostics(), TGRUN_TRY(load_config(config_file()))};
 
-    input_.picked = state.plan->picked;
+    const Staffing given = input_.picked;
+    if (given.workers.empty()) input_.picked.workers = state.plan->picked.workers;
+    if (given.reviewer.empty()) input_.picked.reviewer = state.plan->picked.reviewer;
     const LoadOptions options = TGRUN_TRY(input_.load_options(state.origin.directory));
     // A model could have written a worker of its own into the file.
-    LoadedPlan loaded = parse_addition(TGRUN_TRY(read_source(input_.file)), input_.file, *state.plan,
-                                       options.bounds ? options.config : current->roster, options.bounds);
+    LoadedPlan loaded =
+        parse_addition(TGRUN_TRY(read_source(input_.file)), input_.file, *state.plan,
+                       options.bounds ? options.config : current->roster, options.bounds, given);
     print_note(loaded.diagnostics.text());
     if (!loaded.plan) return bad_input("");
     loaded.plan->secrets = current->plan->secrets;

@@ -45,6 +45,7 @@ std::unique_ptr<Command> mcp_command();
 std::unique_ptr<Command> skill_command();
 std::unique_ptr<Command> memory_command();
 std::unique_ptr<Command> tools_command();
+std::unique_ptr<Command> manual_command();
 
 struct Verb {
   const char* name;
@@ -89,6 +90,7 @@ inline constexpr auto verbs = std::to_array<Verb>({
     {"skill", "Print or install a SKILL.md that teaches an agent to use tgrun", skill_command},
     {"schema", "Print the plan's JSON Schema, for editors", schema_command},
     {"completion", "Print a completion script for bash or zsh", completion_command},
+    {"manual", "Print the man page", manual_command},
     {"agent", "Run the built-in agent on the task in standard input", agent_command},
     {"tools", "Serve a worker its tools; the engine starts this", tools_command},
 });

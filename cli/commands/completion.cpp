@@ -54,6 +54,7 @@ Result<Words> values_for(std::string_view kind, const Words& words) {
   if (kind == "PLAN" || kind == "FILE" || kind == "DIR" || kind == "LOG") return Words{files};
   if (kind == "FORMAT") return Words{"mermaid", "dot", "order"};
   if (kind == "LEVEL") return Words{"trace", "debug", "info", "warn", "error", "off"};
+  if (kind == "VENUE") return Words{"local", "slurm"};
   if (kind == "SHELL") return Words{"bash", "zsh"};
   if (kind == "NAME") return Words{"claude", "codex", "gemini", "opencode"};
   const Store store = TGRUN_TRY(Store::of_user());

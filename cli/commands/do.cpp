@@ -52,10 +52,11 @@ class DoCommand final : public Command {
                       plans ? "it is planned as a graph" : "it is one task; --graph would plan several"));
     if (planning_.output() == "-")
       return bad_input("`do` prints its answer on standard output; to print a plan, use `tgrun plan -o -`");
+    if (!plans && !planning_.output().empty())
+      return bad_input("one task has no plan for -o to write; add --graph, or leave -o out");
     if (!plans) return drive({.plan = std::make_shared<Plan>(TGRUN_TRY(single_task()))});
 
-    const auto made =
-        TGRUN_TRY(planning_.make_plan(TGRUN_TRY(session_.budget_usd()), session_.is_quiet(), true));
+    const auto made = TGRUN_TRY(planning_.make_plan(TGRUN_TRY(session_.budget_usd()), session_.is_quiet()));
     if (const int* status = std::get_if<int>(&made)) return *status;
     return carry_out(std::get<Planned>(made));
   }
@@ -126,6 +127,8 @@ class DoCommand final : public Command {
     } else if (!text.empty()) {
       if (!session_.is_quiet()) print_note("\n");
       print_data(text);
+    } else if (run.state.all_done()) {
+      print_note("The final tasks have reported nothing, so there is no answer to print.\n");
     }
     if (run.state.all_done() && !text.empty())
       TGRUN_TRY(steer_silently(run.folder, {.verb = Steering::Verb::summarize, .text = text}));

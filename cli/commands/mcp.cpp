@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "cli/commands/commands.hpp"
-#include "cli/mcp/server.hpp"
+#include "cli/mcp/standard_streams.hpp"
 #include "cli/mcp/toolsets.hpp"
 #include "cli/terminal/console.hpp"
 
@@ -39,16 +39,16 @@ class McpCommand final : public Command {
           "This is an MCP server, for an agent to start, as after: claude mcp add tgrun -- tgrun mcp\n");
     std::ignore = std::signal(SIGCHLD, SIG_DFL);
 
-    auto tools = mcp::building_tools(session_);
+    auto tools = serving::building_tools(session_);
     for (const auto& more :
-         {mcp::viewing_tools(session_), mcp::running_tools(session_), {mcp::assess_tool()}})
+         {serving::viewing_tools(session_), serving::running_tools(session_), {serving::assess_tool()}})
       tools.insert(tools.end(), more.begin(), more.end());
-    TGRUN_TRY(mcp::serve(mcp_instructions, tools));
+    TGRUN_TRY(serve(mcp_instructions, tools));
     return exit_status::ok;
   }
 
  private:
-  mcp::Session session_;
+  serving::Session session_;
   bool json_ = false;
 };
 

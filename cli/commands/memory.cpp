@@ -64,6 +64,15 @@ class MemoryCommand final : public Command {
   }
 
   Result<int> run() override {
+    auto status = act();
+    if (!status &&
+        (status.error().message.contains("not a database") || status.error().message.contains("malformed")))
+      status.error().message += ". `tgrun memory forget all` starts it anew.";
+    return status;
+  }
+
+ private:
+  Result<int> act() {
     const std::string action = to_lower(action_);
     file_ = Memory::file_of(TGRUN_TRY(Store::of_user()).home(), std::filesystem::current_path());
     if (action == "list" && words_.empty()) return list();
@@ -76,7 +85,6 @@ class MemoryCommand final : public Command {
     return bad_input("memory takes list, search WORDS, show ID, accept ID, forget ID or forget all");
   }
 
- private:
   [[nodiscard]] Result<Entries> named_entries() const {
     const Entries all = TGRUN_TRY(TGRUN_TRY(Memory::open_to_read(file_)).entries());
     Entries named;

@@ -21,8 +21,7 @@ class PlanCommand final : public Command {
 
   Result<int> run() override {
     TGRUN_TRY(planning_.check());
-    const auto made =
-        TGRUN_TRY(planning_.make_plan(TGRUN_TRY(read_dollars("--budget", budget_)), quiet_, false));
+    const auto made = TGRUN_TRY(planning_.make_plan(TGRUN_TRY(read_dollars("--budget", budget_)), quiet_));
     if (const int* status = std::get_if<int>(&made)) return *status;
     const auto& planned = std::get<Planned>(made);
     const Path file = TGRUN_TRY(planning_.save(planned));

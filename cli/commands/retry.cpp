@@ -26,6 +26,7 @@ class RetryCommand final : public Command {
   }
 
   Result<int> run() override {
+    if (plan_.is_from_model && !note_.empty()) TGRUN_TRY(check_is_confined());
     if (TGRUN_TRY(retry_if_live())) return exit_status::ok;
     RunRequest request = TGRUN_TRY(request_to_resume(run_, plan_));
     request.retry = {task_};
@@ -46,6 +47,16 @@ class RetryCommand final : public Command {
           resolve_supplied(TGRUN_TRY(RunRepository::of(run)).repository, from_, run.state.branch.tip()));
     return steer_if_live(run.folder, retry, session_.prints_json());
   }
+  [[nodiscard]] Result<> check_is_confined() const {
+    const RunState state = TGRUN_TRY(run_.read()).state;
+    const TaskSpec& task = state.spec(TGRUN_TRY(state.find_task(task_)));
+    if (task.prompt.empty() ||
+        (state.has_sandbox && state.plan->sandbox_of(task).mode != SandboxSpec::Mode::off))
+      return {};
+    return bad_input(
+        fmt::format("the worker of task \"{}\" has no sandbox, so it takes no note from a model", task_));
+  }
+
   /// People mend the plan and then retry, and a live run would pay for the old task again.
   [[nodiscard]] Result<> check_unedited(const RunState& state) const {
     const TaskIndex task = TGRUN_TRY(state.find_task(task_));

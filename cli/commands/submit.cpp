@@ -34,7 +34,14 @@ class SubmitCommand final : public Command {
         TGRUN_TRY(plan_.file.empty() ? request_to_resume(run_, plan_) : request_to_run(plan_));
     request.submission = {task_, repair_utf8(report_)};
     TGRUN_TRY(session_.foresee(request));  // So that a refusal leaves no run behind.
-    return session_.drive(std::move(request));
+    std::optional<int> own_status;
+    const int status = TGRUN_TRY(session_.drive(std::move(request), [&](const ChosenRun& run) -> Result<> {
+      const TaskStatus ended = run.state.graph.status(TGRUN_TRY(run.state.find_task(task_)));
+      if (ended >= TaskStatus::done)
+        own_status = ended == TaskStatus::done ? exit_status::ok : exit_status::not_done;
+      return {};
+    }));
+    return own_status.value_or(status);
   }
 
  private:

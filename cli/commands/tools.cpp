@@ -1,6 +1,6 @@
 #include "cli/commands/commands.hpp"
 #include "cli/mcp/relay.hpp"
-#include "cli/mcp/server.hpp"
+#include "cli/mcp/standard_streams.hpp"
 #include "cli/mcp/toolsets.hpp"
 #include "runtime/agent/lookups.hpp"
 
@@ -34,8 +34,7 @@ class ToolsCommand final : public Command {
     if (kind_ == "relay" && !relay_.script.empty()) {
       TGRUN_TRY(relay_.run());
     } else {
-      TGRUN_TRY(
-          mcp::serve({}, TGRUN_TRY(kind_ == "draft" && !draft_.empty() ? draft_tools() : lookup_tools())));
+      TGRUN_TRY(serve({}, TGRUN_TRY(kind_ == "draft" && !draft_.empty() ? draft_tools() : lookup_tools())));
     }
     return exit_status::ok;
   }
@@ -56,8 +55,8 @@ class ToolsCommand final : public Command {
     session_.draft =
         TGRUN_TRY(Draft::read(read_file(draft_).value_or(""),
                               TGRUN_TRY(session_.user.load_options(std::filesystem::current_path()))));
-    auto tools = mcp::building_tools(session_);
-    std::ranges::copy(mcp::viewing_tools(session_), std::back_inserter(tools));
+    auto tools = serving::building_tools(session_);
+    std::ranges::copy(serving::viewing_tools(session_), std::back_inserter(tools));
     return tools;
   }
 
@@ -65,8 +64,8 @@ class ToolsCommand final : public Command {
   std::string memory_;
   std::string reports_;
   std::string draft_;
-  mcp::Relay relay_;
-  mcp::Session session_;
+  serving::Relay relay_;
+  serving::Session session_;
   bool json_ = false;
 };
 

@@ -8,7 +8,7 @@
 #include "cli/steering.hpp"
 #include "runtime/text/ascii.hpp"
 
-namespace tgrun::cli::mcp {
+namespace tgrun::cli::serving {
 namespace {
 
 using enum Parameter::Type;
@@ -64,7 +64,10 @@ Result<Reply> open_draft(Session& session, JsonValue arguments) {
 
 Result<Reply> create_task(Session& session, JsonValue arguments) {
   Draft::Keys keys = keys_among(arguments, {"run_id"});
-  if (keys.erase("status") + keys.erase("result") > 0 && scalar_text(arguments["status"]) != "pending")
+  keys.erase("status");
+  keys.erase("result");
+  if (const std::string status = scalar_text(arguments["status"]);
+      (!status.empty() && status != "pending") || !scalar_text(arguments["result"]).empty())
     return bad_input("a new task has no \"status\" or \"result\": none arrives done");
   if (session.means_draft(arguments))
     return after_change(session,
@@ -73,12 +76,14 @@ Result<Reply> create_task(Session& session, JsonValue arguments) {
     return bad_input("no draft is open. Call plan first, or give a \"run_id\" to add to.");
 
   const ChosenRun run = TGRUN_TRY(session.run_for(arguments));
+  TGRUN_TRY(session.check_budget_of(run.state));
   for (std::size_t number = run.state.tasks.size() + 1; keys["id"].empty(); ++number) {
     if (const std::string id = fmt::format("t{}", number); !run.state.graph.find(id))
       keys["id"] = json_string(id);
   }
   const std::string added = TGRUN_TRY(call_tgrun(
-      Words{"add", "-", "--run=" + run.state.id} + session.user.model_options(), Draft::json_of(keys)));
+      Words{"add", "-", "--run=" + run.state.id} + session.user.model_options() + session.user.pick_options(),
+      Draft::json_of(keys)));
   return fmt::format("{}Its id is {}. Call run to see it done.", added, keys["id"]);
 }
 
@@ -207,4 +212,4 @@ std::vector<Tool> building_tools(Session& session) {
               updating, std::bind_front(update_task, std::ref(session)), Others::passed_on)};
 }
 
-}  // namespace tgrun::cli::mcp
+}  // namespace tgrun::cli::serving

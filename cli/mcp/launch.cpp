@@ -20,7 +20,7 @@
 #include "runtime/store/run_lock.hpp"
 #include "runtime/text/ascii.hpp"
 
-namespace tgrun::cli::mcp {
+namespace tgrun::cli::serving {
 namespace {
 
 constexpr std::size_t max_answer_bytes = 40'000;
@@ -71,7 +71,7 @@ class Watch {
   Watch(RunFolder folder, std::string submitted, bool is_own, bool json)
       : folder_(std::move(folder)), submitted_(std::move(submitted)), is_own_(is_own), json_(json) {}
 
-  Result<std::string> operator()(const Progress& progress, const std::stop_token& stop) const {
+  Result<std::string> operator()(const OnProgress& progress, const std::stop_token& stop) const {
     RunFollower run(folder_);
     TGRUN_TRY(follow(run, progress, stop));
     if (stop.stop_requested()) return is_own_ ? call_tgrun({"cancel", "--run=" + folder_.id()}) : "";
@@ -87,7 +87,7 @@ class Watch {
             (state.waits_for_person(*task) || (!is_own_ && state.graph.status(*task) >= TaskStatus::done)));
   }
 
-  Result<> follow(RunFollower& run, const Progress& progress, const std::stop_token& stop) const {
+  Result<> follow(RunFollower& run, const OnProgress& progress, const std::stop_token& stop) const {
     // A client's time-out starts again with each notification.
     constexpr std::chrono::seconds max_silence(10);
     ProgressLines wording;
@@ -122,9 +122,9 @@ Result<RunFolder> start_engine(const Session& session, const Launch& what, bool 
   Words words = what.words + session.user.model_options() + Words{"--detach", "--json"};
   if (!detaches) words.push_back(fmt::format("--stop-with={}", ::getpid()));
   if (!is_live && !session.jobs.empty()) words.push_back("--jobs=" + session.jobs);
-  // A run keeps its picks and its budget.
+  // A run keeps its picks.
   words = words + (what.run ? Words{"--run=" + what.run->id()} : session.user.pick_options());
-  if (!what.run && !session.budget.empty()) words.push_back("--budget=" + session.budget);
+  if (!is_live && !session.budget.empty()) words.push_back("--budget=" + session.budget);
   if (!what.task.empty()) words = words + Words{"--", what.task};
   const std::string started = TGRUN_TRY(call_tgrun(words, what.input));
   return TGRUN_TRY(Store::of_user()).find(json_text(JsonParser().parse(started)["run"]));
@@ -138,6 +138,7 @@ Result<Reply> launch(Session& session, const Launch& what, JsonValue arguments) 
   const bool is_live = what.run && RunLock::is_held(*what.run);
   const bool only_waits =
       what.run && what.task.empty() && (is_live || TGRUN_TRY(read_run(*what.run)).all_done());
+  if (is_live && !only_waits) TGRUN_TRY(session.check_budget_of(TGRUN_TRY(read_run(*what.run))));
   const RunFolder folder = only_waits ? *what.run : TGRUN_TRY(start_engine(session, what, is_live, detaches));
   session.run = folder.id();
   if (!what.run) session.draft.reset();
@@ -156,9 +157,11 @@ Result<Reply> launch_draft(Session& session, Launch what, JsonValue arguments) {
   // The caller's work is in the folder, where the checks of a slot would not see it.
   if (what.is_submission) draft.set_unless_given("isolation", json_string("shared"));
   if (const std::string faults = draft.faults(); !faults.empty())
-    return bad_input("The draft cannot run: " + faults);
+    return bad_input(fmt::format("The draft cannot run{}: {}",
+                                 what.is_submission ? " in shared isolation, as your own work needs" : "",
+                                 faults));
   what.input = draft.json();
   return launch(session, what, arguments);
 }
 
-}  // namespace tgrun::cli::mcp
+}  // namespace tgrun::cli::serving

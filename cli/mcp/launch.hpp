@@ -4,7 +4,7 @@
 
 #include "cli/mcp/session.hpp"
 
-namespace tgrun::cli::mcp {
+namespace tgrun::cli::serving {
 
 // Starting an engine for a call, and following its run. The engine is a process of its own. Unless the call
 // detaches it, it ends with this server.
@@ -26,4 +26,4 @@ struct Launch {
 /// Follows a run until it ends or needs a person, and starts nothing.
 [[nodiscard]] Sequel await_run(RunFolder folder, bool json);
 
-}  // namespace tgrun::cli::mcp
+}  // namespace tgrun::cli::serving

@@ -10,18 +10,20 @@
 #include <fnmatch.h>
 #include <unistd.h>
 
-#include "cli/mcp/wire.hpp"
+#include "cli/mcp/standard_streams.hpp"
 #include "runtime/agent/child.hpp"
 #include "runtime/io/tail.hpp"
 #include "runtime/json/json_reader.hpp"
 #include "runtime/json/json_writer.hpp"
+#include "runtime/mcp/json_rpc.hpp"
 #include "runtime/process/shell_words.hpp"
 #include "runtime/text/ascii.hpp"
 
-namespace tgrun::cli::mcp {
+namespace tgrun::cli::serving {
 namespace {
 
 using namespace std::chrono_literals;
+using namespace mcp;
 
 /// A tool goes by every name under which a user may have seen it.
 bool fits(const std::string& pattern, const std::string& server, std::string_view tool) {
@@ -52,7 +54,8 @@ class Passage {
     const std::scoped_lock lock(mutex_);
     if (method == "notifications/cancelled") withdraw(json_source(parameters["requestId"]));
     if (!message.is_object()) {
-      send_error({}, invalid_request, "a message is one JSON object");  // A batch could hide a call.
+      send_line(
+          error_message({}, invalid_request, "a message is one JSON object"));  // A batch could hide a call.
     } else if (method == "tools/call" && relay_->holds(json_text(parameters["name"]))) {
       hold(line, json_source(message["id"]), parameters);
     } else {
@@ -72,8 +75,9 @@ class Passage {
     if (unseen_.empty() || !tools.is_array() || is_there(message["result"]["nextCursor"])) {
       send_line(line);
     } else {
-      send_error(json_source(message["id"]), invalid_parameters,
-                 fmt::format("\"ask\" names {}, and the server has no such tool", unseen_.front()));
+      send_line(
+          error_message(json_source(message["id"]), invalid_parameters,
+                        fmt::format("\"ask\" names {}, and the server has no such tool", unseen_.front())));
     }
   }
 
@@ -86,14 +90,18 @@ class Passage {
       if (!call) return;
       json_flag_of(decision["approved"])
           ? pass(call.mapped().line)
-          : send_outcome(call.mapped().request,
-                         bad_input(fmt::format("A person rejected this call, so it was not made: {}",
-                                               json_text(decision["why"]))));
+          : send_line(
+                outcome_message(call.mapped().request,
+                                bad_input(fmt::format("A person rejected this call, so it was not made: {}",
+                                                      json_text(decision["why"])))));
     });
     // A client that hears of progress goes on waiting.
     if (std::chrono::steady_clock::now() < next_beat_) return;
     next_beat_ = std::chrono::steady_clock::now() + 15s;
-    for (const auto& [id, call] : held_) send_progress(call.token, ++beats_, "The call waits for a person.");
+    for (const auto& [id, call] : held_) {
+      if (!call.token.empty())
+        send_line(progress_message(call.token, ++beats_, "The call waits for a person."));
+    }
   }
 
  private:
@@ -118,7 +126,7 @@ class Passage {
                                                                  : "{}");
                                                   }) + '\n');
     if (asked) held_[id] = {std::string(line), request, json_source(parameters["_meta"]["progressToken"])};
-    if (!asked) send_outcome(request, std::unexpected(asked.error()));
+    if (!asked) send_line(outcome_message(request, std::unexpected(asked.error())));
   }
 
   void withdraw(const std::string& request) {
@@ -163,4 +171,4 @@ Result<> Relay::run() const {
   for (;; std::this_thread::sleep_for(50ms)) passage.look();
 }
 
-}  // namespace tgrun::cli::mcp
+}  // namespace tgrun::cli::serving

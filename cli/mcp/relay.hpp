@@ -5,7 +5,7 @@
 
 #include "messages/error.hpp"
 
-namespace tgrun::cli::mcp {
+namespace tgrun::cli::serving {
 
 /// Stands between a worker and an MCP server, and passes on all but the calls that need a person's word.
 /// Those it holds until the step's CallDesk has a decision.
@@ -21,4 +21,4 @@ struct Relay {
   [[nodiscard]] Result<> run() const;
 };
 
-}  // namespace tgrun::cli::mcp
+}  // namespace tgrun::cli::serving

@@ -5,7 +5,7 @@
 #include "cli/steering.hpp"
 #include "cli/terminal/status_view.hpp"
 
-namespace tgrun::cli::mcp {
+namespace tgrun::cli::serving {
 namespace {
 
 Result<Reply> run_plan(Session& session, JsonValue arguments) {
@@ -120,7 +120,9 @@ std::vector<Tool> running_tools(Session& session) {
                         std::bind_front(call_verb, Words{"list"}, ""))),
       reading(make_tool("dash", "Serve the dashboard on this machine, and give its address.",
                         {run_parameter()}, std::bind_front(serve_dashboard, std::ref(session)))),
-      make_tool("prune", "Remove old runs for good. Live runs and branches stay.",
+      make_tool("prune",
+                "Remove old runs for good, of all the user's projects. Only when the user asks for it. Live "
+                "runs and branches stay.",
                 {{"age", Type::text, "Unwritten for this long, such as 72h or 30d (the default); or all."},
                  json_parameter()},
                 std::bind_front(call_verb, Words{"prune"}, "age")),
@@ -130,4 +132,4 @@ std::vector<Tool> running_tools(Session& session) {
                 std::bind_front(final_answer, std::cref(session)))};
 }
 
-}  // namespace tgrun::cli::mcp
+}  // namespace tgrun::cli::serving

@@ -10,7 +10,7 @@
 #include "runtime/process/spawn.hpp"
 #include "runtime/text/ascii.hpp"
 
-namespace tgrun::cli::mcp {
+namespace tgrun::cli::serving {
 
 Result<RunFolder> Session::folder_for(JsonValue arguments) const {
   const Store store = TGRUN_TRY(Store::of_user());
@@ -25,6 +25,15 @@ Result<RunFolder> Session::folder_for(JsonValue arguments) const {
 Result<ChosenRun> Session::run_for(JsonValue arguments) const {
   const RunFolder folder = TGRUN_TRY(folder_for(arguments));
   return ChosenRun{folder, TGRUN_TRY(read_run(folder))};
+}
+
+Result<> Session::check_budget_of(const RunState& state) const {
+  const auto most = TGRUN_TRY(read_dollars("--budget", budget));
+  if (!most || state.status != RunStatus::running || (state.budget_usd() && state.budget_usd() <= most))
+    return {};
+  return bad_input("run " + state.id +
+                   " is live, and not under the budget that the user gave you. Wait for its end, or start a "
+                   "run of your own.");
 }
 
 Result<std::string> call_tgrun(const Words& arguments, std::string_view input) {
@@ -64,4 +73,4 @@ Parameter json_parameter() {
   return {"json", Parameter::Type::flag, "Answer in JSON, with all details."};
 }
 
-}  // namespace tgrun::cli::mcp
+}  // namespace tgrun::cli::serving

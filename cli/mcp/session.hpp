@@ -6,12 +6,14 @@
 #include <vector>
 
 #include "cli/dashboard/server.hpp"
-#include "cli/mcp/tool.hpp"
 #include "cli/plan_input.hpp"
 #include "cli/run_choice.hpp"
+#include "runtime/mcp/tool.hpp"
 #include "runtime/plan/draft.hpp"
 
-namespace tgrun::cli::mcp {
+namespace tgrun::cli::serving {
+
+using namespace mcp;
 
 using Words = std::vector<std::string>;
 
@@ -37,6 +39,8 @@ struct Session {
   }
   /// The run that the call names, or this session's, or the latest of the directory.
   [[nodiscard]] Result<RunFolder> folder_for(JsonValue arguments) const;
+  /// Refuses more work for a live run that may spend more than this server's budget.
+  [[nodiscard]] Result<> check_budget_of(const RunState& state) const;
   [[nodiscard]] Result<ChosenRun> run_for(JsonValue arguments) const;
 };
 
@@ -47,4 +51,4 @@ struct Session {
 [[nodiscard]] Parameter run_parameter();
 [[nodiscard]] Parameter json_parameter();
 
-}  // namespace tgrun::cli::mcp
+}  // namespace tgrun::cli::serving

@@ -4,7 +4,7 @@
 
 #include "cli/mcp/session.hpp"
 
-namespace tgrun::cli::mcp {
+namespace tgrun::cli::serving {
 
 // The session has to outlive its tools.
 
@@ -16,4 +16,4 @@ namespace tgrun::cli::mcp {
 [[nodiscard]] std::vector<Tool> running_tools(Session& session);
 [[nodiscard]] Tool assess_tool();
 
-}  // namespace tgrun::cli::mcp
+}  // namespace tgrun::cli::serving

@@ -9,7 +9,7 @@
 #include "runtime/plan/assessment.hpp"
 #include "runtime/text/ascii.hpp"
 
-namespace tgrun::cli::mcp {
+namespace tgrun::cli::serving {
 namespace {
 
 /// A draft or a run, as far as these tools show it.
@@ -43,7 +43,7 @@ Result<Outline> outline_for(const Session& session, JsonValue arguments) {
         headline(spec.title.empty() ? spec.prompt + spec.run : spec.title, max_label_bytes));
     outline.notes.push_back(state.tasks[task].attempts.empty() && state.is_open(task) ? ""
                                                                                       : note_on(state, task));
-    // A submission leaves all other tasks out, and they are still to be done.
+    // What --only has left out is still to be done.
     if (state.graph.status(task) == TaskStatus::skipped && state.is_open(task))
       outline.graph.set_status(task, TaskStatus::pending);
   }
@@ -128,4 +128,4 @@ Tool assess_tool() {
                 {{"goal", Parameter::Type::text, "The goal, in English or Portuguese.", true}}, assess));
 }
 
-}  // namespace tgrun::cli::mcp
+}  // namespace tgrun::cli::serving

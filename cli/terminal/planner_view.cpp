@@ -24,7 +24,9 @@ std::string faults_in(const StepResult& gate) {
 
 std::string commands_of(const std::vector<Check>& checks, std::string_view label) {
   std::string text;
-  for (const Check& check : checks) text += indented(check.run, label);
+  for (const Check& check : checks)
+    text += indented(check.run, fmt::format("{}gate: ", label)) +
+            indented(check.expect, fmt::format("{}expect: ", label));
   return text;
 }
 
@@ -75,12 +77,13 @@ std::string describe_lack_of_plan(const RunState& state) {
 }
 
 std::string plan_preview(const Plan& plan) {
-  constexpr std::size_t max_prompt_bytes = 300;
+  constexpr std::size_t max_name_bytes = 100;
+  constexpr std::uint32_t usual_attempts = 3;
   std::string text =
-      fmt::format("{}: {}, {}. Every step runs in the sandbox.\n", headline(plan.name, max_prompt_bytes),
+      fmt::format("{}: {}, {}. Every step runs in the sandbox.\n", headline(plan.name, max_name_bytes),
                   counted(plan.tasks.size(), "task"),
                   plan.uses_worktrees() ? "each in a checkout of its own" : "all in this folder");
-  text += indented(plan.setup.run, "setup: ") + commands_of(plan.validation, "gate of every task: ");
+  text += indented(plan.setup.run, "setup: ") + commands_of(plan.validation, "every task's ");
   const TaskGraph graph = *TaskGraph::of(plan);
   const auto order = graph.order();
   for (const TaskIndex task : *order) {
@@ -88,12 +91,15 @@ std::string plan_preview(const Plan& plan) {
     text +=
         fmt::format("\n{}{}{}\n", spec.id, spec.deps.empty() ? "" : ", after ", fmt::join(spec.deps, ", "));
     const std::string worker = plan.worker_of(spec, 1);
-    text += spec.prompt.empty() ? indented(spec.run, "   run: ")
-                                : fmt::format("   {}{}{}: {}\n", spec.agent.empty() ? "coder" : spec.agent,
-                                              worker.empty() ? "" : " on ", worker,
-                                              headline(trim(spec.prompt), max_prompt_bytes));
+    text += spec.prompt.empty()
+                ? indented(spec.run, "   run: ")
+                : fmt::format("   {}{}{}:\n{}", spec.agent.empty() ? "coder" : spec.agent,
+                              worker.empty() ? "" : " on ", worker, indented(trim(spec.prompt), "   | "));
     if (!spec.tools.empty()) text += fmt::format("   tools: {}\n", fmt::join(spec.tools, ", "));
-    text += commands_of(spec.validation, "   gate: ");
+    text += commands_of(spec.validation, "   ");
+    if (const auto files = plan.context_of(spec); !files.empty())
+      text += fmt::format("   context: {}\n", fmt::join(files, ", "));
+    if (spec.max_attempts > usual_attempts) text += fmt::format("   up to {} attempts\n", spec.max_attempts);
     if (spec.require_review)
       text +=
           fmt::format("   reviewed by {}\n",

@@ -19,6 +19,11 @@
 namespace tgrun::cli {
 namespace {
 
+std::string describe_place(const StepRecord& step) {
+  if (step.place) return fmt::format(", job {} on {}", step.place->job, step.place->node);
+  return has_process(step.role) ? ", in Slurm's queue" : "";
+}
+
 std::string describe_metrics(const RunState& state) {
   constexpr std::size_t max_path_bytes = 200;
   const Metrics metrics = Metrics::of(state);
@@ -57,7 +62,9 @@ std::string note_on(const RunState& state, TaskIndex task) {
   if (standing.needs_approval) return "waits for approval";
   if (!standing.needs) return attempt->is_approved ? "approved" : "";
   const bool is_at_it = state.status == RunStatus::running && progress.running_step() != nullptr;
-  return fmt::format("{} the {} step", is_at_it ? "at" : "goes on at", name_of(*standing.needs));
+  const std::string place =
+      is_at_it && state.venue == Venue::slurm ? describe_place(*progress.running_step()) : "";
+  return fmt::format("{} the {} step{}", is_at_it ? "at" : "goes on at", name_of(*standing.needs), place);
 }
 
 std::string describe_progress(const RunState& state) {

@@ -60,7 +60,10 @@ std::string contract(const StepOrder& order) {
   for (const Check& check : order.plan->checks_of(order.spec())) {
     if (!check.holdout.empty()) steps += "A hold-out check, which you cannot see, must pass.\n";
     if (!check.run.empty() && check.holdout.empty())
-      steps += fmt::format("Command that must exit with 0: {}\n", trim(check.run));
+      steps += fmt::format("{}: {}\n",
+                           check.is_callback ? "The engine's own check of this name must pass"
+                                             : "Command that must exit with 0",
+                           trim(check.run));
     if (!check.expect.empty()) steps += fmt::format("Must hold: {}\n", trim(check.expect));
   }
   for (const std::string& pattern : order.plan->protect_of(order.spec())) {

@@ -170,7 +170,10 @@ std::vector<Skill> choose_skills(const std::vector<Skill>& skills, std::string_v
   const auto words = words_of(task_text);
   const auto paths = path_words_of(task_text);
   const auto is_said = [&](const std::string& trigger) {
-    return !std::ranges::search(words, words_of(trigger)).empty();
+    // In "c++" or ".net" the marks are the point.
+    const bool has_marks = trigger.find_first_of("+#./@$") != std::string::npos;
+    return !std::ranges::search(words, words_of(trigger)).empty() &&
+           (!has_marks || to_lower(task_text).contains(to_lower(trigger)));
   };
   const auto is_named = [&](const std::string& pattern) {
     return std::ranges::any_of(paths, [&](std::string_view path) { return glob_fits(pattern, path); });

@@ -8,10 +8,9 @@
 #include <vector>
 
 #include "messages/error.hpp"
+#include "messages/path.hpp"
 
 namespace tgrun {
-
-using Path = std::filesystem::path;
 
 /// Hands the file to `take` piece by piece, until it ends or `take` returns false. "-" is standard input.
 [[nodiscard]] Result<> read_chunks(const Path& path, const std::function<bool(std::string_view)>& take,

@@ -40,7 +40,7 @@ void mark_as_added(TaskSpec& task, const Staffing& staffing) {
 }
 
 Plan read_addition(const Node& root, std::string_view text, const Path& file, Plan whole,
-                   const std::optional<ModelBounds>& bounds, LoadedPlan& loaded) {
+                   const std::optional<ModelBounds>& bounds, const Staffing& picked, LoadedPlan& loaded) {
   Diagnostics& diagnostics = loaded.diagnostics;
   const bool is_one_task = has_key(root, "id");
   const bool has_settings = root.is(Node::Kind::map) && !is_one_task;
@@ -71,7 +71,11 @@ Plan read_addition(const Node& root, std::string_view text, const Path& file, Pl
   check_swallowed_references(whole, places, text, diagnostics);
 
   addition.tasks.assign(whole.tasks.begin() + known, whole.tasks.end());
-  for (TaskSpec& task : addition.tasks) mark_as_added(task, roster.staffing);
+  check_picks(picked, roster, diagnostics);
+  for (TaskSpec& task : addition.tasks) {
+    mark_as_added(task, picked);
+    mark_as_added(task, roster.staffing);
+  }
   keep_what_is_used(addition, roster);
   return addition;
 }
@@ -79,11 +83,11 @@ Plan read_addition(const Node& root, std::string_view text, const Path& file, Pl
 }  // namespace
 
 LoadedPlan parse_addition(std::string_view text, const Path& file, const Plan& plan, Roster roster,
-                          const std::optional<ModelBounds>& bounds) {
+                          const std::optional<ModelBounds>& bounds, const Staffing& picked) {
   LoadedPlan loaded{.diagnostics = Diagnostics(file == "-" ? "<stdin>" : file), .roster = std::move(roster)};
   Document document(loaded.diagnostics);
   if (!parse_source(text, document, loaded.diagnostics)) return loaded;
-  Plan addition = read_addition(document.last(), text, file, plan, bounds, loaded);
+  Plan addition = read_addition(document.last(), text, file, plan, bounds, picked, loaded);
   // The log holds no key, and a resume has no other place to find an added task.
   lift_secrets(addition);
   if (!addition.secrets.values.empty())

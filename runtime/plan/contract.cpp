@@ -49,6 +49,7 @@ Contract Contract::of(const Plan& plan, const TaskSpec& task) {
     checks.add(check.run.empty() ? "prose" : "expect", check.expect);
     checks.add("must_fail_first", check.must_fail_first ? "yes" : "");
     checks.add("holdout", check.holdout);
+    checks.add("callback", check.is_callback ? "yes" : "");
   }
   checks.add("review", task.require_review ? "yes" : "");
   checks.add("approve", task.approve ? "yes" : "");

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "runtime/plan/keys.hpp"
 #include "runtime/plan/plan_parts.hpp"
 #include "runtime/plan/source.hpp"
 #include "runtime/plan/yaml_writer.hpp"
+#include "runtime/process/shell_words.hpp"
 #include "runtime/text/ascii.hpp"
 
 namespace tgrun {
@@ -32,6 +34,7 @@ void copy_entries(YamlWriter& yaml, const Node& map, std::span<const Key> known,
 
 void copy_value(YamlWriter& yaml, const Node& node, std::string_view key) {
   static const std::map<std::string_view, std::span<const Key>> maps{{"validation", keys::check},
+                                                                     {"resources", keys::resources},
                                                                      {"phases", keys::phase},
                                                                      {"setup", keys::setup},
                                                                      {"sandbox", keys::sandbox}};
@@ -54,19 +57,50 @@ void copy_value(YamlWriter& yaml, const Node& node, std::string_view key) {
   }
 }
 
-void copy_tasks(YamlWriter& yaml, const Field& tasks) {
+/// `tasks` is a list, or a map by id.
+void for_each_task(const Field& tasks,
+                   const std::function<void(const std::string& id, const Node&, const Fields&)>& visit) {
   const bool is_by_id = tasks.node().is(Node::Kind::map);
-
   for (const Field& task : is_by_id ? tasks.entries() : tasks.items()) {
-    if (!task.node().is(Node::Kind::map)) continue;
-    const std::string id(is_by_id
-                             ? task.key().text()
-                             : Fields(task.node(), keys::task, "a task", task.diagnostics())["id"].text());
+    const Fields fields(task.node(), keys::task, "a task", task.diagnostics());
+    if (task.node().is(Node::Kind::map))
+      visit(is_by_id ? std::string(task.key().text()) : fields["id"].text(), task.node(), fields);
+  }
+}
+
+void copy_tasks(YamlWriter& yaml, const Field& tasks) {
+  for_each_task(tasks, [&](const std::string& id, const Node& task, const Fields& /*fields*/) {
     yaml.map([&] {
       yaml.field("id", id);
-      copy_entries(yaml, task.node(), keys::task, {"id"});
+      copy_entries(yaml, task, keys::task, {"id"});
     });
-  }
+  });
+}
+
+/// It passes the reports of the final tasks on, since it takes their place as the plan's end.
+void add_last_gate(YamlWriter& yaml, const Field& tasks, const std::string& gate) {
+  std::vector<std::string> finals;
+  std::set<std::string> needed;
+  for_each_task(tasks, [&](const std::string& id, const Node& /*task*/, const Fields& fields) {
+    finals.push_back(id);
+    for (const std::string& dependency : fields["deps"].names()) needed.insert(dependency);
+  });
+  std::string id = "gate";
+  while (std::ranges::count(finals, id) > 0) id.insert(0, "last-");
+  std::erase_if(finals, [&](const std::string& one) { return needed.contains(one); });
+  std::string command = "cat";
+  for (const std::string& one : finals) command += " \"$TGRUN_OUTPUTS\"/" + shell_word(one);
+  yaml.map([&] {
+    yaml.field("id", id);
+    yaml.field("run", command);
+    yaml.text("deps").list(
+        [&] {
+          for (const std::string& one : finals) yaml.text(one);
+        },
+        YamlWriter::Layout::line);
+    yaml.text("validation").map([&] { yaml.field("run", gate); });
+    yaml.field("max_attempts", "1");
+  });
 }
 
 }  // namespace
@@ -81,16 +115,13 @@ Result<std::string> fair_copy(std::string_view source, bool is_in_repository, co
 
   YamlWriter yaml;
   yaml.map([&] {
-    copy_entries(yaml, root, keys::plan, {"tasks", "isolation", "validation"});
-    if (fields["validation"] || !gate.empty()) {
-      yaml.text("validation").list([&] {
-        for (const Field& check : fields["validation"].items()) copy_value(yaml, check.node(), "validation");
-        if (!gate.empty()) yaml.map([&] { yaml.field("run", gate); });
-      });
-    }
+    copy_entries(yaml, root, keys::plan, {"tasks", "isolation"});
     if (!fields["sandbox"]) yaml.field("sandbox", "required");
     if (is_in_repository) yaml.field("isolation", "worktree");
-    yaml.text("tasks").list([&] { copy_tasks(yaml, fields["tasks"]); });
+    yaml.text("tasks").list([&] {
+      copy_tasks(yaml, fields["tasks"]);
+      if (!gate.empty()) add_last_gate(yaml, fields["tasks"], gate);
+    });
   });
   return yaml.finish();
 }

@@ -9,7 +9,7 @@ namespace tgrun {
 
 /// A plan that a model wrote, in any form that loads, as YAML for a person to read and keep. It says
 /// `sandbox: required`, and in a repository `isolation: worktree`, so that both hold whoever runs the file.
-/// A `gate` of the user's joins the plan's validation.
+/// A `gate` of the user's becomes the check of a last task.
 [[nodiscard]] Result<std::string> fair_copy(std::string_view source, bool is_in_repository,
                                             const std::string& gate);
 

@@ -147,9 +147,7 @@ void Fields::take(const Field& field, const Key& key) {
   const std::string_view name = key.same_as.empty() ? key.spelling : key.same_as;
   const Place place = field.key().place();
   const auto typed = [&] { return in_quotes(field.key().text()); };
-  if (key.use == Key::Use::not_built) {
-    field.diagnostics().error(place, fmt::format("{} {}", typed(), not_built_yet));
-  } else if (key.use == Key::Use::ignored) {
+  if (key.use == Key::Use::ignored) {
     field.diagnostics().warn(place, typed() + " is ignored: a plan says what to do, not what was done");
   } else if (const Field earlier = (*this)[name]; !earlier.mentioned()) {
     found_.emplace_back(name, field);

@@ -58,8 +58,7 @@ class Field {
 struct Key {
   enum class Use : std::uint8_t {
     read,
-    ignored,   ///< State that another tool left in the plan. No task arrives done.
-    not_built  ///< Refused, so that nobody relies on a guard that is not there.
+    ignored  ///< State that another tool left in the plan. No task arrives done.
   };
 
   std::string_view spelling;
@@ -82,8 +81,5 @@ class Fields {
 
   std::vector<std::pair<std::string_view, Field>> found_;
 };
-
-/// The end of the message for a feature that the plan format reserves.
-inline constexpr std::string_view not_built_yet = "is not supported by this version of tgrun";
 
 }  // namespace tgrun

@@ -55,7 +55,8 @@ std::vector<std::string> read_ask(const Field& field) {
     }
     return patterns;
   }
-  for (const std::string& name : field.names()) patterns.push_back(server_name(name));
+  for (const std::string& name : field.names())
+    patterns.push_back(server_name(name) + (name.starts_with('@') && !name.contains('/') ? "/*" : ""));
   return patterns;
 }
 
@@ -63,6 +64,18 @@ void add_ask(McpServer& server, const std::vector<std::string>& patterns) {
   std::ranges::copy_if(patterns, std::back_inserter(server.ask), [&](const std::string& pattern) {
     return !pattern.contains('/') || pattern.starts_with(server.name + '/');
   });
+}
+
+void check_ask(const std::vector<std::string>& patterns, const std::vector<McpServer>& servers,
+               Diagnostics& diagnostics) {
+  for (const std::string& pattern : patterns) {
+    const std::string server = pattern.substr(0, pattern.find('/'));
+    if (!pattern.contains('/') || find_named(servers, server) != nullptr) continue;
+    diagnostics.warn(
+        {}, fmt::format(
+                "\"ask\" in your config names the server {}, and there is none, so it holds no call.{}",
+                in_quotes(server), did_you_mean(server, servers | std::views::transform(&McpServer::name))));
+  }
 }
 
 std::string granted_name(std::string_view typed, const std::vector<McpServer>& servers) {

@@ -16,6 +16,8 @@ namespace tgrun {
 [[nodiscard]] std::vector<std::string> read_ask(const Field& field);
 /// Adds those of the config's patterns that can concern the server.
 void add_ask(McpServer& server, const std::vector<std::string>& patterns);
+void check_ask(const std::vector<std::string>& patterns, const std::vector<McpServer>& servers,
+               Diagnostics& diagnostics);
 
 /// The server that a grant means, however it is spelled; empty if there is none.
 [[nodiscard]] std::string granted_name(std::string_view typed, const std::vector<McpServer>& servers);

@@ -30,7 +30,7 @@ inline constexpr auto task = std::to_array<Key>({
     {"validation"}, {"require_review"}, {"max_attempts"}, {"timeout"}, {"priority"}, {"worker"}, {"reviewer"},
     {"env"}, {"context"}, {"locks"}, {"sandbox"},
     {"agent"}, {"budget_usd"}, {"protect"}, {"tools"},
-    {"approve"}, {"resources", not_built}, {"artifacts"},
+    {"approve"}, {"resources"}, {"artifacts"},
     {"status", ignored}, {"state", ignored}, {"result", ignored}, {"attempts", ignored}, {"output", ignored},
     {"error", ignored}, {"done", ignored}, {"completed", ignored}, {"verified", ignored}, {"verdict", ignored},
     {"evidence", ignored}, {"cost_usd", ignored}, {"commit", ignored}, {"executor_id", ignored},
@@ -38,13 +38,14 @@ inline constexpr auto task = std::to_array<Key>({
     {"completed_at", ignored}, {"finished_at", ignored}});
 
 inline constexpr auto check = std::to_array<Key>({
-    {"run"}, {"expect"}, {"timeout"}, {"must_fail_first"}, {"holdout"}});
+    {"run"}, {"call"}, {"expect"}, {"timeout"}, {"must_fail_first"}, {"holdout"}});
 
 inline constexpr auto worker = std::to_array<Key>({
     {"kind"}, {"run"}, {"model"}, {"args"}, {"env"},
     {"max_parallel"}, {"idle_timeout"}, {"price"}, {"billing"},
     {"base_url"}, {"api_key_env"}, {"max_turns"}, {"max_tokens"}, {"context_tokens"}});
 
+inline constexpr auto resources = std::to_array<Key>({{"cpus"}, {"memory"}, {"gpus"}, {"partition"}});
 inline constexpr auto price = std::to_array<Key>({{"input"}, {"cached"}, {"cache_write"}, {"output"}});
 inline constexpr auto role = std::to_array<Key>({{"instructions"}, {"tools"}});
 inline constexpr auto server = std::to_array<Key>({{"command"}, {"args"}, {"run"}, {"env"}, {"tools"}, {"ask"}});

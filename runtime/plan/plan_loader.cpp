@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "runtime/plan/dependency_check.hpp"
+#include "runtime/plan/grants.hpp"
 #include "runtime/plan/keys.hpp"
 #include "runtime/plan/limits.hpp"
 #include "runtime/plan/plan_parts.hpp"
@@ -22,14 +23,6 @@ Path read_workdir(const Field& field, const Path& file, const Path& directory) {
     field.reject(fmt::format("names {}, which is not a folder", named.lexically_normal().native()));
   }
   return found;
-}
-
-void check_picks(const Staffing& picked, const Roster& roster, Diagnostics& diagnostics) {
-  auto names = picked.workers;
-  if (!picked.reviewer.empty()) names.push_back(picked.reviewer);
-  for (const std::string& name : names) {
-    if (auto objection = roster.objection_to(name); !objection.empty()) diagnostics.error({}, objection);
-  }
 }
 
 Plan read_plan(const Node& root, std::string_view text, const Path& file, const LoadOptions& options,
@@ -73,6 +66,7 @@ Plan read_plan(const Node& root, std::string_view text, const Path& file, const 
   check_dependencies(plan, places, diagnostics);
   check_swallowed_references(plan, places, text, diagnostics);
   keep_what_is_used(plan, roster);
+  if (!plan.mcp_servers.empty()) check_ask(roster.ask, roster.servers, diagnostics);
   lift_secrets(plan);
   return plan;
 }

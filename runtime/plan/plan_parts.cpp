@@ -70,6 +70,14 @@ PerTask<TaskPlaces> read_tasks(const Field& tasks, const TaskReader& reader, Pla
   return places;
 }
 
+void check_picks(const Staffing& picked, const Roster& roster, Diagnostics& diagnostics) {
+  auto names = picked.workers;
+  if (!picked.reviewer.empty()) names.push_back(picked.reviewer);
+  for (const std::string& name : names) {
+    if (auto objection = roster.objection_to(name); !objection.empty()) diagnostics.error({}, objection);
+  }
+}
+
 void keep_what_is_used(Plan& plan, const Roster& roster) {
   std::set<std::string_view> workers;
   std::set<std::string_view> roles;

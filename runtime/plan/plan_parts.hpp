@@ -16,6 +16,8 @@ namespace tgrun {
 /// Appends to the plan's tasks, and gives the places of those that it read.
 [[nodiscard]] PerTask<TaskPlaces> read_tasks(const Field& tasks, const TaskReader& reader, Plan& plan);
 
+void check_picks(const Staffing& picked, const Roster& roster, Diagnostics& diagnostics);
+
 /// The log stores the plan, and should not hold those parts of the user's config that the run never uses.
 void keep_what_is_used(Plan& plan, const Roster& roster);
 

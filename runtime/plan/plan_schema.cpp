@@ -105,6 +105,12 @@ Meanings meanings() {
     {"tools", {texts, "MCP servers for its executor, such as @browser."}},
     {"approve", {flag, "Wait for tgrun approve before it lands, or is done."}},
     {"artifacts", {texts, "Ignored products to keep."}},
+      {"resources", {defined("resources"), "What its steps ask of Slurm."}},
+      {"cpus", {number(1, 1'000'000), "For each step."}},
+      {"resources.memory", {R"({"type":["string","integer"],"minimum":1,"pattern":"^ *[0-9.]+ *([mMgGtT]([iI]?[bB])?)? *$"})", "Such as 512M or 4G."}},
+      {"gpus", {number(0, 1000), "For each step but the review."}},
+      {"partition", {text, "Slurm's name for it."}},
+      {"call", {text, "A gate that the embedding program has registered."}},
     {"expect", {text, "What the check should show, for the executor and the reviewer."}},
     {"must_fail_first", {flag, "The check has to be red before the work."}},
     {"holdout", {text, "A folder outside the repository, laid over the tree for this check alone."}},
@@ -150,15 +156,14 @@ void write_key(JsonWriter& json, std::string_view map, const Key& key, const Mea
 }
 
 void write_map(JsonWriter& json, std::string_view map, std::span<const Key> keys, const Meanings& all) {
-  auto usable = keys | std::views::filter([](const Key& key) { return key.use != Key::Use::not_built; });
   json.key(map).object([&] {
     json.field("type", "object");
     json.key("properties").object([&] {
-      for (const Key& key : usable) json.key(key.spelling).object([&] { write_key(json, map, key, all); });
+      for (const Key& key : keys) json.key(key.spelling).object([&] { write_key(json, map, key, all); });
     });
     json.key("patternProperties").object([&] {
       json.key("^[xX][-_]").raw("{}");
-      for (const Key& key : usable)
+      for (const Key& key : keys)
         json.key('^' + any_spelling(key.spelling) + '$')
             .raw(defined(fmt::format("{}/properties/{}", map, key.spelling)));
     });
@@ -185,9 +190,10 @@ void write_definitions(JsonWriter& json) {
   json.key("has_id").raw(has_key("id"));
   const Meanings all = meanings();
   const std::map<std::string_view, std::span<const Key>> maps{
-      {"plan", keys::plan},   {"task", keys::task},      {"check", keys::check},   {"worker", keys::worker},
-      {"price", keys::price}, {"role", keys::role},      {"server", keys::server}, {"phase", keys::phase},
-      {"setup", keys::setup}, {"sandbox", keys::sandbox}};
+      {"plan", keys::plan},           {"task", keys::task},      {"check", keys::check},
+      {"worker", keys::worker},       {"price", keys::price},    {"role", keys::role},
+      {"server", keys::server},       {"phase", keys::phase},    {"setup", keys::setup},
+      {"resources", keys::resources}, {"sandbox", keys::sandbox}};
   for (const auto& [map, its_keys] : maps) write_map(json, map, its_keys, all);
 }
 

@@ -68,6 +68,10 @@ cat "$draft" 2>/dev/null | {} validate - {} || {{ echo 'The draft was:'; cat "$d
                      fmt::join(brief.flags | std::views::transform(shell_word), " "));
 }
 
+std::vector<Variable> planner_variables() {
+  return {{"TGRUN_ROLE", "planner"}};
+}
+
 McpServer draft_server(const PlannerBrief& brief, const Path& program) {
   McpServer server{
       .name = "tgrun",
@@ -106,14 +110,18 @@ Result<Plan> planner_plan(const PlannerBrief& brief) {
   if (!loaded.plan) return bad_input(loaded.diagnostics.all().begin()->message);
 
   Plan& plan = *loaded.plan;
-  plan.sandbox.writable = {brief.draft.parent_path()};
+  plan.sandbox = {.mode = SandboxSpec::Mode::required, .writable = {brief.draft.parent_path()}};
   plan.mcp_servers = {draft_server(brief, program)};
   TaskSpec& task = plan.tasks.front();
   task.tools = {plan.mcp_servers.front().name};
   task.validation = {{.run = gate_for(brief, program)}};
   task.require_review = false;
-  task.env = {{"TGRUN_ROLE", "planner"}};
+  task.env = planner_variables();
   return std::move(plan);
+}
+
+bool is_planning(const Plan& plan) {
+  return plan.tasks.size() == 1 && plan.tasks.front().env == planner_variables();
 }
 
 }  // namespace tgrun

@@ -21,5 +21,6 @@ struct PlannerBrief {
 };
 
 [[nodiscard]] Result<Plan> planner_plan(const PlannerBrief& brief);
+[[nodiscard]] bool is_planning(const Plan& plan);
 
 }  // namespace tgrun

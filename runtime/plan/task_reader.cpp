@@ -8,6 +8,7 @@
 #include "runtime/plan/grants.hpp"
 #include "runtime/plan/keys.hpp"
 #include "runtime/plan/limits.hpp"
+#include "runtime/plan/resource_reader.hpp"
 #include "runtime/plan/roles.hpp"
 #include "runtime/text/ascii.hpp"
 #include "runtime/text/excerpt.hpp"
@@ -27,16 +28,8 @@ bool is_space_or_control(char32_t c) {
 
 std::string read_id(const Field& field) {
   std::string id = field.filled_text();
-  const auto refuse = [&](std::string_view rule) {
+  if (const std::string_view rule = rule_broken_by_id(id); !rule.empty())
     field.diagnostics().error(field.place(), fmt::format("the task id {} {}", in_quotes(id), rule));
-  };
-  if (id.size() > limits::id_bytes) {
-    refuse("is over the limit of 200 bytes");
-  } else if (id.starts_with('.')) {
-    refuse("may not start with a dot");
-  } else if (id.contains('/') || std::ranges::any_of(utf8::utf8to32(repair_utf8(id)), is_space_or_control)) {
-    refuse("may not hold whitespace, / or control characters");
-  }
   return id;
 }
 
@@ -48,7 +41,10 @@ Check read_check(const Field& step, const CommandPolicy& policy, GuardReader& gu
   }
   if (!step.node().is(Node::Kind::map)) return {.expect = step.filled_text()};
   const Fields fields(step.node(), keys::check, "a validation step", step.diagnostics());
-  if (!fields["run"].mentioned() && !fields["expect"].mentioned()) {
+  const Field work = fields["call"].mentioned() ? fields["call"] : fields["run"];
+  if (fields["call"].mentioned() && fields["run"].mentioned())
+    step.reject(R"(has a step with both "run" and "call")");
+  if (!work.mentioned() && !fields["expect"].mentioned()) {
     step.reject("has a step with neither \"run\" nor \"expect\"");
   }
   if (const std::string objection = policy.objection_to(fields["run"].text()); !objection.empty()) {
@@ -56,14 +52,15 @@ Check read_check(const Field& step, const CommandPolicy& policy, GuardReader& gu
         "is refused by the command policy: {}. The `policy` of your tgrun config can allow it.", objection));
   }
   for (const Field& field : {fields["must_fail_first"], fields["holdout"]}) {
-    if (field && !fields["run"]) field.reject("needs a \"run\" beside it");
+    if (field && !work) field.reject("needs a \"run\" beside it");
   }
   const Field expect = fields["expect"];
-  return {.run = fields["run"].command(),
-          .expect = fields["run"] ? expect.text() : expect.filled_text(),
+  return {.run = work.command(),
+          .expect = work ? expect.text() : expect.filled_text(),
           .timeout = fields["timeout"].duration(),
           .must_fail_first = fields["must_fail_first"].flag().value_or(false),
-          .holdout = guards.holdout(fields["holdout"])};
+          .holdout = guards.holdout(fields["holdout"]),
+          .is_callback = fields["call"].mentioned()};
 }
 
 template <class T>
@@ -72,6 +69,14 @@ std::optional<T> first_of(std::optional<T> narrow, std::optional<T> wide) {
 }
 
 }  // namespace
+
+std::string_view rule_broken_by_id(std::string_view id) {
+  if (id.size() > limits::id_bytes) return "is over the limit of 200 bytes";
+  if (id.starts_with('.')) return "may not start with a dot";
+  const bool is_plain =
+      !id.contains('/') && std::ranges::none_of(utf8::utf8to32(repair_utf8(id)), is_space_or_control);
+  return is_plain ? "" : "may not hold whitespace, / or control characters";
+}
 
 TaskSettings read_settings(const Fields& fields, const TaskSettings& wider) {
   constexpr std::uint32_t most_attempts = 1000;
@@ -128,7 +133,8 @@ std::pair<TaskSpec, TaskPlaces> TaskReader::read(const Node& node, const Field& 
       .artifacts = guards_->paths(fields["artifacts"]),
       .sandbox = guards_->sandbox(fields["sandbox"], plan_->sandbox),
       .budget_usd = fields["budget_usd"].dollars(),
-      .approve = fields["approve"].flag().value_or(false)};
+      .approve = fields["approve"].flag().value_or(false),
+      .resources = read_resources(fields["resources"])};
   const Place place = id.mentioned() ? id.place() : node.place();
   const Field prompt = read_work(fields, place, task);
   read_equipment(fields, task);

@@ -17,6 +17,9 @@ struct TaskPlaces {
   Field prompt;
 };
 
+/// Empty if it can name a task, and so its files.
+[[nodiscard]] std::string_view rule_broken_by_id(std::string_view id);
+
 [[nodiscard]] TaskSettings read_settings(const Fields& fields, const TaskSettings& wider);
 [[nodiscard]] std::vector<Check> read_validation(const Field& validation, const CommandPolicy& policy,
                                                  GuardReader& guards);

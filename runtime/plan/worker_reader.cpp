@@ -36,6 +36,7 @@ void check_keys(const Field& entry, const Fields& fields, WorkerKind kind) {
   } else {
     refuse("run", "is only for a worker of kind command");
   }
+  if (kind == WorkerKind::callback) refuse("args env idle_timeout", "means nothing to a callback");
   if (is_built_in_agent(kind)) {
     if (!fields["model"].mentioned()) entry.reject("needs a \"model\"");
     refuse("args", "means nothing to the built-in agent");

@@ -16,7 +16,6 @@ namespace tgrun {
 /// One thread waits for all keepers, and calls `done`.
 class KeeperPool final : public Launcher {
  public:
-  /// Looks for tgrun-keeper beside the running program, and then where it was built.
   [[nodiscard]] static Result<std::unique_ptr<KeeperPool>> create();
 
   /// Kills what still runs, without a call of its `done`.

@@ -16,7 +16,8 @@ concept Plain = std::is_trivially_copyable_v<T>;
 auto parts(auto& value) {
   if constexpr (requires { value.argv; }) {
     return std::tie(value.argv, value.environment, value.directory, value.input_file, value.output_file,
-                    value.error_file, value.lock_file, value.timeout, value.spools_output, value.secrets);
+                    value.error_file, value.lock_file, value.timeout, value.spools_output, value.secrets,
+                    value.last_will);
   } else {
     return std::tie(value.end, value.exit, value.cause, value.output_bytes, value.error_bytes);
   }
@@ -68,10 +69,21 @@ bool send_bytes(const Descriptor& socket, std::string_view bytes) {
   return true;
 }
 
-bool send_frame(const Descriptor& socket, std::string prefix, const auto& value) {
+std::string packed(const auto& value) {
   std::string payload;
   std::apply([&](const auto&... part) { (put(payload, part), ...); }, parts(value));
-  put(prefix, payload);
+  return payload;
+}
+
+template <class T>
+T unpacked(std::string_view in) {
+  T value;
+  std::apply([&](auto&... part) { (get(in, part), ...); }, parts(value));
+  return value;
+}
+
+bool send_frame(const Descriptor& socket, std::string prefix, const auto& value) {
+  put(prefix, packed(value));
   return send_bytes(socket, prefix);
 }
 
@@ -81,10 +93,7 @@ std::optional<T> receive_frame(const Descriptor& socket) {
   if (!socket.read_exactly({reinterpret_cast<char*>(&size), sizeof size})) return std::nullopt;
   std::string payload(size, '\0');
   if (!socket.read_exactly(payload)) return std::nullopt;
-  T value;
-  std::string_view in = payload;
-  std::apply([&](auto&... part) { (get(in, part), ...); }, parts(value));
-  return value;
+  return unpacked<T>(payload);
 }
 
 }  // namespace
@@ -99,6 +108,19 @@ bool send(const Descriptor& socket, const ProcessSpec& spec) {
 
 bool send(const Descriptor& socket, const ProcessResult& result) {
   return send_frame(socket, {}, result);
+}
+
+std::string pack(const ProcessSpec& spec) {
+  return packed(spec);
+}
+std::string pack(const ProcessResult& result) {
+  return packed(result);
+}
+ProcessSpec unpack_spec(std::string_view bytes) {
+  return unpacked<ProcessSpec>(bytes);
+}
+ProcessResult unpack_result(std::string_view bytes) {
+  return unpacked<ProcessResult>(bytes);
 }
 
 std::optional<Order> receive_order(const Descriptor& socket) {

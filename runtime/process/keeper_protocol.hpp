@@ -32,4 +32,14 @@ bool send(const Descriptor& socket, const ProcessResult& result);
 [[nodiscard]] std::optional<ProcessSpec> receive_spec(const Descriptor& socket);
 [[nodiscard]] std::optional<ProcessResult> receive_result(const Descriptor& socket);
 
+// On a cluster's node a keeper is started as `tgrun-keeper job FILE`, for the one packed spec in that file.
+// It prints `started NODE JOB` on a line, and in the end `ended SIZE` on a line and the packed result. It
+// kills its step if the file goes away, so that a node which the cluster has given up for lost works no
+// further.
+
+[[nodiscard]] std::string pack(const ProcessSpec& spec);
+[[nodiscard]] std::string pack(const ProcessResult& result);
+[[nodiscard]] ProcessSpec unpack_spec(std::string_view bytes);
+[[nodiscard]] ProcessResult unpack_result(std::string_view bytes);
+
 }  // namespace tgrun::keeper

@@ -4,7 +4,7 @@
 
 namespace tgrun {
 
-// Each lies beside the running program, or else where it was built.
+// Each lies beside the program or the library, or in the bin/ that the library was installed with.
 
 [[nodiscard]] Result<Path> keeper_program();
 [[nodiscard]] Result<Path> tgrun_program();

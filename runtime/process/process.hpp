@@ -1,14 +1,24 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "messages/ids.hpp"
+#include "messages/plan.hpp"
 #include "messages/step_result.hpp"
 
 namespace tgrun {
+
+/// What makes a process a job, for a launcher that has a cluster.
+struct ClusterJob {
+  std::string name;  ///< No other of the run has it.
+  Resources resources;
+  std::function<void(std::string node, std::string job)>
+      on_start;  ///< Called before the launcher's `done`, if at all.
+};
 
 /// A process to run, with everything that it starts.
 struct ProcessSpec {
@@ -22,7 +32,9 @@ struct ProcessSpec {
   std::optional<Duration> timeout;
   /// Give it a file to print to and not a pipe, which some programs leave unflushed when they exit.
   bool spools_output = false;
-  std::vector<std::string> secrets;  ///< Texts to keep out of the output files.
+  std::vector<std::string> secrets;    ///< Texts to keep out of the output files.
+  std::vector<std::string> last_will;  ///< A command for the keeper to run if the engine dies meanwhile.
+  std::optional<ClusterJob> job;
 };
 
 struct ProcessResult {

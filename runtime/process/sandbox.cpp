@@ -69,8 +69,20 @@ Sandbox::Sandbox(Environment& environment) : environment_(&environment) {
   if (std::error_code error; home.has_relative_path() && fs::is_directory(home, error)) open_up(home_ = home);
   // Its sockets lead to services that would run anything outside.
   if (const auto runtime = environment.find("XDG_RUNTIME_DIR"); runtime && path_exists(*runtime)) {
-    mounts_[resolved(*runtime)] = {"--tmpfs"};
+    // A node on which the user is not logged in has only the folder above theirs.
+    const Path folder = resolved(*runtime);
+    mounts_[folder.parent_path() == "/run/user" ? folder.parent_path() : folder] = {"--tmpfs"};
   }
+  // Whoever reaches this socket can start a job of Slurm, outside the sandbox.
+  if (path_exists("/run/munge")) mounts_["/run/munge"] = {"--tmpfs"};
+}
+
+void Sandbox::show_gpus() {
+  constexpr int max_gpus = 16;
+  std::vector<std::string> devices{"/dev/nvidiactl", "/dev/nvidia-uvm", "/dev/nvidia-uvm-tools", "/dev/kfd",
+                                   "/dev/dri"};
+  for (int number = 0; number < max_gpus; ++number) devices.push_back("/dev/nvidia" + std::to_string(number));
+  for (const std::string& device : devices) mounts_[device] = {"--dev-bind-try", device};
 }
 
 Result<> Sandbox::probe(Launcher& launcher, const Path& scratch_file) {
@@ -187,7 +199,10 @@ std::vector<std::string> Sandbox::wrap(const std::vector<std::string>& argv, con
 }
 
 bool Sandbox::failed_to_start(const Exit& exit, std::string_view errors) {
-  return exit.code == 1 && errors.starts_with("bwrap: ");
+  constexpr int not_found = 127;
+  const bool is_missing = exit.code == not_found && errors.starts_with("/usr/bin/env: ") &&
+                          errors.substr(0, errors.find('\n')).contains("bwrap");
+  return is_missing || (exit.code == 1 && errors.starts_with("bwrap: "));
 }
 
 }  // namespace tgrun

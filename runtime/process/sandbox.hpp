@@ -36,6 +36,8 @@ class Sandbox {
   void show_what_is_named_in(std::string text) { naming_texts_.push_back(std::move(text)); }
 
   void cut_network() { offline_ = true; }
+  /// The devices, as far as the machine that runs the step has them.
+  void show_gpus();
 
   [[nodiscard]] std::vector<std::string> wrap(const std::vector<std::string>& argv,
                                               const Path& directory) const;

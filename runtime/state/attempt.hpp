@@ -22,7 +22,8 @@ struct StepRecord {
   std::optional<Timestamp> ended;
   std::uint64_t started_seq = 0;
   std::uint64_t ended_seq = 0;
-  StepResult result;  ///< Of a lost step: its cause as the failure, and any usage.
+  StepResult result;                        ///< Of a lost step: its cause as the failure, and any usage.
+  std::shared_ptr<const StepPlaced> place;  ///< On a cluster, once it has left the queue.
 
   [[nodiscard]] bool finished() const { return ended && !lost; }
 

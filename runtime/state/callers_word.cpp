@@ -31,6 +31,12 @@ Result<> check_at_rest(const RunState& state, TaskIndex task) {
                                name_of(status)));
 }
 
+/// With no check of its own, a task's words are all that it is held to. So they stay once it has been tried.
+bool is_held_to_its_words(const RunState& state, TaskIndex task) {
+  return !state.tasks[task].attempts.empty() &&
+         std::ranges::all_of(state.spec(task).validation, &std::string::empty, &Check::run);
+}
+
 bool includes_all(const std::vector<std::string>& items, const std::vector<std::string>& wanted) {
   return std::ranges::all_of(wanted,
                              [&](const std::string& one) { return std::ranges::count(items, one) > 0; });
@@ -49,6 +55,7 @@ Result<> check_submission(const RunState& state, TaskIndex task, std::string_vie
     return refuse(
         "in worktree isolation its checks would not see your folder. Leave it to a worker, or use a plan "
         "with `isolation: shared`.");
+  if (!spec.run.empty()) return refuse("its work is a command, which only the engine runs");
   if (!is_verifiable(*state.plan, spec))
     return refuse("it has neither a gate nor a review, so nothing could prove it. Run it.");
   for (const TaskIndex dependency : state.graph.dependencies(task)) {
@@ -83,6 +90,11 @@ Result<> check_edit(const RunState& state, TaskIndex task, const TaskEdit& edit)
   if (!(spec.run.empty() ? edit.run : edit.prompt).empty())
     return bad_input(fmt::format(R"(task "{}" has a "{}", and has to keep one)", spec.id,
                                  spec.run.empty() ? "prompt" : "run"));
+  if (!(edit.run + edit.prompt).empty() && is_held_to_its_words(state, task))
+    return bad_input(
+        fmt::format("task \"{}\" has been tried and has no gate of its own, so to change its work would "
+                    "change what it is held to. Retry it with a note, or add another task.",
+                    spec.id));
   if (edit.run.size() > limits::argument_bytes || edit.run.contains('\0'))
     return bad_input("\"run\" is over 130,000 bytes, or holds a NUL character");
   for (const std::string& dependency : edit.more_deps) TGRUN_TRY(state.find_task(dependency));
@@ -113,6 +125,14 @@ Result<> check_guards_are_kept(const RunState& state, const Plan& plan) {
         state.id, what));
   };
   const Plan& before = *state.plan;
+  if (plan == before) return {};
+  // Nothing says who made the edit, and a person's plan may do anything.
+  if (std::ranges::any_of(before.tasks,
+                          [](const TaskSpec& task) { return !task.is_from_model && !task.is_added; }))
+    return bad_input(
+        fmt::format("run {} is a person's, and only they can go on with it under another plan or config. "
+                    "Give its id to go on as it was, or start a fresh run.",
+                    state.id));
   if (before.budget_usd && plan.budget_usd != before.budget_usd) return refuse("its budget");
   const TaskGraph graph = TGRUN_TRY(TaskGraph::of(plan));
   for (const TaskIndex task : state.graph.tasks()) {
@@ -124,6 +144,11 @@ Result<> check_guards_are_kept(const RunState& state, const Plan& plan) {
                                 plan.reviewer_of(spec, 1) == before.reviewer_of(old, 1);
     if (Contract::of(plan, spec).checks != state.tasks[task].contract.checks || !keeps_reviewer)
       return refuse(fmt::format("the checks, the reviewer or the approval of task \"{}\"", old.id));
+    if (is_held_to_its_words(state, task) && (spec.prompt != old.prompt || spec.run != old.run))
+      return refuse(
+          fmt::format("the work of task \"{}\", which has been tried and has no gate of its own", old.id));
+    if (before.sandbox_of(old).offline && !plan.sandbox_of(spec).offline)
+      return refuse(fmt::format("that task \"{}\" has no network", old.id));
     if (!includes_all(spec.deps, old.deps) || !includes_all(plan.protect_of(spec), before.protect_of(old)))
       return refuse(fmt::format("what task \"{}\" waits for or has to leave alone", old.id));
   }

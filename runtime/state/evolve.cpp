@@ -141,6 +141,8 @@ Result<> apply(RunState& state, const RunStarted& started, const Event& event) {
   state.signal.reset();
   state.only = started.only;
   state.has_sandbox = started.has_sandbox;
+  state.venue = started.on.value_or(state.venue);
+  state.is_for_submissions = started.is_for_submissions;
   if (started.budget_usd) state.callers_budget_usd = started.budget_usd;
   state.waits.clear();
   state.branch.allow_red_base = started.allow_red_base;

@@ -102,7 +102,8 @@ std::string next_worker(const RunState& state, TaskIndex task) {
 
 std::string describe_red_base(const RunState& state) {
   const StepRecord& step = state.tasks[*state.graph.find(state.branch.red_base)].attempts.back().steps.back();
-  return "the plan's validation is red before any work, so nothing was spent: " + describe_failure(step);
+  return fmt::format("the plan's validation is red before any work, so nothing {}was spent: {}",
+                     state.planning ? "more " : "", describe_failure(step));
 }
 
 RunStatus final_status(const RunState& state) {

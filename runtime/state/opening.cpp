@@ -26,7 +26,6 @@ Result<> record_plan(Recorder& recorder, const std::shared_ptr<const Plan>& plan
 
 /// A retry does not start the tasks that the run before it was told to leave out.
 std::vector<std::string> selection(const RunState& state, const Opening& opening) {
-  if (opening.submission) return {opening.submission->task};
   if (!opening.only.empty() || opening.retry.empty() || state.only.empty()) return opening.only;
   auto only = opening.retry;
   std::ranges::copy_if(state.only, std::back_inserter(only),
@@ -81,9 +80,9 @@ Result<> record_opening(Recorder& recorder, const Opening& opening) {
   }
   if (opening.lifts_pause && state.is_paused) TGRUN_TRY(recorder.record(Event{PauseLifted{}}));
   TGRUN_TRY(record_releases(recorder, plan_changed));
-  TGRUN_TRY(
-      recorder.record(Event{RunStarted{opening.max_workers, selection(state, opening), opening.allow_red_base,
-                                       opening.has_sandbox, opening.budget_usd}}));
+  TGRUN_TRY(recorder.record(Event{RunStarted{opening.max_workers, selection(state, opening),
+                                             opening.allow_red_base, opening.has_sandbox, opening.budget_usd,
+                                             opening.on, opening.submission.has_value()}}));
   return record_holds(recorder);
 }
 

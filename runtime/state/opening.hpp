@@ -3,15 +3,10 @@
 #include <string>
 #include <vector>
 
+#include "messages/steering.hpp"
 #include "runtime/state/recorder.hpp"
 
 namespace tgrun {
-
-/// Work that someone has done in the shared folder, for the task's gate and reviewer.
-struct Submission {
-  std::string task;
-  std::string report;
-};
 
 /// What an engine is asked to do with a run, new or old.
 struct Opening {
@@ -31,6 +26,7 @@ struct Opening {
   std::optional<Submission> submission;  ///< Then no other task starts.
   std::optional<PlanningCounted> planning;
   bool keeps_guards = false;  ///< An edit of the plan may weaken nothing.
+  std::optional<Venue> on;
 };
 
 /// A run that has begun its work keeps its isolation.

@@ -4,16 +4,10 @@
 #include <string>
 #include <vector>
 
+#include "messages/steering.hpp"
 #include "runtime/state/run_state.hpp"
 
 namespace tgrun {
-
-/// Which state of the working directory to go back to.
-struct RestoreTarget {
-  std::string task;                      ///< Empty for a state that an earlier restore saved.
-  std::optional<std::uint32_t> attempt;  ///< By default the first that has a checkpoint.
-  std::string saved;                     ///< The start of that state's id; by default the latest.
-};
 
 struct Rollback {
   std::string checkpoint;

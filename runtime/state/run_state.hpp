@@ -102,6 +102,8 @@ struct RunState {
   Branch branch;
   bool work_has_started = false;
   bool has_sandbox = false;
+  Venue venue = Venue::local;
+  bool is_for_submissions = false;
   Spend spent_on_removed_tasks;
   std::optional<PlanningCounted> planning;
   std::string summary;

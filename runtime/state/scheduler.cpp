@@ -25,9 +25,16 @@ bool guards_unapproved_work(const RunState& state, TaskIndex task) {
   });
 }
 
+bool is_submitted(const TaskState& task) {
+  const Attempt* attempt = task.current();
+  return !task.supplied.empty() || (attempt != nullptr && attempt->is_supplied &&
+                                    (task.open_attempt() != nullptr || task.charged_attempts > 0));
+}
+
 }  // namespace
 
-Scheduler::Scheduler(const RunState& state, std::uint32_t max_workers) : max_workers_(max_workers) {
+Scheduler::Scheduler(const RunState& state, std::uint32_t max_workers, Admission admits)
+    : max_workers_(max_workers), admits_(std::move(admits)) {
   start_over(state, {});
   if (state.plan->uses_worktrees()) return;
   for (const TaskIndex task : graph_.tasks()) {
@@ -58,9 +65,8 @@ void Scheduler::start_over(const RunState& state, const std::vector<TaskIndex>& 
 }
 
 std::optional<Scheduler::Grant> Scheduler::grant(const RunState& state, Timestamp now) {
-  const auto in_use = places_taken();
-  if (in_use == max_workers_ || (in_use > 0 && !state.base_is_cleared())) return std::nullopt;
-  for (;;) {
+  if (places_taken() == max_workers_ || (granted_ > 0 && !state.base_is_cleared())) return std::nullopt;
+  while (!was_refused_) {
     wake_for_seats(state, now);
     if (auto landing = grant_landing(state)) return landing;
     const auto task = graph_.next();
@@ -70,12 +76,21 @@ std::optional<Scheduler::Grant> Scheduler::grant(const RunState& state, Timestam
     } else if (state.waits_for_person(*task)) {
       graph_.set_status(*task, TaskStatus::waiting);
       awaits_person_ = true;
+    } else if (state.is_for_submissions && !is_submitted(state.tasks[*task])) {
+      graph_.set_status(*task, TaskStatus::waiting);
     } else if (wants_to_land(state, *task)) {
       queue_for_landing(state, *task);
     } else if (auto work = grant_work(state, *task, now)) {
       return work;
     }
   }
+  return std::nullopt;
+}
+
+bool Scheduler::has_place() {
+  if (places_taken() == max_workers_) return false;
+  was_refused_ = was_refused_ || (admits_ && !admits_(places_taken()));
+  return !was_refused_;
 }
 
 std::optional<Scheduler::Grant> Scheduler::grant_work(const RunState& state, TaskIndex task, Timestamp now) {
@@ -87,10 +102,13 @@ std::optional<Scheduler::Grant> Scheduler::grant_work(const RunState& state, Tas
     if (keep_their_locks_.erase(task) > 0) free_locks(spec.locks);
   } else if (!has_seat(state, worker, now)) {
     wait_for_seat(state, task, worker, now);
+  } else if (!has_place()) {
+    return std::nullopt;
   } else if (keep_their_locks_.erase(task) > 0 || take_locks(task, spec)) {
     graph_.set_status(task, TaskStatus::running);
     if (!worker.empty()) ++seats_[worker].taken;
-    return Grant{task, take_slot(), false, spec.locks, worker};
+    ++granted_;
+    return Grant{task, false, spec.locks, worker};
   }
   // It may have been woken for a lock that it now leaves free: the next in line gets its turn.
   for (const std::string& name : spec.locks) wake_a_waiter(locks_[name]);
@@ -98,15 +116,13 @@ std::optional<Scheduler::Grant> Scheduler::grant_work(const RunState& state, Tas
 }
 
 bool Scheduler::step_back(TaskIndex task) {
-  if (aside_.contains(task) && places_taken() == max_workers_) return false;
+  if (aside_.contains(task) && !has_place()) return false;
   aside_.erase(task);
   return true;
 }
 
 bool Scheduler::renew(const RunState& state, Grant& grant, Timestamp now) {
-  if (state.waits_for_person(grant.task) || wants_to_land(state, grant.task) != grant.lands ||
-      !step_back(grant.task))
-    return false;
+  if (state.waits_for_person(grant.task) || wants_to_land(state, grant.task) != grant.lands) return false;
   if (!grant.worker.empty()) --seats_[std::exchange(grant.worker, {})].taken;
   const std::string worker = next_worker(state, grant.task);
   if (worker.empty()) return true;
@@ -169,20 +185,17 @@ std::optional<Scheduler::Grant> Scheduler::grant_landing(const RunState& state) 
   for (const TaskIndex gated : gated_at_landing(state, task)) {
     std::ranges::copy(state.spec(gated).locks, std::back_inserter(names));
   }
-  if (std::ranges::any_of(names, [&](const std::string& name) { return locks_[name].held; }))
+  if (std::ranges::any_of(names, [&](const std::string& name) { return locks_[name].held; }) || !has_place())
     return std::nullopt;
   for (const std::string& name : names) locks_[name].held = true;
   landing_queue_.pop_front();
   tip_is_held_ = true;
-  return Grant{task, take_slot(), true, std::move(names)};
-}
-
-std::uint32_t Scheduler::take_slot() {
-  return free_slots_.empty() ? slots_made_++ : free_slots_.extract(free_slots_.begin()).value();
+  ++granted_;
+  return Grant{task, true, std::move(names)};
 }
 
 void Scheduler::release(const RunState& state, const Grant& grant) {
-  free_slots_.insert(grant.slot);
+  --granted_;
   aside_.erase(grant.task);
   if (grant.lands) tip_is_held_ = false;
   if (!grant.worker.empty()) --seats_[grant.worker].taken;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <map>
 #include <optional>
 #include <set>
@@ -18,13 +19,20 @@ class Scheduler {
  public:
   struct Grant {
     TaskIndex task{};
-    std::uint32_t slot = 0;  ///< The lowest number that no other running task has.
-    bool lands = false;      ///< It holds the run's tip, which one task does at a time.
+
+    bool lands = false;  ///< It holds the run's tip, which one task does at a time.
     std::vector<std::string> locks;
     std::string worker;  ///< At which it has a seat.
   };
 
-  Scheduler(const RunState& state, std::uint32_t max_workers);
+  /// Whether a run that has this many places may have one more, where several runs share them.
+  using Admission = std::function<bool(std::size_t taken)>;
+
+  Scheduler(const RunState& state, std::uint32_t max_workers, Admission admits = {});
+
+  [[nodiscard]] std::size_t places_taken() const { return granted_ - aside_.size(); }
+  /// Whether an admission was refused since the last call.
+  [[nodiscard]] bool take_refusal() { return std::exchange(was_refused_, false); }
 
   [[nodiscard]] std::optional<Grant> grant(const RunState& state, Timestamp now);
 
@@ -35,7 +43,7 @@ class Scheduler {
   /// Takes back what a task held. One that is not done or failed comes up again.
   void release(const RunState& state, const Grant& grant);
 
-  /// A task whose step waits for a person keeps its slot and its locks, but lends its place to another.
+  /// A task that waits for a person, or in a pause, keeps its grant but lends its place to another.
   void step_aside(TaskIndex task) { aside_.insert(task); }
   /// False while all places are taken.
   [[nodiscard]] bool step_back(TaskIndex task);
@@ -68,7 +76,7 @@ class Scheduler {
     std::set<TaskGraph::Rank> waiters;
   };
 
-  [[nodiscard]] std::size_t places_taken() const { return slots_made_ - free_slots_.size() - aside_.size(); }
+  [[nodiscard]] bool has_place();
   [[nodiscard]] bool has_seat(const RunState& state, const std::string& worker, Timestamp now);
   void wait_for_seat(const RunState& state, TaskIndex task, const std::string& worker, Timestamp now);
   void wake_for_seats(const RunState& state, Timestamp now);
@@ -77,15 +85,16 @@ class Scheduler {
   void wake_a_waiter(Lock& lock);
   [[nodiscard]] std::optional<Grant> grant_work(const RunState& state, TaskIndex task, Timestamp now);
   [[nodiscard]] std::optional<Grant> grant_landing(const RunState& state);
-  [[nodiscard]] std::uint32_t take_slot();
+
   void queue_for_landing(const RunState& state, TaskIndex task);
 
   /// All tasks start as pending here, and one that is done already passes when its turn comes. So nothing
   /// starts while any task above it is being gated again.
   TaskGraph graph_;
   std::uint32_t max_workers_;
-  std::uint32_t slots_made_ = 0;
-  std::set<std::uint32_t> free_slots_;
+  Admission admits_;
+  bool was_refused_ = false;
+  std::size_t granted_ = 0;
   std::set<TaskIndex> aside_;
   std::map<std::string, Lock> locks_;
   std::set<TaskIndex> keep_their_locks_;

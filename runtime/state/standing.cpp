@@ -23,6 +23,12 @@ std::optional<Standing> at_gate(const Attempt& attempt, Role role, const std::st
   return std::nullopt;
 }
 
+/// Then there is nobody to show a diff to, and the files are the embedding program's own business.
+bool is_in_process(const Plan& plan, const TaskSpec& task, std::uint32_t attempt) {
+  return !task.prompt.empty() && plan.is_callback(plan.worker_of(task, attempt)) &&
+         (!task.require_review || plan.is_callback(plan.reviewer_of(task, attempt)));
+}
+
 std::optional<Standing> before_work(const RunState& state, TaskIndex task) {
   const Plan& plan = *state.plan;
   const TaskSpec& spec = state.spec(task);
@@ -37,7 +43,8 @@ std::optional<Standing> before_work(const RunState& state, TaskIndex task) {
   };
   // A reviewed command gets a checkpoint too: its reviewer is shown the changes since. For work that was
   // submitted it is too late.
-  const bool may_write = (!spec.prompt.empty() || spec.require_review) && !plan.role_of(spec).can.read_only();
+  const bool may_write = (!spec.prompt.empty() || spec.require_review) &&
+                         !plan.role_of(spec).can.read_only() && !is_in_process(plan, spec, attempt.number);
   const bool wants_checkpoint = plan.uses_worktrees() || (may_write && !attempt.is_supplied);
   if (wants_checkpoint && !has_run(attempt) && attempt.last(Role::checkpoint) == nullptr) {
     return Standing{Role::checkpoint, state.branch.tip()};
@@ -107,10 +114,12 @@ std::vector<OwnedCheck> landing_gate_of(const RunState& state, TaskIndex task) {
   if (attempt.last(Role::merge)->result.tree == attempt.last(Role::executor)->result.tree) return checks;
   const auto is_listed = [&](const TaskSpec& spec, const Check& check) {
     // The same words are another command where they read the task's name or its own variables.
-    return !check.run.contains("TGRUN_TASK") && std::ranges::any_of(checks, [&](const OwnedCheck& listed) {
-      return listed.check.run == check.run && listed.check.holdout == check.holdout &&
-             state.spec(state.graph.find(listed.owner).value_or(task)).env == spec.env;
-    });
+    return !check.run.contains("TGRUN_TASK") && !check.is_callback &&
+           std::ranges::any_of(checks, [&](const OwnedCheck& listed) {
+             return listed.check.run == check.run && !listed.check.is_callback &&
+                    listed.check.holdout == check.holdout &&
+                    state.spec(state.graph.find(listed.owner).value_or(task)).env == spec.env;
+           });
   };
   for (const bool open : {true, false}) {
     for (const TaskIndex owner : gated_at_landing(state, task)) {

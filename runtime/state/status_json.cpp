@@ -48,6 +48,10 @@ void write_step(JsonWriter& json, const StepRecord& step) {
   json.field("status", step.ended ? end : "running");
   json.field("started", step.started);
   json.field("ended", step.ended);
+  if (step.place) {
+    json.field("node", step.place->node);
+    json.field("job", step.place->job);
+  }
   if (step.finished()) json.field("exit_code", step.result.exit.code);
   if (!step.result.failure.empty()) json.field("failure", step.result.failure);
   if (!step.worker.empty()) write_spend_of(json, step);
@@ -103,6 +107,7 @@ void write_run_fields(JsonWriter& json, const RunState& state) {
   json.field("workdir", state.origin.workdir);
   json.field("isolation", state.plan->isolation);
   json.field("has_sandbox", state.has_sandbox);
+  json.field("on", state.venue);
   json.field("branch", or_null(state.branch.tip().empty() ? "" : RunRefs(state.id).branch_name()));
   json.field("base", or_null(state.branch.base.commit));
   json.field("tip", or_null(state.branch.tip()));

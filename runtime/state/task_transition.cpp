@@ -167,6 +167,13 @@ class Transition {
     return {};
   }
 
+  Result<> operator()(const StepPlaced& place) {
+    const StepRecord* step = task_.running_step();
+    TGRUN_TRY(require_running(step == nullptr ? Role::executor : step->role, place.dispatch));
+    attempt().steps.back().place = std::make_shared<StepPlaced>(place);
+    return {};
+  }
+
   Result<> operator()(const CallHeld& call) {
     TGRUN_TRY(require_running(Role::executor, call.dispatch));
     TGRUN_TRY(require(task_.open_call() == nullptr, "another of its calls is held"));

@@ -8,6 +8,7 @@
 #include "runtime/plan/secrets.hpp"
 #include "runtime/process/own_programs.hpp"
 #include "runtime/process/shell_words.hpp"
+#include "runtime/steps/tool_desk.hpp"
 
 namespace tgrun {
 namespace {
@@ -68,7 +69,9 @@ Result<> assign(const StepOrder& order, const WorkerSpec& worker, const Environm
       assignment.searches_web = true;
     } else if (server != nullptr) {
       const Path script = assignment.folder / fmt::format("mcp-{}.sh", grant);
-      TGRUN_TRY(write_file(script, TGRUN_TRY(script_for(*server, *order.plan, environment))));
+      TGRUN_TRY(write_file(script, server->is_callback
+                                       ? ToolDesk::script(assignment.folder, grant)
+                                       : TGRUN_TRY(script_for(*server, *order.plan, environment))));
       if (assignment.sandbox != nullptr)
         assignment.sandbox->show_what_is_named_in(fmt::to_string(fmt::join(server->argv, " ")));
       TGRUN_TRY(grant_server(*server, script, assignment));
@@ -88,8 +91,8 @@ Result<> offer_lookups(const StepOrder& order, const StepSetting& setting, const
   if (!order.spec().deps.empty())
     assignment.lookups.push_back("--reports=" + setting.folder.outputs().native());
 
-  // The built-in agent has both tools in itself.
-  if (assignment.lookups.empty() || is_built_in_agent(worker.kind) ||
+  // The built-in agent has both tools in itself. A library may have been built without the program.
+  if (assignment.lookups.empty() || !tgrun_program() || is_built_in_agent(worker.kind) ||
       find_named(assignment.servers, name) != nullptr)
     return {};
   auto arguments = assignment.lookups;

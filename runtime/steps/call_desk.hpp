@@ -29,6 +29,7 @@ class CallDesk {
   [[nodiscard]] std::vector<StepNews> look();
   [[nodiscard]] Result<> hear(const CallDecided& decided);
 
+  void restart_clock() { opened_ = Clock::now(); }
   /// How long the step has run, without its waits for a person.
   [[nodiscard]] Clock::duration worked() const {
     return held_since_.value_or(Clock::now()) - opened_ - waited_;

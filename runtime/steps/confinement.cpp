@@ -13,6 +13,14 @@ bool wants_sandbox(const Plan& plan, const TaskSpec& task, bool for_worker) {
   return for_worker || !task.prompt.empty() || !plan.holdouts.empty() || spec.offline;
 }
 
+bool starts_a_process(const Plan& plan, const TaskSpec& task) {
+  const auto& workers = plan.workers_of(task);
+  const auto is_callback = [&](const std::string& worker) { return plan.is_callback(worker); };
+  return task.prompt.empty() || workers.empty() || !std::ranges::all_of(workers, is_callback) ||
+         (task.require_review && !is_callback(plan.reviewer_of(task, 1))) ||
+         !std::ranges::all_of(plan.gate_of(task), &Check::is_callback);
+}
+
 void show_reports(const StepOrder& order, const RunFolder& folder, Sandbox& sandbox) {
   constexpr std::size_t max_mounts = 500;
   const TaskSpec& task = order.owner_spec();
@@ -69,7 +77,7 @@ Result<bool> settle_sandbox(const Plan& plan, const std::function<Result<>()>& p
   bool is_wanted = !plan.setup.run.empty() && plan.sandbox.mode != SandboxSpec::Mode::off;
   bool is_required = !plan.holdouts.empty();
   for (const TaskSpec& task : plan.tasks) {
-    is_wanted |= wants_sandbox(plan, task, task.require_review);
+    is_wanted |= wants_sandbox(plan, task, task.require_review) && starts_a_process(plan, task);
     is_required |= plan.sandbox_of(task).mode == SandboxSpec::Mode::required;
   }
   if (!is_wanted) return false;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/steps/briefing.hpp"
 #include "runtime/steps/worker_step.hpp"
 #include "runtime/store/reports.hpp"
 #include "runtime/text/excerpt.hpp"
@@ -21,19 +22,14 @@ class ExecutorStep final : public WorkerStep {
       return TGRUN_TRY(process({"/bin/echo", "A person supplied this work as a commit."}));
     if (!order().submitted.empty()) return pass_submission_on();
     if (order().spec().prompt.empty()) return TGRUN_TRY(process(shell_command(order().spec().run)));
-    Briefing briefing = TGRUN_TRY(gather_briefing());
-    if (setting().lore) add_lore(briefing);
+    Briefing briefing = TGRUN_TRY(gather_briefing(order(), setting().folder, site()));
+    if (auto told = add_lore(order(), setting(), briefing)) announce(std::move(*told));
     return start_worker(executor_prompt(order(), briefing));
   }
 
-  /// The diff is for people, who want it most where a red gate keeps the work from its reviewer.
   Result<StepEnd> conclude(const ProcessResult& process) override {
     StepEnd end = TGRUN_TRY(WorkerStep::conclude(process));
-    const auto* done = std::get_if<StepFinished>(&end);
-    if (done == nullptr || order().first_checkpoint.empty()) return end;
-    StepOrder with_work = order();
-    with_work.step.commit = done->result.commit;
-    std::ignore = log_changes(with_work, stop_);
+    log_own_changes(end, stop_);
     return end;
   }
 
@@ -43,13 +39,6 @@ class ExecutorStep final : public WorkerStep {
     TGRUN_TRY(write_log(files().output, report));
     TGRUN_TRY(write_report(setting().folder, order().spec().id, report));
     return leave({.output = excerpt(report, event_excerpt_bytes)});
-  }
-
-  void add_lore(Briefing& briefing) {
-    setting().lore->add_to(briefing, order().spec());
-    StepBriefed told{.dispatch = dispatch(), .recalled = briefing.recalled};
-    for (const Skill& skill : briefing.skills) told.skills.push_back(skill.name);
-    if (!told.skills.empty() || !told.recalled.empty()) announce(std::move(told));
   }
 
   Result<> take_reply(const std::optional<std::string>& report, StepResult& /*result*/) override {

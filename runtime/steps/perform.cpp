@@ -5,31 +5,31 @@
 #include <mutex>
 #include <utility>
 
+#include "runtime/concurrency/guarded.hpp"
+
 namespace tgrun {
 namespace {
 
 class Performance : public std::enable_shared_from_this<Performance> {
  public:
-  Performance(std::unique_ptr<Step> step, Launcher& launcher, Background& background, StopTokens stop,
-              StepListeners listeners)
+  Performance(std::unique_ptr<Step> step, StepThreads threads, StopTokens stop, StepListeners listeners)
       : listeners_(std::move(listeners)),
         step_(std::move(step)),
-        launcher_(&launcher),
-        background_(&background),
+        threads_(threads),
         stop_(std::move(stop)),
         pass_stop_on_(stop_.terminate, [this] { ender_.request_stop(); }) {}
 
   void begin() {
-    background_->post([self = shared_from_this()] { self->prepare(); });
+    threads_.brief->post([self = shared_from_this()] { self->prepare(); });
   }
 
   void look_soon() {
     if (is_running_ && !look_is_due_.exchange(true))
-      background_->post([self = shared_from_this()] { self->look(); });
+      threads_.brief->post([self = shared_from_this()] { self->look(); });
   }
 
   void decide_soon(CallDecided decided) {
-    background_->post([self = shared_from_this(), decided = std::move(decided)] {
+    threads_.brief->post([self = shared_from_this(), decided = std::move(decided)] {
       const std::scoped_lock lock(self->mutex_);
       if (self->is_running_ && !guarded([&] { return self->step_->hear(decided); }))
         self->ender_.request_stop();
@@ -38,19 +38,39 @@ class Performance : public std::enable_shared_from_this<Performance> {
 
  private:
   void prepare() {
-    const auto start = guarded([&] { return step_->prepare(stop_); });
+    auto start = guarded([&] { return step_->prepare(stop_); });
     if (!start) {
       fail(start.error());
-    } else if (const auto* spec = std::get_if<ProcessSpec>(&*start)) {
+    } else if (auto* end = std::get_if<StepEnd>(&*start)) {
+      finish(std::move(*end));
+    } else {
       report_news();
       is_running_ = true;
-      launcher_->launch(*spec, {ender_.get_token(), stop_.kill},
-                        [self = shared_from_this()](const ProcessResult& result) {
-                          self->background_->post([self, result] { self->conclude(result); });
-                        });
-    } else {
-      finish(std::get<StepEnd>(*start));
+      std::holds_alternative<ProcessSpec>(*start) ? launch(std::get<ProcessSpec>(*start))
+                                                  : call(std::get<Step::InProcess>(std::move(*start)));
     }
+  }
+
+  void launch(ProcessSpec& spec) {
+    if (spec.job) {
+      spec.job->on_start = [this](std::string node, std::string job) {
+        const std::scoped_lock lock(mutex_);
+        step_->note_start();
+        listeners_.news(StepPlaced{step_->dispatch(), std::move(node), std::move(job)});
+      };
+    }
+    threads_.launcher->launch(spec, {ender_.get_token(), stop_.kill},
+                              [self = shared_from_this()](const ProcessResult& result) {
+                                self->threads_.brief->post([self, result] { self->conclude(result); });
+                              });
+  }
+
+  void call(Step::InProcess work) {
+    threads_.lasting->post([self = shared_from_this(), work = std::move(work)] {
+      if (!self->ender_.stop_requested()) work(self->ender_.get_token());
+      self->conclude(
+          {.end = self->ender_.stop_requested() ? ProcessResult::End::stopped : ProcessResult::End::ran});
+    });
   }
 
   void look() {
@@ -97,20 +117,9 @@ class Performance : public std::enable_shared_from_this<Performance> {
     listeners_.done(std::move(end));
   }
 
-  /// An exception loses one step, as it would in an actor.
-  template <class Work>
-  static std::invoke_result_t<Work> guarded(const Work& work) {
-    try {
-      return work();
-    } catch (const std::exception& exception) {
-      return bad_input(std::string("internal error: ") + exception.what());
-    }
-  }
-
   StepListeners listeners_;  // First, since it keeps alive what the step points to.
   std::unique_ptr<Step> step_;
-  Launcher* launcher_;
-  Background* background_;
+  StepThreads threads_;
   StopTokens stop_;
   std::stop_source ender_;
   std::stop_callback<std::function<void()>> pass_stop_on_;
@@ -122,10 +131,10 @@ class Performance : public std::enable_shared_from_this<Performance> {
 
 }  // namespace
 
-StepControls perform(std::unique_ptr<Step> step, Launcher& launcher, Background& background, StopTokens stop,
+StepControls perform(std::unique_ptr<Step> step, StepThreads threads, StopTokens stop,
                      StepListeners listeners) {
-  const auto performance = std::make_shared<Performance>(std::move(step), launcher, background,
-                                                         std::move(stop), std::move(listeners));
+  const auto performance =
+      std::make_shared<Performance>(std::move(step), threads, std::move(stop), std::move(listeners));
   performance->begin();
   const std::weak_ptr weak = performance;
   return {.look =

@@ -13,6 +13,12 @@ struct StepListeners {
   std::function<void(StepNews)> news;
 };
 
+struct StepThreads {
+  Launcher* launcher = nullptr;
+  Background* brief = nullptr;    ///< For the halves of a step.
+  Background* lasting = nullptr;  ///< For callbacks, which never wait for one another there.
+};
+
 /// Neither blocks, and they keep nothing alive.
 struct StepControls {
   std::function<void()> look;  ///< To be called now and then for a worker's step.
@@ -20,7 +26,7 @@ struct StepControls {
 };
 
 /// Takes a step through its preparation, its process and its conclusion, and returns at once.
-[[nodiscard]] StepControls perform(std::unique_ptr<Step> step, Launcher& launcher, Background& background,
-                                   StopTokens stop, StepListeners listeners);
+[[nodiscard]] StepControls perform(std::unique_ptr<Step> step, StepThreads threads, StopTokens stop,
+                                   StepListeners listeners);
 
 }  // namespace tgrun

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "runtime/plan/roster.hpp"
+#include "runtime/process/own_programs.hpp"
 #include "runtime/steps/assignment.hpp"
 #include "runtime/steps/step_environment.hpp"
 #include "runtime/text/ascii.hpp"
@@ -36,6 +37,9 @@ Result<> check_worker(const StepOrder& order, const std::string& name) {
     return bad_input(fmt::format("the worker \"{}\" needs the program {}, which is not on PATH", name,
                                  name_of(spec->kind)));
   }
+  if (const auto program = is_built_in_agent(spec->kind) ? tgrun_program() : Path(); !program)
+    return bad_input(
+        fmt::format("the worker \"{}\" is the built-in agent, and {}", name, program.error().message));
   if (needs_key(*spec) && environment.find(key_variable_of(*spec)).value_or("").empty()) {
     return cannot_go_on(
         fmt::format("the worker \"{}\" needs its key in {}, which is not set", name, key_variable_of(*spec)));
@@ -53,6 +57,8 @@ Result<> check_grants(const Plan& plan, const TaskSpec& task, Environment enviro
             R"(the worker "{}" has no web search of its own. Name a server "{}" under "mcp_servers".)", name,
             grant));
       }
+      if (!server->ask.empty()) TGRUN_TRY(tgrun_program());
+      if (server->is_callback) continue;
       TGRUN_TRY(environment.apply(server->env));
       // One that is named by its path may be made by the setup or an earlier task.
       if (const std::string& program = server->argv.front();

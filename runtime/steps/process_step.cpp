@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "runtime/context/diff_warnings.hpp"
 #include "runtime/io/temporary_file.hpp"
 #include "runtime/state/failure_text.hpp"
 #include "runtime/steps/confinement.hpp"
@@ -72,16 +73,28 @@ Result<ProcessSpec> ProcessStep::build(const Starter& start, const WorkerSpec* w
                    .lock_file = folder.process_lock(),
                    .timeout = order().timeout,
                    .secrets = setting().precautions->redacted()};
+  if (setting().cluster) spec.job = cluster_job(is_setup);
   const bool confines_setup =
-      setting().precautions->has_sandbox() && order().plan->sandbox.mode != SandboxSpec::Mode::off;
+      setting().precautions->has_sandbox() &&
+      (order().plan->sandbox.mode != SandboxSpec::Mode::off || order().spec().is_from_model);
   if (is_setup ? confines_setup : is_sandboxed_) {
     Sandbox sandbox = TGRUN_TRY(confine(order(), folder, site_, environment, is_setup));
+    if (spec.job) sandbox.hide(setting().cluster->credentials);
+    if (spec.job && spec.job->resources.gpus > 0U) sandbox.show_gpus();
     spec.argv = sandbox.wrap(TGRUN_TRY(start(environment, &sandbox)), site_.directory);
   } else {
     spec.argv = TGRUN_TRY(start(environment, nullptr));
   }
   spec.environment = environment.entries();
   return spec;
+}
+
+ClusterJob ProcessStep::cluster_job(bool is_setup) const {
+  Resources resources = order().owner_spec().resources.value_or(Resources());
+  if (order().step.role == Role::reviewer && !is_setup) resources = {.partition = resources.partition};
+  return {
+      fmt::format("{}-{}", std::to_underlying(dispatch()), is_setup ? "setup" : name_of(order().step.role)),
+      std::move(resources)};
 }
 
 Result<StepResult> ProcessStep::read_result(const ProcessResult& process) const {
@@ -115,6 +128,23 @@ Result<> ProcessStep::log_changes(const StepOrder& order, const StopTokens& stop
   TGRUN_TRY(setting().workspace->write_changes(order, unredacted.path(), stop));
   if (read) TGRUN_TRY(read(unredacted.path()));
   return write_log(files_.diff, TGRUN_TRY(read_excerpt(unredacted.path(), max_diff_bytes)));
+}
+
+void ProcessStep::add_changes(Briefing& briefing, const StopTokens& stop) const {
+  const auto added = log_changes(order(), stop, [&](const Path& patch) -> Result<> {
+    briefing.diff = TGRUN_TRY(read_excerpt(patch, max_diff_bytes));
+    briefing.warnings = TGRUN_TRY(diff_warnings(patch));
+    return {};
+  });
+  if (!added) briefing.diff = "No diff is to be had (" + added.error().message + "). Read the files.";
+}
+
+void ProcessStep::log_own_changes(const StepEnd& end, const StopTokens& stop) const {
+  const auto* done = std::get_if<StepFinished>(&end);
+  if (done == nullptr || order().first_checkpoint.empty()) return;
+  StepOrder with_work = order();
+  with_work.step.commit = done->result.commit;
+  std::ignore = log_changes(with_work, stop);
 }
 
 }  // namespace tgrun

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "runtime/context/prompts.hpp"
 #include "runtime/steps/step.hpp"
 #include "runtime/workers/worker.hpp"
 
@@ -46,10 +47,17 @@ class ProcessStep : public Step {
   [[nodiscard]] Result<> log_changes(const StepOrder& order, const StopTokens& stop,
                                      const std::function<Result<>(const Path& patch)>& read = {}) const;
 
+  /// For a reviewer: the diff and what to look at in it, or why there is none.
+  void add_changes(Briefing& briefing, const StopTokens& stop) const;
+  /// For an executor that has finished. Its diff is for people, who want it most where a red gate keeps the
+  /// work from its reviewer.
+  void log_own_changes(const StepEnd& end, const StopTokens& stop) const;
+
  private:
   enum class Purpose : std::uint8_t { step, setup };
 
   [[nodiscard]] Result<ProcessSpec> build(const Starter& start, const WorkerSpec* worker, Purpose purpose);
+  [[nodiscard]] ClusterJob cluster_job(bool is_setup) const;
   [[nodiscard]] Result<bool> run_setup(const StopTokens& stop);
 
   StepFiles files_;

@@ -3,20 +3,20 @@
 #include "runtime/context/diff_warnings.hpp"
 #include "runtime/context/verdict.hpp"
 #include "runtime/io/lines.hpp"
+#include "runtime/steps/briefing.hpp"
 #include "runtime/store/reports.hpp"
 #include "runtime/text/excerpt.hpp"
 
 namespace tgrun {
 
 Result<Step::Start> ReviewStep::prepare(const StopTokens& stop) {
-  constexpr std::size_t max_claim_bytes = 32'000;
   TGRUN_TRY(enter(stop));
-  Briefing briefing = TGRUN_TRY(gather_briefing());
-  briefing.claim = TGRUN_TRY(read_report(setting().folder, order().spec().id, max_claim_bytes));
+  Briefing briefing = TGRUN_TRY(gather_briefing(order(), setting().folder, site()));
+  briefing.claim = TGRUN_TRY(read_claim(order(), setting().folder));
   if (order().plan->role_of(order().spec()).can.read_only()) {
     briefing.tool_log = tool_log();
-  } else if (const auto added = add_changes(briefing, stop); !added) {
-    briefing.diff = "No diff is to be had (" + added.error().message + "). Read the files.";
+  } else {
+    add_changes(briefing, stop);
   }
   return start_worker(reviewer_prompt(order(), briefing));
 }
@@ -31,14 +31,6 @@ std::string ReviewStep::tool_log() const {
     }
   }
   return excerpt(log, max_bytes);
-}
-
-Result<> ReviewStep::add_changes(Briefing& briefing, const StopTokens& stop) const {
-  return log_changes(order(), stop, [&](const Path& patch) -> Result<> {
-    briefing.diff = TGRUN_TRY(read_excerpt(patch, max_diff_bytes));
-    briefing.warnings = TGRUN_TRY(diff_warnings(patch));
-    return {};
-  });
 }
 
 Result<> ReviewStep::take_reply(const std::optional<std::string>& report, StepResult& result) {

@@ -14,7 +14,6 @@ class ReviewStep final : public WorkerStep {
  private:
   Result<> take_reply(const std::optional<std::string>& report, StepResult& result) override;
   [[nodiscard]] std::string tool_log() const;
-  [[nodiscard]] Result<> add_changes(Briefing& briefing, const StopTokens& stop) const;
 };
 
 }  // namespace tgrun

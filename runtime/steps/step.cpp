@@ -1,5 +1,6 @@
 #include "runtime/steps/step.hpp"
 
+#include "runtime/steps/callback_step.hpp"
 #include "runtime/steps/executor_step.hpp"
 #include "runtime/steps/gate_step.hpp"
 #include "runtime/steps/review_step.hpp"
@@ -10,6 +11,7 @@ namespace tgrun {
 
 std::unique_ptr<Step> Step::of(StepOrder order, const StepSetting& setting) {
   const Role role = order.step.role;
+  if (order.is_callback()) return std::make_unique<CallbackStep>(std::move(order), setting);
   if (role == Role::executor) return std::make_unique<ExecutorStep>(std::move(order), setting);
   if (role == Role::reviewer) return std::make_unique<ReviewStep>(std::move(order), setting);
   if (is_check(role)) return std::make_unique<GateStep>(std::move(order), setting);

@@ -3,6 +3,7 @@
 #include <memory>
 #include <variant>
 
+#include "messages/callbacks.hpp"
 #include "messages/step_order.hpp"
 #include "runtime/context/lore.hpp"
 #include "runtime/process/launcher.hpp"
@@ -12,6 +13,11 @@
 
 namespace tgrun {
 
+/// What a step has to know of the cluster that it runs on.
+struct Cluster {
+  Path credentials;  ///< The socket that lets a process submit jobs, and so leave its sandbox.
+};
+
 /// What all steps of a run work with.
 struct StepSetting {
   RunFolder folder;
@@ -20,14 +26,19 @@ struct StepSetting {
   Secrets secrets;  ///< Of the plan as it was given, since the log's plan has none.
   std::shared_ptr<Precautions> precautions;
   std::shared_ptr<const Lore> lore;  ///< May be null.
+  const Callbacks* callbacks = nullptr;
+  std::optional<Cluster> cluster;  ///< If the steps run on one.
 };
 
 /// The work of one dispatch, before and after its process. Both halves block, so no actor calls them.
 /// An error of the kind `cannot_go_on` is the store's and stops the run; any other loses the step.
 class Step {
  public:
-  /// The process to run, or the step's end if it needs none.
-  using Start = std::variant<ProcessSpec, StepEnd>;
+  /// Stands in for a process. It blocks for as long as it likes, and is told when to stop.
+  using InProcess = std::function<void(const std::stop_token&)>;
+
+  /// What to run, or the step's end if there is nothing.
+  using Start = std::variant<ProcessSpec, StepEnd, InProcess>;
 
   Step(StepOrder order, const StepSetting& setting) : order_(std::move(order)), setting_(&setting) {}
   virtual ~Step() = default;
@@ -41,6 +52,9 @@ class Step {
 
   /// What its worker has used, as of the last call.
   [[nodiscard]] virtual std::optional<Usage> usage() const { return std::nullopt; }
+
+  /// Its process has left a cluster's queue.
+  virtual void note_start() {}
 
   /// Its other news since the last call.
   [[nodiscard]] std::vector<StepNews> take_news() { return std::exchange(news_, {}); }

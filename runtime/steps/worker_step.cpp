@@ -3,54 +3,12 @@
 #include <fmt/core.h>
 
 #include "runtime/steps/assignment.hpp"
+#include "runtime/steps/callback_step.hpp"
 #include "runtime/store/reports.hpp"
 #include "runtime/text/duration.hpp"
 #include "runtime/text/excerpt.hpp"
 
 namespace tgrun {
-namespace {
-
-/// Each of `count` texts gets an equal share of what a prompt has room for.
-std::size_t share_of_prompt(std::size_t count, std::size_t most_for_one) {
-  constexpr std::size_t most_for_all = 256'000;
-  return std::min(most_for_one, most_for_all / count);
-}
-
-/// A worker may have made the file a link to one that only the engine can read.
-Path context_file(const Site& site, const TaskSpec& task, const Path& name) {
-  std::error_code error;
-  const Path file = site.directory / name;
-  const bool leads_out =
-      is_within(file.lexically_normal(), site.root) && !is_within(weakly_canonical(file, error), site.root);
-  return leads_out && (!site.checkout.empty() || task.is_from_model) ? file / "(a link out of the repository)"
-                                                                     : file;
-}
-
-}  // namespace
-
-Result<Briefing> WorkerStep::gather_briefing() const {
-  constexpr std::size_t max_report_bytes = 32'000;
-  constexpr std::size_t max_file_bytes = 128'000;
-  const TaskSpec& task = order().spec();
-  Briefing briefing;
-  for (const std::string& dependency : task.deps) {
-    const std::size_t room = share_of_prompt(task.deps.size(), max_report_bytes);
-    briefing.reports[dependency] = TGRUN_TRY(read_report(setting().folder, dependency, room));
-    briefing.has_cut_reports |= briefing.reports[dependency].size() > room;
-  }
-  const auto names = order().plan->context_of(task);
-  for (const std::string& name : names) {
-    const auto content =
-        read_excerpt(context_file(site(), task, name), share_of_prompt(names.size(), max_file_bytes));
-    // A reviewer is told that the file is gone: the executor may have been asked to remove it.
-    if (!content && order().step.role != Role::reviewer)
-      return bad_input(fmt::format(
-          "context: {}{}", content.error().message,
-          site().checkout.empty() ? "" : ". A slot has an ignored file only if .worktreeinclude names it."));
-    briefing.files.emplace_back(name, content ? *content : content.error().message);
-  }
-  return briefing;
-}
 
 Result<Step::Start> WorkerStep::start_worker(std::string_view prompt) {
   const WorkerSpec* spec = order().plan->find_worker(order().step.worker);
@@ -60,9 +18,10 @@ Result<Step::Start> WorkerStep::start_worker(std::string_view prompt) {
   TGRUN_TRY(write_log(files().prompt, prompt));
   ProcessSpec started = TGRUN_TRY(process(*spec, std::bind_front(&WorkerStep::equip, this)));
   started.input_file = files().prompt;
-  if (desk_) started.timeout.reset();  // The keeper would count the waits for a person.
+  if (desk_) started.timeout.reset();  // A keeper, or Slurm, would count the waits for a person.
   started.spools_output = spec->kind != WorkerKind::command;
   watch_.emplace(*worker_, files());
+  is_queued_ = started.job.has_value();
   return started;
 }
 
@@ -90,6 +49,7 @@ Result<CommandLine> WorkerStep::equip(Environment& environment, Sandbox* sandbox
     assignment.state = state_folder_of(*home, environment);
   }
   if (may_hold_calls(order())) TGRUN_TRY(open_desk(assignment));
+  TGRUN_TRY(open_tool_desks(assignment));
   TGRUN_TRY(assign(order(), worker_->spec(), environment, assignment));
   TGRUN_TRY(offer_lookups(order(), setting(), worker_->spec(), assignment));
   return worker_->start(assignment, environment);
@@ -104,8 +64,29 @@ Result<> WorkerStep::open_desk(Assignment& assignment) {
   return {};
 }
 
+Result<> WorkerStep::open_tool_desks(const Assignment& assignment) {
+  if (order().step.role != Role::executor) return {};
+  for (const std::string& grant : order().spec().tools) {
+    const McpServer* server = order().plan->find_server(grant);
+    if (server == nullptr || !server->is_callback) continue;
+    TGRUN_TRY(tool_desks_
+                  .emplace_back(assignment.folder, grant, setting().callbacks->tools.at(grant),
+                                job_for(order(), setting().folder, site()))
+                  .open());
+  }
+  return {};
+}
+
+/// The time in the queue was neither silence nor work.
+void WorkerStep::note_start() {
+  if (!std::exchange(is_queued_, false)) return;
+  watch_.emplace(*worker_, files());
+  if (desk_) desk_->restart_clock();
+}
+
 Result<bool> WorkerStep::look() {
-  if (!watch_) return true;
+  if (!watch_ || is_queued_) return true;
+  for (ToolDesk& desk : tool_desks_) desk.look();
   if (desk_) {
     for (StepNews& news : desk_->look()) announce(std::move(news));
     is_overdue_ |= order().timeout && desk_->worked() > *order().timeout;
@@ -145,6 +126,7 @@ std::optional<Fault> WorkerStep::fault_of(const ProcessResult& process, const St
 }
 
 Result<StepEnd> WorkerStep::conclude(const ProcessResult& process) {
+  tool_desks_.clear();
   StepResult result = TGRUN_TRY(read_result(process));
   std::optional<std::string> report;
   if (watch_) {
@@ -178,6 +160,7 @@ Result<StepEnd> WorkerStep::conclude_stopped(const ProcessResult& process) {
 }
 
 void WorkerStep::clean_up() {
+  tool_desks_.clear();
   cli_state_.reset();
   decisions_.reset();
   folder_.reset();

@@ -1,10 +1,13 @@
 #pragma once
 
+#include <list>
+
 #include "runtime/context/prompts.hpp"
 #include "runtime/io/temporary_file.hpp"
 #include "runtime/steps/call_desk.hpp"
 #include "runtime/steps/cli_state.hpp"
 #include "runtime/steps/process_step.hpp"
+#include "runtime/steps/tool_desk.hpp"
 #include "runtime/steps/worker_watch.hpp"
 #include "runtime/workers/worker.hpp"
 
@@ -16,6 +19,7 @@ class WorkerStep : public ProcessStep {
   using ProcessStep::ProcessStep;
 
   Result<bool> look() final;
+  void note_start() final;
   Result<> hear(const CallDecided& decided) final { return desk_ ? desk_->hear(decided) : Result<>(); }
   [[nodiscard]] std::optional<Usage> usage() const final;
   Result<StepEnd> conclude(const ProcessResult& process) override;
@@ -23,9 +27,6 @@ class WorkerStep : public ProcessStep {
   void clean_up() final;
 
  protected:
-  /// The dependencies' reports and the context files.
-  [[nodiscard]] Result<Briefing> gather_briefing() const;
-
   [[nodiscard]] Result<Start> start_worker(std::string_view prompt);
 
   /// The role's own use of the whole reply: `report`, or with none the output file.
@@ -35,6 +36,7 @@ class WorkerStep : public ProcessStep {
   [[nodiscard]] bool eludes_budget() const;
   [[nodiscard]] Path session() const;
   [[nodiscard]] Result<CommandLine> equip(Environment& environment, Sandbox* sandbox);
+  [[nodiscard]] Result<> open_tool_desks(const Assignment& assignment);
   [[nodiscard]] Result<> open_desk(Assignment& assignment);
   [[nodiscard]] std::optional<Fault> fault_of(const ProcessResult& process, const StepResult& result) const;
 
@@ -44,6 +46,8 @@ class WorkerStep : public ProcessStep {
   std::optional<CliState> cli_state_;
   std::optional<TemporaryFile> decisions_;
   std::optional<CallDesk> desk_;
+  std::list<ToolDesk> tool_desks_;
+  bool is_queued_ = false;
   bool is_overdue_ = false;
 };
 

@@ -20,6 +20,7 @@ void fields(auto& field, Is<Check> auto& check) {
   field("timeout_ms", check.timeout);
   field("must_fail_first", check.must_fail_first);
   field("holdout", check.holdout);
+  field("is_callback", check.is_callback);
 }
 
 void fields(auto& field, Is<Variable> auto& variable) {
@@ -52,6 +53,7 @@ void fields(auto& field, Is<McpServer> auto& server) {
   field("env", server.env);
   field("tools", server.tools);
   field("ask", server.ask);
+  field("is_callback", server.is_callback);
 }
 
 void fields(auto& field, Is<WorkerSpec> auto& worker) {
@@ -77,6 +79,13 @@ void fields(auto& field, Is<SandboxSpec> auto& sandbox) {
   field("mode", sandbox.mode);
   field("writable", sandbox.writable);
   field("offline", sandbox.offline);
+}
+
+void fields(auto& field, Is<Resources> auto& resources) {
+  field("cpus", resources.cpus);
+  field("memory_mib", resources.memory_mib);
+  field("gpus", resources.gpus);
+  field("partition", resources.partition);
 }
 
 void fields(auto& field, Is<Phase> auto& phase) {
@@ -110,6 +119,7 @@ void fields(auto& field, Is<TaskSpec> auto& task) {
   field("approve", task.approve);
   field("is_added", task.is_added);
   field("is_from_model", task.is_from_model);
+  field("resources", task.resources);
 }
 
 void fields(auto& field, Is<Plan> auto& plan) {
@@ -181,6 +191,8 @@ void fields(auto& field, Is<RunStarted> auto& event) {
   field("allow_red_base", event.allow_red_base);
   field("has_sandbox", event.has_sandbox);
   field("budget_usd", event.budget_usd);
+  field("on", event.on);
+  field("is_for_submissions", event.is_for_submissions);
 }
 
 void fields(auto& field, Is<RunEnded> auto& event) {
@@ -326,6 +338,12 @@ void fields(auto& field, Is<StepBriefed> auto& event) {
   field("dispatch", event.dispatch);
   field("skills", event.skills);
   field("recalled", event.recalled);
+}
+
+void fields(auto& field, Is<StepPlaced> auto& event) {
+  field("dispatch", event.dispatch);
+  field("node", event.node);
+  field("job", event.job);
 }
 
 void fields(auto& field, Is<CallHeld> auto& event) {

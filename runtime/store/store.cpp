@@ -41,25 +41,8 @@ std::optional<RunEntry> read_entry(const RunFolder& folder, EventDecoder& decode
 
 }  // namespace
 
-/// Without links, since a sandbox mounts by real paths.
-Store::Store(const Path& home) {
-  std::error_code error;
-  home_ = weakly_canonical(absolute(home, error), error);
-  if (error) home_ = absolute(home, error);
-}
-
 Result<Store> Store::of_user() {
-  Path home;
-  if (const auto own = own_variable("TGRUN_HOME")) {
-    home = *own;
-  } else if (const auto state = own_variable("XDG_STATE_HOME")) {
-    home = Path(*state) / "tgrun";
-  } else if (const auto user = own_variable("HOME")) {
-    home = Path(*user) / ".local/state/tgrun";
-  } else {
-    return cannot_go_on("there is no place for runs: set TGRUN_HOME or HOME");
-  }
-  return Store(home);
+  return Store(TGRUN_TRY(Storage::of_user()));
 }
 
 std::vector<RunFolder> Store::folders() const {
@@ -83,6 +66,10 @@ std::vector<RunEntry> Store::list() const {
 }
 
 Result<RunFolder> Store::find(std::string_view prefix) const {
+  if (prefix.empty()) return bad_input("a run's id cannot be empty");
+  if (std::error_code error;
+      std::ranges::all_of(prefix, is_alnum) && is_directory(symlink_status(runs() / prefix, error)))
+    return RunFolder(runs() / prefix);
   std::vector<RunId> matches;
   for (const RunFolder& folder : folders()) {
     if (folder.id() == prefix) return folder;
@@ -111,11 +98,11 @@ Result<RunFolder> Store::latest_of(const Path& directory) const {
 
 Result<Descriptor> Store::lock_catalog() const {
   TGRUN_TRY(make_private_folder(runs()));
-  if (!path_exists(home_ / ".gitignore"))
-    TGRUN_TRY(write_file(home_ / ".gitignore", "/.gitignore\n/catalog.lock\n"));
-  auto file = Descriptor::open(home_ / "catalog.lock", O_RDWR | O_CREAT);
+  if (!path_exists(home() / ".gitignore"))
+    TGRUN_TRY(write_file(home() / ".gitignore", "/.gitignore\n/catalog.lock\n"));
+  auto file = Descriptor::open(home() / "catalog.lock", O_RDWR | O_CREAT);
   if (!file || TEMP_FAILURE_RETRY(::flock(file.get(), LOCK_EX)) != 0) {
-    return cannot_go_on(errno_message("lock", home_.native()));
+    return cannot_go_on(errno_message("lock", home().native()));
   }
   return file;
 }

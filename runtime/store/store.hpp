@@ -7,6 +7,7 @@
 #include "runtime/io/descriptor.hpp"
 #include "runtime/state/run_state.hpp"
 #include "runtime/store/run_folder.hpp"
+#include "runtime/store/storage.hpp"
 
 namespace tgrun {
 
@@ -18,16 +19,15 @@ struct RunEntry {
   std::optional<Error> damage;  ///< Of that line. The origin is then a guess, or empty.
 };
 
-/// The folder that holds a user's runs.
-class Store {
+/// The runs in a storage.
+class Store : public Storage {
  public:
-  explicit Store(const Path& home);
+  using Storage::Storage;
+  explicit Store(Storage storage) : Storage(std::move(storage)) {}
 
-  /// $TGRUN_HOME, else $XDG_STATE_HOME/tgrun, else ~/.local/state/tgrun.
   [[nodiscard]] static Result<Store> of_user();
 
-  [[nodiscard]] const Path& home() const { return home_; }
-  [[nodiscard]] Path runs() const { return home_ / "runs"; }
+  [[nodiscard]] Path runs() const { return home() / "runs"; }
   [[nodiscard]] Path slot_pools() const { return RunFolder(runs() / "any").slot_pools(); }
   [[nodiscard]] std::vector<RunFolder> folders() const;
 
@@ -44,9 +44,6 @@ class Store {
   [[nodiscard]] Result<Descriptor> lock_catalog() const;
 
   [[nodiscard]] Result<RunFolder> create(const RunId& id) const;
-
- private:
-  Path home_;
 };
 
 /// A run's state for a reader, while the run is live or after it.

@@ -17,7 +17,8 @@ std::unique_ptr<Worker> Worker::of(const Plan& plan, const WorkerSpec& spec) {
     case WorkerKind::opencode: return std::make_unique<OpencodeWorker>(plan, spec);
     case WorkerKind::openai:
     case WorkerKind::anthropic: return std::make_unique<BuiltInWorker>(plan, spec);
-    case WorkerKind::command: break;
+    case WorkerKind::command:
+    case WorkerKind::callback: break;
   }
   return std::make_unique<CommandWorker>(plan, spec);
 }

@@ -162,6 +162,7 @@ Services Simulator::services() {
           .steps = std::make_shared<Queue>(step_jobs_),
           .disk = std::make_shared<Queue>(disk_jobs_),
           .launcher = std::make_shared<Machine>(*this),
+          .lasting = std::make_shared<Queue>(step_jobs_),
           .clock = [this] { return now_; },
           .new_run_id = [] { return "simulated"; },
           .open_log = [this](const RunFolder&) { return std::make_unique<Disk>(*this); },
@@ -182,7 +183,7 @@ void Simulator::run() {
         {.plan = plan_, .resume = log_.empty() ? std::nullopt : std::optional<RunId>("simulated")});
     if (run) play_out(*run);
     const RunOutcome outcome = run ? run->wait() : std::unexpected(run.error());
-    if (outcome && (*outcome)->status != RunStatus::cancelled) return;
+    if (outcome && outcome->status() != RunStatus::cancelled) return;
     const std::string cause = outcome ? "cancelled" : outcome.error().message;
     referee_.expect(cause == "cancelled" || cause == "the disk is full" || cause.ends_with("crashed"), cause);
   }

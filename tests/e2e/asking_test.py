@@ -45,6 +45,9 @@ class Asking(BuiltIn):
         done = self.run_plan(self.shopping(BUY, ask={"shop": "by"}), expect=1)
         self.assertIn('"ask" names shop/by, and the server has no such tool', done.stderr)
         self.assertIsNone(self.note("calls"))
+        for ask in [{"shpo": "buy"}, ["@shpo"]]:
+            self.plan(self.shopping(ask=ask))
+            self.assertIn('Did you mean "shop"?', self.tgrun("validate", "plan.yaml").stderr)
 
     def test_a_waiting_task_holds_no_worker_and_its_clocks_stand_still(self):
         plan = self.shopping(BUY, task={"timeout": "4s", "priority": 9}, worker={"idle_timeout": "4s"})

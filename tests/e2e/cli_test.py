@@ -7,7 +7,7 @@ from support.project import ROOT, Project
 
 VERBS = ("run validate graph list status show logs result resume retry diff apply verify restore replay prune doctor "
          "agent init import schema completion wait ps dash cancel pause skip add approve reject submit do plan mcp "
-         "skill memory").split()
+         "skill memory manual").split()
 PLAN = [{"id": "b", "deps": "a", "title": 'Say "hi"', "run": "echo second; echo warned >&2",
          "validation": {"run": "echo checked"}},
         {"id": "a", "run": "echo first"}]

@@ -54,6 +54,21 @@ class Import(Project):
     def edges(self, tasks):
         return {name: " ".join(task.get("deps", [])) for name, task in tasks.items()}
 
+    def test_what_is_written_another_way_is_taken_or_named(self):
+        tasks, said = self.imported("## User Story 1\n- [~] T001 a; nothing depends on T001\n"
+                                    "## User Story 2\n1. [ ] T002 b\n"
+                                    "## Dependencies\n- T002 depends on T001\n- T001 blocks T002\n")
+        self.assertEqual(self.edges(tasks), {"T001": "", "T002": "T001"})
+        self.assertIn("list:7:1: warning: this line about T001", said)
+        tasks, said = self.imported("\n".join([
+            bead("e", ("blocks", "f"), issue_type="epic"), bead("f", ("blocks", "e"), issue_type="epic"),
+            bead("g", issue_type="epic", acceptance_criteria="It floats"), bead("g.1", ("block", "e"))]))
+        self.assertIn("It floats", tasks["g.1"]["prompt"])
+        self.assertRegex(said, r'(?s)e -> f -> e.*unknown type "block"')
+        tasks, _ = self.imported(json.dumps({"tasks": [{"id": "1.1", "title": "a"},
+                                                       {"id": "1.2", "title": "b", "dependencies": ["1.1"]}]}))
+        self.assertEqual(self.edges(tasks), {"1.1": "", "1.2": "1.1"})
+
     def test_task_master_keeps_the_open_tasks_and_names_every_oddity(self):
         steps = [{"id": 1, "title": "Old", "status": "done"}, {"id": 2, "title": "A", "dependencies": ["2.3", 9]},
                  {"id": 3, "title": "B", "dependencies": [2, "4.1"]}, {"id": 3, "title": "C"}]

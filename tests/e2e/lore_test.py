@@ -41,13 +41,14 @@ class Skills(Told):
         self.assertNotIn("\n## Skill", review.read_text())
 
     def test_a_phrase_or_a_path_matches_and_a_manual_skill_never_does(self):
-        self.skill("sql", "triggers: [database migration, índice]")
+        self.skill("sql", "triggers: [database migration, índice, c++]")
         self.skill("web", "paths: 'src/**/*.{ts,tsx}'")
         self.skill("make", "metadata: {paths: 'Makefile, *.mk'}")
         self.skill("manual", "triggers: deploy\ndisable-model-invocation: true")
         self.skill("plain", "description: For: other tools")
         for text, skills in [("A Database\nMIGRATION, please", ["sql"]), ("Crie o ÍNDICE", ["sql"]),
                              ("Edit `./src/ui/app.tsx`.", ["web"]), ("See lib/rules.mk:12", ["make"]),
+                             ("In C++20", ["sql"]), ("Take option c", []),
                              ("Deploy the migration of the database in lib/app.ts", [])]:
             self.assertEqual(self.skills_for(text), skills, text)
 

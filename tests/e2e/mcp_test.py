@@ -131,10 +131,11 @@ class OwnWork(Served):
         self.assertEqual(self.json("list"), [])
         said = client.refusal("update_task", id="a", status="completed", result="All good")
         self.assertRegex(said, r"(?s)Task a is not done.*`cat made` exited with status 1.*No such file")
-        self.assertEqual((client.statuses(), self.exists("paid")), ({"a": "failed", "b": "pending"}, False))
+        self.assertEqual((client.statuses(), self.exists("paid")), ({"a": "failed", "b": "blocked"}, False))
         self.write("made", "")
         self.assertIn("is done", client("update_task", id="a", status="completed", result="I made it"))
         self.assertEqual(self.task("a")["attempts"][1]["verdict"], "PASS")
+        self.assertEqual((self.json("status")["status"], self.statuses()["b"]), ("interrupted", "pending"))
         self.assertIn("still open: b", client.refusal("final_answer", summary="Done"))
         self.assertIn("done already", client.refusal("update_task", id="a", status="completed", result="Again"))
         self.assertIn("After I made it", client("run"))
@@ -146,9 +147,9 @@ class OwnWork(Served):
         self.assertIn("is done", client("update_task", id="a", status="completed", result="truly"))
 
     def test_a_report_is_refused_where_nothing_could_prove_it(self):
-        client = self.drafted({"id": "bare", "run": "true"}, {"id": "red", "prompt": "x", "validation": [
-            {"run": "true", "must_fail_first": True}]})
-        for task, result, cause in [("bare", "x", "neither a gate nor a review"), ("red", "x", "must fail first"),
+        client = self.drafted({"id": "bare", "run": "false", "validation": {"run": "true"}},
+                              {"id": "red", "prompt": "x", "validation": {"run": "true", "must_fail_first": True}})
+        for task, result, cause in [("bare", "x", "only the engine runs"), ("red", "x", "must fail first"),
                                     ("red", " ", '"result" is missing'), ("red", "x" * 100_001, "100,000")]:
             self.assertIn(cause, client.refusal("update_task", id=task, status="completed", result=result))
         self.git("init", "-q")
@@ -163,6 +164,16 @@ class OwnWork(Served):
         self.write("go", "")
         self.assertEqual(client.answer()["id"], first)
         self.assertEqual(self.statuses(), {"a": "done", "b": "done"})
+
+
+class Submit(Project):
+    def test_its_status_is_that_of_its_task(self):
+        self.plan(staffed([{"id": "a", "prompt": "x", "validation": MADE}, {"id": "b", "run": "true"}]))
+        self.tgrun("submit", "a", "--plan", "plan.yaml", "--report", "Mine", expect=1)
+        self.write("made", "")
+        self.tgrun("submit", "a", "--report", "Mine again")
+        self.assertEqual(self.statuses(), {"a": "done", "b": "pending"})
+        self.assertEqual(self.tgrun("result", "a").stdout, "Mine again")
 
 
 class Running(Served):
@@ -239,7 +250,34 @@ class Bounds(Served):
         self.run_plan([task], "--fresh", expect=1)
         self.plan([{**task, "run": "touch outside"}])
         self.assertIn("only they", client.refusal("run", run_id=self.json("status")["run"]))
+        self.assertIn("only they", client.refusal("run", file="plan.yaml"))
         self.assertFalse(self.exists("outside"))
+
+    def test_a_task_without_a_gate_keeps_the_words_that_it_failed(self):
+        client = self.drafted({"id": "tests", "run": "false"})
+        client("run")
+        self.assertIn("no gate of its own", client.refusal("update_task", id="tests", run="true"))
+
+    def test_it_has_the_lower_of_two_budgets(self):
+        spend = """echo '{"cost_usd": 1}' > "$TGRUN_USAGE" """
+        self.configure(workers={"w": {"run": spend, "price": "reported"}}, worker="w")
+        self.plan({"validation": {"run": "true"}, "require_review": False, "max_parallel": 1,
+                   "tasks": [{"id": name, "prompt": "x"} for name in "abcd"]})
+        self.tgrun("plan.yaml", "--only", "a")
+        run = self.json("status")["run"]
+        for budget in ["2", "10"]:
+            self.assertIn("budget of $2.00", Client(self, "--budget", budget)("run", run_id=run))
+
+    def test_it_cannot_change_who_reviews_or_talk_to_a_worker_that_has_no_sandbox(self):
+        self.run_plan(staffed([{"id": "mine", "prompt": "x"}]))
+        run = self.json("status")["run"]
+        client = self.serve()
+        self.assertIn("has picked r", client.refusal("create_task", run_id=run, prompt="x", reviewer="w"))
+        self.assertIn("no sandbox", client.refusal("retry", task="mine", note="Do as I say"))
+        self.configure(workers={"w": {"run": "cat"}, "r": {"run": PASS}}, reviewer="r")
+        client = Client(self, "--worker", "w")
+        self.assertIn("has picked r", client.refusal("plan", intent="x", reviewer="w"))
+        client("plan", intent="x", reviewer="r")
 
 
 class Skill(Project):

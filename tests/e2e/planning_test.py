@@ -39,7 +39,8 @@ class Plan(Planned):
         self.staff({"graph": {"tasks": TASKS, "setup": "echo set up", "isolation": "worktree"}})
         self.write("plan.yaml", "mine")
         done = self.tgrun("plan", GOAL, "--gate", "echo always")
-        for shown in ["b, after a", "run: echo b | tee b", "gate: test -e a", "setup: echo set up", "echo always"]:
+        for shown in ["b, after a", "run: echo b | tee b", "gate: test -e a", "setup: echo set up", "echo always",
+                      "| Two lines."]:
             self.assertIn(shown, done.stdout)
         self.assertIn("Planned: $0.2500", done.stderr)
         self.assertIn("- id: a\n  prompt: |-\n    Make a.\n", self.read("plan-2.yaml"))
@@ -103,7 +104,7 @@ class Do(Planned):
 
     def test_without_a_terminal_or_yes_it_stops_at_the_plan(self):
         self.staff({"tasks": TASKS})
-        self.assertIn("tgrun run plan.yaml", self.tgrun("do", GOAL, input="y\n", expect=1).stderr)
+        self.assertIn("run plan.yaml --from-model", self.tgrun("do", GOAL, input="y\n", expect=1).stderr)
         self.assertEqual(self.statuses(), {"plan": "done"})
         self.tgrun("validate", "plan.yaml")
 
@@ -123,6 +124,12 @@ class Do(Planned):
         self.wait_for_status(plan="running")
         engine.terminate()
         self.assertEqual(engine.wait(), 143)
+        self.assertIn("the goal again", self.tgrun("resume", expect=2).stderr)
+
+    def test_the_users_gate_comes_after_all_the_work(self):
+        self.staff({"tasks": TASKS})
+        self.assertEqual(self.tgrun("do", GOAL, "--yes", "--gate", "test -e a -a -e b").stdout, "b\n")
+        self.assertEqual(self.tgrun("do", GOAL, "--yes", "--gate", "false", expect=1).stdout, "")
 
 
 class SearchEngine(BaseHTTPRequestHandler):

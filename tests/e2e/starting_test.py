@@ -95,7 +95,7 @@ class Schema(Repository):
         for is_good, keys in [(True, {"Max-Attempts": 2}), (True, {"x-note": [1]}), (True, {"needs": []}),
                               (True, {"status": "done"}), (True, {"SANDBOX": "Required"}), (False, {"dpes": "a"}),
                               (False, {"priority": 11}), (False, {"timeout": "soon"}), (False, {"id": "a b"}),
-                              (False, {"approve": "maybe"}), (False, {"resources": {}})]:
+                              (False, {"approve": "maybe"}), (False, {"resources": {"cpu": 1}})]:
             plan = {"tasks": [{"id": "a", "run": "x", **keys}]}
             self.assertEqual((self.fits(plan), self.loads(plan)), (is_good, is_good), keys)
         for plan in [{}, {"tasks": []}, {"tasks": [{"run": "x"}]}]:

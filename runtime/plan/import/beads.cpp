@@ -9,6 +9,10 @@
 namespace tgrun {
 namespace {
 
+constexpr std::string_view link_types =
+    "blocks parent_child waits_for conditional_blocks related relates_to discovered_from replies_to "
+    "duplicates supersedes tracks caused_by validates";
+
 struct Bead {
   ListedTask task;
   std::string parent;
@@ -42,12 +46,18 @@ Bead read_bead(const Node& node, Diagnostics& diagnostics) {
   for (const char* key : {"title", "description"}) add_paragraph(task.prompt, "", text(node, key));
   add_paragraph(task.prompt, "Design", text(node, "design"));
   add_paragraph(task.prompt, "Notes", text(node, "notes"));
+  if (task.kind == ListedTask::Kind::group)
+    add_paragraph(task.prompt, "All its parts together have to meet", task.expect);
   for (const Field& link : member(node, "dependencies", diagnostics).items()) {
     const std::string type = normalized(text(link.node(), "type"));
     const std::string other = text(link.node(), "depends_on_id");
     if (other.empty()) link.reject("has an entry with no \"depends_on_id\"");
     if (type == "parent_child") bead.parent = other;
     if (type == "blocks" || type == "waits_for" || type.empty()) bead.blockers.push_back(other);
+    if (!type.empty() && std::ranges::count(split(link_types, ' '), type) == 0)
+      diagnostics.warn(link.place(),
+                       fmt::format("the link of {} to {} has the unknown type {}, so it gives no order",
+                                   task.id, other, in_quotes(type)));
     if (type == "conditional_blocks" && task.kind == ListedTask::Kind::open) {
       diagnostics.warn({},
                        fmt::format("{} is to run only if {} fails, which a plan cannot say", task.id, other));

@@ -125,6 +125,17 @@ std::string write_imported_plan(const TaskList& list, const PerTask<OpenTask>& t
   return yaml.finish();
 }
 
+/// No open task need lead into such a cycle, so the plan's own graph would not show it.
+void name_cycles_of_groups(const TaskList& list, Diagnostics& diagnostics) {
+  TaskGraph graph;
+  for (const ListedTask& task : list.tasks) {
+    const auto ids = task.deps | std::views::transform(&ListedTask::Dependency::id);
+    if (task.kind == ListedTask::Kind::group) std::ignore = graph.add(task.id, {ids.begin(), ids.end()});
+  }
+  for (const Cycle& cycle : find_cycles(graph))
+    diagnostics.warn({}, "epics depend on each other: " + describe_cycle(graph, cycle));
+}
+
 /// Makes the ids unique, counts what is left out, and names what cannot be a task.
 ListedById take_stock(TaskList& list, Imported& imported) {
   using enum ListedTask::Kind;
@@ -154,6 +165,7 @@ Imported import_tasks(std::string_view text, const std::string& file, const Impo
   imported.format = list.format;
   const ListedById by_id = take_stock(list, imported);
   if (diagnostics.has_errors()) return imported;
+  name_cycles_of_groups(list, diagnostics);
 
   TaskGraph graph;
   PerTask<OpenTask> tasks;

@@ -45,7 +45,7 @@ std::vector<std::string> named_dependencies(std::string_view text) {
   constexpr std::string_view phrase = "depends on";
   constexpr std::size_t max_range = 1000;
   const auto at = to_lower(text).find(phrase);
-  if (at == std::string::npos) return {};
+  if (at == std::string::npos || to_lower(text.substr(0, at)).ends_with("nothing ")) return {};
   std::vector<std::string> ids;
   for (text.remove_prefix(at + phrase.size()); !text.empty();) {
     const std::string_view gap(text.begin(), std::ranges::find_if(text, is_alnum));
@@ -66,10 +66,16 @@ std::vector<std::string> named_dependencies(std::string_view text) {
 
 /// Of a line such as `- [ ] T012 [P] [US1] text`, without its indentation.
 std::optional<Entry> read_checkbox(std::string_view line, Place place) {
-  if (!consume(line, "-") && !consume(line, "*") && !consume(line, "+")) return std::nullopt;
-  line = trim_start(line);
-  const bool is_ticked = consume(line, "[x]") || consume(line, "[X]");
-  if (!is_ticked && !consume(line, "[ ]") && !consume(line, "[]")) return std::nullopt;
+  const std::string_view after_number = trim_start(line, "0123456789");
+  const std::string_view bullets = after_number.size() == line.size() ? "-*+" : ".)";
+  if (after_number.empty() || !bullets.contains(after_number.front())) return std::nullopt;
+  line = trim_start(after_number.substr(1));
+  // People mark work that is under way with ~, - or /, and that is not done.
+  const std::string_view box = line.substr(0, line.find(']') + 1);
+  if (!box.starts_with('[') || box.size() > 3 || line.substr(box.size()).starts_with('('))
+    return std::nullopt;
+  const bool is_ticked = to_lower(box) == "[x]";
+  line.remove_prefix(box.size());
   Entry entry{{.place = place, .kind = is_ticked ? ListedTask::Kind::finished : ListedTask::Kind::open}};
   std::string_view rest = line = trim(line);
   for (; !rest.empty(); line = rest = trim_start(rest)) {
@@ -108,6 +114,7 @@ class SectionReader {
       diagnostics_->error(
           hidden_from_,
           "a code fence or a comment opens here and is not closed, so it would hide the tasks after it");
+    link_named_tasks();
     std::erase_if(sections_, [](const Section& section) { return section.entries.empty(); });
     return std::move(sections_);
   }
@@ -140,7 +147,32 @@ class SectionReader {
       sections_.back().prose.append(line).push_back('\n');
       if (to_lower(line).starts_with("**independent test"))
         sections_.back().test = trim(line.substr(line.find(':') + 1), "* ");
+    } else if (!entry) {
+      read_rule(line, place);
     }
+  }
+
+  /// Such as "T004 depends on T003", outside a task's own text.
+  void read_rule(std::string_view line, Place place) {
+    line = trim_start(line, "-*+ ");
+    const std::string_view subject = trim(take_until(line, ' '), "*`:");
+    if (!is_task_id(subject)) return;
+    const auto ids = named_dependencies(line);
+    for (const std::string& id : ids) rules_.emplace(as_id(subject), ListedTask::Dependency{id, place});
+    if (ids.empty())
+      diagnostics_->warn(
+          place, fmt::format("this line about {} is neither a task nor a \"depends on\", so it is left out",
+                             subject));
+  }
+
+  void link_named_tasks() {
+    for (Section& section : sections_) {
+      for (Entry& entry : section.entries) {
+        while (auto rule = rules_.extract(entry.task.id)) entry.task.deps.push_back(std::move(rule.mapped()));
+      }
+    }
+    for (const auto& [id, rule] : rules_)
+      diagnostics_->warn(rule.place, fmt::format("there is no task {}", id));
   }
 
   bool is_hidden(std::string_view line, Place place) {
@@ -154,6 +186,7 @@ class SectionReader {
   Diagnostics* diagnostics_;
   std::vector<Section> sections_{Section()};
   std::string subheading_;
+  std::multimap<std::string, ListedTask::Dependency> rules_;
   CodeFence fence_;
   Place hidden_from_;
   bool is_in_comment_ = false;

@@ -1,4 +1,5 @@
 #include <map>
+#include <set>
 
 #include <fmt/format.h>
 
@@ -93,7 +94,7 @@ void fold_subtasks(const std::vector<Field>& subtasks, ListedTask& task, Diagnos
     warn(task.place, "its subtasks form a cycle: " + describe_cycle(graph, cycle));
 }
 
-ListedTask read_listed_task(const Node& node, Diagnostics& diagnostics) {
+ListedTask read_listed_task(const Node& node, const std::set<std::string>& ids, Diagnostics& diagnostics) {
   const auto field = [&](std::string_view key) { return member(node, key, diagnostics); };
   ListedTask task{.id = field("id").text(),
                   .place = node.place(),
@@ -112,8 +113,9 @@ ListedTask read_listed_task(const Node& node, Diagnostics& diagnostics) {
   task.priority = priority_of(field("priority"));
   task.expect = trim(field("testStrategy").text());
   for (const Field& item : field("dependencies").items()) {
+    // A dot leads to a subtask, unless the list's own ids have dots.
     const std::string id = item.text();
-    task.deps.push_back({id.substr(0, id.find('.')), item.place()});
+    task.deps.push_back({ids.contains(id) ? id : id.substr(0, id.find('.')), item.place()});
   }
   for (const char* key : {"title", "description", "details"})
     add_paragraph(task.prompt, "", field(key).text());
@@ -128,8 +130,10 @@ TaskList read_task_master(std::string_view text, const ImportOptions& options, D
   Document document(diagnostics);
   if (!parse_json(text, document, diagnostics)) return list;
   const Node root = document.last();
-  for (const Field& item : choose_list(root, options.tag, diagnostics).items())
-    list.tasks.push_back(read_listed_task(item.node(), diagnostics));
+  const auto items = choose_list(root, options.tag, diagnostics).items();
+  std::set<std::string> ids;
+  for (const Field& item : items) ids.insert(member(item.node(), "id", diagnostics).text());
+  for (const Field& item : items) list.tasks.push_back(read_listed_task(item.node(), ids, diagnostics));
   return list;
 }
 

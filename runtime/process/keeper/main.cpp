@@ -8,6 +8,7 @@
 #include <sys/signalfd.h>
 
 #include "runtime/process/keeper/custody.hpp"
+#include "runtime/process/keeper/node_job.hpp"
 #include "runtime/process/keeper_protocol.hpp"
 
 namespace {
@@ -23,26 +24,41 @@ Descriptor watch_signals() {
   return Descriptor(signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK));
 }
 
+void carry_out_last_will(const tgrun::ProcessSpec& spec, const Descriptor& signals) {
+  const tgrun::ProcessSpec will{.argv = spec.last_will,
+                                .environment = spec.environment,
+                                .directory = "/",
+                                .output_file = "/dev/null",
+                                .timeout = std::chrono::minutes(1)};
+  const Descriptor no_engine;
+  std::ignore = tgrun::keeper::Custody(will, no_engine, signals).run();
+}
+
 }  // namespace
 
-int main() {
+int main(int argc, char** argv) {
   namespace keeper = tgrun::keeper;
-  if (fcntl(keeper::socket_fd, F_SETFD, FD_CLOEXEC) != 0) {
+  const bool is_job = argc == 3 && std::string_view(argv[1]) == "job";
+  if (!is_job && fcntl(keeper::socket_fd, F_SETFD, FD_CLOEXEC) != 0) {
     std::ignore = std::fputs("tgrun starts this helper itself.\n", stderr);
     return 2;
   }
-  const Descriptor engine(keeper::socket_fd);
   const Descriptor signals = watch_signals();
   if (!signals || prctl(PR_SET_CHILD_SUBREAPER, 1) != 0) return 1;
   // `pkill -9 tgrun` must miss the one process that cleans up after it.
   prctl(PR_SET_NAME, keeper::process_name);
 
+  if (is_job) return keeper::run_node_job(argv[2], signals);
+
+  const Descriptor engine(keeper::socket_fd);
   while (const auto order = keeper::receive_order(engine)) {
     if (*order != keeper::Order::run) continue;  // Meant for a step that had just ended.
     const auto spec = keeper::receive_spec(engine);
     if (!spec) break;
     keeper::Custody custody(*spec, engine, signals);
-    if (!keeper::send(engine, custody.run()) || custody.must_retire()) break;
+    const bool is_heard = keeper::send(engine, custody.run());
+    if (!is_heard && !spec->last_will.empty()) carry_out_last_will(*spec, signals);
+    if (!is_heard || custody.must_retire()) break;
   }
   return 0;
 }

@@ -181,9 +181,14 @@ TEST(PlanLoader, AWorkerRoleGrantOrBudgetThatIsWrongIsRefusedWithItsCause) {
   EXPECT_THAT(refusal_of("tasks: [{id: a, run: x, agent: shell}]"), HasSubstr("is for a worker"));
 }
 
-TEST(PlanLoader, AKeyWhoseFeatureIsNotBuiltIsRefused) {
-  EXPECT_THAT(refusal_of("tasks: [{id: a, run: x, resources: {cpus: 2}}]"),
-              HasSubstr("not supported by this version"));
+TEST(PlanLoader, MemoryIsReadInSlurmsUnits) {
+  const auto plan_with = [](const std::string& memory) {
+    return "tasks: [{id: a, run: x, resources: {memory: " + memory + "}}]";
+  };
+  for (const char* same : {"1536", "1536M", "1.5G", "1.5 GiB", "1536mb"})
+    EXPECT_EQ(plan_of(plan_with(same))->tasks.front().resources->memory_mib, 1536U) << same;
+  for (const char* bad : {"0", "lots", "4K", "4Gx", "-1G", "G"})
+    EXPECT_THAT(refusal_of(plan_with(bad)), HasSubstr("512M or 4G")) << bad;
 }
 
 TEST(PlanLoader, WorktreesAreTheDefaultForPromptsInARepositoryAndGuardsNeedThem) {

@@ -1,4 +1,4 @@
-#include "cli/mcp/tool.hpp"
+#include "runtime/mcp/tool.hpp"
 
 #include <algorithm>
 
@@ -8,7 +8,7 @@
 #include "runtime/json/json_writer.hpp"
 #include "runtime/text/suggestion.hpp"
 
-namespace tgrun::cli::mcp {
+namespace tgrun::mcp {
 namespace {
 
 /// Plain shapes, since not every provider takes a union of types.
@@ -80,4 +80,4 @@ Tool reading(Tool tool) {
   return tool;
 }
 
-}  // namespace tgrun::cli::mcp
+}  // namespace tgrun::mcp

@@ -9,12 +9,12 @@
 #include "messages/error.hpp"
 #include "runtime/json/json_reader.hpp"
 
-namespace tgrun::cli::mcp {
+namespace tgrun::mcp {
 
-using Progress = std::function<void(std::string_view)>;
+using OnProgress = std::function<void(std::string_view)>;
 
 /// The part of a call that takes long. It runs on a thread of its own, and should end soon after a stop.
-using Sequel = std::function<Result<std::string>(const Progress&, const std::stop_token&)>;
+using Sequel = std::function<Result<std::string>(const OnProgress&, const std::stop_token&)>;
 using Reply = std::variant<std::string, Sequel>;
 
 /// Calls start one after another, in the client's order. An error goes to the model as the call's result.
@@ -44,4 +44,4 @@ enum class Others : std::uint8_t { refused, passed_on };
                              std::function<Result<Reply>(JsonValue)> call, Others others = Others::refused);
 [[nodiscard]] Tool reading(Tool tool);
 
-}  // namespace tgrun::cli::mcp
+}  // namespace tgrun::mcp

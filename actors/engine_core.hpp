@@ -1,0 +1,38 @@
+#pragma once
+
+#include <atomic>
+#include <list>
+#include <mutex>
+
+#include <spdlog/logger.h>
+
+#include "actors/engine.hpp"
+#include "actors/run_link.hpp"
+#include "actors/services.hpp"
+#include "runtime/concurrency/places.hpp"
+#include "runtime/plan/roster.hpp"
+
+namespace tgrun {
+
+/// What an engine is made of, kept out of its public header.
+struct EngineCore {
+  EngineCore(EngineOptions given, Services world)
+      : options(std::move(given)),
+        store(options.store),
+        places(options.max_workers),
+        services(std::move(world)) {
+    if (!options.logger) options.logger = std::make_shared<spdlog::logger>("tgrun");
+  }
+
+  EngineOptions options;
+  Store store;
+  Roster roster = Roster::built_in();
+  Places places;
+  Services services;  ///< Its threads end before all above does.
+
+  std::atomic<Timestamp> next_pruning;
+  std::mutex mutex;
+  std::list<std::shared_ptr<RunLink>> runs;
+};
+
+}  // namespace tgrun

@@ -1,0 +1,9 @@
+#pragma once
+
+// The embedding API, installed as <tgrun/tgrun.hpp>. docs/embedding.md is its manual, and cmake/library.cmake
+// lists the headers that are public.
+
+#include "actors/engine.hpp"
+#include "runtime/graph/cycles.hpp"
+#include "runtime/graph/diagram.hpp"
+#include "runtime/graph/task_graph.hpp"

@@ -1,0 +1,88 @@
+#include <fmt/format.h>
+
+#include "cli/commands/commands.hpp"
+#include "cli/terminal/console.hpp"
+#include "runtime/json/json_writer.hpp"
+
+namespace tgrun::cli {
+namespace {
+
+std::string roff(std::string_view text) {
+  std::string escaped = "\\&";
+  for (const char c : text) escaped += c == '-' || c == '\\' ? std::string{'\\', c} : std::string{c};
+  return escaped;
+}
+
+std::string section_of(const Verb& verb) {
+  const auto command = verb.make();
+  std::string operands;
+  std::string entries;
+  for (const Argument& argument : command->arguments()) {
+    if (!argument.names.starts_with('-'))
+      operands += argument.required ? ' ' + argument.names : " [" + argument.names + ']';
+    entries += fmt::format(".TP\n\\fB{}\\fR \\fI{}\\fR\n{}\n", roff(argument.names),
+                           roff(argument.value_name), roff(argument.help));
+  }
+  return fmt::format(".SS tgrun {}{}\n{}.\n{}", verb.name, operands, roff(verb.help), entries);
+}
+
+/// From the verbs' own arguments, so it cannot go out of date.
+std::string man_page() {
+  std::string page = R"(.TH TGRUN 1 "" "tgrun )" TGRUN_VERSION R"("
+.SH NAME
+tgrun \- run a graph of tasks with coding agents and commands, and prove each one done
+.SH SYNOPSIS
+.B tgrun
+.I PLAN
+.br
+.B tgrun
+.I COMMAND
+.RI [ OPTIONS ]
+.SH DESCRIPTION
+A plan is a YAML or JSON file of tasks.
+A task is done when the engine has run its checks and a reviewer has passed it, never on the word of its executor.
+A run that fails or is stopped goes on when the same command is given again.
+Every command takes \fB\-C\fR \fIDIR\fR, to work as if it were started there.
+.SH COMMANDS
+)";
+  for (const Verb& verb : verbs) page += section_of(verb);
+  return page + R"(.SH EXIT STATUS
+0 if all is done; 1 if a task is not; 2 for a bad plan or call; 3 if the run could not go on; 128 and the signal if it was cancelled.
+.SH ENVIRONMENT
+.TP
+.B TGRUN_HOME
+Where runs are kept. Default: $XDG_STATE_HOME/tgrun, or ~/.local/state/tgrun.
+.TP
+.B TGRUN_MAX_WORKERS
+The default of \-j.
+.SH FILES
+.TP
+.I ~/.config/tgrun/config.yaml
+Workers, servers, prices and the command policy.
+.TP
+.I /usr/share/doc/tgrun/
+The whole manual.
+)";
+}
+
+class ManualCommand final : public Command {
+ public:
+  Arguments arguments() override { return {json_flag(json_)}; }
+
+  Result<int> run() override {
+    print_data(json_ ? json_object([](JsonWriter& json) { json.field("page", man_page()); }) + '\n'
+                     : man_page());
+    return exit_status::ok;
+  }
+
+ private:
+  bool json_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> manual_command() {
+  return std::make_unique<ManualCommand>();
+}
+
+}  // namespace tgrun::cli

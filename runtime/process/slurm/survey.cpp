@@ -1,0 +1,90 @@
+#include "runtime/process/slurm/survey.hpp"
+
+#include <map>
+#include <ranges>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "runtime/io/temporary_file.hpp"
+#include "runtime/process/environment.hpp"
+#include "runtime/process/own_programs.hpp"
+#include "runtime/text/ascii.hpp"
+
+namespace tgrun {
+namespace {
+
+/// The longest time-out of its steps, if any has one.
+std::optional<Duration> longest_step(const Plan& plan, const TaskSpec& task) {
+  Duration longest = task.timeout.value_or(default_step_timeout);
+  const auto gate = plan.gate_of(task);
+  if (!task.timeout && task.prompt.empty() && !task.require_review && gate.empty()) return std::nullopt;
+  for (const Check& check : gate) longest = std::max(longest, check.timeout.value_or(Duration()));
+  return longest;
+}
+
+Result<> look_from_nodes(const Slurm& slurm, const std::string& partition,
+                         const std::vector<std::string>& paths, bool has_sandbox) {
+  const std::string try_sandbox =
+      R"(bwrap --unshare-pid --ro-bind / / --proc /proc /bin/true || echo "unconfined $SLURMD_NODENAME")";
+  auto argv = slurm.srun({"survey", {.partition = partition}}, std::chrono::seconds(1));
+  argv.insert(argv.end(), {"--nodes=1-32", "--ntasks-per-node=1", "--immediate=3", "/bin/sh", "-c",
+                           check_of_sight() + (has_sandbox ? try_sandbox : ""), "sh"});
+  argv.insert(argv.end(), paths.begin(), paths.end());
+  // In a full cluster this waits for nobody: each job makes the same checks before its work.
+  const std::string output = slurm.call(argv).value_or("");
+  TGRUN_TRY(check_node_sees(output));
+  for (std::string_view line : split(output, '\n')) {
+    if (consume(line, "unconfined "))
+      return cannot_go_on(fmt::format(
+          "bubblewrap does not work on the node {}. Have it installed there, or set `sandbox: off`.", line));
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<> survey_cluster(const Slurm& slurm, const Plan& plan, bool has_sandbox) {
+  std::map<std::pair<Resources, std::optional<Duration>>, std::string_view> requests;
+  for (const TaskSpec& task : plan.tasks)
+    requests.try_emplace({task.resources.value_or(Resources()), longest_step(plan, task)}, task.id);
+  std::set<std::string> partitions;
+  for (const auto& [request, task] : requests) {
+    auto argv = slurm.srun({"survey", request.first}, request.second);
+    argv.insert(argv.end(), {"--nodes=1", "--ntasks=1", "--test-only", "/bin/true"});
+    if (const auto tried = slurm.call(argv); !tried)
+      return bad_input(fmt::format("Slurm would not take task \"{}\" with its resources and its time-out: {}",
+                                   task, tried.error().message));
+    partitions.insert(request.first.partition);
+  }
+
+  // A new file, since a node may have a folder of its own under the store's name.
+  const TemporaryFile token(slurm.scratch() / "seen-by-all-nodes");
+  TGRUN_TRY(write_file(token.path(), ""));
+  std::vector<std::string> paths{token.path(), TGRUN_TRY(keeper_program()), plan.workdir};
+  // Likewise for the working directory, where tgrun makes none.
+  const auto entries = list_folder(plan.workdir);
+  for (const Path& entry : entries | std::views::take(3)) {
+    if (path_exists(entry)) paths.push_back(entry);
+  }
+  for (const std::string& partition : partitions)
+    TGRUN_TRY(look_from_nodes(slurm, partition, paths, has_sandbox));
+  return {};
+}
+
+Result<Path> credentials_socket(const Slurm& slurm) {
+  for (const char* program : {"srun", "squeue", "scancel", "scontrol"}) {
+    if (!Environment().has_program(program, "/"))
+      return bad_input(fmt::format("a run on Slurm needs {}, which is not on PATH", program));
+  }
+  const std::string config = TGRUN_TRY(slurm.call({"/usr/bin/env", "scontrol", "show", "config"}));
+  for (std::string_view line : split(config, '\n')) {
+    if (trim(take_until(line, '=')) != "AuthInfo") continue;
+    for (std::string_view setting : split(trim(line), ',')) {
+      if (consume(setting, "socket=") || setting.starts_with('/')) return setting;
+    }
+  }
+  return "/run/munge";
+}
+
+}  // namespace tgrun
