@@ -78,11 +78,12 @@ TEST_F(Guest, ItsResultsAreRightWhenTheHostIgnoresSigchld) {
   EXPECT_EQ(must(end.result("good")), "out\n");
 }
 
-/// Does `round` once for all that is made on first use, and then `count` times.
+/// Does `round` until all that is made on first use is there and malloc's caches are full, and then `count`
+/// times.
 void expect_no_leak(int count, const std::function<void()>& round) {
   constexpr std::size_t slack_bytes = 16'000;
   ::mallopt(M_ARENA_MAX, 1);  // Or each new arena would count as memory in use.
-  round();
+  for (int i = 0; i <= count / 4; ++i) round();
   await_one_thread();
   const std::string state = process_state();
   const std::size_t heap = ::mallinfo2().uordblks;

@@ -2,7 +2,6 @@
 
 #include <map>
 #include <ranges>
-#include <set>
 
 #include <fmt/format.h>
 
@@ -23,16 +22,29 @@ std::optional<Duration> longest_step(const Plan& plan, const TaskSpec& task) {
   return longest;
 }
 
-Result<> look_from_nodes(const Slurm& slurm, const std::string& partition,
+/// The task of a partition that asks for the most time.
+struct Longest {
+  std::optional<Duration> timeout;
+  std::string_view task;
+};
+
+Result<> look_from_nodes(const Slurm& slurm, const std::string& partition, const Longest& longest,
                          const std::vector<std::string>& paths, bool has_sandbox) {
   const std::string try_sandbox =
       R"(bwrap --unshare-pid --ro-bind / / --proc /proc /bin/true || echo "unconfined $SLURMD_NODENAME")";
-  auto argv = slurm.srun({"survey", {.partition = partition}}, std::chrono::seconds(1));
+  auto argv = slurm.srun({"survey", {.partition = partition}}, longest.timeout);
   argv.insert(argv.end(), {"--nodes=1-32", "--ntasks-per-node=1", "--immediate=3", "/bin/sh", "-c",
                            check_of_sight() + (has_sandbox ? try_sandbox : ""), "sh"});
   argv.insert(argv.end(), paths.begin(), paths.end());
+  const auto seen = slurm.call(argv);
+  // By default Slurm takes a job that exceeds its partition's limit, and leaves it pending for ever.
+  if (!seen && seen.error().message.contains("partition configuration not available"))
+    return bad_input(
+        fmt::format("Slurm would not take task \"{}\": its partition is down, or allows less time than its "
+                    "time-out and a minute. See `sinfo`.",
+                    longest.task));
   // In a full cluster this waits for nobody: each job makes the same checks before its work.
-  const std::string output = slurm.call(argv).value_or("");
+  const std::string output = seen.value_or("");
   TGRUN_TRY(check_node_sees(output));
   for (std::string_view line : split(output, '\n')) {
     if (consume(line, "unconfined "))
@@ -48,14 +60,15 @@ Result<> survey_cluster(const Slurm& slurm, const Plan& plan, bool has_sandbox) 
   std::map<std::pair<Resources, std::optional<Duration>>, std::string_view> requests;
   for (const TaskSpec& task : plan.tasks)
     requests.try_emplace({task.resources.value_or(Resources()), longest_step(plan, task)}, task.id);
-  std::set<std::string> partitions;
+  std::map<std::string, Longest> partitions;
   for (const auto& [request, task] : requests) {
     auto argv = slurm.srun({"survey", request.first}, request.second);
     argv.insert(argv.end(), {"--nodes=1", "--ntasks=1", "--test-only", "/bin/true"});
     if (const auto tried = slurm.call(argv); !tried)
       return bad_input(fmt::format("Slurm would not take task \"{}\" with its resources and its time-out: {}",
                                    task, tried.error().message));
-    partitions.insert(request.first.partition);
+    Longest& longest = partitions[request.first.partition];
+    if (request.second >= longest.timeout) longest = {request.second, task};
   }
 
   // A new file, since a node may have a folder of its own under the store's name.
@@ -67,8 +80,8 @@ Result<> survey_cluster(const Slurm& slurm, const Plan& plan, bool has_sandbox) 
   for (const Path& entry : entries | std::views::take(3)) {
     if (path_exists(entry)) paths.push_back(entry);
   }
-  for (const std::string& partition : partitions)
-    TGRUN_TRY(look_from_nodes(slurm, partition, paths, has_sandbox));
+  for (const auto& [partition, longest] : partitions)
+    TGRUN_TRY(look_from_nodes(slurm, partition, longest, paths, has_sandbox));
   return {};
 }
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""What one job costs the submitting host. Run it as: tests/cluster/isolated python3 benchmarks/cluster.py"""
+"""What one job costs the submitting host. Run it as: tests/cluster/isolated python3 benchmarks/slurm_jobs.py"""
 
 import importlib
 import json
