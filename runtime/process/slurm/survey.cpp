@@ -36,6 +36,7 @@ Result<> look_from_nodes(const Slurm& slurm, const std::string& partition, const
   argv.insert(argv.end(), {"--nodes=1-32", "--ntasks-per-node=1", "--immediate=3", "/bin/sh", "-c",
                            check_of_sight() + (has_sandbox ? try_sandbox : ""), "sh"});
   argv.insert(argv.end(), paths.begin(), paths.end());
+  std::erase(argv, "--quiet");  // Or it would not say why it waits.
   const auto seen = slurm.call(argv);
   // By default Slurm takes a job that exceeds its partition's limit, and leaves it pending for ever.
   if (!seen && seen.error().message.contains("partition configuration not available"))
