@@ -35,8 +35,8 @@ class Client:
     def __init__(self, test, *options):
         self.test = test
         self.process = test.enterContext(subprocess.Popen(
-            [TGRUN, "mcp", *options], cwd=test.work, env=test.env, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
-            text=True))
+            [*test.wrapper, TGRUN, "mcp", *options], cwd=test.work, env=test.env, stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE, text=True))
         test.addCleanup(self.process.kill)
         self.count = 0
         self.progress = []

@@ -25,6 +25,10 @@ def wait_for(condition, what):
         time.sleep(0.005)
 
 
+def is_sanitized():
+    return b"__asan_init" in Path(TGRUN).read_bytes()
+
+
 def held(name):
     """A shell command that leaves the file `name`.started, and ends once there is a file `name`."""
     return f"touch {name}.started; until test -e {name}; do sleep 0.01; done"
@@ -44,6 +48,7 @@ def staffed(tasks, worker="echo worked", reviewer=PASS, **keys):
 
 class Project(unittest.TestCase):
     maxDiff = None
+    wrapper = ()  # The command that tgrun and git are started through.
 
     def setUp(self):
         self.root = Path(self.enterContext(tempfile.TemporaryDirectory())).resolve()
@@ -83,8 +88,8 @@ class Project(unittest.TestCase):
     def tgrun(self, *args, expect=0, text=True, **options):
         options.setdefault("cwd", self.work)
         if "input" not in options:
-            options["stdin"] = subprocess.DEVNULL
-        done = subprocess.run([TGRUN, *map(str, args)], env=self.env, capture_output=True, text=text,
+            options.setdefault("stdin", subprocess.DEVNULL)
+        done = subprocess.run([*self.wrapper, TGRUN, *map(str, args)], env=self.env, capture_output=True, text=text,
                               timeout=PATIENCE_SECONDS, **options)
         self.assertEqual(done.returncode, expect, f"tgrun {args}\n{done.stdout[-3000:]}\n{done.stderr[-3000:]}")
         return done
@@ -96,7 +101,7 @@ class Project(unittest.TestCase):
     def start(self, *args):
         """An engine in the background, in a process group of its own as a shell would give it."""
         errors = self.enterContext(open(self.root / "background.err", "ab"))
-        engine = subprocess.Popen([TGRUN, *args], cwd=self.work, env=self.env, stdin=subprocess.DEVNULL,
+        engine = subprocess.Popen([*self.wrapper, TGRUN, *args], cwd=self.work, env=self.env, stdin=subprocess.DEVNULL,
                                   stdout=subprocess.DEVNULL, stderr=errors, start_new_session=True)
         self.addCleanup(engine.wait)
         self.addCleanup(engine.kill)
@@ -132,7 +137,7 @@ class Project(unittest.TestCase):
 
     def git(self, *args):
         identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
-        return subprocess.run(["git", *identity, *args], cwd=self.work, env=self.env, check=True,
+        return subprocess.run([*self.wrapper, "git", *identity, *args], cwd=self.work, env=self.env, check=True,
                               capture_output=True, text=True).stdout
 
     def own_processes(self):
