@@ -53,6 +53,7 @@ include(cmake/package.cmake)
 
 if(TGRUN_TESTS)
   enable_testing()
+  add_subdirectory(benchmarks)
   add_subdirectory(examples/embedding)
   add_subdirectory(tests)
 endif()

@@ -29,6 +29,10 @@ Subscriber send_to(caf::actor receiver) {
 }
 
 void link(const Run& run, const caf::actor& owner) {
+  if (!owner) {
+    run.cancel();  // As for an owner that has exited.
+    return;
+  }
   const auto key = std::make_shared<char>();
   owner->attach(std::make_unique<CancelAtExit>(run, key.get()));
   run.when_finished([key, address = owner.address()](const RunOutcome& /*outcome*/) {

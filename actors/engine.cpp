@@ -47,6 +47,7 @@ Result<RunRequest> with_its_plan(RunRequest request, const Engine& engine) {
 Result<std::unique_ptr<Engine>> Engine::create(EngineOptions options) {
   if (!options.config_file.empty() && !path_exists(options.config_file))
     return bad_input("there is no file " + options.config_file.native());
+  if (options.max_workers == 0) return bad_input("an engine needs at least one worker");
   Roster roster = TGRUN_TRY(load_config(options.config_file));
   TGRUN_TRY(enrol(options.callbacks, roster));
   Services services = TGRUN_TRY(Services::of_this_machine(options.actor_system));
@@ -59,7 +60,8 @@ Engine::Engine(EngineOptions options, Services services)
     : core_(std::make_unique<EngineCore>(std::move(options), std::move(services))) {}
 
 Engine::~Engine() {
-  // A subscriber or a hook may start one more meanwhile.
+  core_->is_closing = true;
+  // A start that was under way may add one more.
   for (std::unique_lock lock(core_->mutex); !core_->runs.empty(); lock.lock()) {
     const auto runs = std::exchange(core_->runs, {});
     lock.unlock();
@@ -69,8 +71,9 @@ Engine::~Engine() {
 }
 
 SharedPlan Engine::make_plan(const PlanOutline& outline) const {
-  return take_plan(tgrun::parse_plan(outline_json(outline), "plan.json", TGRUN_TRY(load_options(*core_))),
-                   *core_);
+  return take_plan(
+      tgrun::parse_plan(TGRUN_TRY(outline_json(outline)), "plan.json", TGRUN_TRY(load_options(*core_))),
+      *core_);
 }
 
 SharedPlan Engine::parse_plan(std::string_view yaml_or_json) const {
@@ -86,6 +89,7 @@ SharedPlan Engine::parse_addition(std::string_view yaml_or_json, const Plan& pla
 }
 
 Result<Run> Engine::start(const RunRequest& request) {
+  if (core_->is_closing) return cannot_go_on("the engine is being destroyed");
   auto link = TGRUN_TRY(start_run(*core_, TGRUN_TRY(with_its_plan(request, *this))));
   const std::scoped_lock lock(core_->mutex);
   core_->runs.remove_if(

@@ -31,6 +31,7 @@ struct EngineCore {
   Services services;  ///< Its threads end before all above does.
 
   std::atomic<Timestamp> next_pruning;
+  std::atomic<bool> is_closing = false;
   std::mutex mutex;
   std::list<std::shared_ptr<RunLink>> runs;
 };

@@ -2,7 +2,8 @@
 
 #include <spdlog/logger.h>
 
-#include "runtime/state/status_json.hpp"
+#include "runtime/store/log_file.hpp"
+#include "runtime/store/snapshot.hpp"
 #include "runtime/text/excerpt.hpp"
 
 namespace tgrun {
@@ -11,6 +12,10 @@ namespace {
 // A killed engine, and then its keepers, need a moment to be gone.
 constexpr Duration engine_patience = std::chrono::milliseconds(500);
 constexpr Duration process_patience = std::chrono::seconds(10);
+
+bool is_run_of(const RunEntry& entry, const RunRequest& request) {
+  return entry.origin.plan_file == request.plan_file && entry.origin.workdir == request.plan->workdir;
+}
 
 Result<HeldRun> open_run(const RunFolder& folder, const Services& services) {
   RunLock lock = TGRUN_TRY(RunLock::take(folder, engine_patience));
@@ -49,12 +54,22 @@ Result<HeldRun> choose_run(const RunRequest& request, const EngineCore& engine, 
 std::optional<RunFolder> latest_run_of(const RunRequest& request, const EngineCore& engine) {
   if (request.fresh || request.plan_file.empty()) return std::nullopt;
   for (const RunEntry& entry : engine.store.list()) {
-    if (entry.origin.plan_file == request.plan_file && entry.origin.workdir == request.plan->workdir) {
-      return entry.folder;
-    }
+    if (is_run_of(entry, request)) return entry.folder;
     if (entry.damage) engine.options.logger->warn("passing over a run: {}", entry.damage->message);
   }
   return std::nullopt;
+}
+
+Forecast forecast_for(const RunRequest& request, const RunId& run, const EngineCore& engine) {
+  int tries_left = 3;  // Each costs a replay.
+  if (request.plan_file.empty()) return {};
+  for (const RunEntry& entry : engine.store.list()) {
+    if (!is_run_of(entry, request) || entry.folder.id() == run) continue;
+    const auto earlier = replay_log(entry.folder.events());
+    if (earlier && earlier->state.graph.progress().of(TaskStatus::done) > 0) return Forecast(earlier->state);
+    if (--tries_left == 0) break;
+  }
+  return {};
 }
 
 bool goes_on(const RunState& latest) {
@@ -66,7 +81,7 @@ Result<std::vector<Event>> commit(HeldRun& run) {
   auto events = run.recorder.take_unwritten();
   TGRUN_TRY(run.log->append(events));
   TGRUN_TRY(run.log->sync());
-  std::ignore = replace_file(run.folder.snapshot(), status_json(run.recorder.state()));
+  std::ignore = write_snapshot(run.folder, run.recorder.state());
   return events;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "actors/engine_core.hpp"
+#include "runtime/state/forecast.hpp"
 #include "runtime/store/run_lock.hpp"
 
 namespace tgrun {
@@ -16,6 +17,9 @@ struct HeldRun {
 /// The latest run of the request's plan file in its working directory, and whether the request continues it.
 [[nodiscard]] std::optional<RunFolder> latest_run_of(const RunRequest& request, const EngineCore& engine);
 [[nodiscard]] bool goes_on(const RunState& latest);
+
+/// From the latest other run of the request's plan file in which a task was done.
+[[nodiscard]] Forecast forecast_for(const RunRequest& request, const RunId& run, const EngineCore& engine);
 
 /// Writes what the engine has recorded outside its actors, and gives those events.
 [[nodiscard]] Result<std::vector<Event>> commit(HeldRun& run);

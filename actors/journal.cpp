@@ -11,16 +11,14 @@ namespace {
 constexpr Duration sync_delay{50};
 
 /// state.json is derived, so the run goes on without it.
-void replace_snapshot(const RunContext& run, std::string_view json) {
-  if (const auto replaced = replace_file(run.setting.folder.snapshot(), json); !replaced) {
-    run.logger->warn("{}", replaced.error().message);
-  }
+void note_snapshot(const RunContext& run, const Result<>& written) {
+  if (!written) run.logger->warn("{}", written.error().message);
 }
 
 Result<> finish_log(const RunContext& run, const CloseLog& last) {
   TGRUN_TRY(run.log->append(last.events));
   TGRUN_TRY(run.log->sync());
-  replace_snapshot(run, last.snapshot);
+  note_snapshot(run, last.write_snapshot());
   remove_empty_reports(run.setting.folder);
   std::ignore = remove_tree(run.setting.folder.scratch());
   return {};
@@ -37,7 +35,8 @@ Journal::behavior_type Journal::make_behavior() {
           [this](CloseLog& last) { close(std::move(last)); },
           [this](SyncDue /*due*/) {
             reminder_set_ = false;
-            sync();
+            announce_written();
+            if (requested_ < written_) sync();
           },
           [this](Synced synced) { on_synced(synced); },
           [this](LogFailed& failure) { fail(std::move(failure.error)); },
@@ -45,6 +44,7 @@ Journal::behavior_type Journal::make_behavior() {
 }
 
 void Journal::on_exit() {
+  announce_written();
   run_.reset();
   client_ = nullptr;
 }
@@ -57,18 +57,24 @@ void Journal::append(Append batch) {
   }
   written_ = batch.events.back().seq;
   tell(client_, Written{written_});
-  if (batch.sync_now) {
-    sync();
-  } else if (!std::exchange(reminder_set_, true)) {
-    remind(sync_delay, SyncDue{});
-  }
-  announce(*run_, std::move(batch.events));
+  if (batch.sync_now) sync();
+  std::ranges::move(batch.events, std::back_inserter(unannounced_));
+  if (std::exchange(reminder_set_, true)) return;
+  remind(sync_delay, SyncDue{});
+  announce_written();
+}
+
+/// After a quiet spell at once, and otherwise with the next sync: waking a subscriber costs more than an
+/// event.
+void Journal::announce_written() {
+  if (!unannounced_.empty()) announce(*run_, std::exchange(unannounced_, {}));
 }
 
 void Journal::sync() {
   if (!takes_writes_) return;
   sync_again_ = std::exchange(syncing_, true);
   if (sync_again_) return;
+  requested_ = written_;
   run_->services->disk->post([run = run_, self = self(), seq = written_] {
     auto synced = run->log->sync();
     synced ? tell(self, Synced{seq}) : tell(self, LogFailed{std::move(synced.error())});
@@ -84,11 +90,14 @@ void Journal::on_synced(Synced synced) {
 
 void Journal::write_snapshot(std::string json) {
   if (!takes_writes_) return;
-  run_->services->disk->post([run = run_, json = std::move(json)] { replace_snapshot(*run, json); });
+  run_->services->disk->post([run = run_, json = std::move(json)] {
+    note_snapshot(*run, replace_file(run->setting.folder.snapshot(), json));
+  });
 }
 
 void Journal::close(CloseLog last) {
   if (!std::exchange(takes_writes_, false)) return;
+  announce_written();
   // Answered through this actor's mailbox, behind the failure of any sync before it.
   run_->services->disk->post([run = run_, self = self(), last = std::move(last)]() mutable {
     auto finished = finish_log(*run, last);
@@ -98,6 +107,7 @@ void Journal::close(CloseLog last) {
 }
 
 void Journal::fail(Error error) {
+  announce_written();
   takes_writes_ = false;
   tell(client_, LogFailed{std::move(error)});
 }

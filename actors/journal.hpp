@@ -20,6 +20,7 @@ class Journal final : public Actor<JournalHandle> {
 
  private:
   void append(Append batch);
+  void announce_written();
   void sync();
   void on_synced(Synced synced);
   void write_snapshot(std::string json);
@@ -28,7 +29,9 @@ class Journal final : public Actor<JournalHandle> {
 
   std::shared_ptr<RunContext> run_;
   JournalClient client_;
+  std::vector<Event> unannounced_;
   std::uint64_t written_ = 0;
+  std::uint64_t requested_ = 0;  ///< How far the latest sync goes.
   bool reminder_set_ = false;
   bool syncing_ = false;
   bool sync_again_ = false;

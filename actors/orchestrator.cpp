@@ -7,18 +7,26 @@
 #include "runtime/state/order_for.hpp"
 #include "runtime/state/status_json.hpp"
 #include "runtime/state/steer.hpp"
+#include "runtime/store/snapshot.hpp"
 #include "runtime/text/excerpt.hpp"
 
 namespace tgrun {
 namespace {
 
+/// A larger run gets a snapshot only at its start and its end: this actor would have to hold one whole.
+constexpr std::size_t max_tasks_for_snapshots = 20'000;
+
 /// A snapshot costs time for each task, so a larger run gets them more rarely.
 Duration snapshot_interval(const RunState& state) {
-  return Duration(500 + static_cast<Duration::rep>(state.tasks.size() / 4));
+  return Duration(500 + (2 * static_cast<Duration::rep>(state.tasks.size())));
 }
 
 Event event_of(const RunState& state, TaskIndex task, EventBody body) {
   return {std::move(body), state.graph.id(task), state.tasks[task].attempts.back().number};
+}
+
+bool is_watched(const StepRecord& step) {
+  return !step.worker.empty() || step.check.is_callback;
 }
 
 bool starts_work(const Event& event) {
@@ -32,10 +40,11 @@ Orchestrator::Orchestrator(caf::actor_config& config, std::shared_ptr<RunContext
                            RunPolicy policy)
     : Actor(config),
       run_(std::move(run)),
-      policy_(policy),
-      recorder_(std::move(state), run_->services->clock),
-      scheduler_(std::in_place, recorder_.state(), policy.max_workers,
-                 [this](std::size_t taken) { return run_->share->take(taken); }) {}
+      fails_fast_(policy.fail_fast),
+      recorder_(std::make_shared<Recorder>(std::move(state), run_->services->clock)),
+      scheduler_(
+          std::in_place, recorder_->state(), policy.max_workers,
+          [this](std::size_t taken) { return run_->share->take(taken); }, std::move(policy.forecast)) {}
 
 Orchestrator::behavior_type Orchestrator::make_behavior() {
   on_down([this](caf::actor_id actor) { on_death(actor); });
@@ -70,6 +79,7 @@ Orchestrator::behavior_type Orchestrator::make_behavior() {
         proceed();
       },
       [this](Steer& steer) { on_steer(std::move(steer)); },
+      [this](LookDue /*due*/) { on_look_due(); },
       [this](SnapshotDue /*due*/) { on_snapshot_due(); }};
 }
 
@@ -199,6 +209,22 @@ void Orchestrator::on_snapshot_due() {
   if (!closing_) tell(journal_, WriteSnapshot{status_json(state())});
 }
 
+/// One timer serves all steps, since a timer for each would cost more than a callback does.
+void Orchestrator::look_soon() {
+  constexpr Duration interval{100};
+  if (!std::exchange(look_due_, true)) remind(interval, LookDue{});
+}
+
+void Orchestrator::on_look_due() {
+  look_due_ = false;
+  for (const auto& [index, task] : active_) {
+    const StepRecord* step = state().tasks[index].running_step();
+    if (step == nullptr || !is_watched(*step) || is_stopping()) continue;
+    tell(task.actor, LookDue{});
+    look_soon();
+  }
+}
+
 void Orchestrator::on_steer(Steer steer) {
   if (steer.steering.verb == Steering::Verb::cancel && steer.steering.task.empty() && !closing_) {
     stop({RunStatus::cancelled});
@@ -222,7 +248,8 @@ std::vector<TaskIndex> Orchestrator::active_tasks() const {
 bool Orchestrator::follow_steerings() {
   while (!is_stopping() && !closing_ && steerings_.take_up_next(state())) {
     if (!put_down_recalled_tasks()) return false;
-    if (const auto recorded = steerings_.record_next(recorder_); !recorded) halt_on_refusal(recorded.error());
+    if (const auto recorded = steerings_.record_next(*recorder_); !recorded)
+      halt_on_refusal(recorded.error());
     scheduler_->start_over(state(), active_tasks());
     for (const TaskIndex task : active_tasks()) advance(task);  // Any that a pause has held.
   }
@@ -270,6 +297,7 @@ void Orchestrator::advance(TaskIndex task) {
     if (const StepRecord* step = state().tasks[task].running_step()) {
       run_->logger->debug("task {}: {} starts as {}", state().graph.id(task), name_of(step->role),
                           step->id());
+      if (is_watched(*step)) look_soon();
       auto& queue = step->worker.empty() && step->role != Role::land ? awaiting_write_ : awaiting_sync_;
       queue.push_back({state().seq, order_for(state(), task, active_.at(task).slot)});
       return;
@@ -277,7 +305,7 @@ void Orchestrator::advance(TaskIndex task) {
     if (const TaskStatus status = state().graph.status(task);
         status == TaskStatus::done || status == TaskStatus::failed) {
       retire(task);
-      if (status == TaskStatus::failed && policy_.fail_fast)
+      if (status == TaskStatus::failed && fails_fast_)
         stop({RunStatus::failed, "stopped at the first failure"});
       return;
     }
@@ -309,7 +337,7 @@ void Orchestrator::release(std::deque<HeldOrder>& orders, std::uint64_t seq) {
 }
 
 bool Orchestrator::record(std::vector<Event> events) {
-  auto recorded = recorder_.record(std::move(events));
+  auto recorded = recorder_->record(std::move(events));
   if (!recorded) halt_on_refusal(recorded.error());
   return recorded.has_value();
 }
@@ -347,11 +375,12 @@ void Orchestrator::proceed() {
   if (const bool waits = awaits_a_provider();
       active_.empty() && !waits && !lacks_place && !awaits_its_owner()) {
     log_failed_ ? finish() : close();
-  } else if (auto events = recorder_.take_unwritten(); !events.empty()) {
+  } else if (auto events = recorder_->take_unwritten(); !events.empty()) {
     const bool needs_sync = steerings_.awaits_sync() ||
                             (!awaiting_sync_.empty() && awaiting_sync_.back().seq >= events.front().seq);
     tell(journal_, Append{std::move(events), needs_sync});
-    if (!std::exchange(snapshot_due_, true)) remind(snapshot_interval(state()), SnapshotDue{});
+    if (state().tasks.size() <= max_tasks_for_snapshots && !std::exchange(snapshot_due_, true))
+      remind(snapshot_interval(state()), SnapshotDue{});
   }
 }
 
@@ -383,7 +412,9 @@ void Orchestrator::close() {
     shortfall = "only the submitted work was checked, and other tasks are still to be run";
   record({{ending_.value_or(
       RunEnded{shortfall.empty() ? final_status(state()) : RunStatus::interrupted, shortfall})}});
-  tell(journal_, CloseLog{recorder_.take_unwritten(), status_json(state())});
+  tell(journal_, CloseLog{recorder_->take_unwritten(), [recorder = recorder_, folder = run_->setting.folder] {
+                            return write_snapshot(folder, recorder->state());
+                          }});
 }
 
 void Orchestrator::finish() {
@@ -393,7 +424,7 @@ void Orchestrator::finish() {
   if (error_) {
     run_->completion->outcome = std::unexpected(*error_);
   } else {
-    const auto end = std::make_shared<const RunState>(recorder_.take_state());
+    const auto end = std::make_shared<const RunState>(recorder_->take_state());
     run_->completion->outcome = RunReport(end, run_->setting.folder.root(), run_->link().storage);
     remember(run_, end);
   }

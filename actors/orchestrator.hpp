@@ -14,11 +14,12 @@
 namespace tgrun {
 
 using OrchestratorHandle = Takes<StepReport, NewsReport, WakeDue, PlaceFreed, TaskSettled, Written, Synced,
-                                 LogFailed, LogClosed, Cancel, Steer, SnapshotDue>;
+                                 LogFailed, LogClosed, Cancel, Steer, SnapshotDue, LookDue>;
 
 struct RunPolicy {
   std::uint32_t max_workers = 1;
   bool fail_fast = false;
+  Forecast forecast;
 };
 
 /// Drives one run. It alone turns reports into events, and it orders no step before the step's event is in
@@ -45,7 +46,7 @@ class Orchestrator final : public Actor<OrchestratorHandle> {
     StepOrder order;
   };
 
-  [[nodiscard]] const RunState& state() const { return recorder_.state(); }
+  [[nodiscard]] const RunState& state() const { return recorder_->state(); }
   [[nodiscard]] bool is_running(TaskIndex task, DispatchId dispatch) const;
   [[nodiscard]] bool is_stopping() const { return ending_.has_value(); }
   [[nodiscard]] bool is_recalled(TaskIndex task) const;
@@ -57,6 +58,8 @@ class Orchestrator final : public Actor<OrchestratorHandle> {
   void on_settled(TaskIndex task);
   void on_log_failure(Error error);
   void on_snapshot_due();
+  void on_look_due();
+  void look_soon();
   void on_steer(Steer steer);
 
   void take_loss(TaskIndex task, StepLost lost);
@@ -80,8 +83,9 @@ class Orchestrator final : public Actor<OrchestratorHandle> {
   void finish();
 
   std::shared_ptr<RunContext> run_;
-  RunPolicy policy_;
-  Recorder recorder_;
+  bool fails_fast_;
+  std::shared_ptr<Recorder>
+      recorder_;  ///< Shared only with the last snapshot, once nothing more is recorded.
   std::optional<Scheduler> scheduler_;
   JournalHandle journal_;
   std::optional<std::stop_callback<std::function<void()>>> on_cancel_;
@@ -99,6 +103,7 @@ class Orchestrator final : public Actor<OrchestratorHandle> {
   bool closing_ = false;
   bool snapshot_due_ = false;
   bool wake_due_ = false;
+  bool look_due_ = false;
 };
 
 }  // namespace tgrun

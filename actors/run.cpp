@@ -1,8 +1,11 @@
 #include "actors/run.hpp"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "actors/run_link.hpp"
+#include "runtime/concurrency/guarded.hpp"
 #include "runtime/plan/embedded.hpp"
 
 namespace tgrun {
@@ -36,8 +39,12 @@ void Run::kill() const {
 }
 
 void Run::steer(Steering steering, Answer answer) const {
+  // It is called by an actor, which the host's exception would crash.
+  Answer harmless = [answer = std::move(answer)](const Result<>& result) {
+    std::ignore = guarded([&] { return answer(result), Result<>(); });
+  };
   const auto fit = make_storable(steering);
-  fit ? link_->helm->steer(std::move(steering), std::move(answer)) : answer(fit);
+  fit ? link_->helm->steer(std::move(steering), std::move(harmless)) : harmless(fit);
 }
 
 Result<> Run::steer(Steering steering) const {
@@ -60,7 +67,8 @@ Result<RunReport> Run::report() const {
 }
 
 bool Run::wait_for(Duration patience) const {
-  return link_->outcome.wait_for(patience) == std::future_status::ready;
+  constexpr std::chrono::years century{100};  // Much more would overflow the clock.
+  return link_->outcome.wait_for(std::clamp<Duration>(patience, {}, century)) == std::future_status::ready;
 }
 
 RunOutcome Run::wait() const {

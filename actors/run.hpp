@@ -46,7 +46,7 @@ class Run {
   /// Returns once the steering is safe in the log, or is refused. A callback must not wait for one that stops
   /// its own task.
   [[nodiscard]] Result<> steer(Steering steering) const;
-  /// Returns without waiting for the answer, which comes on another thread.
+  /// Returns without waiting for the answer, which comes on a thread that it must not block.
   void steer(Steering steering, Answer answer) const;
 
   /// The run as its log has it now.
@@ -56,8 +56,7 @@ class Run {
   [[nodiscard]] bool finished() const { return wait_for({}); }
   /// The same, after waiting up to this long.
   [[nodiscard]] bool wait_for(Duration patience) const;
-  /// Blocks until the run has finished and the subscriber has had every event. Not for the subscriber to
-  /// call.
+  /// Blocks until the run has finished, and its subscriber and hooks have returned. Not for those to call.
   [[nodiscard]] RunOutcome wait() const;
   /// Calls `hook` when the run has finished: on a thread of the engine, or at once if it has.
   void when_finished(std::function<void(const RunOutcome&)> hook) const;

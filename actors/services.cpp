@@ -15,13 +15,14 @@
 namespace tgrun {
 namespace {
 
-/// Work sharing, since work stealing polls while idle. The config is not parsed: that would read a stray
-/// caf-application.ini from the user's directory.
+/// Work sharing, since work stealing polls while idle. One thread, since waking another takes longer than a
+/// handler does. The config is not parsed: that would read a stray caf-application.ini from the user's
+/// directory.
 struct ActorSystem {
   struct Config : caf::actor_system_config {
     Config() {
       set("scheduler.policy", caf::atom("sharing"));
-      set("scheduler.max-threads", 2);
+      set("scheduler.max-threads", 1);
       set("scheduler.max-throughput", 64);
     }
   };

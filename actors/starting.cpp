@@ -5,6 +5,7 @@
 #include "actors/held_run.hpp"
 #include "actors/orchestrator.hpp"
 #include "actors/vetting.hpp"
+#include "runtime/concurrency/strand.hpp"
 #include "runtime/control/notice.hpp"
 #include "runtime/plan/addition.hpp"
 #include "runtime/process/own_programs.hpp"
@@ -59,28 +60,34 @@ class Start {
     TGRUN_TRY(check_request(*request_, *engine_));
     TGRUN_TRY(vet_request());
     HeldRun held = TGRUN_TRY(hold_run_for(*request_, *engine_, written_));
-    // After the choice, so that the run which goes on is live, and stays however old it is.
-    prune_old_runs(*engine_);
-    TGRUN_TRY(fit_to(held.recorder.state()));
-
-    const Slurm slurm(*engine_->services.launcher, held.folder.id(), held.folder.scratch());
-    // A killed engine's jobs may outlive it, and must not work beside those that repeat them.
-    if (held.recorder.state().venue == Venue::slurm && held.recorder.state().status != RunStatus::done)
-      TGRUN_TRY(slurm.end_jobs());
-    StepSetting setting{
-        held.folder,
-        TGRUN_TRY(engine_->services.open_workspace(
-            {&held.folder, &held.recorder.state(), request_->base, request_->from}, opening_)),
-        engine_->services.launcher.get(), request_->plan->secrets};
-    if (request_->on.value_or(held.recorder.state().venue) == Venue::slurm)
-      TGRUN_TRY(move_to_cluster(slurm, setting));
-
-    TGRUN_TRY(record_opening(held.recorder, opening_));
-    std::ranges::move(TGRUN_TRY(commit(held)), std::back_inserter(written_));
-    return hand_over(std::move(held), std::move(setting));
+    auto setting = open(held);
+    // A new run that was refused would hide the one before it, and a resume would not know its options.
+    if (!setting && held.recorder.state().seq == written_.size())
+      std::ignore = remove_tree(held.folder.root());
+    if (!setting) return std::unexpected(setting.error());
+    return hand_over(std::move(held), std::move(*setting));
   }
 
  private:
+  Result<StepSetting> open(HeldRun& held) {
+    // After the choice, so that the run which goes on is live, and stays however old it is.
+    prune_old_runs(*engine_);
+    const RunState& state = held.recorder.state();
+    TGRUN_TRY(fit_to(state));
+    const Slurm slurm(*engine_->services.launcher, held.folder.id(), held.folder.scratch());
+    // A killed engine's jobs may outlive it, and must not work beside those that repeat them.
+    if (state.venue == Venue::slurm && state.status != RunStatus::done) TGRUN_TRY(slurm.end_jobs());
+    StepSetting setting{.folder = held.folder,
+                        .launcher = engine_->services.launcher.get(),
+                        .secrets = request_->plan->secrets};
+    if (request_->on.value_or(state.venue) == Venue::slurm) TGRUN_TRY(move_to_cluster(slurm, setting));
+    setting.workspace = TGRUN_TRY(
+        engine_->services.open_workspace({&held.folder, &state, request_->base, request_->from}, opening_));
+    TGRUN_TRY(record_opening(held.recorder, opening_));
+    std::ranges::move(TGRUN_TRY(commit(held)), std::back_inserter(written_));
+    return setting;
+  }
+
   Result<> vet_request() {
     const RunRequest& request = *request_;
     const std::uint32_t most = engine_->options.max_workers;
@@ -144,9 +151,15 @@ class Start {
           engine_->store, plan, [logger](const std::string& warning) { logger->warn("{}", warning); });
 
     auto link = std::make_shared<RunLink>(held.folder, engine_->options.store);
-    const auto context = std::make_shared<RunContext>(
-        services, std::make_shared<Completion>(link, *services.lasting, request_->subscriber, logger),
-        std::move(setting));
+    // Its end may wait for a steering that needs the launcher, so it is kept off the thread that lets go
+    // last.
+    const std::shared_ptr<RunContext> context(
+        new RunContext(services,
+                       std::make_shared<Completion>(link, *services.lasting, request_->subscriber, logger),
+                       std::move(setting)),
+        [apart = std::make_shared<Strand>(*services.lasting)](const RunContext* ended) {
+          apart->post([ended] { std::default_delete<const RunContext>()(ended); });
+        });
     context->lock = std::move(held.lock);
     context->cluster_launcher = std::move(cluster_launcher_);
     context->log = std::move(held.log);
@@ -157,8 +170,12 @@ class Start {
     if (!plan.notify.empty()) context->completion->notice_lock = lock_notices(held.folder);
     context->completion->publish(std::move(written_));
 
-    const auto orchestrator = services.actors->spawn<Orchestrator>(
-        context, held.recorder.take_state(), RunPolicy{opening_.max_workers, request_->fail_fast});
+    // With one worker, the order makes no difference to the time.
+    RunPolicy policy{
+        opening_.max_workers, request_->fail_fast,
+        opening_.max_workers > 1 ? forecast_for(*request_, held.folder.id(), *engine_) : Forecast()};
+    const auto orchestrator =
+        services.actors->spawn<Orchestrator>(context, held.recorder.take_state(), std::move(policy));
     link->helm->hand_to(taker_for(*context, orchestrator, has_budget_, *engine_));
     // Some file systems hold no sockets, and a run is worth having even so.
     if (auto control = services.open_control(held.folder, link->helm)) {

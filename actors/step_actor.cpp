@@ -3,11 +3,6 @@
 #include "runtime/steps/perform.hpp"
 
 namespace tgrun {
-namespace {
-
-constexpr Duration look_interval{100};
-
-}  // namespace
 
 StepActor::StepActor(caf::actor_config& config, StepOrder order, std::weak_ptr<TaskScope> scope,
                      ReportTaker task)
@@ -25,10 +20,7 @@ StepActor::behavior_type StepActor::make_behavior() {
           },
           [this](CutShort /*cut*/) { stop_.request_stop(); },
           [this](CallDecided& decided) { controls_.decide(std::move(decided)); },
-          [this](LookDue due) {
-            controls_.look();
-            remind(look_interval, due);
-          }};
+          [this](LookDue /*due*/) { controls_.look(); }};
 }
 
 void StepActor::begin() {
@@ -42,7 +34,7 @@ void StepActor::begin() {
     tell(self, StepReport{task, dispatch, std::move(end)});
   };
   auto on_news = [scope](StepNews news) { scope->report(std::move(news)); };
-  if (!order_.step.worker.empty() || order_.is_callback()) remind(look_interval, LookDue{});
+
   controls_ =
       perform(Step::of(std::move(order_), run.setting),
               {run.setting.launcher, run.services->steps.get(), run.services->lasting.get()},

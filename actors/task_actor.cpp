@@ -13,6 +13,9 @@ TaskActor::behavior_type TaskActor::make_behavior() {
           [this](CutShort cut) {
             if (step_) tell(step_, cut);
           },
+          [this](LookDue due) {
+            if (step_) tell(step_, due);
+          },
           [this](CallDecided& decided) {
             if (step_) tell(step_, std::move(decided));
           }};

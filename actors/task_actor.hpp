@@ -4,7 +4,7 @@
 
 namespace tgrun {
 
-using TaskHandle = Takes<StepOrder, StepReport, CutShort, CallDecided>;
+using TaskHandle = Takes<StepOrder, StepReport, CutShort, LookDue, CallDecided>;
 
 /// A started task. It runs each step that it is ordered to in a linked actor, so that a crash of either ends
 /// both and the orchestrator, which only monitors, sees one death.

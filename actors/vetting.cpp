@@ -36,6 +36,7 @@ Result<> check_request(const RunRequest& request, const EngineCore& engine) {
   TGRUN_TRY(check_storable(plan));
   if (engine.options.max_workers == 0 || plan.max_parallel == 0)
     return bad_input("a run needs at least one worker");
+  TGRUN_TRY(check_budget(request.budget_usd));
   if (!plan.uses_worktrees() && !(request.base + request.from).empty())
     return bad_input("--base and --from need worktree isolation");
   if (request.resume) return {};  // The run may have tasks that were added to it.

@@ -13,6 +13,7 @@
 #include "cli/terminal/live_view.hpp"
 #include "cli/terminal/progress.hpp"
 #include "cli/terminal/summary.hpp"
+#include "runtime/process/descriptor_limit.hpp"
 #include "runtime/process/environment.hpp"
 #include "runtime/store/event_encoder.hpp"
 
@@ -125,6 +126,7 @@ Result<int> EngineSession::drive(RunRequest request,
     detachment = std::get<Detachment>(std::move(half));
   }
 
+  raise_descriptor_limit();
   Interrupts interrupts;
   const auto owner = TGRUN_TRY(read_count("--stop-with", stop_with_));
   const EngineOptions options = TGRUN_TRY(engine_options());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -49,6 +50,7 @@ struct WakeDue {};
 
 /// End the step's processes, and report as usual.
 struct CutShort {};
+/// Time to look at what a worker has printed.
 struct LookDue {};
 
 // To the journal.
@@ -65,7 +67,7 @@ struct WriteSnapshot {
 /// The last events, and the state that they leave.
 struct CloseLog {
   std::vector<Event> events;
-  std::string snapshot;
+  std::function<Result<>()> write_snapshot;
 };
 
 struct SyncDue {};

@@ -95,8 +95,9 @@ Result<> serve(const char* store) {
       TGRUN_TRY(tgrun::Engine::create({.store = tgrun::Storage(store), .callbacks = own_code()}));
   for (const tgrun::RunId& id : engine->runs()) {
     const tgrun::RunStatus status = TGRUN_TRY(engine->report(id)).status();
-    if (status == tgrun::RunStatus::cancelled || status == tgrun::RunStatus::interrupted)
-      TGRUN_TRY(engine->start({.resume = id}));
+    if (status != tgrun::RunStatus::cancelled && status != tgrun::RunStatus::interrupted) continue;
+    if (const auto run = engine->start({.resume = id}); !run)
+      std::cerr << id << ": " << run.error().message << '\n';
   }
 
   httplib::Server server;

@@ -113,8 +113,15 @@ void TaskGraph::set_status(TaskIndex task, TaskStatus status) {
 }
 
 TaskGraph::ReadyCache& TaskGraph::cache() const {
-  if (cache_) return *cache_;
-  ReadyCache& filled = cache_.emplace(remaining_paths({}));
+  return cache_ ? *cache_ : fill_cache({});
+}
+
+void TaskGraph::rank_by(const Weight& weight) {
+  fill_cache(weight);
+}
+
+TaskGraph::ReadyCache& TaskGraph::fill_cache(const Weight& weight) const {
+  ReadyCache& filled = cache_.emplace(remaining_paths(weight));
   for (const TaskIndex task : tasks()) refresh_readiness(task);
   return filled;
 }

@@ -87,6 +87,8 @@ class TaskGraph {
   [[nodiscard]] std::vector<TaskIndex> ready() const;
   [[nodiscard]] std::optional<TaskIndex> next() const;
   [[nodiscard]] Rank rank(TaskIndex task) const;
+  /// Measures the remaining paths by this weight and not in tasks, until the next `add`.
+  void rank_by(const Weight& weight);
 
  private:
   struct Node {
@@ -113,6 +115,7 @@ class TaskGraph {
   void link(TaskIndex dependency, TaskIndex dependant);
   [[nodiscard]] PerTask<std::int64_t> remaining_paths(const Weight& weight) const;
   ReadyCache& cache() const;
+  ReadyCache& fill_cache(const Weight& weight) const;
   void refresh_readiness(TaskIndex task) const;
 
   PerTask<Node> nodes_;

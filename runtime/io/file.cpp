@@ -69,8 +69,17 @@ Result<> write_file(const Path& path, std::string_view bytes) {
 }
 
 Result<> replace_file(const Path& path, std::string_view bytes) {
+  return replace_file(path, [&](const TakePiece& take) { take(bytes); });
+}
+
+Result<> replace_file(const Path& path, const std::function<void(const TakePiece&)>& produce) {
   const Path draft = path.native() + ".new";
-  auto written = write_file(draft, bytes);
+  const auto file = Descriptor::open(draft, O_WRONLY | O_CREAT | O_TRUNC);
+  if (!file) return failure("write", draft);
+  Result<> written;
+  produce([&](std::string_view piece) {
+    if (written && !file.write_all(piece)) written = failure("write", draft);
+  });
   if (written && ::rename(draft.c_str(), path.c_str()) != 0) written = failure("replace", path);
   if (!written) ::unlink(draft.c_str());
   return written;

@@ -28,6 +28,10 @@ namespace tgrun {
 /// A reader sees the old file or the new one, never a part.
 [[nodiscard]] Result<> replace_file(const Path& path, std::string_view bytes);
 
+/// The same, with content that `produce` hands over a piece at a time.
+using TakePiece = std::function<void(std::string_view)>;
+[[nodiscard]] Result<> replace_file(const Path& path, const std::function<void(const TakePiece&)>& produce);
+
 /// Makes the folder and its missing parents, each private to its user.
 [[nodiscard]] Result<> make_private_folder(const Path& path);
 

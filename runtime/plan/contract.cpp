@@ -1,6 +1,7 @@
 #include "runtime/plan/contract.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include <fmt/core.h>
 #include <xxhash.h>
@@ -30,6 +31,16 @@ class Digest {
   std::string bytes_;
 };
 
+/// Without an allocation, since a replay compares it for most events.
+std::array<char, 32> digits_of(const Contract& contract) {
+  std::array<char, 32> digits{};
+  for (std::size_t i = 0; i < 16; ++i) {
+    digits[15 - i] = "0123456789abcdef"[(contract.work >> (4 * i)) & 0xFU];
+    digits[31 - i] = "0123456789abcdef"[(contract.checks >> (4 * i)) & 0xFU];
+  }
+  return digits;
+}
+
 }  // namespace
 
 Contract Contract::of(const Plan& plan, const TaskSpec& task) {
@@ -57,7 +68,12 @@ Contract Contract::of(const Plan& plan, const TaskSpec& task) {
 }
 
 std::string Contract::text() const {
-  return fmt::format("{:016x}{:016x}", work, checks);
+  const auto digits = digits_of(*this);
+  return {digits.begin(), digits.end()};
+}
+
+bool Contract::is_written_as(std::string_view text) const {
+  return std::ranges::equal(digits_of(*this), text);
 }
 
 }  // namespace tgrun

@@ -16,6 +16,7 @@ struct Contract {
 
   /// As events carry it: both hashes in hexadecimal.
   [[nodiscard]] std::string text() const;
+  [[nodiscard]] bool is_written_as(std::string_view text) const;
 };
 
 }  // namespace tgrun

@@ -1,6 +1,7 @@
 #include "runtime/plan/embedded.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include <fmt/format.h>
 
@@ -73,6 +74,13 @@ void put_in_place(std::vector<T>& items, T item) {
   items.push_back(std::move(item));
 }
 
+Result<> check_none_is_empty(const auto& callbacks) {
+  for (const auto& [name, callback] : callbacks) {
+    if (!callback) return bad_input(fmt::format("the callback \"{}\" is an empty function", name));
+  }
+  return {};
+}
+
 bool holds_utf8(const std::vector<Check>& checks) {
   return std::ranges::all_of(checks,
                              [](const Check& check) { return is_utf8(check.run) && is_utf8(check.expect); });
@@ -80,11 +88,16 @@ bool holds_utf8(const std::vector<Check>& checks) {
 
 }  // namespace
 
-std::string outline_json(const PlanOutline& outline) {
+Result<std::string> outline_json(const PlanOutline& outline) {
+  TGRUN_TRY(check_budget(outline.budget_usd));
   std::string tasks;
-  for (const TaskOutline& task : outline.tasks)
-    tasks +=
-        (tasks.empty() ? "\n" : ",\n") + json_object([&](JsonWriter& json) { write_outline(json, task); });
+  for (const TaskOutline& task : outline.tasks) {
+    TGRUN_TRY(check_budget(task.budget_usd));
+    const std::string line = json_object([&](JsonWriter& json) { write_outline(json, task); });
+    if (!is_utf8(line))
+      return bad_input(fmt::format("the task {} holds text that is not UTF-8", in_quotes(task.id)));
+    tasks += (tasks.empty() ? "\n" : ",\n") + line;
+  }
   return json_object([&](JsonWriter& json) {
     write_given(json, "name", outline.name);
     write_given(json, "workdir", outline.workdir);
@@ -106,6 +119,9 @@ Result<> enrol(const Callbacks& callbacks, Roster& roster) {
   const auto add_worker = [&](const std::string& name) {
     put_in_place(roster.workers, {.name = name, .kind = WorkerKind::callback, .reports_cost = true});
   };
+  TGRUN_TRY(check_none_is_empty(callbacks.executors));
+  TGRUN_TRY(check_none_is_empty(callbacks.gates));
+  TGRUN_TRY(check_none_is_empty(callbacks.reviewers));
   for (const auto& [name, executor] : callbacks.executors) add_worker(name);
   for (const auto& [name, reviewer] : callbacks.reviewers) add_worker(name);
   for (const auto& [name, tool] : callbacks.tools) {
@@ -121,10 +137,17 @@ Result<> enrol(const Callbacks& callbacks, Roster& roster) {
   return {};
 }
 
+Result<> check_budget(std::optional<double> usd) {
+  if (!usd || (std::isfinite(*usd) && *usd >= 0)) return {};
+  return bad_input(fmt::format("a budget must be a finite amount of dollars, not {}", *usd));
+}
+
 Result<> check_storable(const Plan& plan) {
   if (!is_utf8(plan.name) || !holds_utf8(plan.validation))
     return bad_input("the plan holds text that is not UTF-8");
+  TGRUN_TRY(check_budget(plan.budget_usd));
   for (const TaskSpec& task : plan.tasks) {
+    TGRUN_TRY(check_budget(task.budget_usd));
     std::string_view fault = task.id.empty() ? "has no id" : rule_broken_by_id(task.id);
     if (task.prompt.empty() == task.run.empty()) fault = R"(needs either a "prompt" or a "run")";
     if (!is_utf8(task.id) || !is_utf8(task.title) || !is_utf8(task.prompt) || !is_utf8(task.run) ||

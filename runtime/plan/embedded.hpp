@@ -12,7 +12,10 @@ namespace tgrun {
 // Plans of an embedding program.
 
 /// As the text of a plan, so that the one loader checks it and fills in its defaults. Each task has a line.
-[[nodiscard]] std::string outline_json(const PlanOutline& outline);
+[[nodiscard]] Result<std::string> outline_json(const PlanOutline& outline);
+
+/// JSON has no words for infinity, so the log could not hold it.
+[[nodiscard]] Result<> check_budget(std::optional<double> usd);
 
 /// Makes the callbacks names that a plan can use. They take the place of any that the roster has.
 [[nodiscard]] Result<> enrol(const Callbacks& callbacks, Roster& roster);

@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "runtime/process/descriptor_limit.hpp"
 #include "runtime/process/environment.hpp"
 #include "runtime/process/keeper_protocol.hpp"
 #include "runtime/process/own_programs.hpp"
@@ -130,6 +131,7 @@ Result<KeeperPool::Keeper*> KeeperPool::new_keeper() {
   const pid_t pid = spawn.start(program_, {keeper::process_name}, Environment().entries());
   if (pid == 0) return cannot_go_on(errno_message("start", program_.native()));
 
+  restore_descriptor_limit(pid);
   auto keeper = std::make_unique<Keeper>(pid, std::move(ours));
   Keeper* handle = keeper.get();
   epoll_event interest{.events = EPOLLIN, .data = {.ptr = handle}};

@@ -10,6 +10,15 @@
 
 namespace tgrun {
 
+/// As exec takes them.
+[[nodiscard]] inline std::vector<char*> pointers_to(const std::vector<std::string>& texts) {
+  std::vector<char*> all;
+  all.reserve(texts.size() + 1);
+  for (const std::string& text : texts) all.push_back(const_cast<char*>(text.c_str()));
+  all.push_back(nullptr);
+  return all;
+}
+
 /// One posix_spawn, of a child that starts with no signal blocked or ignored.
 class Spawn {
  public:
@@ -45,20 +54,12 @@ class Spawn {
   [[nodiscard]] pid_t start(const std::string& program, const std::vector<std::string>& argv,
                             const std::vector<std::string>& environment) const {
     pid_t pid = 0;
-    errno = posix_spawn(&pid, program.c_str(), &actions_, &attributes_, pointers(argv).data(),
-                        pointers(environment).data());
+    errno = posix_spawn(&pid, program.c_str(), &actions_, &attributes_, pointers_to(argv).data(),
+                        pointers_to(environment).data());
     return errno == 0 ? pid : 0;
   }
 
  private:
-  static std::vector<char*> pointers(const std::vector<std::string>& texts) {
-    std::vector<char*> all;
-    all.reserve(texts.size() + 1);
-    for (const std::string& text : texts) all.push_back(const_cast<char*>(text.c_str()));
-    all.push_back(nullptr);
-    return all;
-  }
-
   posix_spawn_file_actions_t actions_{};
   posix_spawnattr_t attributes_{};
 };

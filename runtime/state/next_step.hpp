@@ -13,7 +13,7 @@ inline constexpr int max_unclear_reviews = 3;
 /// Ask again once these are recorded, until a step is running or the task is done or failed.
 [[nodiscard]] std::vector<Event> next_events(const RunState& state, TaskIndex task);
 
-/// Whether the task's next step belongs to its landing, for which it has to hold the run's tip.
+/// Whether the task's next step belongs to its landing.
 [[nodiscard]] bool wants_to_land(const RunState& state, TaskIndex task);
 
 /// The worker that the task needs for its next step, or is on its way to as its executor; empty if none.

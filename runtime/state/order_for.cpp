@@ -120,8 +120,10 @@ std::vector<std::string> artifact_tasks_for(const RunState& state, const std::ve
     wanted[task] = false;
   };
   if (!tasks.empty()) take(tasks.front());
-  for (const Landing& landing : std::views::reverse(state.branch.landings)) {
-    if (const auto task = state.graph.find(landing.task)) take(*task);
+  for (const auto* commits : {&state.branch.line, &state.branch.landings}) {
+    for (const Landing& landing : std::views::reverse(*commits)) {
+      if (const auto task = state.graph.find(landing.task)) take(*task);
+    }
   }
   return ids;
 }

@@ -10,6 +10,7 @@
 #include "runtime/graph/task_graph.hpp"
 #include "runtime/plan/contract.hpp"
 #include "runtime/state/attempt.hpp"
+#include "runtime/state/branch.hpp"
 #include "runtime/state/provider_wait.hpp"
 #include "runtime/state/spend.hpp"
 
@@ -55,24 +56,6 @@ struct TaskState {
 struct SavedWorkspace {
   std::string checkpoint;
   std::uint64_t seq = 0;
-};
-
-struct Landing {
-  std::string task;
-  std::string commit;
-};
-
-/// The run's line of commits, in worktree isolation.
-struct Branch {
-  BaseSet base;
-  std::vector<Landing> landings;
-  std::size_t base_checks_passed = 0;
-  bool allow_red_base = false;
-  std::string red_base;  ///< The task whose latest step found the base red.
-
-  [[nodiscard]] const std::string& tip() const {
-    return landings.empty() ? base.commit : landings.back().commit;
-  }
 };
 
 /// A stretch of time in which an engine held the run.

@@ -33,8 +33,8 @@ bool is_submitted(const TaskState& task) {
 
 }  // namespace
 
-Scheduler::Scheduler(const RunState& state, std::uint32_t max_workers, Admission admits)
-    : max_workers_(max_workers), admits_(std::move(admits)) {
+Scheduler::Scheduler(const RunState& state, std::uint32_t max_workers, Admission admits, Forecast forecast)
+    : max_workers_(max_workers), admits_(std::move(admits)), forecast_(std::move(forecast)) {
   start_over(state, {});
   if (state.plan->uses_worktrees()) return;
   for (const TaskIndex task : graph_.tasks()) {
@@ -51,9 +51,11 @@ void Scheduler::start_over(const RunState& state, const std::vector<TaskIndex>& 
   graph_ = state.graph;
   for (const TaskIndex task : graph_.tasks()) graph_.set_status(task, TaskStatus::pending);
   for (const TaskIndex task : granted) graph_.set_status(task, TaskStatus::running);
+  graph_.rank_by([&](TaskIndex task) { return forecast_.weight_of(graph_.id(task)); });
   for (auto& [name, lock] : locks_) lock.waiters.clear();
   for (auto& [worker, seats] : seats_) seats.waiters.clear();
-  landing_queue_.clear();
+  to_merge_.clear();
+  merged_.clear();
   shortfall_.clear();
   awaits_person_ = false;
   std::erase_if(keep_their_locks_, [&](TaskIndex task) {
@@ -108,7 +110,7 @@ std::optional<Scheduler::Grant> Scheduler::grant_work(const RunState& state, Tas
     graph_.set_status(task, TaskStatus::running);
     if (!worker.empty()) ++seats_[worker].taken;
     ++granted_;
-    return Grant{task, false, spec.locks, worker};
+    return Grant{.task = task, .locks = spec.locks, .worker = worker};
   }
   // It may have been woken for a lock that it now leaves free: the next in line gets its turn.
   for (const std::string& name : spec.locks) wake_a_waiter(locks_[name]);
@@ -123,6 +125,11 @@ bool Scheduler::step_back(TaskIndex task) {
 
 bool Scheduler::renew(const RunState& state, Grant& grant, Timestamp now) {
   if (state.waits_for_person(grant.task) || wants_to_land(state, grant.task) != grant.lands) return false;
+  if (grant.lands) {
+    const Standing standing = standing_of(state, grant.task);
+    if (standing.awaits_line || (standing.needs == Role::merge && !grant.merges)) return false;
+    if (standing.needs != Role::merge && std::exchange(grant.merges, false)) is_merging_ = false;
+  }
   if (!grant.worker.empty()) --seats_[std::exchange(grant.worker, {})].taken;
   const std::string worker = next_worker(state, grant.task);
   if (worker.empty()) return true;
@@ -173,31 +180,52 @@ std::optional<Timestamp> Scheduler::next_wake(const RunState& state) const {
 
 void Scheduler::queue_for_landing(const RunState& state, TaskIndex task) {
   graph_.set_status(task, TaskStatus::landing);
-  landing_queue_.push_back(task);
+  standing_of(state, task).needs == Role::merge ? to_merge_.push_back(task) : merged_.push_back(task);
   for (const std::string& name : state.spec(task).locks) wake_a_waiter(locks_[name]);
 }
 
-/// A landing may run the gates of the tasks that landed before it, so it takes their locks too.
 std::optional<Scheduler::Grant> Scheduler::grant_landing(const RunState& state) {
-  if (tip_is_held_ || landing_queue_.empty()) return std::nullopt;
-  const TaskIndex task = landing_queue_.front();
+  std::optional<Grant> granted;
+  std::vector<TaskIndex> dropped;
+  std::erase_if(merged_, [&](TaskIndex task) {
+    const Standing standing = standing_of(state, task);
+    if (standing.refuted_by != nullptr) {
+      graph_.set_status(task, TaskStatus::pending);
+    } else if (standing.needs == Role::merge) {
+      dropped.push_back(task);
+    } else {
+      return !granted && !standing.awaits_line &&
+             (granted = try_landing(state, task, standing.needs.value_or(Role::land))).has_value();
+    }
+    return true;
+  });
+  to_merge_.insert(to_merge_.begin(), dropped.begin(), dropped.end());
+  // A longer line could not be gated at once, and would only be more to redo.
+  if (granted || is_merging_ || to_merge_.empty() || state.branch.line.size() >= max_workers_) return granted;
+  granted = try_landing(state, to_merge_.front(), Role::merge);
+  if (granted) to_merge_.pop_front();
+  return granted;
+}
+
+/// A landing may run the gates of the tasks before it, so it takes their locks too.
+std::optional<Scheduler::Grant> Scheduler::try_landing(const RunState& state, TaskIndex task, Role needs) {
   std::vector<std::string> names;
-  for (const TaskIndex gated : gated_at_landing(state, task)) {
+  for (const TaskIndex gated :
+       needs == Role::land ? std::vector<TaskIndex>() : gated_at_landing(state, task)) {
     std::ranges::copy(state.spec(gated).locks, std::back_inserter(names));
   }
   if (std::ranges::any_of(names, [&](const std::string& name) { return locks_[name].held; }) || !has_place())
     return std::nullopt;
   for (const std::string& name : names) locks_[name].held = true;
-  landing_queue_.pop_front();
-  tip_is_held_ = true;
+  is_merging_ |= needs == Role::merge;
   ++granted_;
-  return Grant{task, true, std::move(names)};
+  return Grant{task, true, needs == Role::merge, std::move(names)};
 }
 
 void Scheduler::release(const RunState& state, const Grant& grant) {
   --granted_;
   aside_.erase(grant.task);
-  if (grant.lands) tip_is_held_ = false;
+  if (grant.merges) is_merging_ = false;
   if (!grant.worker.empty()) --seats_[grant.worker].taken;
   const TaskStatus status = state.graph.status(grant.task);
   const bool is_over = status >= TaskStatus::done;

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "runtime/state/forecast.hpp"
 #include "runtime/state/run_state.hpp"
 
 namespace tgrun {
@@ -20,7 +21,8 @@ class Scheduler {
   struct Grant {
     TaskIndex task{};
 
-    bool lands = false;  ///< It holds the run's tip, which one task does at a time.
+    bool lands = false;
+    bool merges = false;  ///< It holds the end of the line, which one task does at a time.
     std::vector<std::string> locks;
     std::string worker;  ///< At which it has a seat.
   };
@@ -28,7 +30,7 @@ class Scheduler {
   /// Whether a run that has this many places may have one more, where several runs share them.
   using Admission = std::function<bool(std::size_t taken)>;
 
-  Scheduler(const RunState& state, std::uint32_t max_workers, Admission admits = {});
+  Scheduler(const RunState& state, std::uint32_t max_workers, Admission admits = {}, Forecast forecast = {});
 
   [[nodiscard]] std::size_t places_taken() const { return granted_ - aside_.size(); }
   /// Whether an admission was refused since the last call.
@@ -86,6 +88,7 @@ class Scheduler {
   [[nodiscard]] std::optional<Grant> grant_work(const RunState& state, TaskIndex task, Timestamp now);
   [[nodiscard]] std::optional<Grant> grant_landing(const RunState& state);
 
+  [[nodiscard]] std::optional<Grant> try_landing(const RunState& state, TaskIndex task, Role needs);
   void queue_for_landing(const RunState& state, TaskIndex task);
 
   /// All tasks start as pending here, and one that is done already passes when its turn comes. So nothing
@@ -93,6 +96,7 @@ class Scheduler {
   TaskGraph graph_;
   std::uint32_t max_workers_;
   Admission admits_;
+  Forecast forecast_;
   bool was_refused_ = false;
   std::size_t granted_ = 0;
   std::set<TaskIndex> aside_;
@@ -101,8 +105,9 @@ class Scheduler {
   std::map<std::string, Seats> seats_;
   std::vector<Event> waits_;
   std::string shortfall_;
-  std::deque<TaskIndex> landing_queue_;
-  bool tip_is_held_ = false;
+  std::deque<TaskIndex> to_merge_;
+  std::vector<TaskIndex> merged_;  ///< Without a grant, mostly for want of their turn.
+  bool is_merging_ = false;
   bool awaits_person_ = false;
 };
 

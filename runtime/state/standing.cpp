@@ -3,10 +3,10 @@
 namespace tgrun {
 namespace {
 
-std::vector<OwnedCheck> own(const std::vector<Check>& checks) {
+std::vector<OwnedCheck> own(std::vector<Check> checks) {
   std::vector<OwnedCheck> owned;
-  std::ranges::transform(checks, std::back_inserter(owned),
-                         [](const Check& check) { return OwnedCheck{{}, check}; });
+  owned.reserve(checks.size());
+  for (Check& check : checks) owned.push_back({{}, std::move(check)});
   return owned;
 }
 
@@ -60,14 +60,26 @@ std::optional<Standing> before_work(const RunState& state, TaskIndex task) {
   return std::nullopt;
 }
 
-Standing at_landing(const RunState& state, const Attempt& attempt) {
+Standing at_landing(const RunState& state, TaskIndex task) {
+  const Attempt& attempt = state.tasks[task].attempts.back();
   if (!state.plan->uses_worktrees() || !attempt.landed().empty()) return {};
+  const Branch& branch = state.branch;
   const StepRecord* merge = attempt.last(Role::merge);
-  if (merge == nullptr) return {Role::merge, state.branch.tip()};
-  if (!merge->result.succeeded()) return {.refuted_by = merge};
+  if (merge == nullptr) return {Role::merge, branch.end_of_line()};
   const std::string& candidate = merge->result.commit;
-  return at_gate(attempt, Role::landing_gate, candidate, attempt.landing_gate)
-      .value_or(Standing{Role::land, candidate});
+  Standing standing = merge->result.succeeded()
+                          ? at_gate(attempt, Role::landing_gate, candidate, attempt.landing_gate)
+                                .value_or(Standing{Role::land, candidate})
+                          : Standing{.refuted_by = merge};
+  if (standing.refuted_by != nullptr) {
+    // It may be the fault of a candidate beneath it, so a failure counts only once all of those have landed.
+    if (branch.may_yet_land(merge->commit)) return {.needs = Role::land, .awaits_line = true};
+    if (branch.holds(merge->commit)) return standing;
+  } else if (branch.is_in_line(state.graph.id(task))) {
+    standing.awaits_line = standing.needs == Role::land && merge->commit != branch.tip();
+    return standing;
+  }
+  return {Role::merge, branch.end_of_line()};
 }
 
 }  // namespace
@@ -75,7 +87,7 @@ Standing at_landing(const RunState& state, const Attempt& attempt) {
 Standing standing_of(const RunState& state, TaskIndex task) {
   const TaskSpec& spec = state.spec(task);
   const Attempt& attempt = state.tasks[task].attempts.back();
-  if (auto standing = before_work(state, task)) return *standing;
+  if (auto standing = before_work(state, task)) return std::move(*standing);
 
   const StepRecord* executor = attempt.last(Role::executor);
   if (executor == nullptr) return {Role::executor, state.plan->uses_worktrees() ? attempt.checkpoint() : ""};
@@ -90,7 +102,7 @@ Standing standing_of(const RunState& state, TaskIndex task) {
     if (review->result.verdict->outcome != Outcome::pass) return {.refuted_by = review};
   }
   if (spec.approve && !attempt.is_approved) return {.needs_approval = true};
-  return at_landing(state, attempt);
+  return at_landing(state, task);
 }
 
 bool needs_approval(const RunState& state, TaskIndex task) {
@@ -100,9 +112,11 @@ bool needs_approval(const RunState& state, TaskIndex task) {
 
 std::vector<TaskIndex> gated_at_landing(const RunState& state, TaskIndex task) {
   const Attempt& attempt = state.tasks[task].attempts.back();
-  if (attempt.landings_before == state.branch.landings.size() || !attempt.landed().empty()) return {};
+  const auto since = std::span(state.branch.landings).subspan(attempt.landings_before);
+  const auto ahead = state.branch.ahead_of(state.graph.id(task));
+  if ((since.empty() && ahead.empty()) || !attempt.landed().empty()) return {};
   std::vector gated{task};
-  for (const Landing& landing : state.branch.landings | std::views::drop(attempt.landings_before)) {
+  for (const Landing& landing : std::array{since, ahead} | std::views::join) {
     if (const auto other = state.graph.find(landing.task)) gated.push_back(*other);
   }
   return gated;
@@ -125,7 +139,8 @@ std::vector<OwnedCheck> landing_gate_of(const RunState& state, TaskIndex task) {
     for (const TaskIndex owner : gated_at_landing(state, task)) {
       const TaskSpec& spec = state.spec(owner);
       const Attempt* theirs = state.tasks[owner].current();
-      if (owner != task && (theirs == nullptr || theirs->landed().empty())) continue;
+      const bool has_landed = theirs != nullptr && !theirs->landed().empty();
+      if (owner != task && !has_landed && !state.branch.is_in_line(spec.id)) continue;
       for (const Check& check : state.plan->gate_of(spec)) {
         if (check.holdout.empty() == open && !is_listed(spec, check))
           checks.push_back({owner == task ? "" : spec.id, check});

@@ -16,6 +16,8 @@ struct Standing {
   bool is_last_check = true;
   const StepRecord* refuted_by = nullptr;  ///< The step that failed the attempt.
   bool needs_approval = false;
+  bool awaits_line =
+      false;  ///< Nothing is to be done for it until those ahead of it have landed, or dropped out.
 
   [[nodiscard]] bool proven() const { return !needs && refuted_by == nullptr && !needs_approval; }
 };
@@ -26,7 +28,8 @@ struct Standing {
 /// Whether a person's word is all that keeps the task from landing, or from being done.
 [[nodiscard]] bool needs_approval(const RunState& state, TaskIndex task);
 
-/// The task and those that landed since its base; none if the tip is still its base.
+/// The task, those that landed since its base, and those ahead of it in the line; none if there are no
+/// others.
 [[nodiscard]] std::vector<TaskIndex> gated_at_landing(const RunState& state, TaskIndex task);
 
 /// What the candidate of the task's latest merge has to pass.

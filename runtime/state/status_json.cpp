@@ -175,14 +175,25 @@ void write_metrics_fields(JsonWriter& json, const RunState& state, const Metrics
 
 std::string status_json(const RunState& state) {
   std::string text;
+  stream_status_json(state, [&](std::string_view piece) { text += piece; });
+  return text;
+}
+
+void stream_status_json(const RunState& state, const std::function<void(std::string_view)>& take) {
+  constexpr std::size_t piece_bytes = 65536;
+  std::string text;
   JsonWriter json(text);
   json.object([&] {
     write_run_fields(json, state);
     json.key("metrics").object([&] { write_metrics_fields(json, state, Metrics::of(state)); });
-    json.key("tasks").objects(state.graph.tasks(),
-                              [&](TaskIndex task) { write_task_fields(json, state, task); });
+    json.key("tasks").objects(state.graph.tasks(), [&](TaskIndex task) {
+      write_task_fields(json, state, task);
+      if (text.size() < piece_bytes) return;
+      take(text);
+      text.clear();
+    });
   });
-  return text + '\n';
+  take(text + '\n');
 }
 
 }  // namespace tgrun

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 
 #include "runtime/json/json_writer.hpp"
@@ -17,5 +18,8 @@ void write_metrics_fields(JsonWriter& json, const RunState& state, const Metrics
 
 /// The run with all its tasks, on one line.
 [[nodiscard]] std::string status_json(const RunState& state);
+
+/// The same in pieces, since the whole takes about a kilobyte a task.
+void stream_status_json(const RunState& state, const std::function<void(std::string_view)>& take);
 
 }  // namespace tgrun

@@ -10,9 +10,12 @@ namespace {
 
 using enum TaskStatus;
 
+[[gnu::noinline]] Result<> refuse(std::string_view why) {
+  return cannot_go_on(std::string(why));
+}
+
 Result<> require(bool holds, std::string_view otherwise) {
-  if (holds) return {};
-  return cannot_go_on(std::string(otherwise));
+  return holds ? Result<>() : refuse(otherwise);
 }
 
 std::string_view what_is_lacking(const Standing& standing) {
@@ -43,8 +46,8 @@ void reset_counts(TaskState& task) {
   task.has_vacuous_check = false;
 }
 
-/// The checks of a gate share a slot, and a landing holds the tip. When the task stops it loses both, so a
-/// gate or a landing that is part of the way starts again.
+/// The checks of a gate share a slot, and a landing has a place in the line. When the task stops it loses
+/// both, so a gate or a landing that is part of the way starts again.
 void forget_unfinished_checks(RunState& state, TaskIndex task) {
   if (!state.plan->uses_worktrees() || state.tasks[task].open_attempt() == nullptr) return;
   Attempt& attempt = state.tasks[task].attempts.back();
@@ -52,6 +55,7 @@ void forget_unfinished_checks(RunState& state, TaskIndex task) {
   if (needs == Role::base_check) state.branch.base_checks_passed = 0;
   if (needs == Role::gate) attempt.proof_from = attempt.steps.size();
   if (needs && is_landing(*needs)) attempt.landing_from = attempt.steps.size();
+  state.branch.drop_from_line(state.graph.id(task));
 }
 
 /// Each call checks all that it must before it changes anything.
@@ -87,11 +91,11 @@ class Transition {
     TGRUN_TRY(require(step.check == standing.check.check.run, "that is not the next check of its gate"));
     TGRUN_TRY(
         require(step.commit == standing.commit, "that is not the commit which the step has to work on"));
-    TGRUN_TRY(require(step.role != Role::land || attempt().last(Role::merge)->commit == state_.branch.tip(),
-                      "the tip has moved since its merge"));
+    TGRUN_TRY(require(!standing.awaits_line, "those ahead of it have not landed"));
     state_.last_dispatch = step.dispatch;
     state_.work_has_started |= step.role == Role::executor;
     if (step.role == Role::checkpoint) attempt().landings_before = state_.branch.landings.size();
+    if (step.role == Role::merge) attempt().landing_from = attempt().steps.size();
     attempt().steps.push_back({.role = step.role,
                                .dispatch = step.dispatch,
                                .worker = step.worker,
@@ -370,8 +374,15 @@ class Transition {
         if (!task_.has_vacuous_check) task_.seen_red.push_back(step.check.run);
         break;
       case Role::executor: task_.supplied.clear(); break;
-      case Role::merge: attempt().landing_gate = landing_gate_of(state_, index_); break;
-      case Role::land: state_.branch.landings.push_back({spec().id, step.commit}); break;
+      case Role::merge:
+        attempt().landing_gate = landing_gate_of(state_, index_);
+        if (result.succeeded() && step.commit == state_.branch.end_of_line())
+          state_.branch.line.push_back({spec().id, result.commit});
+        break;
+      case Role::landing_gate:
+        if (!result.succeeded()) state_.branch.drop_from_line(spec().id);
+        break;
+      case Role::land: state_.branch.land_first(); break;
       default: break;
     }
   }
@@ -411,7 +422,7 @@ class Transition {
   }
 
   [[nodiscard]] Result<> require_contract(std::string_view contract) const {
-    return require(contract == task_.contract.text(), "the contract is not the plan's");
+    return require(task_.contract.is_written_as(contract), "the contract is not the plan's");
   }
 
   [[nodiscard]] Result<> require_running(Role role, DispatchId dispatch) const {
@@ -436,6 +447,7 @@ Result<> evolve_task(RunState& state, TaskIndex task, const Event& event) {
 void discard_work(RunState& state, TaskIndex task) {
   Attempt& attempt = state.tasks[task].attempts.back();
   attempt.status = Attempt::Status::discarded;
+  state.branch.drop_from_line(state.graph.id(task));
   attempt.ended_seq = state.seq + 1;
   reset_counts(state.tasks[task]);
   if (state.graph.status(task) <= done) state.graph.set_status(task, pending);
@@ -452,6 +464,7 @@ void discard_proof(RunState& state, TaskIndex task) {
   attempt.ended_seq = 0;
   attempt.is_approved = false;
   attempt.proof_from = attempt.landing_from = attempt.steps.size();
+  state.branch.drop_from_line(state.graph.id(task));
   reset_counts(state.tasks[task]);
   if (state.graph.status(task) == done) state.graph.set_status(task, pending);
 }

@@ -86,6 +86,7 @@ std::optional<Usage> CallbackStep::usage() const {
 
 Result<StepEnd> CallbackStep::conclude(const ProcessResult& /*process*/) {
   constexpr std::size_t max_evidence_bytes = 2000;
+  constexpr std::size_t max_failure_bytes = 300;
   const Role role = order().step.role;
   const std::string text =
       Redactor(setting().precautions->redacted()).whole(said_ ? *said_ : said_.error().message);
@@ -94,6 +95,7 @@ Result<StepEnd> CallbackStep::conclude(const ProcessResult& /*process*/) {
   (said_ || is_check(role) ? result.output : result.errors) = excerpt(text, event_excerpt_bytes);
   if (!text.empty()) TGRUN_TRY(write_log(said_ || is_check(role) ? files().output : files().errors, text));
   if (!order().check.holdout.empty()) result.output.clear();
+  if (!said_ && order().check.holdout.empty()) result.failure = headline(text, max_failure_bytes);
   if (verdict_ && result.succeeded() && (verdict_->outcome == Outcome::fail || !trim(text).empty()))
     result.verdict = {verdict_->outcome, excerpt(text, max_evidence_bytes)};
   if (role != Role::executor) return leave(std::move(result));

@@ -20,7 +20,13 @@ class Performance : public std::enable_shared_from_this<Performance> {
         pass_stop_on_(stop_.terminate, [this] { ender_.request_stop(); }) {}
 
   void begin() {
-    threads_.brief->post([self = shared_from_this()] { self->prepare(); });
+    if (step_->is_quick()) {
+      prepare();
+    } else {
+      (step_->is_in_process() ? threads_.lasting : threads_.brief)->post([self = shared_from_this()] {
+        self->prepare();
+      });
+    }
   }
 
   void look_soon() {
@@ -47,7 +53,7 @@ class Performance : public std::enable_shared_from_this<Performance> {
       report_news();
       is_running_ = true;
       std::holds_alternative<ProcessSpec>(*start) ? launch(std::get<ProcessSpec>(*start))
-                                                  : call(std::get<Step::InProcess>(std::move(*start)));
+                                                  : call(std::get<Step::InProcess>(*start));
     }
   }
 
@@ -59,18 +65,16 @@ class Performance : public std::enable_shared_from_this<Performance> {
         listeners_.news(StepPlaced{step_->dispatch(), std::move(node), std::move(job)});
       };
     }
-    threads_.launcher->launch(spec, {ender_.get_token(), stop_.kill},
-                              [self = shared_from_this()](const ProcessResult& result) {
-                                self->threads_.brief->post([self, result] { self->conclude(result); });
-                              });
+    threads_.launcher->launch(
+        spec, {ender_.get_token(), stop_.kill}, [self = shared_from_this()](const ProcessResult& result) {
+          self->step_->is_quick() ? self->conclude(result)
+                                  : self->threads_.brief->post([self, result] { self->conclude(result); });
+        });
   }
 
-  void call(Step::InProcess work) {
-    threads_.lasting->post([self = shared_from_this(), work = std::move(work)] {
-      if (!self->ender_.stop_requested()) work(self->ender_.get_token());
-      self->conclude(
-          {.end = self->ender_.stop_requested() ? ProcessResult::End::stopped : ProcessResult::End::ran});
-    });
+  void call(const Step::InProcess& work) {
+    if (!ender_.stop_requested()) work(ender_.get_token());
+    conclude({.end = ender_.stop_requested() ? ProcessResult::End::stopped : ProcessResult::End::ran});
   }
 
   void look() {

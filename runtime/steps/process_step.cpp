@@ -19,6 +19,13 @@ ProcessStep::ProcessStep(StepOrder step_order, const StepSetting& setting)
       files_(setting.folder.step_files(order().spec().id, order().step.dispatch, order().step.role)),
       is_sandboxed_(setting.precautions->has_sandbox() && wants_sandbox(order())) {}
 
+bool ProcessStep::is_quick() const {
+  constexpr std::size_t max_reports = 8;
+  const bool calls_git = order().plan->uses_worktrees() || !order().first_checkpoint.empty();
+  return !calls_git && !is_sandboxed_ && !setting().cluster && order().step.worker.empty() &&
+         !order().is_callback() && order().spec().deps.size() <= max_reports;
+}
+
 Result<> ProcessStep::enter(const StopTokens& stop) {
   site_ = TGRUN_TRY(setting().workspace->enter(order(), stop, [&](const Site& site) {
     site_ = site;

@@ -17,6 +17,7 @@ class ProcessStep : public Step {
  public:
   ProcessStep(StepOrder order, const StepSetting& setting);
 
+  [[nodiscard]] bool is_quick() const override;
   void clean_up() override;
 
  protected:

@@ -30,7 +30,7 @@ struct StepSetting {
   std::optional<Cluster> cluster;  ///< If the steps run on one.
 };
 
-/// The work of one dispatch, before and after its process. Both halves block, so no actor calls them.
+/// The work of one dispatch, before and after its process. Both halves may block, unless `is_quick`.
 /// An error of the kind `cannot_go_on` is the store's and stops the run; any other loses the step.
 class Step {
  public:
@@ -44,6 +44,9 @@ class Step {
   virtual ~Step() = default;
 
   [[nodiscard]] static std::unique_ptr<Step> of(StepOrder order, const StepSetting& setting);
+
+  /// Whether both halves only touch a few small files, which takes less time than handing them to a thread.
+  [[nodiscard]] virtual bool is_quick() const { return false; }
 
   [[nodiscard]] virtual Result<Start> prepare(const StopTokens& stop) = 0;
 
@@ -70,6 +73,7 @@ class Step {
   /// Called last, however the step ended.
   virtual void clean_up() {}
 
+  [[nodiscard]] bool is_in_process() const { return order_.is_callback(); }
   [[nodiscard]] DispatchId dispatch() const { return order_.step.dispatch; }
   [[nodiscard]] StepEnd lost(Fault fault) const;
 

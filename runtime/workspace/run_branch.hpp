@@ -7,7 +7,7 @@
 
 // A run's line of commits: its base, a commit for each task, and the tip.
 //
-// One task at a time holds the tip (see Scheduler). Its work is merged into a candidate, which is gated
+// A task's work is merged into a candidate (see Branch for the line that these form), which is gated
 // unless its tree is the one that was gated already. Then the intent is synced to the log, the ref is moved,
 // and the end is logged. The log is the truth: a resume puts the ref where the log has it, so a move that was
 // cut off from its event is taken back and made again, and nothing lands twice.

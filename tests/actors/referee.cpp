@@ -22,6 +22,7 @@ void Referee::logged(const Event& event) {
   if (event.task.empty()) return;
   Task& task = tasks_.at(event.task);
   if (event.as<NoteAdded>() != nullptr) return;
+  task.has_begun = true;
   task.ended = task.is_put_aside || event.as<TaskDone>() != nullptr || event.as<TaskFailed>() != nullptr ||
                event.as<TaskBlocked>() != nullptr ||
                (task.ended && !task.done && event.as<WorkDiscarded>() != nullptr);
@@ -38,11 +39,12 @@ void Referee::logged(const Event& event) {
     expect(step->worker.empty() || event.ts >= provider_busy_until_,
            event.task + " does not wait for the provider");
     if (step->role == Role::checkpoint) task.landings_before = landed_.size();
-    if (step->role == Role::merge) task.green_at_landing.clear();
+    if (step->role == Role::land) task.candidate = step->commit;
   }
   if (const auto* step = event.as<StepFinished>(); step != nullptr && step->role == Role::land) {
     expect(!std::exchange(task.has_landed, true), event.task + " lands twice");
     landed_.push_back(event.task);
+    tip_ = task.candidate;
   }
   if (const auto* step = event.as<StepFinished>()) task.executor_logged |= step->role == Role::executor;
   if (event.as<TaskDone>() != nullptr) {
@@ -135,7 +137,26 @@ void Referee::launched(const Launch& launch) {
   }
 }
 
-void Referee::tip_moved(const std::string& id) {
+void Referee::came_to_rest() {
+  if (is_paused_ || running_.size() == max_workers_) return;
+  for (const auto& [id, task] : tasks_) {
+    const bool needs_only_a_place = !task.has_begun && task.spec->locks.empty() && task.spec->prompt.empty();
+    expect(!needs_only_a_place ||
+               !std::ranges::all_of(task.spec->deps,
+                                    [&](const std::string& other) { return tasks_.at(other).done; }),
+           id + " is kept waiting though a worker is free");
+  }
+}
+
+void Referee::lost_power(Referee earlier) {
+  earlier.violations_ = std::move(violations_);
+  earlier.running_.clear();
+  earlier.synced();
+  *this = std::move(earlier);
+}
+
+void Referee::tip_moved(const std::string& id, const std::string& commit) {
+  expect(parents_[commit] == tip_, id + " lands a commit that does not lie on the tip");
   Task& task = tasks_.at(id);
   task.moved_tip = true;
   expect(task.start_seq <= synced_, id + " moves the tip before its intent is synced");
@@ -143,7 +164,7 @@ void Referee::tip_moved(const std::string& id) {
     if (!tasks_.at(landed_[since]).has_landed) continue;
     for (const TaskSpec* spec : {task.spec, tasks_.at(landed_[since]).spec}) {
       for (const Check& check : spec->validation) {
-        expect(task.green_at_landing.contains(check.run),
+        expect(green_on_[commit].contains(check.run),
                id + " lands a tree that did not pass the gate of " + spec->id);
       }
     }
@@ -155,7 +176,7 @@ void Referee::ended(const Launch& launch, bool is_good) {
   Task& task = tasks_.at(launch.task);
   if (launch.role == Role::executor) task.worked = is_good;
   if (launch.role == Role::reviewer) task.approved = is_good;
-  if (launch.role == Role::landing_gate && is_good) task.green_at_landing.insert(launch.command);
+  if (launch.role == Role::landing_gate && is_good) green_on_[launch.commit].insert(launch.command);
   if (launch.role != Role::gate) return;
   task.green_checks.erase(launch.command);
   if (is_good) task.green_checks.insert(launch.command);

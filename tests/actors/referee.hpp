@@ -19,6 +19,7 @@ class Referee {
     std::string slot;
     std::string command;
     std::string owner;  ///< At landing, the task whose check it is.
+    std::string commit;
   };
 
   Referee(std::shared_ptr<const Plan> plan, std::size_t max_workers);
@@ -27,7 +28,12 @@ class Referee {
   void synced() { synced_ = written_; }
   void launched(const Launch& launch);
   void ended(const Launch& launch, bool is_good);
-  void tip_moved(const std::string& id);
+  void merged(const std::string& candidate, const std::string& onto) { parents_[candidate] = onto; }
+  void tip_moved(const std::string& id, const std::string& commit);
+  /// Nothing can happen until a process ends, and none has been told to.
+  void came_to_rest();
+  /// Takes up what it knew when the disk last kept a write. Its violations stay.
+  void lost_power(Referee earlier);
   void answered();
 
   [[nodiscard]] bool is_paused() const { return is_paused_; }
@@ -43,6 +49,7 @@ class Referee {
     bool done = false;
     bool ended = false;
     bool executor_logged = false;
+    bool has_begun = false;
     bool asks = false;
     bool has_consent = false;
     bool is_put_aside = false;  ///< Cancelled or skipped.
@@ -55,7 +62,8 @@ class Referee {
     std::set<std::string> green_checks;
     // For landing.
     std::size_t landings_before = 0;
-    std::set<std::string> green_at_landing;
+
+    std::string candidate;
     bool moved_tip = false;
   };
 
@@ -71,6 +79,9 @@ class Referee {
   std::map<std::string, Task> tasks_;
   std::map<std::string, Launch> running_;
   std::vector<std::string> landed_;
+  std::string tip_ = "base";  ///< As the log has it.
+  std::map<std::string, std::string> parents_;
+  std::map<std::string, std::set<std::string>> green_on_;  ///< The checks that passed on each candidate.
   std::uint64_t written_ = 0;
   std::uint64_t synced_ = 0;
   std::vector<std::string> violations_;

@@ -11,14 +11,15 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 
-/// TGRUN_SEEDS asks for a longer search.
-std::uint64_t seed_count() {
-  return std::stoull(own_variable("TGRUN_SEEDS").value_or("500"));
-}
+constexpr int shards = 4;
 
-TEST(Simulation, EveryPromiseHoldsForEverySeed) {
+class Seeds : public ::testing::TestWithParam<int> {};
+INSTANTIATE_TEST_SUITE_P(Simulation, Seeds, ::testing::Range(0, shards));
+
+TEST_P(Seeds, EveryPromiseHolds) {
+  const std::uint64_t count = std::stoull(own_variable("TGRUN_SEEDS").value_or("2000"));
   std::map<std::string, int> tally;
-  for (std::uint64_t seed = 1; seed <= seed_count(); ++seed) {
+  for (auto seed = static_cast<std::uint64_t>(GetParam()); seed < count; seed += shards) {
     Simulator simulator(seed);
     simulator.run();
     ASSERT_THAT(simulator.violations(), IsEmpty()) << "seed " << seed << '\n' << simulator.log_text();
@@ -33,6 +34,10 @@ TEST(Simulation, EveryPromiseHoldsForEverySeed) {
                            "task_waiting",
                            "cancel",
                            "full disk",
+                           "failed sync",
+                           "lost tail",
+                           "killed engine",
+                           "landings side by side",
                            "crash of task",
                            "crash of executor",
                            "crash of gate",

@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 
+#include "runtime/state/status_json.hpp"
+#include "runtime/store/event_decoder.hpp"
 #include "runtime/store/event_encoder.hpp"
+#include "runtime/text/ascii.hpp"
 
 namespace tgrun::testing {
 namespace {
@@ -44,6 +47,7 @@ class Simulator::Disk final : public EventLog {
 
   Result<> append(std::span<const Event> events) override {
     for (const Event& event : events) {
+      if (world_->is_dark()) return cannot_go_on("there is no power");
       if (event.seq > 1 && world_->one_in(400)) {
         ++world_->tally_["full disk"];
         return cannot_go_on("the disk is full");
@@ -51,11 +55,20 @@ class Simulator::Disk final : public EventLog {
       world_->log_.push_back(event);
       world_->referee_.logged(event);
       ++world_->tally_[std::string(event.type())];
+      if (world_->one_in(300)) world_->doom();
     }
     return {};
   }
 
   Result<> sync() override {
+    if (world_->doom_) {
+      world_->black_out();
+      return cannot_go_on("there is no power");
+    }
+    if (world_->one_in(300)) {
+      ++world_->tally_["failed sync"];
+      return cannot_go_on("the disk is full");
+    }
     world_->referee_.synced();
     return {};
   }
@@ -70,8 +83,10 @@ class Simulator::Machine final : public Launcher {
 
   void launch(const ProcessSpec& spec, const StopTokens& stop, Done done) override {
     const std::string slot = variable(spec, "TGRUN_SLOT");
-    const auto [task, role] = world_->roles_.at(static_cast<std::uint32_t>(std::stoul(slot)));
-    const Referee::Launch launch{task, role, slot, spec.argv.back(), variable(spec, "TGRUN_TASK")};
+    Referee::Launch launch = world_->roles_.at(static_cast<std::uint32_t>(std::stoul(slot)));
+    launch.slot = slot;
+    launch.command = spec.argv.back();
+    launch.owner = variable(spec, "TGRUN_TASK");
     world_->referee_.launched(launch);
     world_->processes_.push_back({spec, launch, stop, std::move(done)});
   }
@@ -89,16 +104,18 @@ class Simulator::Folder final : public Workspace {
     const std::string made = commit_of(order);
     if (order.step.role == Role::checkpoint) return StepResult{.output = made, .commit = made, .tree = made};
     if (order.step.role == Role::land) {
-      world_->referee_.tip_moved(order.spec().id);
+      world_->referee_.tip_moved(order.spec().id, order.step.commit);
       return StepResult{};
     }
+    world_->referee_.merged(made, order.step.commit);
     if (order.step.commit == order.base) return StepResult{.commit = made, .tree = order.carried};
     return world_->one_in(5) ? StepResult{.failure = "a conflict"} : StepResult{.commit = made, .tree = made};
   }
 
   Result<Site> enter(const StepOrder& order, const StopTokens& /*stop*/,
                      const RunSetup& /*run_setup*/) override {
-    world_->roles_[order.slot] = {order.spec().id, order.step.role};
+    world_->roles_[order.slot] = {
+        .task = order.spec().id, .role = order.step.role, .commit = order.step.commit};
     return Site{"/"};
   }
 
@@ -183,6 +200,11 @@ void Simulator::run() {
         {.plan = plan_, .resume = log_.empty() ? std::nullopt : std::optional<RunId>("simulated")});
     if (run) play_out(*run);
     const RunOutcome outcome = run ? run->wait() : std::unexpected(run.error());
+    if (doom_) {
+      reboot();
+      continue;
+    }
+    if (outcome) check_replay(*outcome);
     if (outcome && outcome->status() != RunStatus::cancelled) return;
     const std::string cause = outcome ? "cancelled" : outcome.error().message;
     referee_.expect(cause == "cancelled" || cause == "the disk is full" || cause.ends_with("crashed"), cause);
@@ -195,6 +217,9 @@ void Simulator::play_out(const Run& run) {
     now_ += Duration(below(5));
     if (one_in(120)) crash_an_actor();
     if (is_steered_ && one_in(100)) steer_at_random(run);
+    if (one_in(1500)) doom();
+    if (doom_ && one_in(20)) black_out();
+    if (is_dark()) run.kill();
     if (one_in(1500)) {
       ++tally_["cancel"];
       run.cancel();
@@ -216,6 +241,13 @@ bool Simulator::take_a_turn() {
   if (scheduler_->has_job()) choices.insert(choices.end(), 3, [this] { run_an_actor(); });
   if (!step_jobs_.empty()) choices.emplace_back([this] { take(step_jobs_, below(step_jobs_.size()))(); });
   if (!disk_jobs_.empty()) choices.emplace_back([this] { take(disk_jobs_, 0)(); });
+  const auto is_told_to_stop = [](const Process& process) { return process.stop.terminate.stop_requested(); };
+  if (choices.empty() && !processes_.empty() && std::ranges::none_of(processes_, is_told_to_stop))
+    referee_.came_to_rest();
+  const auto gates_a_landing = [](const Process& process) {
+    return process.launch.role == Role::landing_gate;
+  };
+  if (std::ranges::count_if(processes_, gates_a_landing) > 1) ++tally_["landings side by side"];
   if (!processes_.empty()) choices.emplace_back([this] { end_a_process(); });
   if (scheduler_->has_pending_timeout() && (choices.empty() || one_in(20))) {
     choices.emplace_back([this, is_idle = choices.empty()] {
@@ -226,6 +258,31 @@ bool Simulator::take_a_turn() {
   if (choices.empty()) return false;
   choices[below(choices.size())]();
   return true;
+}
+
+void Simulator::doom() {
+  if (!doom_) doom_ = {referee_, log_.size()};
+}
+
+void Simulator::black_out() {
+  if (doom_ && !doom_->at_blackout) doom_->at_blackout = referee_;
+}
+
+void Simulator::reboot() {
+  if (!doom_) return;
+  ++tally_[log_.size() > doom_->events ? "lost tail" : "killed engine"];
+  log_.resize(doom_->events);
+  referee_ = doom_->at_blackout.value_or(referee_);
+  referee_.lost_power(std::move(doom_->referee));
+  doom_.reset();
+}
+
+void Simulator::check_replay(const RunReport& end) {
+  const std::string text = log_text();
+  EventDecoder decoder;
+  RunState state;
+  for (const std::string_view line : split(text, '\n')) must(evolve(state, must(decoder.decode(line))));
+  referee_.expect(status_json(state) == end.json(), "the log replays to another state than the engine had");
 }
 
 void Simulator::run_an_actor() {

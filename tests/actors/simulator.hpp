@@ -15,7 +15,8 @@
 namespace tgrun::testing {
 
 /// The real engine and actors on CAF's test scheduler, in a world whose every choice comes from one seed: the
-/// plan, which actor or job runs next, how each process ends, who crashes, and what the run's owner does.
+/// plan, which actor or job runs next, how each process ends, who crashes, when the power fails, and what the
+/// run's owner does.
 class Simulator {
  public:
   explicit Simulator(std::uint64_t seed);
@@ -42,6 +43,13 @@ class Simulator {
     Launcher::Done done;
   };
 
+  /// The last moment of which the disk will keep anything. The engine goes on unawares until the power fails.
+  struct Doom {
+    Referee referee;
+    std::size_t events = 0;
+    std::optional<Referee> at_blackout;  ///< From then on, the engine only unwinds.
+  };
+
   struct Config : caf::actor_system_config {
     Config() { set("scheduler.policy", caf::atom("testing")); }
   };
@@ -52,6 +60,11 @@ class Simulator {
   [[nodiscard]] Services services();
   [[nodiscard]] bool take_a_turn();
   void play_out(const Run& run);
+  void doom();
+  void black_out();
+  void reboot();
+  [[nodiscard]] bool is_dark() const { return doom_ && doom_->at_blackout; }
+  void check_replay(const RunReport& end);
   void run_an_actor();
   void crash_an_actor();
   void end_a_process();
@@ -73,8 +86,9 @@ class Simulator {
   std::deque<std::function<void()>> step_jobs_;
   std::deque<std::function<void()>> disk_jobs_;
   std::vector<Process> processes_;
-  std::map<std::uint32_t, std::pair<std::string, Role>> roles_;  ///< Who has each slot, and for what.
+  std::map<std::uint32_t, Referee::Launch> roles_;  ///< Who has each slot, and for what.
   std::vector<Event> log_;
+  std::optional<Doom> doom_;
   Timestamp now_;
   std::map<std::string, int> tally_;
 };

@@ -65,6 +65,21 @@ class Jobs(OnCluster):
         for keys in [{"resources": {"cpus": 3}}, {"resources": {"partition": "none"}}, {"timeout": "3h"}]:
             self.assertIn('would not take task "a"', self.run_jobs([job("a", "true", **keys)], "--on", "slurm",
                                                                    "--fresh", expect=2).stderr)
+        self.assertEqual([run["status"] for run in self.json("list")], ["done"])
+
+    def test_a_step_may_call_srun_and_a_suspension_costs_it_no_time(self):
+        self.env["SLURM_STDOUTMODE"] = str(self.root / "elsewhere")
+        script = f'srun true || exit; echo x > "$NOTES/began"; {await_note("go")}'
+        self.plan([{"id": "a", "run": script, "timeout": "6s", "env": {"NOTES": str(self.notes)}}])
+        engine = self.start("plan.yaml", "--on", "slurm")
+        wait_for(lambda: self.note("began"), "the inner srun")
+        number, = self.slurm.queue("%i")
+        self.slurm("scontrol", "suspend", number)
+        time.sleep(9)
+        self.slurm("scontrol", "resume", number)
+        time.sleep(0.5)
+        (self.notes / "go").touch()
+        self.assertEqual(engine.wait(), 0)
 
     def test_time_in_the_queue_counts_against_no_time_out(self):
         self.occupy()

@@ -42,6 +42,11 @@ TEST_F(OwnCode, AnAttemptIsGatedReviewedAndRetriedWithFeedback) {
                                            HasSubstr("too soon"), HasSubstr("said FAIL: of attempt 3")));
 }
 
+TEST_F(OwnCode, ItsErrorIsTheCauseThatTheHostReads) {
+  own.executors["w"] = [](const Job&) { return bad_input("the database is down"); };
+  EXPECT_EQ(task("").cause, "the worker w failed: the database is down");
+}
+
 TEST_F(OwnCode, AReviewerThatThrowsOrGivesNoEvidencePassesNothing) {
   int asked = 0;
   own.reviewers["w"] = [&](const Job&) {

@@ -9,9 +9,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "runtime/process/keeper/child.hpp"
 #include "runtime/process/keeper_protocol.hpp"
 #include "runtime/process/process_table.hpp"
-#include "runtime/process/spawn.hpp"
 
 namespace tgrun::keeper {
 namespace {
@@ -24,17 +24,10 @@ constexpr Duration drain_time = 1s;
 constexpr Duration leftover_grace = 1s;
 constexpr Duration kill_interval = 20ms;
 constexpr Duration kill_patience = 30s;
-constexpr int spool_interval_ms = 50;
+constexpr int look_interval_ms = 50;
 
 constexpr int signal_code_base = 128;
 constexpr int inherited_lock_fd = 63;  // Above those that scripts redirect.
-
-void signal_descendants(int signal) {
-  for (const pid_t pid : descendants_of(::getpid())) {
-    ::kill(pid, signal);
-    if (signal == SIGTERM) ::kill(pid, SIGCONT);  // A stopped process would not see it.
-  }
-}
 
 }  // namespace
 
@@ -77,18 +70,18 @@ bool Custody::lock() {
 }
 
 bool Custody::start() {
-  const Descriptor output = spec_->spools_output ? output_.open_spool() : output_.open_pipe();
+  const Descriptor& output = writing_ends_[0] =
+      spec_->spools_output ? output_.open_spool() : output_.open_pipe();
   const bool apart = !spec_->error_file.empty();
-  const Descriptor errors = apart ? errors_.open_pipe() : Descriptor();
-  if (output && (errors || !apart)) {
-    Spawn spawn(POSIX_SPAWN_SETPGROUP);
-    if (!spec_->input_file.empty()) spawn.open(spec_->input_file.c_str(), O_RDONLY, STDIN_FILENO);
-    spawn.pass(output.get(), STDOUT_FILENO);
-    spawn.pass((apart ? errors : output).get(), STDERR_FILENO);
+  const Descriptor& errors = writing_ends_[1] = apart ? errors_.open_pipe() : Descriptor();
+  const Descriptor input =
+      spec_->input_file.empty() ? Descriptor() : Descriptor::open(spec_->input_file, O_RDONLY);
+  if (output && (errors || !apart) && (input || spec_->input_file.empty())) {
     // The step shares the lock, so that it still holds if the keeper is killed too.
-    if (lock_) spawn.pass(lock_.get(), inherited_lock_fd);
-    spawn.enter(spec_->directory);
-    main_ = spawn.start(spec_->argv.front(), spec_->argv, spec_->environment);
+    main_ = start_child(*spec_, {{input.get(), STDIN_FILENO},
+                                 {output.get(), STDOUT_FILENO},
+                                 {(apart ? errors : output).get(), STDERR_FILENO},
+                                 {lock_.get(), inherited_lock_fd}});
   }
   if (main_ == 0) note_end(End::mishap, errno_message("start a process in", spec_->directory));
   return main_ != 0;
@@ -101,6 +94,7 @@ bool Custody::reap() {
   while ((pid = ::waitpid(-1, &status, WNOHANG | __WALL)) > 0) {
     if (pid != main_) continue;
     main_ = 0;
+    writing_ends_ = {};
     if (WIFSIGNALED(status)) result_.exit.signal = WTERMSIG(status);
     result_.exit.code = WIFSIGNALED(status) ? signal_code_base + WTERMSIG(status) : WEXITSTATUS(status);
   }
@@ -126,9 +120,12 @@ void Custody::wait() {
     const Duration left = std::chrono::ceil<Duration>(*deadline_ - Clock::now());
     timeout_ms = static_cast<int>(std::clamp<Duration>(left, 0ms, 24h).count());
   }
-  if (spec_->spools_output && (timeout_ms < 0 || timeout_ms > spool_interval_ms))
-    timeout_ms = spool_interval_ms;
+  if ((spec_->spools_output || may_be_suspended_) && (timeout_ms < 0 || timeout_ms > look_interval_ms))
+    timeout_ms = look_interval_ms;
+  const auto asleep_since = Clock::now();
   ::poll(sources.data(), sources.size(), timeout_ms);
+  if (const auto slept = Clock::now() - asleep_since; may_be_suspended_ && deadline_ && slept > 1s)
+    *deadline_ += slept;
   output_.empty_spool();
   if (sources[0].revents != 0) hear_engine();
   if (sources[1].revents != 0) hear_signals();
@@ -175,18 +172,31 @@ void Custody::note_end(End end, std::string cause) {
   result_.cause = std::move(cause);
 }
 
+/// To the step's group as one, which also reaches a child that is being forked, and to all others one by one.
+void Custody::signal_all(int signal) const {
+  auto targets = descendants_of(::getpid());
+  if (main_ != 0) {
+    std::erase_if(targets, [&](pid_t pid) { return ::getpgid(pid) == main_; });
+    targets.push_back(-main_);
+  }
+  for (const pid_t target : targets) {
+    ::kill(target, signal);
+    if (signal == SIGTERM) ::kill(target, SIGCONT);  // A stopped process would not see it.
+  }
+}
+
 void Custody::terminate_all(Duration grace) {
   if (phase_ > Phase::draining) return;
   phase_ = Phase::terminating;
   deadline_ = Clock::now() + grace;
-  signal_descendants(SIGTERM);
+  signal_all(SIGTERM);
 }
 
 /// Repeated until no child is left, since a process may fork between the look and the kill.
 void Custody::kill_all() {
   if (std::exchange(phase_, Phase::killing) != Phase::killing) give_up_at_ = Clock::now() + kill_patience;
   deadline_ = Clock::now() + kill_interval;
-  signal_descendants(SIGKILL);
+  signal_all(SIGKILL);
 }
 
 }  // namespace tgrun::keeper

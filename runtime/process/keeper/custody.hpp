@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <chrono>
 
 #include "runtime/process/keeper/capture.hpp"
@@ -12,6 +13,9 @@ class Custody {
  public:
   /// `signals` is a signalfd for SIGCHLD and the signals that ask the keeper to end.
   Custody(const ProcessSpec& spec, const Descriptor& engine, const Descriptor& signals);
+
+  /// For a job, which Slurm may stop and let go on: the time between does not count against the time-out.
+  void discount_suspensions() { may_be_suspended_ = true; }
 
   [[nodiscard]] ProcessResult run();
 
@@ -30,6 +34,7 @@ class Custody {
   void hear_signals();
   [[nodiscard]] bool meet_deadline();
   void note_end(ProcessResult::End end, std::string cause = {});
+  void signal_all(int signal) const;
   void terminate_all(Duration grace);
   void kill_all();
 
@@ -38,12 +43,15 @@ class Custody {
   const Descriptor* signals_;
   Capture output_;
   Capture errors_;
+  std::array<Descriptor, 2>
+      writing_ends_;  ///< Kept until the step's exit, so that it wakes the keeper once and not thrice.
   Descriptor lock_;
   pid_t main_ = 0;
   Phase phase_ = Phase::running;
   std::optional<Clock::time_point> deadline_;
   Clock::time_point give_up_at_;
   ProcessResult result_;
+  bool may_be_suspended_ = false;
   bool engine_gone_ = false;
   bool must_retire_ = false;
 };

@@ -16,11 +16,14 @@ namespace {
 using tgrun::Descriptor;
 
 Descriptor watch_signals() {
-  std::ignore = std::signal(SIGXFSZ, SIG_IGN);
+  // What is ignored here would be so for the steps.
+  for (int signal = 1; signal < NSIG; ++signal) std::ignore = std::signal(signal, SIG_DFL);
   sigset_t signals;
   sigemptyset(&signals);
   for (const int signal : {SIGCHLD, SIGTERM, SIGINT, SIGHUP}) sigaddset(&signals, signal);
-  sigprocmask(SIG_BLOCK, &signals, nullptr);
+  sigset_t blocked = signals;
+  for (const int signal : {SIGXFSZ, SIGPIPE}) sigaddset(&blocked, signal);  // A write fails instead.
+  sigprocmask(SIG_BLOCK, &blocked, nullptr);
   return Descriptor(signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK));
 }
 

@@ -36,6 +36,8 @@ void add_job_variables(std::vector<std::string>& environment) {
     });
     environment.emplace_back(text);
   }
+  // The keeper holds all of the job, so a step's own srun would otherwise wait for ever.
+  environment.emplace_back("SLURM_OVERLAP=1");
 }
 
 std::string job_variable(const char* name) {
@@ -66,7 +68,9 @@ ProcessResult keep_while_wanted(const ProcessSpec& spec, const std::string& file
            (::access(file.c_str(), F_OK) == 0 || (errno != ENOENT && errno != ESTALE)))
       std::condition_variable_any().wait_for(lock, stop, 1s, [] { return false; });
   });
-  return Custody(spec, engine, signals).run();
+  Custody custody(spec, engine, signals);
+  custody.discount_suspensions();
+  return custody.run();
 }
 
 }  // namespace

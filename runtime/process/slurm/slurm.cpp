@@ -38,8 +38,9 @@ std::vector<std::string> Slurm::environment() {
   const bool is_in_a_job = own_variable("SLURM_JOB_ID").has_value();
   auto entries = Environment().entries();
   std::erase_if(entries, [&](const std::string& entry) {
-    // The defaults of squeue and scancel could hide a job from them, and a label would spoil what one prints.
-    if (entry.starts_with("SQUEUE_") || entry.starts_with("SCANCEL_") || entry.starts_with("SLURM_LABELIO="))
+    // The defaults of squeue and scancel could hide a job from them, and those of srun what a job prints.
+    if (std::ranges::any_of(std::array{"SQUEUE_", "SCANCEL_", "SLURM_LABELIO=", "SLURM_STD"},
+                            [&](const char* start) { return entry.starts_with(start); }))
       return true;
     return is_in_a_job && entry.starts_with("SLURM") &&
            std::ranges::none_of(wishes, [&](const char* wish) { return entry.starts_with(wish); });

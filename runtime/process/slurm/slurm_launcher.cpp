@@ -1,8 +1,10 @@
 #include "runtime/process/slurm/slurm_launcher.hpp"
 
 #include <algorithm>
+#include <condition_variable>
 #include <csignal>
 #include <future>
+#include <mutex>
 
 #include <fmt/format.h>
 
@@ -41,6 +43,7 @@ class Submitted {
     TGRUN_TRY(remove_tree(order_.path()));
     // Without a result, nothing says that the job has gone with its srun.
     if (!result) TGRUN_TRY(slurm_->end_jobs(spec_->job->name));
+    if (place_.empty()) pause_after_refusal(stop.terminate);
     ProcessResult ended = result.value_or(ProcessResult());
     ended.end = End::stopped;
     return stop.terminate.stop_requested() || stop.kill.stop_requested() ? ended
@@ -81,6 +84,13 @@ class Submitted {
       ender_.request_stop();
     }
     return srun.get();
+  }
+
+  /// Or a partition that is closed for a moment would use up all of a task's tries.
+  static void pause_after_refusal(const std::stop_token& stop) {
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    std::condition_variable_any().wait_for(lock, stop, 15s, [] { return false; });
   }
 
   std::string read_output() {

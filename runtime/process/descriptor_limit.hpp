@@ -1,0 +1,14 @@
+#pragma once
+
+#include <sys/types.h>
+
+namespace tgrun {
+
+/// Each running step takes a descriptor, and the usual soft limit is 1,024. For tgrun's own program: the
+/// library leaves the limits of its host alone.
+void raise_descriptor_limit();
+
+/// Gives a child the limit from before, which programs that use `select` depend on.
+void restore_descriptor_limit(pid_t child);
+
+}  // namespace tgrun

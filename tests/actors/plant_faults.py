@@ -1,0 +1,53 @@
+#!/usr/bin/env python3
+"""Plants one fault at a time in a copy of the engine, and fails unless the simulator's referee names each."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+COPY = ROOT / "build/planted"
+
+# The file, its right text, the wrong one, and what the referee has to say. `evolve` refuses none of these.
+FAULTS = [
+    ("actors/orchestrator.cpp", "? awaiting_write_ : awaiting_sync_", "? awaiting_write_ : awaiting_write_",
+     "before its (start|intent) is synced"),
+    ("runtime/state/standing.cpp", "!ran.empty() && !ran.back()->result.succeeded()", "false",
+     "without a green gate|on red work|did not pass the gate"),
+    ("runtime/state/standing.cpp", " && !state.branch.is_in_line(spec.id)", "", "did not pass the gate"),
+    ("runtime/state/scheduler.cpp", "if (taken == spec.locks.end())", "if (true)", "shares a lock"),
+    ("runtime/state/scheduler.cpp", "(granted_ > 0 && !state.base_is_cleared())", "granted_ > 1",
+     "though a worker is free"),
+]
+
+
+def simulate():
+    subprocess.run(["cmake", "--build", COPY / "build", "--target", "actor_tests", "-j", str(os.cpu_count())],
+                   check=True, stdout=subprocess.DEVNULL)
+    return subprocess.run([COPY / "build/actor_tests", "--gtest_filter=*EveryPromiseHolds/0"], text=True,
+                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+
+
+def main():
+    shutil.copytree(ROOT, COPY, dirs_exist_ok=True, copy_function=shutil.copy,
+                    ignore=shutil.ignore_patterns("build", ".git", "node_modules"))
+    subprocess.run(["cmake", "-G", "Ninja", "-S", COPY, "-B", COPY / "build", "-DTGRUN_TESTS=ON"], check=True,
+                   stdout=subprocess.DEVNULL)
+    missed = 0
+    for name, right, wrong, complaint in FAULTS:
+        text = (COPY / name).read_text()
+        assert text.count(right) == 1, f"{name} no longer has: {right}"
+        (COPY / name).write_text(text.replace(right, wrong))
+        result = simulate()
+        (COPY / name).write_text(text)
+        said = re.search(f'after event [^"]*({complaint})[^"]*', result.stdout)
+        missed += said is None
+        print(f"{name}: {said[0] if said else 'NOT CAUGHT'}", flush=True)
+    return missed
+
+
+if __name__ == "__main__":
+    sys.exit(main())
