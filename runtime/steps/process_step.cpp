@@ -131,7 +131,7 @@ Result<> ProcessStep::write_log(const Path& file, std::string_view text) const {
 
 Result<> ProcessStep::log_changes(const StepOrder& order, const StopTokens& stop,
                                   const std::function<Result<>(const Path& patch)>& read) const {
-  const TemporaryFile unredacted(setting().folder.scratch() / files_.diff.filename());
+  const TemporaryFile unredacted(setting().folder.scratch() / Path(files_.diff).filename());
   TGRUN_TRY(setting().workspace->write_changes(order, unredacted.path(), stop));
   if (read) TGRUN_TRY(read(unredacted.path()));
   return write_log(files_.diff, TGRUN_TRY(read_excerpt(unredacted.path(), max_diff_bytes)));

@@ -14,13 +14,20 @@ using simdjson::dom::element;
 /// Reads the fields of one object, and remembers the first that is missing or of the wrong type.
 class FieldReader {
  public:
-  FieldReader(element object, std::string_view& bad_field) : object_(object), bad_field_(&bad_field) {}
+  FieldReader(element object, std::string_view& bad_field) : bad_field_(&bad_field) {
+    simdjson::dom::object members;
+    if (object.get(members) != simdjson::SUCCESS) return;
+    unread_ = members.begin();
+    end_ = members.end();
+  }
 
   template <class T>
   void operator()(std::string_view name, T& value) {
-    element found;
-    const bool is_good =
-        object_.at_key(name).get(found) == simdjson::SUCCESS ? read(found, value) : schema::Omissible<T>;
+    auto member = unread_;
+    while (member != end_ && !member.key_equals(name)) ++member;
+    const bool is_good = member == end_ ? schema::Omissible<T> : read(member.value(), value);
+    // Fields are nearly always asked for in the order in which they were written.
+    if (member == unread_ && member != end_) ++unread_;
     if (!is_good && bad_field_->empty()) *bad_field_ = name;
   }
 
@@ -39,8 +46,7 @@ class FieldReader {
       value = static_cast<T>(number);
       return fits;
     } else if constexpr (NamedEnum<T>) {
-      std::string name;
-      const auto named = read(json, name) ? from_name<T>(name) : std::nullopt;
+      std::string_view name; const auto named = read(json, name) ? from_name<T>(name) : std::nullopt;
       value = named.value_or(T{});
       return named.has_value();
     } else {
@@ -60,7 +66,9 @@ class FieldReader {
   bool read_other(element json, Duration& duration) { return read_as<Duration::rep>(json, duration); }
   bool read_other(element json, Timestamp& time) { return read_as<Duration>(json, time); }
 
-  static bool read_other(element json, std::string& text) {
+  static bool read_other(element json, std::string_view& text) { return json.get(text) == simdjson::SUCCESS; }
+
+static bool read_other(element json, std::string& text) {
     std::string_view view;
     const bool is_good = json.get(view) == simdjson::SUCCESS;
     text = view;
@@ -92,20 +100,21 @@ class FieldReader {
     return is_good;
   }
 
-  element object_;
+  simdjson::dom::object::iterator unread_;
+ simdjson::dom::object::iterator end_;
   std::string_view* bad_field_;
 };
 
 template <class... Bodies>
 bool choose_type(std::variant<Bodies...>& body, std::string_view type) {
-  return ((type == Bodies::type && (body = Bodies{}, true)) || ...);
+  return ((type == Bodies::type && (body.template emplace<Bodies>(), true)) || ...);
 }
 
 Result<Event> read_event(element json) {
   std::string_view bad_field;
   FieldReader field(json, bad_field);
   Event event;
-  std::string type;
+  std::string_view type;
   std::optional<std::uint32_t> attempt;
   field("seq", event.seq);
   field("ts", event.ts);
@@ -142,13 +151,14 @@ EventDecoder::~EventDecoder() = default;
 
 Result<Event> EventDecoder::decode(std::string_view line) {
   const element json = TGRUN_TRY(parser_->parse(line));
-  // Before all else, since a newer format may differ in all else.
+  auto event = is_sealed(line) ? read_event(json) : cannot_go_on("the line is damaged: its checksum (crc) is wrong");
+  if (event && event->as<RunCreated>() == nullptr) return event;
+  // This outranks any other complaint, since a newer format may differ in all else.
   if (std::uint64_t format = 0; json["format"].get(format) == simdjson::SUCCESS && format > log_format) {
     return cannot_go_on(fmt::format(
         "the log has format {}, which is newer than this tgrun's {}; upgrade tgrun", format, log_format));
   }
-  if (!is_sealed(line)) return cannot_go_on("the line is damaged: its checksum (crc) is wrong");
-  return read_event(json);
+  return event;
 }
 
 Result<Event> EventDecoder::peek(std::string_view line) {

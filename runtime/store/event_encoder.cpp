@@ -72,7 +72,7 @@ void encode_event(const Event& event, std::string& out) {
 }
 
 std::string seal_of(std::string_view body) {
-  return fmt::format(R"(,"crc":"{:08x}"}})",
+  return fmt::format(FMT_COMPILE(R"(,"crc":"{:08x}"}})"),
                      crc32_z(0, reinterpret_cast<const Bytef*>(body.data()), body.size()));
 }
 

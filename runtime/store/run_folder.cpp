@@ -10,7 +10,7 @@ Path RunFolder::feedback(std::string_view task, std::uint32_t attempt) const {
 
 StepFiles RunFolder::step_files(std::string_view task, DispatchId dispatch, Role role) const {
   const std::string stem =
-      fmt::format("{}/{}.{}.{}", logs().native(), task, std::to_underlying(dispatch), name_of(role));
+      fmt::format("{}/logs/{}.{}.{}", root_.native(), task, std::to_underlying(dispatch), name_of(role));
   return {.prompt = stem + ".prompt",
           .output = stem + ".out",
           .errors = stem + ".err",
