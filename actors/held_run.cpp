@@ -26,15 +26,27 @@ Result<HeldRun> open_run(const RunFolder& folder, const Services& services) {
   return HeldRun{folder, std::move(lock), std::move(log), Recorder(std::move(*state), services.clock)};
 }
 
+/// A plan's latest run is the one that goes on, so a new one has to be that even if the clock was set back.
+Timestamp time_for_new_run(const RunRequest& request, const Store& store, Timestamp now) {
+  if (request.plan_file.empty()) return now;
+  for (const RunEntry& entry : store.list()) {
+    if (is_run_of(entry, request)) return std::max(now, entry.created + Duration(1));
+  }
+  return now;
+}
+
 Result<HeldRun> create_run(const RunRequest& request, const Store& store, const Services& services,
                            std::vector<Event>& written) {
   const Origin origin{request.plan_file, request.directory, request.plan->workdir};
   for (const std::string& path : {origin.plan_file, origin.directory, origin.workdir}) {
     if (!is_utf8(path)) return bad_input("the path " + path + " is not UTF-8, so a run cannot record it");
   }
+  const Timestamp created = time_for_new_run(request, store, services.clock());
   HeldRun run = TGRUN_TRY(open_run(TGRUN_TRY(store.create(services.new_run_id())), services));
+  run.recorder = Recorder({}, [created] { return created; });
   TGRUN_TRY(run.recorder.record(Event{RunCreated{.run = run.folder.id(), .origin = origin}}));
   written = run.recorder.take_unwritten();
+  run.recorder = Recorder(run.recorder.take_state(), services.clock);
   TGRUN_TRY(run.log->append(written));
   return run;
 }

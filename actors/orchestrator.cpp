@@ -41,7 +41,7 @@ Orchestrator::Orchestrator(caf::actor_config& config, std::shared_ptr<RunContext
     : Actor(config),
       run_(std::move(run)),
       fails_fast_(policy.fail_fast),
-      recorder_(std::make_shared<Recorder>(std::move(state), run_->services->clock)),
+      recorder_(std::make_shared<Recorder>(std::move(state), run_->services->run_clock)),
       scheduler_(
           std::in_place, recorder_->state(), policy.max_workers,
           [this](std::size_t taken) { return run_->share->take(taken); }, std::move(policy.forecast)) {}
@@ -283,7 +283,7 @@ void Orchestrator::advance(TaskIndex task) {
   if (!state().branch.red_base.empty()) stop({RunStatus::failed, describe_red_base(state())});
   if (!is_stopping() && !is_recalled(task) && !scheduler_->step_back(task)) return;
   while (!is_stopping()) {
-    if (is_recalled(task) || !scheduler_->renew(state(), active_.at(task).grant, run_->services->clock())) {
+    if (is_recalled(task) || !scheduler_->renew(state(), active_.at(task).grant, recorder_->now())) {
       retire(task);  // It comes back through the scheduler, with what it needs next.
       return;
     }
@@ -364,7 +364,7 @@ void Orchestrator::proceed() {
   const bool may_grant = follow_steerings() && !state().is_paused && !closing_;
   bring_back_waiting_tasks();
   while (may_grant && !is_stopping()) {
-    const auto grant = scheduler_->grant(state(), run_->services->clock());
+    const auto grant = scheduler_->grant(state(), recorder_->now());
     record(scheduler_->take_waits());
     if (!grant) break;
     spawn_actor(active_[grant->task] = {.grant = *grant, .slot = run_->share->take_number()});
@@ -392,7 +392,7 @@ bool Orchestrator::awaits_a_provider() {
   const auto wake =
       is_stopping() || closing_ || state().is_paused ? std::nullopt : scheduler_->next_wake(state());
   if (wake && !std::exchange(wake_due_, true)) {
-    const Duration left = *wake - run_->services->clock();
+    const Duration left = *wake - recorder_->now();
     remind(left > Duration() || active_.empty() ? std::clamp(left, least, most) : most, WakeDue{});
   }
   return wake.has_value();
@@ -420,7 +420,7 @@ void Orchestrator::close() {
 void Orchestrator::finish() {
   run_->logger->info("run {} ends as {}", state().id, error_ ? "interrupted" : name_of(state().status));
   if (log_failed_)
-    notify(*run_, {.body = RunEnded{.cause = repair_utf8(error_->message)}, .ts = run_->services->clock()});
+    notify(*run_, {.body = RunEnded{.cause = repair_utf8(error_->message)}, .ts = recorder_->now()});
   if (error_) {
     run_->completion->outcome = std::unexpected(*error_);
   } else {

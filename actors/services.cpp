@@ -50,6 +50,7 @@ Result<Services> Services::of_this_machine(caf::actor_system* hosts) {
       .launcher = launcher,
       .lasting = std::make_shared<ThreadPool>(std::numeric_limits<std::size_t>::max()),
       .clock = wall_clock,
+      .run_clock = ForwardClock(),
       .new_run_id = random_run_id,
       .open_log = [](const RunFolder& folder) { return std::make_unique<LogFile>(folder.events()); },
       .open_workspace = [launcher](

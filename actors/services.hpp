@@ -27,6 +27,7 @@ struct Services {
   std::shared_ptr<Launcher> launcher;
   std::shared_ptr<Background> lasting;  ///< For what may take any time, and so has a thread to itself.
   Clock clock;
+  Clock run_clock;  ///< Each run has a copy of its own.
   std::function<RunId()> new_run_id;
   std::function<std::unique_ptr<EventLog>(const RunFolder&)> open_log;
   std::function<Result<std::unique_ptr<Workspace>>(const WorkspaceRequest&, Opening&)> open_workspace;

@@ -16,6 +16,7 @@ class Recorder {
   Recorder(RunState state, Clock clock) : state_(std::move(state)), clock_(std::move(clock)) {}
 
   [[nodiscard]] const RunState& state() const { return state_; }
+  [[nodiscard]] Timestamp now() const { return clock_(); }
 
   /// Gives the event its `seq` and `ts`, and applies it.
   [[nodiscard]] Result<> record(Event event) {

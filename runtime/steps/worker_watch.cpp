@@ -22,7 +22,8 @@ bool WorkerWatch::read() {
   if (speaks_json_)
     return output_.read([&](std::string_view line) { worker_->hear(parser_.parse(line)); }) || has_news;
   std::error_code error;
-  const std::uintmax_t printed = file_size(files_->output, error) + file_size(files_->errors, error);
+  const std::uintmax_t printed =
+      std::filesystem::file_size(files_->output, error) + std::filesystem::file_size(files_->errors, error);
   return std::exchange(printed_bytes_, printed) != printed || has_news;
 }
 
@@ -48,7 +49,8 @@ Result<> WorkerWatch::finish(const Exit& exit, std::string_view errors) {
   std::error_code error;
   // Standard output is copied a moment late.
   const bool errors_came_last =
-      !errors.empty() && last_write_time(files_->errors, error) + 1s > last_write_time(files_->output, error);
+      !errors.empty() && std::filesystem::last_write_time(files_->errors, error) + 1s >
+                             std::filesystem::last_write_time(files_->output, error);
   worker_->hear_end({exit, errors, errors_came_last});
   worker_->transcript().close_all_calls();
   return log_activity();

@@ -1,5 +1,6 @@
 #include "runtime/store/event_encoder.hpp"
 
+#include <fmt/compile.h>
 #include <fmt/core.h>
 #include <zlib.h>
 

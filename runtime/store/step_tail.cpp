@@ -68,7 +68,7 @@ bool is_agents_step(const Plan& plan, const StepRecord& step) {
 
 void StepTail::skip_to_last(std::size_t max_bytes) {
   auto* offset = offsets.begin();
-  for (const Path* file : {&files.setup, &files.activity, &files.output, &files.errors}) {
+  for (const std::string* file : {&files.setup, &files.activity, &files.output, &files.errors}) {
     *offset = std::max(*offset, start_of_last(*file, max_bytes));
     ++offset;
   }
@@ -96,9 +96,9 @@ std::string doing_now(const StepFiles& files, bool is_agent) {
   if (!latest.empty()) return headline(latest, max_bytes);
 
   auto newest = std::filesystem::file_time_type::min();
-  for (const Path* file : {&files.setup, &files.errors, &files.output}) {
+  for (const std::string* file : {&files.setup, &files.errors, &files.output}) {
     std::error_code error;
-    const auto written = last_write_time(*file, error);
+    const auto written = std::filesystem::last_write_time(*file, error);
     if (error || written < newest || (is_agent && file == &files.output)) continue;
     newest = written;
     latest.clear();

@@ -181,6 +181,7 @@ Services Simulator::services() {
           .launcher = std::make_shared<Machine>(*this),
           .lasting = std::make_shared<Queue>(step_jobs_),
           .clock = [this] { return now_; },
+          .run_clock = [this] { return now_; },
           .new_run_id = [] { return "simulated"; },
           .open_log = [this](const RunFolder&) { return std::make_unique<Disk>(*this); },
           .open_workspace = [this](const WorkspaceRequest& request,

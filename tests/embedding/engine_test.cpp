@@ -34,8 +34,7 @@ TEST_F(Engines, APlanInCodeHasTheDefaultsAndTheChecksOfOneInAFile) {
   EXPECT_TRUE(made->tasks.back().require_review);
   EXPECT_THAT(error_of(engine().make_plan({.tasks = {{.id = "a", .run = "x", .deps = {"a"}}}})),
               HasSubstr("cycle"));
-  EXPECT_THAT(error_of(engine().make_plan({.tasks = {{.id = "a", .run = "\xFF"}}})),
-              HasSubstr("plan.json:2"));
+  EXPECT_THAT(error_of(engine().make_plan({.tasks = {{.id = "a", .run = "\xFF"}}})), HasSubstr("not UTF-8"));
 }
 
 TEST_F(Engines, APlanThatWasPutTogetherByHandCannotDamageTheStore) {
