@@ -12,7 +12,7 @@ namespace {
 
 class Receiver {
  public:
-  Receiver(CURL* curl, const std::function<void(std::string_view)>& take) : curl_(curl), take_(&take) {}
+  Receiver(CURL* curl, const std::function<void(std::string_view)>& take) : curl_(curl), events_(take) {}
 
   static std::size_t write(const char* bytes, std::size_t /*one*/, std::size_t count, void* self) {
     return static_cast<Receiver*>(self)->receive({bytes, count}) ? count : 0;
@@ -24,10 +24,8 @@ class Receiver {
     return static_cast<int>(code);
   }
 
-  /// Some servers leave out the empty line after their last event.
   std::string finish() {
-    read_line(std::exchange(line_, {}));
-    read_line({});
+    events_.finish();
     return std::move(start_);
   }
 
@@ -37,29 +35,36 @@ class Receiver {
     constexpr std::size_t max_reply_bytes = std::size_t{256} << 20;
     start_ += bytes.substr(0, max_start_bytes - start_.size());
     total_bytes_ += bytes.size();
-    while (status() == 200 && !bytes.empty()) {
-      const bool ends_line = bytes.contains('\n');
-      line_ += take_until(bytes, '\n');
-      if (ends_line) read_line(std::exchange(line_, {}));
-    }
+    if (status() == 200) events_.add(bytes);
     return total_bytes_ <= max_reply_bytes;
   }
 
-  void read_line(std::string_view line) {
-    line = trim(line);
-    if (consume(line, "data:")) data_.append(line).push_back('\n');
-    if (line.empty() && !data_.empty()) (*take_)(trim(std::exchange(data_, {})));
-  }
-
   CURL* curl_;
-  const std::function<void(std::string_view)>* take_;
+  EventSplitter events_;
   std::string start_;
-  std::string line_;
-  std::string data_;
   std::size_t total_bytes_ = 0;
 };
 
 }  // namespace
+
+void EventSplitter::add(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const bool ends_line = bytes.contains('\n');
+    line_ += take_until(bytes, '\n');
+    if (ends_line) read_line(std::exchange(line_, {}));
+  }
+}
+
+void EventSplitter::finish() {
+  read_line(std::exchange(line_, {}));
+  read_line({});
+}
+
+void EventSplitter::read_line(std::string_view line) {
+  line = trim(line);
+  if (consume(line, "data:")) data_.append(line).push_back('\n');
+  if (line.empty() && !data_.empty()) take_(trim(std::exchange(data_, {})));
+}
 
 EventStream::EventStream() : curl_(curl_easy_init(), curl_easy_cleanup) {}
 
