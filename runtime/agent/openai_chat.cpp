@@ -77,7 +77,7 @@ class OpenaiChat final : public Provider {
       reply.usage = call_with_total_input(
           {}, json_count(usage["prompt_tokens"]), json_count(details["cached_tokens"]),
           json_count(usage["completion_tokens"]), json_count(details["cache_write_tokens"]));
-      reply.usage->cost_usd = json_as<double>(usage["cost"]);
+      reply.usage->cost_usd = json_dollars(usage["cost"]);
     }
     for (const JsonValue& choice : json_items(event["choices"])) {
       hear_delta(choice["delta"], reply.turn);

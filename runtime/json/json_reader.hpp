@@ -29,6 +29,13 @@ template <class T>
   return std::min(json_as<std::uint64_t>(json).value_or(0), most);
 }
 
+/// A cost that can be believed. Others could add up to infinity, which JSON, and so the log, cannot hold.
+[[nodiscard]] inline std::optional<double> json_dollars(JsonValue json) {
+  constexpr double most = 1e9;
+  const auto amount = json_as<double>(json);
+  return amount >= 0.0 && amount <= most ? amount : std::nullopt;
+}
+
 [[nodiscard]] inline bool json_flag_of(JsonValue json) {
   return json_as<bool>(json).value_or(false);
 }

@@ -81,7 +81,7 @@ void BuiltInWorker::hear(JsonValue line) {
                                              json_count(line["cached_tokens"]),
                                              json_count(line["cache_write_tokens"]),
                                              json_count(line["output_tokens"]),
-                                             json_as<double>(line["cost_usd"]),
+                                             json_dollars(line["cost_usd"]),
                                              is_there(line["input_tokens"])});
   } else if (const auto kind = from_name<Activity::Kind>(type)) {
     said.add(*kind, json_text(line["name"]), text);

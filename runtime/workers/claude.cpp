@@ -118,7 +118,7 @@ void ClaudeWorker::hear_result(JsonValue result) {
   const std::string_view text = json_text(result["result"]);
   const std::string_view subtype = json_text(result["subtype"]);
   ModelCall total = call_of(result);
-  if (has_true_cost(result)) total.cost_usd = json_as<double>(result["total_cost_usd"]);
+  if (has_true_cost(result)) total.cost_usd = json_dollars(result["total_cost_usd"]);
   Transcript& said = transcript();
   said.set_totals({total});
   said.report = text;

@@ -37,9 +37,9 @@ bool CommandWorker::look_aside() {
     const JsonValue json = parser.parse(object);
     const auto seconds = json_as<double>(json["retry_after"]);
     if (seconds >= 0.0) retry_after_ = Duration(static_cast<Duration::rep>(std::min(*seconds, 1e9) * 1000));
-    const auto cost = json_as<double>(json["cost_usd"]);
+    const auto cost = json_dollars(json["cost_usd"]);
     const bool is_counted = json["input_tokens"].is_uint64() || json["output_tokens"].is_uint64();
-    is_well_formed_ &= is_counted || cost >= 0.0 || seconds || trim(object).empty();
+    is_well_formed_ &= is_counted || cost || seconds || trim(object).empty();
     if (!is_counted && !cost) continue;
     transcript().update_call(fmt::format("{:09}", ++number),
                              {std::string(json_text(json["model"])), json_count(json["input_tokens"]),

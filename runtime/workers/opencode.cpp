@@ -112,7 +112,7 @@ void OpencodeWorker::hear(JsonValue line) {
 void OpencodeWorker::hear_step(JsonValue step) {
   const JsonValue tokens = step["tokens"];
   // It gives 0 for a model that it has no price for.
-  const auto cost = json_as<double>(step["cost"]);
+  const auto cost = json_dollars(step["cost"]);
   transcript().add_call(std::to_string(++steps_),
                         {{},
                          json_count(tokens["input"]),

@@ -50,7 +50,7 @@ Usage Transcript::usage_of(const std::vector<const ModelCall*>& calls) const {
     usage.output_tokens += one->output_tokens;
     auto price = price_of(*worker_, one->model.empty() ? model : one->model, prices_);
     if (one->is_counted && input + one->cached_tokens + one->output_tokens == 0) price.emplace();
-    auto cost = one->cost_usd >= 0.0 ? one->cost_usd : std::nullopt;
+    auto cost = one->cost_usd;
     if (!cost && price && (one->is_counted || price == Price())) cost = cost_at(*price, *one);
     if (cost) usage.cost_usd = usage.cost_usd.value_or(0) + *cost;
     usage.is_partial |= !cost;

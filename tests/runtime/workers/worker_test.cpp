@@ -74,6 +74,14 @@ TEST(Worker, ClaudesMadeUpCostIsUnknownAndItsOwnLimitIsAFailure) {
   EXPECT_FALSE(limited->fault.has_value());
 }
 
+TEST(Worker, ACostPastBeliefIsUnknown) {
+  for (const char* cost : {"1e308", "-1"}) {
+    const Heard said(openai, fmt::format(R"({{"type":"model","cost_usd":{}}})", cost));
+    EXPECT_EQ(said->usage().value().cost_usd, std::nullopt);
+    EXPECT_TRUE(said->usage().value().is_partial);
+  }
+}
+
 TEST(Worker, AProvidersUsualKeyGoesToNoOtherHost) {
   const auto key_for = [](const char* url) { return key_variable_of({.kind = openai, .base_url = url}); };
   for (const char* url : {"", "https://API.openai.com/v1", "http://127.0.0.1:8080/v1", "http://[::1]:80"})
