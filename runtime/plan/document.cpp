@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "runtime/plan/limits.hpp"
+#include "runtime/text/excerpt.hpp"
 
 namespace tgrun {
 namespace {
@@ -31,6 +32,9 @@ bool Document::add_null(Place place) {
 }
 
 bool Document::add_text(std::string_view text, Place place) {
+  // Both parsers check their input, but RapidJSON takes a lone \udc00. Any surrogate starts with this byte.
+  if (text.contains('\xED') && !is_utf8(text))
+    return refuse(place, "this text holds an escape that is not a whole character");
   Node node;
   node.kind_ = Node::Kind::text;
   node.place_ = place;

@@ -20,13 +20,14 @@ void copy_value(YamlWriter& yaml, const Node& node, std::string_view key);
 void copy_entries(YamlWriter& yaml, const Node& map, std::span<const Key> known,
                   std::initializer_list<std::string_view> left_out = {}) {
   std::multimap<std::ptrdiff_t, std::pair<std::string, const Node*>> entries;
+  std::set<std::string_view> settled(left_out);
   map.for_each_entry([&](const Node& key, const Node& value) {
     const auto place = std::ranges::find(known, normalized(key.text()), &Key::spelling);
-    if (place == known.end() || place->use == Key::Use::ignored || value.is(Node::Kind::null) ||
-        std::ranges::count(left_out, place->spelling) > 0)
-      return;
-    entries.emplace(place - known.begin(),
-                    std::pair(place->same_as.empty() ? place->spelling : place->same_as, &value));
+    if (place == known.end() || place->use == Key::Use::ignored) return;
+    const std::string_view name = place->same_as.empty() ? place->spelling : place->same_as;
+    // As in the loader, a key that is merged in gives way to one of the same meaning, even an empty one.
+    if (settled.insert(name).second && !value.is(Node::Kind::null))
+      entries.emplace(place - known.begin(), std::pair(name, &value));
   });
   for (const auto& [position, entry] : entries)
     copy_value(yaml.text(entry.first), *entry.second, entry.first);

@@ -9,7 +9,6 @@
 #include "runtime/text/ascii.hpp"
 #include "runtime/text/dollars.hpp"
 #include "runtime/text/duration.hpp"
-#include "runtime/text/excerpt.hpp"
 #include "runtime/text/suggestion.hpp"
 
 namespace tgrun {
@@ -48,8 +47,6 @@ std::string Field::text() const {
   if (!*this) return {};
   if (!value_->is(Node::Kind::text)) {
     reject("must be text. Text that starts with [ or {, or holds \": \", needs quotes.");
-  } else if (!is_utf8(value_->text())) {
-    reject("holds an escape that is not a whole character");
   }
   return std::string(value_->text());
 }

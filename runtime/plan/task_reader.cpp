@@ -47,7 +47,10 @@ Check read_check(const Field& step, const CommandPolicy& policy, GuardReader& gu
   if (!work.mentioned() && !fields["expect"].mentioned()) {
     step.reject("has a step with neither \"run\" nor \"expect\"");
   }
-  if (const std::string objection = policy.objection_to(fields["run"].text()); !objection.empty()) {
+  // A command that is over its limit is refused for that, and not read first.
+  const std::string script = fields["run"].text();
+  if (const std::string objection = script.size() > limits::argument_bytes ? "" : policy.objection_to(script);
+      !objection.empty()) {
     fields["run"].reject(fmt::format(
         "is refused by the command policy: {}. The `policy` of your tgrun config can allow it.", objection));
   }

@@ -1,7 +1,9 @@
 #include "runtime/plan/yaml_parser.hpp"
 
+#include <array>
 #include <map>
 #include <memory>
+#include <utility>
 
 #include <fmt/core.h>
 #include <yaml.h>
@@ -23,6 +25,22 @@ Place place_of(const yaml_mark_t& mark) {
 
 std::string_view view(const yaml_char_t* text) {
   return text == nullptr ? "" : reinterpret_cast<const char*>(text);
+}
+
+/// More than a line feed ends a line. The NUL is for UTF-16, which libyaml reads too.
+std::vector<std::string_view> lines_as_yaml_counts(std::string_view text) {
+  constexpr std::array breaks{"\n"sv, "\r\n"sv, "\r\0\n"sv, "\r"sv, "\u0085"sv, "\u2028"sv, "\u2029"sv};
+  std::vector<std::string_view> lines;
+  for (std::size_t at = 0; (at = text.find_first_of("\n\r\xC2\xE2", at)) != std::string_view::npos;) {
+    std::string_view rest = text.substr(at);
+    if (std::ranges::any_of(breaks, [&](std::string_view end) { return consume(rest, end); })) {
+      lines.push_back(std::exchange(text, rest).substr(0, std::exchange(at, 0)));
+    } else {
+      ++at;
+    }
+  }
+  lines.push_back(text);
+  return lines;
 }
 
 /// How much a value comes to with its aliases expanded.
@@ -104,7 +122,7 @@ class YamlParser {
     const auto block = std::ranges::find_if(open_.rbegin(), open_.rend(),
                                             [](const Collection& c) { return c.block_indent.has_value(); });
     if (block == open_.rend()) return true;
-    if (lines_.empty()) lines_ = split(text_, '\n');
+    if (lines_.empty()) lines_ = lines_as_yaml_counts(text_);
     for (auto line = event.start_mark.line + 1; line <= event.end_mark.line && line < lines_.size(); ++line) {
       const auto content = lines_[line].find_first_not_of(" \r\0"sv);
       if (content == std::string_view::npos) continue;

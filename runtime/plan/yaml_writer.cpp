@@ -43,10 +43,12 @@ YamlWriter::~YamlWriter() = default;
 YamlWriter& YamlWriter::text(std::string_view text) {
   const std::string whole(text);
   const bool reads_as_null = text.empty() || text == "~" || to_lower(text) == "null";
+  auto style = text.contains('\n') ? YAML_LITERAL_SCALAR_STYLE : YAML_ANY_SCALAR_STYLE;
+  // These end a line in YAML 1.1 and not in 1.2, so only an escape reads the same in both.
+  if (text.contains("\u2028") || text.contains("\u2029")) style = YAML_DOUBLE_QUOTED_SCALAR_STYLE;
   emitter_->emit(yaml_scalar_event_initialize, nullptr, nullptr,
                  reinterpret_cast<const yaml_char_t*>(whole.c_str()), static_cast<int>(whole.size()),
-                 reads_as_null ? 0 : 1, 1,
-                 text.contains('\n') ? YAML_LITERAL_SCALAR_STYLE : YAML_ANY_SCALAR_STYLE);
+                 reads_as_null ? 0 : 1, 1, style);
   return *this;
 }
 

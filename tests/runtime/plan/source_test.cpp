@@ -31,6 +31,9 @@ TEST(Source, DamageIsAnErrorAndNeverAShorterPlan) {
       {"```\ntasks: [{id: a, run: x}]\n```\n```\nmore\n```", "4:1: a second code fence"},
       {R"({"tasks": [{"id": "a", "run": "x"}]})" + "\0 more"s, "NUL"},
       {R"({"tasks": [{"id": "a", "run": "\udc00"}]})", "not a whole character"},
+      {R"({"prices": {"\udc00": {"input": 1, "output": 1}}, "tasks": {"a": {"run": "x"}}})",
+       "not a whole character"},
+      {"tasks:\r- id: a\r  run: \"echo\r- id: b\r  run: y\"\r", "3:8: unclosed quote: it swallows line 4"},
   };
   for (const auto& [text, cause] : cases) EXPECT_THAT(refusal_of(text), HasSubstr(cause)) << text;
 }
@@ -61,6 +64,17 @@ TEST(Source, EachLimitIsRefusedByName) {
   std::string crowd = R"({"tasks": [{})";
   for (int task = 0; task < 1'000'000; ++task) crowd += ",{}";
   EXPECT_THAT(refusal_of(crowd + "]}"), HasSubstr("1,000,000 tasks"));
+}
+
+TEST(Source, AUnicodeLineSeparatorMakesNoQuoteLookUnclosed) {
+  EXPECT_EQ(refusal_of("name: 'a\u2028  b'\ntasks: [{id: a, run: x}]"), "(accepted)");
+}
+
+TEST(Source, ACheckOverItsLimitIsRefusedBeforeThePolicyReadsIt) {
+  const std::string said =
+      refusal_of("tasks: [{id: a, run: x, validation: {run: sudo " + std::string(200'000, 'a') + "}}]");
+  EXPECT_THAT(said, HasSubstr("130,000 bytes"));
+  EXPECT_THAT(said, ::testing::Not(HasSubstr("policy")));
 }
 
 }  // namespace
