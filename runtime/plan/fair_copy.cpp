@@ -53,6 +53,11 @@ void copy_value(YamlWriter& yaml, const Node& node, std::string_view key) {
       if (key == "sandbox") yaml.field("mode", "required");
       copy_entries(yaml, node, maps.at(key), {"mode"});
     });
+  } else if (node.is(Node::Kind::map)) {
+    yaml.map([&] {
+      node.for_each_entry(
+          [&](const Node& name, const Node& value) { copy_value(yaml.text(name.text()), value, {}); });
+    });
   } else {
     yaml.text(node.text());
   }
