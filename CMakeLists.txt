@@ -4,6 +4,7 @@ project(tgrun VERSION 0.1.0 LANGUAGES CXX
 
 option(TGRUN_PROGRAM "Build the tgrun program, whose dashboard needs Node.js" ${PROJECT_IS_TOP_LEVEL})
 option(TGRUN_TESTS "Build the tests" OFF)
+option(TGRUN_FUZZ "Build the fuzzer, which needs clang and the flags of the fuzz preset" OFF)
 option(TGRUN_UNITY "Compile each folder as one unit, which builds faster from cold" ON)
 
 set(CMAKE_CXX_STANDARD 23)
@@ -56,4 +57,8 @@ if(TGRUN_TESTS)
   add_subdirectory(benchmarks)
   add_subdirectory(examples/embedding)
   add_subdirectory(tests)
+endif()
+
+if(TGRUN_FUZZ)
+  add_subdirectory(tests/fuzz)
 endif()

@@ -1,4 +1,5 @@
 find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
 find_program(TGRUN_PYTHON python3 HINTS /usr/bin REQUIRED)
 include(GoogleTest)
 
@@ -15,7 +16,7 @@ function(tgrun_add_tests name)
   gtest_discover_tests(${name} DISCOVERY_TIMEOUT 60)
 endfunction()
 
-tgrun_add_tests(unit_tests FILES messages/*.cpp runtime/*.cpp cli/*.cpp LINK tgrun_cli)
+tgrun_add_tests(unit_tests FILES messages/*.cpp runtime/*.cpp cli/*.cpp fuzz/*.cpp LINK tgrun_cli rapidcheck)
 tgrun_add_tests(actor_tests FILES actors/*.cpp LINK tgrun_actors tgrun::caf PRECOMPILE <caf/all.hpp>)
 # These see only the public headers.
 tgrun_add_tests(embedding_tests FILES embedding/*.cpp LINK tgrun::tgrun tgrun::caf spdlog::spdlog)
