@@ -4,49 +4,47 @@
 import argparse
 import json
 import os
-import random
 import subprocess
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from figures import spread
-from runners import BUILD, TGRUN, Task, environment, for_tgrun, installed, measure, new_folder, seconds_of
+from graphs import Task, chain, layers, unequal_sleeps, wide
+from runners import BUILD, TGRUN, environment, for_tgrun, installed, measure, new_folder, seconds_of
 
 EMBEDDED = str(BUILD / "bench_embedded")
 Rows = Iterator[tuple[str, str]]
 
 
-def ratios(above: list[float], below: list[float]) -> str:
+def ratios(above: Sequence[float], below: Sequence[float]) -> str:
     return spread([one / other for one, other in zip(above, below)])
 
 
-def shapes(command: str, count: int = 5000, width: int = 100) -> dict[str, list[Task]]:
-    chance = random.Random(1)
-    deps: dict[str, Callable[[int], list[int]]] = {
-        "wide": lambda n: [],
-        "chain": lambda n: [n - 1] if n > 0 else [],
-        "layers": lambda n: chance.sample(range(n - n % width - width, n - n % width), 3) if n >= width else []}
-    return {shape: [Task(f"t{n}", command, [f"t{dep}" for dep in deps_of(n)]) for n in range(count)]
-            for shape, deps_of in deps.items()}
+def shapes(command: str) -> dict[str, list[Task]]:
+    return {"wide": wide(command, 5000), "chain": chain(command, 5000), "layers": layers(command, 5000)}
 
 
-def race(command: str, peers: list[str], rounds: int) -> Rows:
-    for shape, tasks in shapes(command).items():
-        times: dict[str, list[float]] = {runner: [] for runner in ["tgrun", *peers]}
-        for _ in range(rounds):
-            for runner, taken in times.items():
-                taken.append(seconds_of(runner, tasks, 2))
-        rates = "; ".join(f"{ratios(times[peer], times['tgrun'])} of {peer}'s rate" for peer in peers)
-        yield f"5,000 `{command}`, {shape}", f"{spread(times['tgrun'])} s; {rates}"
+def race(tasks: list[Task], peers: list[str], rounds: int) -> str:
+    times: dict[str, list[float]] = {runner: [] for runner in ["tgrun", *peers]}
+    for _ in range(rounds):
+        for runner, taken in times.items():
+            taken.append(seconds_of(runner, tasks, 2))
+    rates = "; ".join(f"{ratios(times[peer], times['tgrun'])} of {peer}'s rate" for peer in peers)
+    return f"{spread(times['tgrun'])} s; {rates}"
 
 
 def plain(rounds: int) -> Rows:
-    return race("/bin/true", installed("make", "ninja", "task", "snakemake"), rounds)
+    for shape, tasks in shapes("/bin/true").items():
+        yield f"5,000 `/bin/true`, {shape}", race(tasks, installed("make", "ninja", "task"), rounds)
+    # It would take minutes for each round of those.
+    if installed("snakemake"):
+        yield "500 `/bin/true`, wide", race(wide("/bin/true", 500), ["snakemake"], rounds)
 
 
 def shell(rounds: int) -> Rows:
-    return race("/bin/true >/dev/null", ["ninja"], rounds)
+    for shape, tasks in shapes("/bin/true >/dev/null").items():
+        yield f"5,000 with a shell, {shape}", race(tasks, ["ninja"], rounds)
 
 
 def callbacks(rounds: int) -> Rows:
@@ -71,24 +69,9 @@ def scale(rounds: int) -> Rows:
         log, = folder.glob("store/runs/*/events.ndjson")
         pairs = [[measure([EMBEDDED, side, str(log)], folder).seconds for side in ["parse", "replay"]]
                  for _ in range(rounds)]
-        parsing, replaying = map(list, zip(*pairs))
+        parsing, replaying = zip(*pairs)
         yield f"Their log's replay, {log.stat().st_size / 1e6:.0f} MB", \
             f"{spread(replaying)} s; {ratios(parsing, replaying)} of simdjson's rate"
-
-
-def unequal_sleeps(seed: int) -> tuple[list[Task], float]:
-    """A graph, and the time that no schedule for 8 workers can beat."""
-    chance = random.Random(seed)
-    tasks: list[Task] = []
-    ends: dict[str, float] = {}
-    work = 0.0
-    for n in range(80):
-        seconds = round(min(0.1 + chance.expovariate(2), 3), 2)
-        deps = chance.sample(list(ends), min(n, chance.choice([0, 0, 1, 1, 2])))
-        tasks.append(Task(f"t{n}", f"sleep {seconds}", deps))
-        ends[f"t{n}"] = seconds + max((ends[dep] for dep in deps), default=0)
-        work += seconds
-    return tasks, max(*ends.values(), work / 8)
 
 
 def sleeps(rounds: int) -> Rows:
@@ -118,7 +101,7 @@ def idle(rounds: int) -> Rows:
     shares = []
     for _ in range(rounds):
         with new_folder() as folder:
-            command = [*for_tgrun(shapes("sleep 600", 1000)["wide"], folder), "1000"]
+            command = [*for_tgrun(wide("sleep 600", 1000), folder), "1000"]
             with subprocess.Popen(["prlimit", "--nofile=1024:", *command], cwd=folder, env=environment(folder),
                                   stderr=subprocess.DEVNULL) as engine:
                 own = Path(f"/proc/{engine.pid}")
@@ -155,7 +138,7 @@ def landing(rounds: int) -> Rows:
     # Only a candidate's commit has that trailer.
     in_turns = 'if git log -1 | grep -q Tgrun-Task; then flock "$TURN" sleep 2; else sleep 2; fi'
     pairs = [(landing_seconds("sleep 2"), landing_seconds(in_turns)) for _ in range(rounds)]
-    ours, serial = map(list, zip(*pairs))
+    ours, serial = zip(*pairs)
     yield "16 landings", f"{spread(ours)} s; {ratios(ours, serial)} of the time of gating them one by one"
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from figures import spread
-from trivial_tasks import layers
+from graphs import layers
 
 ROOT = Path(__file__).resolve().parents[1]
 TGRUN = ROOT / "build/release/tgrun"
@@ -51,8 +51,8 @@ class Measure:
 
 
 def make_run(folder: Path, count: int) -> None:
-    tasks = [{"id": f"t{task}", "run": "true", "phase": f"phase {task % 4}", "deps": [f"t{dep}" for dep in deps]}
-             for task, deps in enumerate(layers(count, SIZES[count]))]
+    tasks = [{"id": task.name, "run": task.command, "phase": f"phase {n % 4}", "deps": task.deps}
+             for n, task in enumerate(layers("true", count, SIZES[count]))]
     folder.mkdir()
     subprocess.run([TGRUN, "-", "-q"], input=json.dumps({"tasks": tasks}), text=True, cwd=folder, check=True)
 

@@ -11,15 +11,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from graphs import Task
+
 BUILD = Path(__file__).resolve().parents[1] / "build/release"
 TGRUN = str(BUILD / "tgrun")
-
-
-@dataclass
-class Task:
-    name: str
-    command: str
-    deps: list[str]
 
 
 @dataclass

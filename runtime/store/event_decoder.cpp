@@ -46,7 +46,8 @@ class FieldReader {
       value = static_cast<T>(number);
       return fits;
     } else if constexpr (NamedEnum<T>) {
-      std::string_view name; const auto named = read(json, name) ? from_name<T>(name) : std::nullopt;
+      std::string_view name;
+      const auto named = read(json, name) ? from_name<T>(name) : std::nullopt;
       value = named.value_or(T{});
       return named.has_value();
     } else {
@@ -68,7 +69,7 @@ class FieldReader {
 
   static bool read_other(element json, std::string_view& text) { return json.get(text) == simdjson::SUCCESS; }
 
-static bool read_other(element json, std::string& text) {
+  static bool read_other(element json, std::string& text) {
     std::string_view view;
     const bool is_good = json.get(view) == simdjson::SUCCESS;
     text = view;
@@ -101,7 +102,7 @@ static bool read_other(element json, std::string& text) {
   }
 
   simdjson::dom::object::iterator unread_;
- simdjson::dom::object::iterator end_;
+  simdjson::dom::object::iterator end_;
   std::string_view* bad_field_;
 };
 
@@ -151,7 +152,8 @@ EventDecoder::~EventDecoder() = default;
 
 Result<Event> EventDecoder::decode(std::string_view line) {
   const element json = TGRUN_TRY(parser_->parse(line));
-  auto event = is_sealed(line) ? read_event(json) : cannot_go_on("the line is damaged: its checksum (crc) is wrong");
+  auto event =
+      is_sealed(line) ? read_event(json) : cannot_go_on("the line is damaged: its checksum (crc) is wrong");
   if (event && event->as<RunCreated>() == nullptr) return event;
   // This outranks any other complaint, since a newer format may differ in all else.
   if (std::uint64_t format = 0; json["format"].get(format) == simdjson::SUCCESS && format > log_format) {

@@ -11,12 +11,12 @@ namespace tgrun {
 /// The files of one dispatch. Each exists only if there is something in it.
 struct StepFiles {
   // Not as Path, which takes an allocation for each of its parts, though most steps have none of these files.
-std::string prompt;
-std::string output;
-std::string errors;
-std::string setup;
-std::string diff;
-std::string activity;
+  std::string prompt;
+  std::string output;
+  std::string errors;
+  std::string setup;
+  std::string diff;
+  std::string activity;
 };
 
 /// Where things are in `runs/<run>/`.

@@ -45,7 +45,8 @@ class Line(Repository):
         self.assertEqual([self.saw(name) for name in "abc"], [["a first"], ["a b first"], ["a b c first"]])
 
     def test_only_those_behind_a_red_one_are_redone_and_none_is_blamed_for_it(self):
-        engine = self.line_up("abc", "test ! -e bad", "touch {name}; rm -f bad; test {name}$TGRUN_ATTEMPT != b1 || >bad")
+        engine = self.line_up("abc", "test ! -e bad",
+                              "touch {name}; rm -f bad; test {name}$TGRUN_ATTEMPT != b1 || >bad")
         self.say("go-c")
         wait_for(lambda: self.ended("c", "landing_gate"), "the red gate of c")
         self.say("go-a", "go-b")

@@ -27,10 +27,12 @@ class PlainCommands(Project):
 
     def test_it_is_the_keepers_own_child_with_no_signal_blocked_or_ignored(self):
         self.write("parent", "#!/bin/sh\ncat /proc/$PPID/comm\n").chmod(0o755)
-        self.run_plan([{"id": "a", "run": "./parent"}, {"id": "b", "run": "grep -e SigBlk -e SigIgn /proc/self/status"}])
+        self.run_plan([{"id": "a", "run": "./parent"},
+                       {"id": "b", "run": "grep -e SigBlk -e SigIgn /proc/self/status"}])
         self.assertEqual(self.tgrun("result", "a").stdout, "tg-keeper\n")
         # The C library keeps two signals, 32 and 33, to itself.
-        self.assertEqual([int(mask, 16) & ~(3 << 31) for mask in self.tgrun("result", "b").stdout.split()[1::2]], [0, 0])
+        masks = self.tgrun("result", "b").stdout.split()[1::2]
+        self.assertEqual([int(mask, 16) & ~(3 << 31) for mask in masks], [0, 0])
 
 
 class ManyAtOnce(Project):

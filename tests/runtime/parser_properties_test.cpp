@@ -138,7 +138,7 @@ void choose_any(std::variant<Bodies...>& body) {
 TEST(Property, APlanWrittenAsJsonIsReadBackTheSame) {
   for_all([] {
     const PlanOutline outline = any_outline();
-    const auto plan = plan_of(outline_json(outline), "plan.json");
+    const auto plan = plan_of(outline_json(outline).value(), "plan.json");
     RC_ASSERT(plan->name == outline.name);
     RC_ASSERT(std::ranges::equal(outline.tasks, plan->tasks, [](const TaskOutline& a, const TaskSpec& b) {
       return std::tie(a.id, a.title, a.prompt, a.run, a.deps, a.validation, a.locks, a.timeout,
@@ -150,7 +150,7 @@ TEST(Property, APlanWrittenAsJsonIsReadBackTheSame) {
 
 TEST(Property, APlanCopiedFromJsonToYamlIsTheSamePlan) {
   for_all([] {
-    const std::string json = outline_json(any_outline());
+    const std::string json = outline_json(any_outline()).value();
     const std::string yaml = must(fair_copy(json, false, ""));
     RC_LOG(yaml);
     const bool is_same = *plan_of(yaml) == *plan_of(json, "plan.json");
