@@ -105,7 +105,8 @@ def idle(rounds: int) -> Rows:
             with subprocess.Popen(["prlimit", "--nofile=1024:", *command], cwd=folder, env=environment(folder),
                                   stderr=subprocess.DEVNULL) as engine:
                 own = Path(f"/proc/{engine.pid}")
-                while sum(len(children_of(keeper)) for keeper in children_of(own)) < 1000:
+                while sum((child / "comm").read_text() == "sleep\n"
+                          for keeper in children_of(own) for child in children_of(keeper)) < 1000:
                     time.sleep(0.5)
                 processes = [own, *children_of(own)]
                 before = cpu_seconds(processes)

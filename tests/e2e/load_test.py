@@ -15,7 +15,8 @@ class PlainCommands(Project):
         self.env.update(PATH=f"{self.work}/bin:{self.env['PATH']}", X="two words")
         commands = ["args a  b=c -d", "bin/args x\n", "args 'a b' \"c\" \\d", "args $X ~ bin/l* #no", "args a\nargs b",
                     "X=1 printenv X", "printenv X PWD", "echo -e a", "cd bin", "exit 7", "pwd", "type cd", "if",
-                    "missing a", "./missing", "bin", "./bin", "bin/ls", "ls bin", "no-shebang a", "cat missing"]
+                    "missing a", "./missing", "bin", "./bin", "bin/ls", "ls bin", "no-shebang a", "cat missing",
+                    "setsid false", "setsid args a"]
         self.run_plan([{"id": n, "run": command} for n, command in enumerate(commands)], expect=1)
         ends = {event["task"]: event for event in self.events() if event["type"] == "step_finished"}
         for n, command in enumerate(commands):

@@ -91,7 +91,7 @@ bool Custody::start() {
 bool Custody::reap() {
   int status = 0;
   pid_t pid = 0;
-  while ((pid = ::waitpid(-1, &status, WNOHANG | __WALL)) > 0) {
+  while ((pid = ::waitpid(-1, &status, WNOHANG)) > 0) {
     if (pid != main_) continue;
     main_ = 0;
     writing_ends_ = {};
@@ -175,9 +175,9 @@ void Custody::note_end(End end, std::string cause) {
 /// To the step's group as one, which also reaches a child that is being forked, and to all others one by one.
 void Custody::signal_all(int signal) const {
   auto targets = descendants_of(::getpid());
-  if (main_ != 0) {
-    std::erase_if(targets, [&](pid_t pid) { return ::getpgid(pid) == main_; });
-    targets.push_back(-main_);
+  if (const pid_t group = main_ == 0 ? 0 : ::getpgid(main_); group > 1 && group != ::getpgrp()) {
+    std::erase_if(targets, [&](pid_t pid) { return ::getpgid(pid) == group; });
+    targets.push_back(-group);
   }
   for (const pid_t target : targets) {
     ::kill(target, signal);
