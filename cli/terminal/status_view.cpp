@@ -60,6 +60,7 @@ std::string note_on(const RunState& state, TaskIndex task) {
   if (attempt == nullptr) return is_active(status) ? "between two attempts" : state.spec(task).title;
   const Standing standing = standing_of(state, task);
   if (standing.needs_approval) return "waits for approval";
+  if (standing.awaits_line) return "waits for those ahead of it to land";
   if (!standing.needs) return attempt->is_approved ? "approved" : "";
   const bool is_at_it = state.status == RunStatus::running && progress.running_step() != nullptr;
   const std::string place =

@@ -52,7 +52,7 @@ struct Attempt {
   std::size_t proof_from = 0;  ///< Gate and review steps before this one were for an earlier contract.
 
   std::size_t landing_from = 0;                 ///< Landing steps before this one were cut short.
-  std::size_t landings_before = 0;              ///< How many tasks had landed when its base was taken.
+  std::size_t landings_before = 0;              ///< The checks of the landings after these bind it.
   std::vector<OwnedCheck> landing_gate;         ///< What its latest candidate has to pass.
   std::shared_ptr<const StepBriefed> briefing;  ///< Of its latest executor, if that was told anything.
 

@@ -44,6 +44,9 @@ struct TaskState {
   std::uint16_t setbacks_in_a_row = 0;
   std::uint16_t unclear_reviews = 0;
 
+  /// Once its work has failed a landing gate, the `landings_before` that the attempts which carry it keep.
+  std::optional<std::uint32_t> answers_from;
+
   /// The latest attempt, unless there is none or its work was discarded.
   [[nodiscard]] const Attempt* current() const;
   [[nodiscard]] const Attempt* open_attempt() const;

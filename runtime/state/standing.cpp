@@ -125,7 +125,6 @@ std::vector<TaskIndex> gated_at_landing(const RunState& state, TaskIndex task) {
 std::vector<OwnedCheck> landing_gate_of(const RunState& state, TaskIndex task) {
   const Attempt& attempt = state.tasks[task].attempts.back();
   std::vector<OwnedCheck> checks;
-  if (attempt.last(Role::merge)->result.tree == attempt.last(Role::executor)->result.tree) return checks;
   const auto is_listed = [&](const TaskSpec& spec, const Check& check) {
     // The same words are another command where they read the task's name or its own variables.
     return !check.run.contains("TGRUN_TASK") && !check.is_callback &&
@@ -147,6 +146,8 @@ std::vector<OwnedCheck> landing_gate_of(const RunState& state, TaskIndex task) {
       }
     }
   }
+  if (attempt.last(Role::merge)->result.tree == attempt.last(Role::executor)->result.tree)
+    std::erase_if(checks, [](const OwnedCheck& own) { return own.owner.empty(); });
   return checks;
 }
 

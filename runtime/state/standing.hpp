@@ -28,8 +28,7 @@ struct Standing {
 /// Whether a person's word is all that keeps the task from landing, or from being done.
 [[nodiscard]] bool needs_approval(const RunState& state, TaskIndex task);
 
-/// The task, those that landed since its base, and those ahead of it in the line; none if there are no
-/// others.
+/// The task, those whose landings bind it, and those ahead of it in the line; none if there are no others.
 [[nodiscard]] std::vector<TaskIndex> gated_at_landing(const RunState& state, TaskIndex task);
 
 /// What the candidate of the task's latest merge has to pass.

@@ -94,7 +94,8 @@ class Transition {
     TGRUN_TRY(require(!standing.awaits_line, "those ahead of it have not landed"));
     state_.last_dispatch = step.dispatch;
     state_.work_has_started |= step.role == Role::executor;
-    if (step.role == Role::checkpoint) attempt().landings_before = state_.branch.landings.size();
+    if (step.role == Role::checkpoint)
+      attempt().landings_before = task_.answers_from.value_or(state_.branch.landings.size());
     if (step.role == Role::merge) attempt().landing_from = attempt().steps.size();
     attempt().steps.push_back({.role = step.role,
                                .dispatch = step.dispatch,
@@ -207,6 +208,8 @@ class Transition {
     TGRUN_TRY(require(culprit != nullptr, "none of its steps failed"));
     end_attempt(Attempt::Status::failed);
     attempt().failure = failure.cause;
+    if (culprit->role == Role::landing_gate)
+      task_.answers_from = static_cast<std::uint32_t>(attempt().landings_before);
     // What others landed meanwhile is not the executor's fault.
     if (is_landing(culprit->role)) {
       ++task_.failed_landings_in_a_row;
@@ -382,7 +385,10 @@ class Transition {
       case Role::landing_gate:
         if (!result.succeeded()) state_.branch.drop_from_line(spec().id);
         break;
-      case Role::land: state_.branch.land_first(); break;
+      case Role::land:
+        state_.branch.land_first();
+        task_.answers_from.reset();
+        break;
       default: break;
     }
   }
@@ -449,6 +455,7 @@ void discard_work(RunState& state, TaskIndex task) {
   attempt.status = Attempt::Status::discarded;
   state.branch.drop_from_line(state.graph.id(task));
   attempt.ended_seq = state.seq + 1;
+  state.tasks[task].answers_from.reset();
   reset_counts(state.tasks[task]);
   if (state.graph.status(task) <= done) state.graph.set_status(task, pending);
   // One that waits for a provider before its first step has no work to discard, but is no longer ready.

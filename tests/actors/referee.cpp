@@ -27,7 +27,9 @@ void Referee::logged(const Event& event) {
                event.as<TaskBlocked>() != nullptr ||
                (task.ended && !task.done && event.as<WorkDiscarded>() != nullptr);
   task.asks = event.as<ApprovalAsked>() != nullptr;
-  if (event.as<WorkDiscarded>() != nullptr) task.done = task.has_landed = task.moved_tip = false;
+  if (event.as<WorkDiscarded>() != nullptr)
+    task.done = task.has_landed = task.moved_tip = task.failed_landing_gate = false;
+  if (event.as<AttemptFailed>() != nullptr) task.failed_landing_gate |= task.was_red_at_landing;
   if (event.as<AttemptStarted>() != nullptr) task.executor_logged = task.has_consent = false;
   if (const auto* wait = event.as<TaskWaiting>()) provider_busy_until_ = wait->until;
   if (const auto* step = event.as<StepStarted>()) {
@@ -38,15 +40,20 @@ void Referee::logged(const Event& event) {
            event.task + " lands without approval");
     expect(step->worker.empty() || event.ts >= provider_busy_until_,
            event.task + " does not wait for the provider");
-    if (step->role == Role::checkpoint) task.landings_before = landed_.size();
+    task.was_red_at_landing = false;
+    if (step->role == Role::checkpoint && !task.failed_landing_gate) task.landings_before = landed_.size();
     if (step->role == Role::land) task.candidate = step->commit;
   }
   if (const auto* step = event.as<StepFinished>(); step != nullptr && step->role == Role::land) {
     expect(!std::exchange(task.has_landed, true), event.task + " lands twice");
     landed_.push_back(event.task);
     tip_ = task.candidate;
+    task.failed_landing_gate = false;
   }
-  if (const auto* step = event.as<StepFinished>()) task.executor_logged |= step->role == Role::executor;
+  if (const auto* step = event.as<StepFinished>()) {
+    task.executor_logged |= step->role == Role::executor;
+    task.was_red_at_landing = step->role == Role::landing_gate && !step->result.succeeded();
+  }
   if (event.as<TaskDone>() != nullptr) {
     task.done = true;
     expect(task.has_consent || !task.spec->approve, event.task + " is done without approval");
@@ -164,7 +171,8 @@ void Referee::tip_moved(const std::string& id, const std::string& commit) {
     if (!tasks_.at(landed_[since]).has_landed) continue;
     for (const TaskSpec* spec : {task.spec, tasks_.at(landed_[since]).spec}) {
       for (const Check& check : spec->validation) {
-        expect(green_on_[commit].contains(check.run),
+        expect(green_on_[commit].contains(check.run) ||
+                   (own_trees_.contains(commit) && task.green_checks.contains(check.run)),
                id + " lands a tree that did not pass the gate of " + spec->id);
       }
     }

@@ -29,6 +29,8 @@ class Referee {
   void launched(const Launch& launch);
   void ended(const Launch& launch, bool is_good);
   void merged(const std::string& candidate, const std::string& onto) { parents_[candidate] = onto; }
+  /// The candidate has the tree that its task's own gate ran on.
+  void merged_unchanged(const std::string& candidate) { own_trees_.insert(candidate); }
   void tip_moved(const std::string& id, const std::string& commit);
   /// Nothing can happen until a process ends, and none has been told to.
   void came_to_rest();
@@ -62,6 +64,8 @@ class Referee {
     std::set<std::string> green_checks;
     // For landing.
     std::size_t landings_before = 0;
+    bool failed_landing_gate = false;  ///< Its next attempts answer to the same landings.
+    bool was_red_at_landing = false;
 
     std::string candidate;
     bool moved_tip = false;
@@ -81,6 +85,7 @@ class Referee {
   std::vector<std::string> landed_;
   std::string tip_ = "base";  ///< As the log has it.
   std::map<std::string, std::string> parents_;
+  std::set<std::string> own_trees_;
   std::map<std::string, std::set<std::string>> green_on_;  ///< The checks that passed on each candidate.
   std::uint64_t written_ = 0;
   std::uint64_t synced_ = 0;

@@ -108,7 +108,10 @@ class Simulator::Folder final : public Workspace {
       return StepResult{};
     }
     world_->referee_.merged(made, order.step.commit);
-    if (order.step.commit == order.base) return StepResult{.commit = made, .tree = order.carried};
+    if (order.step.commit == order.base) {
+      world_->referee_.merged_unchanged(made);
+      return StepResult{.commit = made, .tree = order.carried};
+    }
     return world_->one_in(5) ? StepResult{.failure = "a conflict"} : StepResult{.commit = made, .tree = made};
   }
 

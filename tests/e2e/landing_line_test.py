@@ -40,6 +40,7 @@ class Line(Repository):
         self.say("go-c", "go-b")
         wait_for(lambda: self.ended("b", "landing_gate") and self.ended("c", "landing_gate"), "the gates behind")
         self.assertEqual(self.landed_in_order(), ["first"])
+        self.assertRegex(self.tgrun("status").stdout, r"\bb\b.*waits for those ahead of it to land")
         self.say("go-a")
         self.assertEqual((engine.wait(), self.landed_in_order()), (0, ["first", "a", "b", "c"]))
         self.assertEqual([self.saw(name) for name in "abc"], [["a first"], ["a b first"], ["a b c first"]])

@@ -46,6 +46,21 @@ class Landing(Repository):
         self.assertIn("`test ! -e banned` of task strict", self.failures("late")[0])
         self.assertNotIn("banned", self.landed_files())
 
+    def test_work_that_failed_a_check_at_landing_cannot_land_unmended(self):
+        self.race([job("strict", "touch strict", "test ! -e banned"), job("late", "touch banned", "true")],
+                  "strict", "late", expect=1)
+        self.assertEqual(["`test ! -e banned` of task strict" in cause for cause in self.failures("late")], [True] * 5)
+        self.tgrun("plan.yaml", expect=1)
+        self.assertNotIn("banned", self.landed_files())
+
+        self.write("plan.yaml", (self.work / "plan.yaml").read_text().replace("test ! -e banned", "test -e strict"))
+        self.tgrun("plan.yaml")
+        self.assertIn("banned", self.landed_files())
+
+    def test_a_merge_that_changes_nothing_spares_only_the_tasks_own_checks(self):
+        self.race([job("a", "touch x", "test -e x"), job("b", "touch x y", "test -e y")], "a", "b")
+        self.assertEqual([check["run"] for check in self.task("b")["attempts"][0]["landing_gate"]], ["test -e x"])
+
     def test_identical_checks_run_once_at_landing(self):
         self.race([{"id": name, "run": f"touch {name}", "validation": {"run": f"test -e {name}"}} for name in "ab"],
                   "a", "b", isolation="worktree", validation={"run": "true"})
