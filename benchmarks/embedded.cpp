@@ -56,7 +56,7 @@ Result<> merely_parse(const std::string& log) {
   return {};
 }
 
-Result<> perform(std::string_view side, const std::string& argument) {
+Result<> run_side(std::string_view side, const std::string& argument) {
   const std::size_t count = parse_number<std::size_t>(argument).value_or(0);
   if (side == "checked" || side == "unchecked") return run_callbacks(count, side == "checked");
   if (side == "launch") return launch_processes(count);
@@ -71,7 +71,7 @@ Result<> perform(std::string_view side, const std::string& argument) {
 }  // namespace tgrun
 
 int main(int argc, char** argv) try {
-  const auto done = argc == 3 ? tgrun::perform(argv[1], argv[2]) : tgrun::perform("", "");
+  const auto done = argc == 3 ? tgrun::run_side(argv[1], argv[2]) : tgrun::run_side("", "");
   if (!done) std::cerr << done.error().message << '\n';
   return done ? 0 : 1;
 } catch (const std::exception& exception) {

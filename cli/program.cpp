@@ -70,7 +70,7 @@ Result<int> dispatch(std::vector<std::string> args) {
   std::map<const CLI::App*, std::unique_ptr<Command>> commands;
   for (const Verb& verb : verbs) {
     CLI::App* parser = app.add_subcommand(verb.name, verb.help);
-    Command& command = *(commands[parser] = verb.make());
+    Command& command = *commands.emplace(parser, verb.make()).first->second;
     for (const Argument& argument : command.arguments()) declare(*parser, argument);
     declare(*parser, {"-C", &directory, "Work as if started in this directory", "DIR"});
   }

@@ -28,10 +28,11 @@ class Unit:
 
 
 def private_names(file: Path) -> set[str]:
-    """What the file's unnamed namespaces declare. Two files that share a name cannot share a unit."""
+    """What the file's unnamed namespaces declare, and any main. Two files that share a name cannot share a unit."""
     private = "".join(re.findall(r"^namespace \{$(.*?)^\}  // namespace$", file.read_text(), re.M | re.S))
     pattern = r"^(?:class|struct|enum class|using) (\w+)|^(?!TEST)\w[^=({\n]*?\b(\w+)(?:\(| =|\{)"
-    return {kind or other for kind, other in re.findall(pattern, private, re.M)}
+    entry = re.findall(r"^int (main)\(", file.read_text(), re.M)
+    return {kind or other for kind, other in re.findall(pattern, private, re.M)} | set(entry)
 
 
 def into_units(files: list[Path]) -> list[Unit]:

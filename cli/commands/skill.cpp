@@ -103,8 +103,8 @@ class SkillCommand final : public Command {
   [[nodiscard]] Result<std::vector<std::string>> install(const std::string& text) const {
     const Path root = project_ ? std::filesystem::current_path() : Path(own_variable("HOME").value_or(""));
     if (root.empty()) return bad_input("HOME is not set");
-    const std::vector<std::string> files{root / ".claude/skills/tgrun/SKILL.md",
-                                         root / ".agents/skills/tgrun/SKILL.md"};
+    std::vector<std::string> files{root / ".claude/skills/tgrun/SKILL.md",
+                                   root / ".agents/skills/tgrun/SKILL.md"};
     for (const std::string& file : files) {
       if (path_exists(file) && !TGRUN_TRY(read_file(file)).contains(trim(skill_mark)))
         return bad_input(

@@ -19,7 +19,7 @@ using Clock = std::chrono::steady_clock;
 
 constexpr const char* address = "127.0.0.1";
 
-struct Reply {
+struct Served {
   int status = 200;
   std::string body;
   const char* type = "text/plain; charset=utf-8";
@@ -39,7 +39,7 @@ bool is_own_host(std::string_view header) {
   return (name == address || name == "localhost") && std::ranges::all_of(header, is_digit);
 }
 
-void send(Reply reply, httplib::Response& response) {
+void send(Served reply, httplib::Response& response) {
   response.status = reply.status;
   response.set_header("Cache-Control", "no-store");
   response.set_header("Referrer-Policy", "no-referrer");
@@ -89,7 +89,7 @@ class HttpServer final : public DashboardServer {
   }
 
  private:
-  Reply reply_to(const httplib::Request& request) {
+  Served reply_to(const httplib::Request& request) {
     if (!is_own_host(request.get_header_value("Host")))
       return {403, "The dashboard answers only as 127.0.0.1 or localhost.\n"};
     if (!is_same_secret(request.get_param_value("token"), token_))

@@ -59,7 +59,7 @@ Result<> CallbackStep::brief() {
   if (is_check(role)) return {};
   job_.report_usage = [this](Usage usage) {
     // Neither the log nor a budget could hold such a number.
-    if (usage.cost_usd && !(std::isfinite(*usage.cost_usd) && *usage.cost_usd >= 0)) usage.cost_usd.reset();
+    if (usage.cost_usd && (!std::isfinite(*usage.cost_usd) || *usage.cost_usd < 0)) usage.cost_usd.reset();
     usage.is_partial |= !usage.cost_usd;
     const std::scoped_lock lock(usage_mutex_);
     usage_ = usage;

@@ -105,6 +105,7 @@ TEST_F(Guest, AHundredRunsAtOnceKeepToTheLimitAndLeakNothing) {
     const auto plan =
         plan_of("validation: {call: g}\ntasks: {a: {run: 'true', approve: true}, b: {run: 'true'}}");
     std::vector<tgrun::Run> runs;
+    runs.reserve(100);
     for (int i = 0; i < 100; ++i)
       runs.push_back(must(engine().start({.plan = plan, .subscriber = [](const Event&) {}})));
     // None can end before it is approved, so all are live together.

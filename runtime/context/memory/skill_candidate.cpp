@@ -57,7 +57,7 @@ Result<Path> write_skill(const std::vector<MemoryEntry>& lessons, const Path& fo
     for (const std::string_view line : split(lesson.text, '\n')) text += fmt::format("> {}\n", line);
   }
 
-  const Path file = folder / name / "SKILL.md";
+  Path file = folder / name / "SKILL.md";
   std::error_code error;
   create_directories(file.parent_path(), error);
   if (!(std::ofstream(file) << text << std::flush))

@@ -60,7 +60,7 @@ Result<std::string> Slurm::call(std::vector<std::string> argv) const {
                                             .output_file = output.path(),
                                             .timeout = std::chrono::minutes(1)},
                                            {});
-  const std::string printed = read_file(output.path()).value_or("");
+  std::string printed = read_file(output.path()).value_or("");
   if (result.end == ProcessResult::End::ran && result.exit.clean()) return printed;
   return cannot_go_on(fmt::format("{} failed: {}", program,
                                   result.exit.timed_out
