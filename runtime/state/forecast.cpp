@@ -9,13 +9,14 @@ Forecast::Forecast(const RunState& earlier) {
   constexpr Duration grain{50};
   const Metrics metrics = Metrics::of(earlier);
   const auto weight = [&](TaskIndex task) { return 1 + (metrics.work_of[task] / grain); };
-  auto done = earlier.graph.tasks() | std::views::filter([&](TaskIndex task) {
-                return earlier.graph.status(task) == TaskStatus::done;
-              });
+  auto ended = earlier.graph.tasks() | std::views::filter([&](TaskIndex task) {
+                 return earlier.graph.status(task) == TaskStatus::done ||
+                        earlier.graph.status(task) == TaskStatus::failed;
+               });
   std::int64_t sum = 0;
-  for (const TaskIndex task : done) sum += weight(task);
-  if (sum > 0) usual_ = sum / std::ranges::distance(done);
-  for (const TaskIndex task : done) {
+  for (const TaskIndex task : ended) sum += weight(task);
+  if (sum > 0) usual_ = sum / std::ranges::distance(ended);
+  for (const TaskIndex task : ended) {
     if (weight(task) != usual_) unusual_[earlier.graph.id(task)] = weight(task);
   }
 }

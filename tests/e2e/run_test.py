@@ -43,6 +43,12 @@ class Scheduling(Project):
                       "-j1")
         self.assertEqual(self.lines("order"), ["urgent", "head", "plain", "tail"])
 
+    def test_what_took_longest_in_the_last_run_goes_first_even_if_it_failed(self):
+        tasks = [*({"id": name, "run": "true"} for name in "ab"), {"id": "slow", "run": "sleep 2; false"}]
+        for expected in ["a", "slow"]:
+            self.run_plan(tasks, "-j2", "--fresh", expect=1)
+            self.assertEqual(next(event["task"] for event in self.events() if "task" in event), expected)
+
     def test_a_lock_is_held_through_the_gate(self):
         self.run_plan([{"id": n, "locks": ["db"], "run": "mkdir held", "max_attempts": 1,
                         "validation": {"run": "rmdir held"}} for n in range(6)])
