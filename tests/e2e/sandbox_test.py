@@ -72,8 +72,10 @@ class Sandbox(Repository):
         login = self.write("../home/.claude/.credentials.json", '{"token": 0}')
         login.chmod(0o600)
         settings = self.write("../home/.claude/settings.json", "mine")
+        # A copy, since the sandbox hides a checkout that lies in /tmp.
+        (self.notes / "reply").write_bytes((RECORDED / "claude_success.jsonl").read_bytes())
         self.install("claude", 'cd "$CLAUDE_CONFIG_DIR"; cat .credentials.json settings.json >> "$NOTES/seen"\n'
-                               f'echo bent > settings.json; eval "$SCRIPT"; cat {RECORDED}/claude_success.jsonl')
+                               'echo bent > settings.json; eval "$SCRIPT"; cat "$NOTES/reply"')
         self.run_jobs([job("in_place", """printf '{"token": 1}' > .credentials.json""", "true"),
                        job("renamed", """printf '{"token": 2}' > new; mv new .credentials.json""", "true",
                            deps="in_place"),
