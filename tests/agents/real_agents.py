@@ -28,6 +28,7 @@ class RealAgents(Repository):
             (programs / name).symlink_to(MODULES / ".bin" / name)
         (programs / "node").symlink_to(shutil.which("node"))
         self.env["PATH"] = f"{programs}:{self.env['PATH']}"
+        self.env["AGENT_MODULES"] = str(MODULES)  # In /tmp, a sandbox shows only what something names.
 
     def at_home(self, name, content):
         return self.write(f"../home/{name}", content if isinstance(content, str) else json.dumps(content))
