@@ -91,20 +91,21 @@ class Start {
   Result<> vet_request() {
     const RunRequest& request = *request_;
     const std::uint32_t most = engine_->options.max_workers;
-    opening_ = {
-        .plan = request.plan,
-        .max_workers = std::min(most, request.plan->max_parallel.value_or(most)),
-        .only = request.only,
-        .retry = request.retry,
-        .note = repair_utf8(request.note),
-        .allow_red_base = request.allow_red_base,
-        .has_sandbox = TGRUN_TRY(vet(request.plan, request.budget_usd.has_value(), *engine_, submitted_)),
-        .budget_usd = request.budget_usd,
-        .lifts_pause = request.lifts_pause,
-        .submission = request.submission,
-        .planning = request.planning,
-        .keeps_guards = request.keeps_guards,
-        .on = request.on};
+    const bool has_sandbox =
+        TGRUN_TRY(vet(request.plan, request.budget_usd.has_value(), *engine_, submitted_));
+    opening_ = {.plan = request.plan,
+                .max_workers = std::min(most, request.plan->max_parallel.value_or(most)),
+                .only = request.only,
+                .retry = request.retry,
+                .note = repair_utf8(request.note),
+                .allow_red_base = request.allow_red_base,
+                .has_sandbox = has_sandbox,
+                .budget_usd = request.budget_usd,
+                .lifts_pause = request.lifts_pause,
+                .submission = request.submission,
+                .planning = request.planning,
+                .keeps_guards = request.keeps_guards,
+                .on = request.on};
     if (opening_.submission) opening_.submission->report = repair_utf8(opening_.submission->report);
     return {};
   }

@@ -48,8 +48,8 @@ std::vector<std::string> PlanInput::model_options() const {
 }
 
 Result<LoadOptions> PlanInput::load_options(const Path& directory) const {
-  LoadOptions options{
-      .directory = directory, .config = TGRUN_TRY(load_config(config_file())), .picked = picked};
+  auto config = TGRUN_TRY(load_config(config_file()));
+  LoadOptions options{.directory = directory, .config = std::move(config), .picked = picked};
   if (!is_from_model)
     return tools.empty() ? Result<LoadOptions>(options) : bad_input("--tools goes with --from-model");
   ModelBounds& bounds = options.bounds.emplace(ModelBounds{.picked = picked});

@@ -27,13 +27,15 @@ namespace {
 
 Result<ChosenRun> run_planner(RunRequest request, bool is_quiet) {
   Interrupts interrupts;
-  const auto engine = TGRUN_TRY(
-      Engine::create({.store = TGRUN_TRY(Store::of_user()), .logger = TGRUN_TRY(make_engine_log({}, {}))}));
+  const auto store = TGRUN_TRY(Store::of_user());
+  const auto logger = TGRUN_TRY(make_engine_log({}, {}));
+  const auto engine = TGRUN_TRY(Engine::create({.store = store, .logger = logger}));
   request.is_remembered = false;
   const Run run = TGRUN_TRY(engine->start(request));
   interrupts.direct_to(run);
   if (!is_quiet) show_planner(RunFolder(run.folder()));
-  return ChosenRun{RunFolder(run.folder()), TGRUN_TRY(run.wait()).state()};
+  const auto report = TGRUN_TRY(run.wait());
+  return ChosenRun{RunFolder(run.folder()), report.state()};
 }
 
 std::string describe_planning_cost(const Spend& spend) {
@@ -97,9 +99,9 @@ Result<std::variant<Planned, int>> Planning::make_plan(std::optional<double> bud
   std::string folder = std::filesystem::temp_directory_path() / "tgrun-draft-XXXXXX";
   if (::mkdtemp(folder.data()) == nullptr) return cannot_go_on(errno_message("create", folder));
   const TemporaryFile scratch(folder);
+  auto options = TGRUN_TRY(user_.load_options(directory));
   PlannerBrief brief{goal_, planner_.empty() ? user_.picked.workers : std::vector{planner_},
-                     TGRUN_TRY(user_.load_options(directory)), user_.model_options(),
-                     scratch.path() / "draft.json"};
+                     std::move(options), user_.model_options(), scratch.path() / "draft.json"};
   std::ranges::copy(user_.pick_options(), std::back_inserter(brief.flags));
   Plan planning = TGRUN_TRY(planner_plan(brief));
 

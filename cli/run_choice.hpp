@@ -27,7 +27,8 @@ class RunChoice {
 
   [[nodiscard]] Result<ChosenRun> read() const {
     const RunFolder found = TGRUN_TRY(folder());
-    return ChosenRun{found, TGRUN_TRY(read_run(found))};
+    auto state = TGRUN_TRY(read_run(found));
+    return ChosenRun{found, std::move(state)};
   }
 
  private:

@@ -120,8 +120,8 @@ Result<> report(const RunFolder& folder, const Steering& steering, bool is_live,
 }  // namespace
 
 Result<bool> steer_silently(const RunFolder& folder, const Steering& steering) {
-  const auto engine = TGRUN_TRY(
-      Engine::create({.store = Store(folder.store()), .logger = TGRUN_TRY(make_engine_log({}, {}))}));
+  const auto logger = TGRUN_TRY(make_engine_log({}, {}));
+  const auto engine = TGRUN_TRY(Engine::create({.store = Store(folder.store()), .logger = logger}));
   return engine->steer(folder.id(), TGRUN_TRY(checked(folder, steering)));
 }
 

@@ -37,7 +37,8 @@ T value_of(Result<T>&& result) {
 
 }  // namespace tgrun
 
-/// The value of a Result; on an error, returns that error from the enclosing function.
+/// The value of a Result; on an error, returns that error from the enclosing function. Keep it out of a
+/// braced list: on that return, g++ does not destroy the elements before it.
 #define TGRUN_TRY(...)                                        \
   __extension__({                                             \
     auto tgrun_tried = (__VA_ARGS__);                         \

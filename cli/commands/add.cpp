@@ -25,8 +25,10 @@ class AddCommand final : public Command {
     if (state.tasks.empty()) return bad_input("run " + state.id + " has no plan to add to");
     // The log lacks the plan's keys, and the workers that no task has used so far. Its file has them.
     auto current = PlanInput{state.origin.plan_file, state.plan->picked}.load(state.origin.directory);
-    if (!current || !current->plan)
-      current = LoadedPlan{Plan(), Diagnostics(), TGRUN_TRY(load_config(config_file()))};
+    if (!current || !current->plan) {
+      auto config = TGRUN_TRY(load_config(config_file()));
+      current = LoadedPlan{Plan(), Diagnostics(), std::move(config)};
+    }
 
     const Staffing given = input_.picked;
     if (given.workers.empty()) input_.picked.workers = state.plan->picked.workers;

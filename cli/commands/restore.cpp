@@ -27,7 +27,8 @@ class RestoreCommand final : public Command {
     if (undo_ != task_.empty() || (undo_ && !attempt_.empty())) {
       return bad_input("restore takes either a TASK or --undo");
     }
-    const RestoreTarget target{task_, TGRUN_TRY(read_count("--attempt", attempt_)), saved_};
+    const auto attempt = TGRUN_TRY(read_count("--attempt", attempt_));
+    const RestoreTarget target{task_, attempt, saved_};
     const RunId run = TGRUN_TRY(run_.folder()).id();
     const auto engine = TGRUN_TRY(Engine::create({.store = TGRUN_TRY(Store::of_user())}));
     const Restored restored = TGRUN_TRY(engine->restore(run, target));

@@ -49,8 +49,9 @@ Result<std::vector<Finding>> verify(const ChosenRun& run, bool at_tip) {
   const bool has_sandbox = TGRUN_TRY(settle_sandbox(
       *run.state.plan, [&] { return Sandbox::probe(*opened.launcher, scratch / "probe"); },
       [](const std::string& warning) { print_note("tgrun: warning: " + warning + '\n'); }));
+  auto worktrees = TGRUN_TRY(Worktrees::open(opened.repository, run.folder, scratch / "slots", {}));
   const StepSetting setting{run.folder,
-                            TGRUN_TRY(Worktrees::open(opened.repository, run.folder, scratch / "slots", {})),
+                            std::move(worktrees),
                             opened.launcher.get(),
                             {},
                             std::make_shared<Precautions>(has_sandbox, secret_values(*run.state.plan))};

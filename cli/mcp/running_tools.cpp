@@ -30,13 +30,13 @@ Result<Reply> run_plan(Session& session, JsonValue arguments) {
   if (session.run.empty() && !given.back())
     return bad_input(
         R"(there is nothing to run. Give a "file", a "graph" or a "run_id", or call plan first.)");
-  return launch(session, {.words = {"resume"}, .run = TGRUN_TRY(session.folder_for(arguments))}, arguments);
+  const RunFolder run = TGRUN_TRY(session.folder_for(arguments));
+  return launch(session, {.words = {"resume"}, .run = run}, arguments);
 }
 
 Result<Reply> retry_task(Session& session, JsonValue arguments) {
-  Launch what{.words = {"retry"},
-              .run = TGRUN_TRY(session.folder_for(arguments)),
-              .task = scalar_text(arguments["task"])};
+  const RunFolder run = TGRUN_TRY(session.folder_for(arguments));
+  Launch what{.words = {"retry"}, .run = run, .task = scalar_text(arguments["task"])};
   if (const std::string note = scalar_text(arguments["note"]); !note.empty())
     what.words.push_back("--note=" + note);
   return launch(session, what, arguments);
@@ -51,7 +51,8 @@ Result<Reply> call_verb(Words words, const char* operand, JsonValue arguments) {
 }
 
 Result<Reply> call_verb_on_run(const Session& session, const char* verb, JsonValue arguments) {
-  return call_verb({verb, "--run=" + TGRUN_TRY(session.folder_for(arguments)).id()}, "task", arguments);
+  const RunFolder run = TGRUN_TRY(session.folder_for(arguments));
+  return call_verb({verb, "--run=" + run.id()}, "task", arguments);
 }
 
 Result<Reply> show_status(const Session& session, JsonValue arguments) {

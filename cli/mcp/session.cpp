@@ -24,7 +24,8 @@ Result<RunFolder> Session::folder_for(JsonValue arguments) const {
 
 Result<ChosenRun> Session::run_for(JsonValue arguments) const {
   const RunFolder folder = TGRUN_TRY(folder_for(arguments));
-  return ChosenRun{folder, TGRUN_TRY(read_run(folder))};
+  auto state = TGRUN_TRY(read_run(folder));
+  return ChosenRun{folder, std::move(state)};
 }
 
 Result<> Session::check_budget_of(const RunState& state) const {

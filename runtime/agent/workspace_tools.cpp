@@ -107,16 +107,18 @@ Text look(const Reach& reach, const std::vector<std::string>& argv) {
 }
 
 Text search(const Reach& reach, JsonValue arguments) {
+  const auto pattern = TGRUN_TRY(text_argument(arguments, "pattern"));
+  const auto scope = TGRUN_TRY(scope_of(reach, arguments));
   return look(reach, {"/usr/bin/env", "grep", "-rnHIE", "--devices=skip", "--exclude-dir=.git",
-                      "--exclude-dir=node_modules", "--exclude-dir=.venv", "-e",
-                      TGRUN_TRY(text_argument(arguments, "pattern")), TGRUN_TRY(scope_of(reach, arguments))});
+                      "--exclude-dir=node_modules", "--exclude-dir=.venv", "-e", pattern, scope});
 }
 
 Text tree(const Reach& reach, JsonValue arguments) {
   const auto depth = json_count(arguments["depth"]);
+  const auto scope = TGRUN_TRY(scope_of(reach, arguments));
   std::vector<std::string> argv{"/usr/bin/env",
                                 "find",
-                                TGRUN_TRY(scope_of(reach, arguments)),
+                                scope,
                                 "-mindepth",
                                 "1",
                                 "-maxdepth",

@@ -5,7 +5,7 @@ import os
 import shutil
 import subprocess
 
-from support.project import ROOT, TGRUN, Project, wait_for
+from support.project import ROOT, TGRUN, Project, is_sanitized, wait_for
 
 
 def after(name):
@@ -133,7 +133,8 @@ class Commands(Project):
         self.wait_for_file("held")
         with open(f"/proc/{engine.pid}/status") as status:
             peaks = [line for line in status if line.startswith("VmHWM")] + self.lines("keeper")
-        self.assertLess(max(int(line.split()[1]) for line in peaks), size / 4 / 1024)
+        if not is_sanitized():
+            self.assertLess(max(int(line.split()[1]) for line in peaks), size / 4 / 1024)
         self.assertEqual((self.run_folder() / "outputs/t").stat().st_size, size)
         self.assertLess(self.log().stat().st_size, 100_000)
 

@@ -313,7 +313,7 @@ class SteeringSlots(Repository):
         self.assertEqual((engine.wait(), self.landed("a")), (0, "1\n2\n"))
 
     def test_a_task_that_is_cancelled_at_its_landing_frees_the_tip(self):
-        at_landing = f'test ! -e first || {{ touch "$NOTES/landing"; {await_note("go")}; }}'
+        at_landing = f'test ! -e first || test -e c || {{ touch "$NOTES/landing"; {await_note("go")}; }}'
         self.plan(self.jobs([job("first", await_note("b") + "; touch first"),
                              job("b", f'touch b "$NOTES/b"; {await_note("landed")}', at_landing),
                              job("c", await_note("landing") + "; touch c")]))

@@ -8,6 +8,16 @@
 namespace tgrun::testing {
 namespace {
 
+struct Owner : caf::event_based_actor {
+  using event_based_actor::event_based_actor;
+
+  caf::behavior make_behavior() override {
+    return {[this](const Event& event) {
+      if (event.as<TaskDone>() != nullptr) quit();
+    }};
+  }
+};
+
 class HostsActors : public Host {
  protected:
   HostsActors() { options.actor_system = &system; }
@@ -18,11 +28,7 @@ class HostsActors : public Host {
 };
 
 TEST_F(HostsActors, AnActorTakesEventsAsMessagesAndItsExitCancelsTheRun) {
-  const auto owner = system.spawn([](caf::event_based_actor* self) -> caf::behavior {
-    return {[self](const Event& event) {
-      if (event.as<TaskDone>() != nullptr) self->quit();
-    }};
-  });
+  const auto owner = system.spawn<Owner>();
   const tgrun::Run live =
       start("tasks: {a: {run: 'true', approve: true}, b: {run: sleep 600}}", send_to(owner));
   link(live, owner);

@@ -75,7 +75,8 @@ Result<> survey_cluster(const Slurm& slurm, const Plan& plan, bool has_sandbox) 
   // A new file, since a node may have a folder of its own under the store's name.
   const TemporaryFile token(slurm.scratch() / "seen-by-all-nodes");
   TGRUN_TRY(write_file(token.path(), ""));
-  std::vector<std::string> paths{token.path(), TGRUN_TRY(keeper_program()), plan.workdir};
+  const auto keeper = TGRUN_TRY(keeper_program());
+  std::vector<std::string> paths{token.path(), keeper, plan.workdir};
   // Likewise for the working directory, where tgrun makes none.
   const auto entries = list_folder(plan.workdir);
   for (const Path& entry : entries | std::views::take(3)) {
