@@ -133,7 +133,7 @@ Result<Path> Planning::save(const Planned& planned) const {
   if (output_ == "-") return output_;
   for (int number = 1;; ++number) {
     const std::string usual = number == 1 ? "plan.yaml" : fmt::format("plan-{}.yaml", number);
-    const std::string name = output_.empty() ? usual : output_;
+    std::string name = output_.empty() ? usual : output_;
     const Descriptor file(::open(name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE));
     if (file && file.write_all(planned.yaml)) return name;
     if (errno == EEXIST && output_.empty()) continue;

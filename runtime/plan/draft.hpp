@@ -39,9 +39,7 @@ class Draft {
   /// An empty value takes its key out. A new id is refused.
   [[nodiscard]] Result<> update(const std::string& id, const Keys& changes);
   [[nodiscard]] Result<> remove(const std::string& id);
-  void set_unless_given(const std::string& key, std::string json) {
-    settings_.try_emplace(key, std::move(json));
-  }
+  void set_unless_given(const std::string& key, const std::string& json) { settings_.try_emplace(key, json); }
 
   [[nodiscard]] const std::vector<Task>& tasks() const { return tasks_; }
   [[nodiscard]] TaskGraph graph() const;
