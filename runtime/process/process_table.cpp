@@ -2,6 +2,7 @@
 
 #include <array>
 #include <filesystem>
+#include <fstream>
 #include <map>
 
 #include <fcntl.h>
@@ -48,10 +49,27 @@ std::vector<pid_t> with_descendants(ByParent table, std::vector<pid_t> found) {
   return found;
 }
 
+/// Reads only of these processes, so that a thousand keepers can do so at once.
+std::vector<pid_t> with_listed_descendants(std::vector<pid_t> found) {
+  for (std::size_t visited = 0; visited < found.size(); ++visited) {
+    std::error_code error;
+    for (std::filesystem::directory_iterator
+             thread("/proc/" + std::to_string(found[visited]) + "/task", error),
+         end;
+         thread != end; thread.increment(error)) {
+      std::ifstream children(thread->path() / "children");
+      for (pid_t child = 0; children >> child;) found.push_back(child);
+    }
+  }
+  return found;
+}
+
 }  // namespace
 
 std::vector<pid_t> descendants_of(pid_t ancestor) {
-  auto found = with_descendants(read_table(), {ancestor});
+  const bool kernel_lists_children = std::ifstream("/proc/thread-self/children").is_open();
+  auto found = kernel_lists_children ? with_listed_descendants({ancestor})
+                                     : with_descendants(read_table(), {ancestor});
   found.erase(found.begin());
   return found;
 }

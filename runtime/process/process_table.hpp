@@ -6,7 +6,7 @@
 
 namespace tgrun {
 
-/// The living processes below `ancestor`, as /proc has them now. Parents come before their children.
+/// The processes below `ancestor`, as /proc has them now. Parents come before their children.
 [[nodiscard]] std::vector<pid_t> descendants_of(pid_t ancestor);
 
 /// The living processes of a session, and those below them.

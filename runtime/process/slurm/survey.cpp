@@ -60,7 +60,7 @@ Result<> look_from_nodes(const Slurm& slurm, const std::string& partition, const
 Result<> survey_cluster(const Slurm& slurm, const Plan& plan, bool has_sandbox) {
   std::map<std::pair<Resources, std::optional<Duration>>, std::string_view> requests;
   for (const TaskSpec& task : plan.tasks)
-    requests.try_emplace({task.resources.value_or(Resources()), longest_step(plan, task)}, task.id);
+    requests.try_emplace({task.options->resources.value_or(Resources()), longest_step(plan, task)}, task.id);
   std::map<std::string, Longest> partitions;
   for (const auto& [request, task] : requests) {
     auto argv = slurm.srun({"survey", request.first}, request.second);
