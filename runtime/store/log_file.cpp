@@ -4,40 +4,33 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include "runtime/io/lines.hpp"
 #include "runtime/state/evolve.hpp"
-#include "runtime/store/event_decoder.hpp"
 #include "runtime/store/event_encoder.hpp"
-#include "runtime/text/ascii.hpp"
+#include "runtime/store/event_reader.hpp"
 
 namespace tgrun {
 
 Result<> Replay::read_on(const Path& file, const std::function<void(const Event&)>& on_event,
                          std::uint64_t until_seq) {
-  constexpr std::size_t max_line_bytes = std::size_t{1} << 30;  // The largest plan fits with room to spare.
-  EventDecoder decoder;
   std::optional<std::string> refusal;
   torn_at.reset();
-  const auto take = [&](const Line& line) {
-    std::string_view text = trim(line.text);
-    consume(text, byte_order_mark);
-    if (text.empty()) return true;
+  const auto take = [&](const LoggedEvent& line) {
     if (state.seq >= until_seq) return false;
-    const auto event = decoder.decode(text);
+    const auto& event = line.event;
     if (!event && !line.terminated) {
       torn_at = line.offset;
       return false;
     }
     if (const auto applied = event ? evolve(state, *event) : std::unexpected(event.error()); !applied) {
-      refusal = fmt::format("{}:{}: {}", file.native(), line.number, applied.error().message);
+      refusal = fmt::format("{}:{}: {}", file.native(), line.line_number, applied.error().message);
       return false;
     }
     ends_in_line_feed = line.terminated;
-    next = {.number = line.number, .offset = line.offset + line.text.size()};
+    next = {.number = line.line_number, .offset = line.end_offset};
     if (on_event) on_event(*event);
     return true;
   };
-  TGRUN_TRY(read_lines(file, max_line_bytes, take, next));
+  TGRUN_TRY(read_events(file, take, next));
   if (refusal) return cannot_go_on(std::move(*refusal));
   return {};
 }
