@@ -26,7 +26,7 @@ Event event_of(const RunState& state, TaskIndex task, EventBody body) {
 }
 
 bool is_watched(const StepRecord& step) {
-  return !step.worker.empty() || step.check.is_callback;
+  return !step.worker.empty() || step.check->is_callback;
 }
 
 bool starts_work(const Event& event) {
@@ -170,7 +170,7 @@ void Orchestrator::bring_back_waiting_tasks() {
 void Orchestrator::hold_to_budget() {
   for (const auto& [index, task] : active_) {
     const StepRecord* step = state().tasks[index].running_step();
-    if (step != nullptr && step->result.usage && is_out_of_budget(state(), index, step->worker))
+    if (step != nullptr && step->result->usage && is_out_of_budget(state(), index, step->worker))
       tell(task.actor, CutShort{});
   }
 }

@@ -19,8 +19,8 @@ TaskReport report_of(const RunState& state, TaskIndex task) {
     const StepRecord* executor = attempt.last(Role::executor);
     const StepRecord* reviewer = attempt.last(Role::reviewer);
     report.attempts.push_back({attempt.number, attempt.failure,
-                               executor == nullptr ? "" : executor->result.output,
-                               reviewer == nullptr ? std::nullopt : reviewer->result.verdict});
+                               executor == nullptr ? "" : executor->result->output,
+                               reviewer == nullptr ? std::nullopt : reviewer->result->verdict});
   }
   return report;
 }

@@ -24,7 +24,7 @@ std::shared_ptr<const Plan> checks_alone(const Plan& plan, std::string_view id) 
   std::erase_if(part->tasks, [&](const TaskSpec& task) { return task.id != id; });
   for (TaskSpec& task : part->tasks) {
     task.prompt.clear();
-    task.tools.clear();
+    task.options.edit().tools.clear();
   }
   return part;
 }

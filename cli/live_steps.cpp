@@ -25,7 +25,7 @@ void write_live_step_fields(JsonWriter& json, const LiveStep& step) {
   json.field("attempt", step.attempt);
   json.field("role", step.record->role);
   json.field("id", step.record->id());
-  json.field("check", or_null(step.record->check.run));
+  json.field("check", or_null(step.record->check->run));
   json.field("started", step.record->started);
   json.field("spend", step.spend);
   json.field("doing", step.doing);

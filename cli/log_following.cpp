@@ -21,7 +21,7 @@ class StepPrinter {
     const bool hides_output = !raw_ && is_agents_step(*run_->state().plan, step);
     if (!tail_) {
       print_note(fmt::format("== attempt {}, {} {}\n", attempt.number, name_of(step.role),
-                             step.check.run.empty() ? step.id() : step.check.run));
+                             step.check->run.empty() ? step.id() : step.check->run));
       tail_ = StepTail{run_->folder().step_files(task_, step.dispatch, step.role), !hides_output, !raw_};
     }
     TGRUN_TRY(tail_->read_on(step.ended.has_value(), [&](std::string_view text) {
@@ -30,7 +30,7 @@ class StepPrinter {
     }));
     if (!step.ended) return {};
     if (std::exchange(is_in_a_line_, false)) print_data("\n");
-    if (hides_output) print_result(indented(step.result.output, ""));
+    if (hides_output) print_result(indented(step.result->output, ""));
     print_note(fmt::format("== {}\n", describe_outcome(step)));
     finished_ = step.dispatch;
     tail_.reset();

@@ -18,7 +18,7 @@ PlanInput input_as_before(const RunState& state, const PlanInput& given) {
   for (const TaskSpec& task : state.plan->tasks) {
     if (task.is_added || !task.is_from_model) continue;
     input.is_from_model = true;
-    std::ranges::copy(task.tools, std::back_inserter(input.tools));
+    std::ranges::copy(task.options->tools, std::back_inserter(input.tools));
   }
   if (input.is_from_model) std::ranges::copy(given.tools, std::back_inserter(input.tools));
   return input;

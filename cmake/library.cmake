@@ -1,10 +1,10 @@
 # tgrun::tgrun: the three lower floors as one shared library, with only the public headers on its include path.
 set(public_headers
     messages/callbacks.hpp messages/enum_names.hpp messages/error.hpp messages/events.hpp messages/ids.hpp
-    messages/path.hpp messages/plan.hpp messages/plan_outline.hpp messages/status.hpp messages/steering.hpp
-    messages/step_result.hpp messages/worker_spec.hpp
-    runtime/graph/cycles.hpp runtime/graph/diagram.hpp runtime/graph/task_graph.hpp runtime/store/storage.hpp
-    actors/engine.hpp actors/run.hpp actors/run_report.hpp)
+    messages/path.hpp messages/plan.hpp messages/plan_outline.hpp messages/rare.hpp messages/status.hpp
+    messages/steering.hpp messages/step_result.hpp messages/worker_spec.hpp
+    runtime/graph/cycles.hpp runtime/graph/diagram.hpp runtime/graph/id_index.hpp runtime/graph/task_graph.hpp
+    runtime/store/storage.hpp actors/engine.hpp actors/run.hpp actors/run_report.hpp)
 set(entry_headers actors/tgrun.hpp actors/caf.hpp)
 
 # In the tree an include is spelled from the root. The copies say <tgrun/...>, so they meet no folder of a host's.

@@ -21,7 +21,7 @@ void add_new(std::vector<T>& items, const std::vector<T>& more, std::string T::*
 }  // namespace
 
 void TaskEdit::apply_to(TaskSpec& task) const {
-  if (!title.empty()) task.title = title;
+  if (!title.empty()) task.options.edit().title = title;
   if (!prompt.empty()) task.prompt = prompt;
   if (!run.empty()) task.run = run;
   for (const std::string& dependency : more_deps) {
@@ -31,15 +31,15 @@ void TaskEdit::apply_to(TaskSpec& task) const {
 }
 
 std::vector<Check> Plan::checks_of(const TaskSpec& task) const {
-  return joined(task.validation, validation);
+  return joined(task.options->validation, validation);
 }
 
 std::vector<Variable> Plan::env_of(const TaskSpec& task) const {
-  return joined(env, task.env);
+  return joined(env, task.options->env);
 }
 
 std::vector<std::string> Plan::context_of(const TaskSpec& task) const {
-  return joined(context, task.context);
+  return joined(context, task.options->context);
 }
 
 std::vector<Check> Plan::gate_of(const TaskSpec& task) const {
@@ -54,7 +54,7 @@ std::vector<Check> Plan::gate_of(const TaskSpec& task) const {
 }
 
 std::vector<std::string> Plan::protect_of(const TaskSpec& task) const {
-  return joined(protect, task.protect);
+  return joined(protect, task.options->protect);
 }
 
 std::vector<Check> Plan::base_checks() const {
@@ -64,7 +64,7 @@ std::vector<Check> Plan::base_checks() const {
 }
 
 const std::vector<std::string>& Plan::workers_of(const TaskSpec& task) const {
-  if (!task.staffing.workers.empty()) return task.staffing.workers;
+  if (!task.options->staffing.workers.empty()) return task.options->staffing.workers;
   return picked.workers.empty() ? staffing.workers : picked.workers;
 }
 
@@ -74,7 +74,7 @@ std::string Plan::worker_of(const TaskSpec& task, std::uint32_t attempt) const {
 }
 
 std::string Plan::reviewer_of(const TaskSpec& task, std::uint32_t attempt) const {
-  for (const Staffing* choice : {&task.staffing, &picked, &staffing}) {
+  for (const Staffing* choice : {&task.options->staffing, &picked, &staffing}) {
     if (!choice->reviewer.empty()) return choice->reviewer;
   }
   return worker_of(task, attempt);
@@ -95,7 +95,7 @@ const McpServer* Plan::find_server(std::string_view server) const {
 
 const AgentRole& Plan::role_of(const TaskSpec& task) const {
   static const AgentRole unnamed{.can = {.write = true, .exec = true}};
-  const AgentRole* role = find_named(roles, task.agent);
+  const AgentRole* role = find_named(roles, task.options->agent);
   return role == nullptr ? unnamed : *role;
 }
 

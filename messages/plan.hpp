@@ -7,6 +7,7 @@
 
 #include "messages/enum_names.hpp"
 #include "messages/ids.hpp"
+#include "messages/rare.hpp"
 #include "messages/worker_spec.hpp"
 
 namespace tgrun {
@@ -90,33 +91,40 @@ struct TaskSettings {
   bool operator==(const TaskSettings&) const = default;
 };
 
-/// A task has a `prompt` or a `run`, never both.
-struct TaskSpec {
-  std::string id;
+/// The keys that a task may leave out.
+struct TaskOptions {
   std::string title;
   std::string phase;
-  std::string prompt;
-  std::string run;
-  std::vector<std::string> deps;
   std::vector<Check> validation;
   std::vector<Variable> env;
   std::vector<std::string> context;
   std::vector<std::string> locks;
   Staffing staffing;
-  std::optional<Duration> timeout;
-  std::uint32_t max_attempts = 1;
-  int priority = default_priority;
-  bool require_review = false;
   std::vector<std::string> protect;
   std::vector<std::string> artifacts;
   std::optional<SandboxSpec> sandbox;
   std::string agent;               ///< Empty for the default role.
   std::vector<std::string> tools;  ///< Names of MCP servers, and perhaps `websearch_grant`.
   std::optional<double> budget_usd;
+  std::optional<Resources> resources;
+
+  bool operator==(const TaskOptions&) const = default;
+};
+
+/// A task has a `prompt` or a `run`, never both.
+struct TaskSpec {
+  std::string id;
+  std::string prompt;
+  std::string run;
+  std::vector<std::string> deps;
+  Rare<TaskOptions> options;
+  std::optional<Duration> timeout;
+  std::uint32_t max_attempts = 1;
+  int priority = default_priority;
+  bool require_review = false;
   bool approve = false;        ///< A person has to agree before it lands, or is done.
   bool is_added = false;       ///< It came to the run by `add`, and is in no plan file.
   bool is_from_model = false;  ///< It was held to the bounds of a plan that a model wrote.
-  std::optional<Resources> resources;
 
   bool operator==(const TaskSpec&) const = default;
 };
@@ -179,7 +187,7 @@ struct Plan {
 
   [[nodiscard]] std::vector<std::string> protect_of(const TaskSpec& task) const;
   [[nodiscard]] const SandboxSpec& sandbox_of(const TaskSpec& task) const {
-    return task.sandbox ? *task.sandbox : sandbox;
+    return task.options->sandbox ? *task.options->sandbox : sandbox;
   }
   [[nodiscard]] bool uses_worktrees() const { return isolation == Isolation::worktree; }
 

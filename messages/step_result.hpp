@@ -51,6 +51,7 @@ struct Exit {
   bool timed_out = false;
 
   [[nodiscard]] bool clean() const { return code == 0 && !signal && !timed_out; }
+  bool operator==(const Exit&) const = default;
 };
 
 enum class Outcome : std::uint8_t { fail, pass };
@@ -63,6 +64,8 @@ constexpr auto names_of(Outcome /*tag*/) {
 struct Verdict {
   Outcome outcome = Outcome::fail;
   std::string evidence;
+
+  bool operator==(const Verdict&) const = default;
 };
 
 /// What a worker says it used. The three token counts do not overlap.
@@ -110,6 +113,7 @@ struct StepResult {
   std::vector<std::string> conflicts;
 
   [[nodiscard]] bool succeeded() const { return exit.clean() && failure.empty(); }
+  bool operator==(const StepResult&) const = default;
 };
 
 }  // namespace tgrun

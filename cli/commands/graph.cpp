@@ -48,7 +48,7 @@ class GraphCommand final : public Command {
     const auto order = graph.order().value_or(std::vector<TaskIndex>());
     const Label label = [&](TaskIndex task) {
       const TaskSpec& spec = plan.tasks[task];
-      return spec.title.empty() ? spec.id : fmt::format("{}: {}", spec.id, spec.title);
+      return spec.options->title.empty() ? spec.id : fmt::format("{}: {}", spec.id, spec.options->title);
     };
     if (json_) {
       print_data(to_json(graph, order));

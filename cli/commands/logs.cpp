@@ -88,7 +88,7 @@ class LogsCommand final : public Command {
       if (activities.empty() || !is_agents_step(*run.state.plan, *log.step)) {
         TGRUN_TRY(print_stored_output(log.files.output, Ending::line_feed));
       } else {
-        print_result(indented(log.step->result.output, ""));
+        print_result(indented(log.step->result->output, ""));
       }
       TGRUN_TRY(print_stored_output(log.files.errors, Ending::line_feed));
     }

@@ -30,9 +30,9 @@ std::vector<ChosenRun> live_runs(const Store& store) {
 
 std::string describe(const LiveStep& step) {
   std::string text = fmt::format("{} {}", name_of(step.record->role),
-                                 step.record->check.run.empty()
+                                 step.record->check->run.empty()
                                      ? step.record->id()
-                                     : '`' + headline(step.record->check.run, max_detail_bytes) + '`');
+                                     : '`' + headline(step.record->check->run, max_detail_bytes) + '`');
   text += ", " + format_duration(wall_clock() - step.record->started);
   if (!step.spend.empty()) text += ", " + step.spend;
   return step.doing.empty() ? text : text + ": " + headline(step.doing, max_detail_bytes);

@@ -22,12 +22,12 @@ std::optional<std::string> stored_text(const Path& file) {
 
 void write_step_fields(JsonWriter& json, const StepRecord& step, const StepFiles& files, Audience audience) {
   constexpr std::size_t max_activity_lines = 200;
-  const bool is_withheld = audience == Audience::others && !step.check.holdout.empty();
-  const auto& verdict = step.result.verdict;
+  const bool is_withheld = audience == Audience::others && !step.check->holdout.empty();
+  const auto& verdict = step.result->verdict;
   json.field("id", step.id());
   json.field("dispatch", step.dispatch);
   json.field("role", step.role);
-  json.field("check", or_null(step.check.run));
+  json.field("check", or_null(step.check->run));
   json.field("outcome", describe_outcome(step));
   json.field("is_good", step.went_well());
   json.field("started_seq", step.started_seq);

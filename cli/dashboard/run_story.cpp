@@ -16,7 +16,7 @@ std::string note_for_card(const RunState& state, TaskIndex task) {
   if (const StepRecord* step = progress.running_step())
     return step->worker.empty() ? std::string(name_of(step->role)) : step->worker;
   if (status == TaskStatus::waiting)
-    return "for " + (progress.waits_for.empty() ? "approval" : progress.waits_for);
+    return "for " + (progress.waits_for->empty() ? "approval" : *progress.waits_for);
   if (status == TaskStatus::done) return state.verified(task) ? "verified" : "unverified";
   if (status == TaskStatus::failed) return progress.is_cancelled ? "cancelled" : "";
   return status == TaskStatus::blocked ? "by " + progress.cause : "";
@@ -43,8 +43,8 @@ void write_outline(JsonWriter& json, const RunState& state) {
   json.key("tasks").objects(state.graph.tasks(), [&](TaskIndex task) {
     const TaskSpec& spec = state.spec(task);
     json.field("id", spec.id);
-    json.field("title", spec.title);
-    json.field("phase", spec.phase);
+    json.field("title", spec.options->title);
+    json.field("phase", spec.options->phase);
     json.field("deps", state.graph.dependencies(task) |
                            std::views::transform(
                                [&](TaskIndex other) -> std::string_view { return state.graph.id(other); }));

@@ -36,7 +36,7 @@ bool is_up_to_a_person(const RunState& state) {
   }
   // A task that is ready may be about to start, or may wait for a lock that the asking one holds.
   return is_asked && (state.is_paused || std::ranges::all_of(state.graph.ready(), [&](TaskIndex task) {
-                        return !state.spec(task).locks.empty();
+                        return !state.spec(task).options->locks.empty();
                       }));
 }
 

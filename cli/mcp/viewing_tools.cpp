@@ -39,8 +39,8 @@ Result<Outline> outline_for(const Session& session, JsonValue arguments) {
   Outline outline{state.id, state.graph};
   for (const TaskIndex task : state.graph.tasks()) {
     const TaskSpec& spec = state.spec(task);
-    outline.labels.push_back(
-        headline(spec.title.empty() ? spec.prompt + spec.run : spec.title, max_label_bytes));
+    outline.labels.push_back(headline(
+        spec.options->title.empty() ? spec.prompt + spec.run : spec.options->title, max_label_bytes));
     outline.notes.push_back(state.tasks[task].attempts.empty() && state.is_open(task) ? ""
                                                                                       : note_on(state, task));
     // What --only has left out is still to be done.

@@ -49,7 +49,7 @@ TaskRow row_of(const RunState& state, TaskIndex task, Timestamp now, const Doing
   row.time = in_seconds(now - step->started);
   // What it has just said needs the room more than its command does.
   const std::string latest = doing(task, *step);
-  row.detail = headline(step->worker + (step->role == Role::executor ? spec.run : step->check.run),
+  row.detail = headline(step->worker + (step->role == Role::executor ? spec.run : step->check->run),
                         latest.empty() ? 200 : 20);
   if (!latest.empty()) row.detail += " · " + latest;
   return row;

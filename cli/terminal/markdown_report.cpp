@@ -20,15 +20,15 @@ std::string code(std::string_view text) {
 std::string evidence_of(const Attempt& attempt) {
   std::string text;
   for (const StepRecord* step : attempt.gate()) {
-    const Check& check = step->check;
+    const Check& check = *step->check;
     text += fmt::format("- Green: {}{}\n", check.holdout.empty() ? code(check.run) : "a hold-out check",
                         check.must_fail_first ? ", which was red before the work" : "");
   }
   if (const auto again = attempt.gate(Role::landing_gate).size(); again > 0) {
     text += fmt::format("- Green at landing, on top of the tasks before it: {}\n", counted(again, "check"));
   }
-  if (const StepRecord* review = attempt.last(Role::reviewer); review != nullptr && review->result.verdict) {
-    text += fmt::format("- PASS from {}: {}\n", code(review->id()), code(review->result.verdict->evidence));
+  if (const StepRecord* review = attempt.last(Role::reviewer); review != nullptr && review->result->verdict) {
+    text += fmt::format("- PASS from {}: {}\n", code(review->id()), code(review->result->verdict->evidence));
   }
   return text.empty() ? "- Unverified: it has no check or review.\n" : text;
 }
@@ -43,7 +43,8 @@ std::string markdown_report(const RunState& state) {
     const TaskSpec& spec = state.spec(task);
     const TaskState& progress = state.tasks[task];
     const TaskStatus status = state.graph.status(task);
-    text += fmt::format("\n### {}: {}\n\n", code(spec.title.empty() ? spec.id : spec.id + ": " + spec.title),
+    text += fmt::format("\n### {}: {}\n\n",
+                        code(spec.options->title.empty() ? spec.id : spec.id + ": " + spec.options->title),
                         name_of(status));
     if (status == TaskStatus::done) {
       if (const std::string commit = state.commit_of(task); !commit.empty())

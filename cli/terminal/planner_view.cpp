@@ -73,7 +73,7 @@ std::string describe_lack_of_plan(const RunState& state) {
   const StepRecord& step = attempts.back().steps.back();
   if (step.role != Role::gate || step.lost) return state.tasks.front().cause;
   return fmt::format("after {} the draft still has faults:\n  {}", counted(attempts.size(), "attempt"),
-                     trim(faults_in(step.result)));
+                     trim(faults_in(*step.result)));
 }
 
 std::string plan_preview(const Plan& plan) {
@@ -93,10 +93,11 @@ std::string plan_preview(const Plan& plan) {
     const std::string worker = plan.worker_of(spec, 1);
     text += spec.prompt.empty()
                 ? indented(spec.run, "   run: ")
-                : fmt::format("   {}{}{}:\n{}", spec.agent.empty() ? "coder" : spec.agent,
+                : fmt::format("   {}{}{}:\n{}", spec.options->agent.empty() ? "coder" : spec.options->agent,
                               worker.empty() ? "" : " on ", worker, indented(trim(spec.prompt), "   | "));
-    if (!spec.tools.empty()) text += fmt::format("   tools: {}\n", fmt::join(spec.tools, ", "));
-    text += commands_of(spec.validation, "   ");
+    if (!spec.options->tools.empty())
+      text += fmt::format("   tools: {}\n", fmt::join(spec.options->tools, ", "));
+    text += commands_of(spec.options->validation, "   ");
     if (const auto files = plan.context_of(spec); !files.empty())
       text += fmt::format("   context: {}\n", fmt::join(files, ", "));
     if (spec.max_attempts > usual_attempts) text += fmt::format("   up to {} attempts\n", spec.max_attempts);

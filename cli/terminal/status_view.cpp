@@ -48,16 +48,16 @@ std::string note_on(const RunState& state, TaskIndex task) {
   if (!progress.cause.empty()) return describe_cause(state, task);
   if (const CallHeld* call = progress.open_call())
     return "waits for approval to call " + headline(describe_call(*call), 200);
-  if (const ProviderWait* wait = state.wait_of(progress.waits_for);
+  if (const ProviderWait* wait = state.wait_of(*progress.waits_for);
       wait != nullptr && status == TaskStatus::waiting) {
     return describe_wait(wait->until, wall_clock(), wait->cause);
   }
   const Attempt* attempt = progress.open_attempt();
-  if (const auto& locks = state.spec(task).locks;
+  if (const auto& locks = state.spec(task).options->locks;
       attempt == nullptr && !locks.empty() && state.status == RunStatus::running &&
       status == TaskStatus::pending && state.graph.dependencies_done(task))
     return fmt::format("ready, once it has a worker and its locks: {}", fmt::join(locks, ", "));
-  if (attempt == nullptr) return is_active(status) ? "between two attempts" : state.spec(task).title;
+  if (attempt == nullptr) return is_active(status) ? "between two attempts" : state.spec(task).options->title;
   const Standing standing = standing_of(state, task);
   if (standing.needs_approval) return "waits for approval";
   if (standing.awaits_line) return "waits for those ahead of it to land";

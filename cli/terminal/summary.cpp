@@ -20,7 +20,7 @@ std::string last_words(const StepRecord& step) {
   constexpr std::size_t max_lines = 10;
   constexpr std::size_t max_line_bytes = 400;
   std::string text;
-  for (const std::string* stream : {&step.result.output, &step.result.errors}) {
+  for (const std::string* stream : {&step.result->output, &step.result->errors}) {
     for (const std::string_view line : split(last_lines(*stream, max_lines), '\n')) {
       text += indented(excerpt(line, max_line_bytes) + '\n', "  | ");
     }

@@ -59,8 +59,8 @@ std::string describe_attempt(const Attempt& attempt, const std::string& task, co
 
 std::string describe_outcome(const StepRecord& step) {
   if (!step.ended) return "has not ended";
-  if (step.lost) return "lost: " + step.result.failure;
-  const StepResult& result = step.result;
+  if (step.lost) return "lost: " + step.result->failure;
+  const StepResult& result = *step.result;
   const std::string took = format_duration(*step.ended - step.started);
   if (step.role == Role::checkpoint)
     return result.failure.empty() ? result.output : "none: " + result.failure;
@@ -76,8 +76,8 @@ std::string describe_step(const StepRecord& step) {
   spend.add(step);
   std::string text(name_of(step.role));
   if (!step.worker.empty()) text += " " + step.id();
-  if (!step.check.run.empty()) text += fmt::format(" `{}`", headline(step.check.run, max_headline_bytes));
-  if (!step.owner.empty()) text += " of " + step.owner;
+  if (!step.check->run.empty()) text += fmt::format(" `{}`", headline(step.check->run, max_headline_bytes));
+  if (!step.owner->empty()) text += " of " + *step.owner;
   if (step.place) text += fmt::format(", job {} on {}", step.place->job, step.place->node);
   text += ": " + describe_outcome(step);
   return spend.reported() ? fmt::format("{} ({})", text, describe_spend(spend)) : text;
@@ -112,7 +112,8 @@ std::string task_view(const RunState& state, TaskIndex task, const RunFolder& fo
   const TaskState& progress = state.tasks[task];
   const TaskStatus status = state.graph.status(task);
   std::string text = spec.id;
-  if (!spec.title.empty()) text += fmt::format(" ({})", headline(spec.title, max_headline_bytes));
+  if (!spec.options->title.empty())
+    text += fmt::format(" ({})", headline(spec.options->title, max_headline_bytes));
   text += fmt::format(": {}", name_of(status));
   if (status == TaskStatus::done) text += state.verified(task) ? ", verified" : ", unverified";
   if (!progress.cause.empty())

@@ -24,8 +24,8 @@ std::shared_ptr<const Lore> Lore::of(const Store& store, const Plan& plan, Warn 
 }
 
 void Lore::add_to(Briefing& briefing, const TaskSpec& task) const {
-  briefing.skills = choose_skills(
-      skills_, fmt::format("{}\n{}\n{}", task.title, task.prompt, fmt::join(task.context, "\n")));
+  briefing.skills = choose_skills(skills_, fmt::format("{}\n{}\n{}", task.options->title, task.prompt,
+                                                       fmt::join(task.options->context, "\n")));
   // Once is enough: a locked file would hold up every task.
   if (memory_file_.empty() || recall_has_failed_) return;
   if (auto recalled = recall(task)) {

@@ -8,23 +8,32 @@ namespace tgrun {
 
 Result<TaskGraph> TaskGraph::of(const Plan& plan) {
   TaskGraph graph;
-  graph.nodes_.reserve(plan.tasks.size());
-  graph.by_id_.reserve(plan.tasks.size());
+  graph.own_shape().nodes.reserve(plan.tasks.size());
+  graph.own_shape().by_id.reserve(plan.tasks.size());
+  graph.marks_.reserve(plan.tasks.size());
   for (const TaskSpec& task : plan.tasks) TGRUN_TRY(graph.add(task.id, task.deps, task.priority));
   return graph;
 }
 
+TaskGraph::Shape& TaskGraph::own_shape() {
+  if (shape_.use_count() != 1) shape_ = shape_ ? std::make_shared<Shape>(*shape_) : std::make_shared<Shape>();
+  return *shape_;
+}
+
 Result<TaskIndex> TaskGraph::add(std::string id, const std::vector<std::string>& deps, int priority) {
-  const auto task = static_cast<TaskIndex>(nodes_.size());
-  if (!by_id_.try_emplace(id, task).second) return bad_input(fmt::format("two tasks have the id \"{}\"", id));
+  const auto task = static_cast<TaskIndex>(size());
+  if (find(id)) return bad_input(fmt::format("two tasks have the id \"{}\"", id));
+  Shape& shape = own_shape();
+  shape.by_id.add(id, task);
   cache_.reset();
-  nodes_.push_back({.id = std::move(id), .priority = priority});
+  shape.nodes.push_back({.id = std::move(id), .priority = priority});
+  marks_.emplace_back();
   ++progress_.total;
   ++progress_.counts[std::to_underlying(TaskStatus::pending)];
 
-  if (const auto waiters = awaited_.extract(nodes_[task].id)) {
+  if (const auto waiters = shape.awaited.extract(shape.nodes[task].id)) {
     for (const TaskIndex waiter : waiters.mapped()) {
-      --nodes_[waiter].unmet;
+      --marks_[waiter].unmet;
       link(task, waiter);
     }
   }
@@ -32,30 +41,31 @@ Result<TaskIndex> TaskGraph::add(std::string id, const std::vector<std::string>&
     if (const auto dependency = find(name)) {
       link(*dependency, task);
     } else {
-      awaited_[name].push_back(task);
-      ++nodes_[task].unmet;
+      shape.awaited[name].push_back(task);
+      ++marks_[task].unmet;
     }
   }
   return task;
 }
 
 void TaskGraph::link(TaskIndex dependency, TaskIndex dependant) {
-  auto& dependants = nodes_[dependency].dependants;
+  auto& dependants = shape_->nodes[dependency].dependants;
   // A task's edges are linked one after another, so a repeated one is always the last.
   if (!dependants.empty() && dependants.back() == dependant) return;
   dependants.push_back(dependant);
-  nodes_[dependant].deps.push_back(dependency);
-  if (status(dependency) != TaskStatus::done) ++nodes_[dependant].unmet;
+  shape_->nodes[dependant].deps.push_back(dependency);
+  if (status(dependency) != TaskStatus::done) ++marks_[dependant].unmet;
 }
 
 std::optional<TaskIndex> TaskGraph::find(std::string_view id) const {
-  const auto found = by_id_.find(id);
-  return found == by_id_.end() ? std::nullopt : std::optional(found->second);
+  if (!shape_) return std::nullopt;
+  return shape_->by_id.find(id, [this](TaskIndex task) -> std::string_view { return this->id(task); });
 }
 
 std::vector<TaskGraph::MissingDependency> TaskGraph::missing() const {
   std::vector<MissingDependency> all;
-  for (const auto& [name, waiters] : awaited_) {
+  if (!shape_) return all;
+  for (const auto& [name, waiters] : shape_->awaited) {
     for (const TaskIndex waiter : waiters) all.push_back({waiter, name});
   }
   std::ranges::sort(all);
@@ -101,13 +111,13 @@ std::vector<TaskIndex> TaskGraph::critical_path(const Weight& weight) const {
 }
 
 void TaskGraph::set_status(TaskIndex task, TaskStatus status) {
-  const TaskStatus before = std::exchange(nodes_[task].status, status);
+  const TaskStatus before = std::exchange(marks_[task].status, status);
   --progress_.counts.at(std::to_underlying(before));
   ++progress_.counts.at(std::to_underlying(status));
   refresh_readiness(task);
   if ((before == TaskStatus::done) == (status == TaskStatus::done)) return;
   for (const TaskIndex dependant : dependants(task)) {
-    status == TaskStatus::done ? --nodes_[dependant].unmet : ++nodes_[dependant].unmet;
+    status == TaskStatus::done ? --marks_[dependant].unmet : ++marks_[dependant].unmet;
     refresh_readiness(dependant);
   }
 }
@@ -136,7 +146,7 @@ void TaskGraph::refresh_readiness(TaskIndex task) const {
 }
 
 TaskGraph::Rank TaskGraph::rank(TaskIndex task) const {
-  return {-nodes_[task].priority, -cache().remaining_path[task], task};
+  return {-shape_->nodes[task].priority, -cache().remaining_path[task], task};
 }
 
 std::vector<TaskIndex> TaskGraph::ready() const {

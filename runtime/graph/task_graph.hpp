@@ -2,6 +2,7 @@
 
 #include <array>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <set>
 #include <span>
@@ -13,6 +14,7 @@
 #include "messages/error.hpp"
 #include "messages/plan.hpp"
 #include "messages/status.hpp"
+#include "runtime/graph/id_index.hpp"
 
 namespace tgrun {
 
@@ -62,13 +64,15 @@ class TaskGraph {
   Result<TaskIndex> add(std::string id, const std::vector<std::string>& deps = {},
                         int priority = default_priority);
 
-  [[nodiscard]] std::size_t size() const { return nodes_.size(); }
-  [[nodiscard]] auto tasks() const { return nodes_.indices(); }
+  [[nodiscard]] std::size_t size() const { return marks_.size(); }
+  [[nodiscard]] auto tasks() const { return marks_.indices(); }
   [[nodiscard]] std::optional<TaskIndex> find(std::string_view id) const;
-  [[nodiscard]] const std::string& id(TaskIndex task) const { return nodes_[task].id; }
-  [[nodiscard]] std::span<const TaskIndex> dependencies(TaskIndex task) const { return nodes_[task].deps; }
+  [[nodiscard]] const std::string& id(TaskIndex task) const { return shape_->nodes[task].id; }
+  [[nodiscard]] std::span<const TaskIndex> dependencies(TaskIndex task) const {
+    return shape_->nodes[task].deps;
+  }
   [[nodiscard]] std::span<const TaskIndex> dependants(TaskIndex task) const {
-    return nodes_[task].dependants;
+    return shape_->nodes[task].dependants;
   }
   [[nodiscard]] std::vector<MissingDependency> missing() const;
 
@@ -78,10 +82,10 @@ class TaskGraph {
   /// The heaviest chain of dependencies, first task first; by default each task weighs 1. Empty on a cycle.
   [[nodiscard]] std::vector<TaskIndex> critical_path(const Weight& weight = {}) const;
 
-  [[nodiscard]] TaskStatus status(TaskIndex task) const { return nodes_[task].status; }
+  [[nodiscard]] TaskStatus status(TaskIndex task) const { return marks_[task].status; }
   void set_status(TaskIndex task, TaskStatus status);
   [[nodiscard]] const Progress& progress() const { return progress_; }
-  [[nodiscard]] bool dependencies_done(TaskIndex task) const { return nodes_[task].unmet == 0; }
+  [[nodiscard]] bool dependencies_done(TaskIndex task) const { return marks_[task].unmet == 0; }
 
   /// The pending tasks whose dependencies are all done, by rank.
   [[nodiscard]] std::vector<TaskIndex> ready() const;
@@ -95,8 +99,18 @@ class TaskGraph {
     std::string id;
     std::vector<TaskIndex> deps;
     std::vector<TaskIndex> dependants;
-    std::uint32_t unmet = 0;
     int priority = default_priority;
+  };
+
+  /// What only `add` changes. Copies of a graph share it until then.
+  struct Shape {
+    PerTask<Node> nodes;
+    IdIndex by_id;
+    std::unordered_map<std::string, std::vector<TaskIndex>> awaited;
+  };
+
+  struct Mark {
+    std::uint32_t unmet = 0;
     TaskStatus status = TaskStatus::pending;
   };
 
@@ -105,22 +119,15 @@ class TaskGraph {
     std::set<Rank> ready;
   };
 
-  struct IdHash : std::hash<std::string_view> {
-    using is_transparent = void;
-  };
-
-  template <class T>
-  using ById = std::unordered_map<std::string, T, IdHash, std::equal_to<>>;
-
+  Shape& own_shape();
   void link(TaskIndex dependency, TaskIndex dependant);
   [[nodiscard]] PerTask<std::int64_t> remaining_paths(const Weight& weight) const;
   ReadyCache& cache() const;
   ReadyCache& fill_cache(const Weight& weight) const;
   void refresh_readiness(TaskIndex task) const;
 
-  PerTask<Node> nodes_;
-  ById<TaskIndex> by_id_;
-  ById<std::vector<TaskIndex>> awaited_;
+  std::shared_ptr<Shape> shape_;  ///< May be null while there is no task.
+  PerTask<Mark> marks_;
   Progress progress_;
   mutable std::optional<ReadyCache> cache_;
 };

@@ -35,8 +35,9 @@ Roster roster_for(const Fields& fields, const Plan& plan, Roster wider) {
 
 void mark_as_added(TaskSpec& task, const Staffing& staffing) {
   task.is_added = true;
-  if (task.staffing.workers.empty()) task.staffing.workers = staffing.workers;
-  if (task.staffing.reviewer.empty()) task.staffing.reviewer = staffing.reviewer;
+  Staffing& own = task.options.edit().staffing;
+  if (own.workers.empty()) own.workers = staffing.workers;
+  if (own.reviewer.empty()) own.reviewer = staffing.reviewer;
 }
 
 Plan read_addition(const Node& root, std::string_view text, const Path& file, Plan whole,
@@ -105,7 +106,8 @@ Result<std::shared_ptr<const Plan>> with_added_tasks(std::shared_ptr<const Plan>
   std::ranges::copy_if(earlier.tasks, std::back_inserter(addition.tasks),
                        [&](const TaskSpec& task) { return task.is_added && !defined.find(task.id); });
   std::ranges::copy_if(earlier.phases, std::back_inserter(addition.phases), [&](const Phase& phase) {
-    return std::ranges::count(addition.tasks, phase.id, &TaskSpec::phase) > 0;
+    return std::ranges::any_of(addition.tasks,
+                               [&](const TaskSpec& task) { return task.options->phase == phase.id; });
   });
   keep_what_is_used(addition,
                     {.workers = earlier.workers, .roles = earlier.roles, .servers = earlier.mcp_servers});

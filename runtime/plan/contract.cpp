@@ -48,9 +48,9 @@ Contract Contract::of(const Plan& plan, const TaskSpec& task) {
   work.add("prompt", task.prompt);
   work.add("run", task.run);
   work.add_set("dep", task.deps);
-  work.add_set("artifact", task.artifacts);
-  work.add("agent", task.agent);
-  work.add_set("tool", task.tools);
+  work.add_set("artifact", task.options->artifacts);
+  work.add("agent", task.options->agent);
+  work.add_set("tool", task.options->tools);
   work.add_set("context", plan.context_of(task));
   for (const auto& [name, value] : plan.env_of(task)) work.add("env", fmt::format("{}={}", name, value));
 

@@ -147,11 +147,11 @@ Result<> check_storable(const Plan& plan) {
     return bad_input("the plan holds text that is not UTF-8");
   TGRUN_TRY(check_budget(plan.budget_usd));
   for (const TaskSpec& task : plan.tasks) {
-    TGRUN_TRY(check_budget(task.budget_usd));
+    TGRUN_TRY(check_budget(task.options->budget_usd));
     std::string_view fault = task.id.empty() ? "has no id" : rule_broken_by_id(task.id);
     if (task.prompt.empty() == task.run.empty()) fault = R"(needs either a "prompt" or a "run")";
-    if (!is_utf8(task.id) || !is_utf8(task.title) || !is_utf8(task.prompt) || !is_utf8(task.run) ||
-        !holds_utf8(task.validation))
+    if (!is_utf8(task.id) || !is_utf8(task.options->title) || !is_utf8(task.prompt) || !is_utf8(task.run) ||
+        !holds_utf8(task.options->validation))
       fault = "holds text that is not UTF-8";
     if (!fault.empty()) return bad_input(fmt::format("the task {} {}", in_quotes(task.id), fault));
   }
@@ -175,11 +175,11 @@ Result<> check_callbacks(const Plan& plan, const Callbacks& callbacks) {
           fmt::format("task \"{}\" needs the {} \"{}\", a callback that this program has not registered",
                       task.id, what, name));
     };
-    for (const auto* checks : {&task.validation, &plan.validation}) {
+    for (const auto* checks : {&task.options->validation, &plan.validation}) {
       for (const Check& check : *checks)
         TGRUN_TRY(check.is_callback ? require(callbacks.gates, check.run, "gate") : Result<>());
     }
-    for (const std::string& tool : task.tools) {
+    for (const std::string& tool : task.options->tools) {
       const McpServer* server = plan.find_server(tool);
       if (server != nullptr && server->is_callback) TGRUN_TRY(require(callbacks.tools, tool, "tool"));
     }

@@ -93,9 +93,9 @@ void read_grants(const Field& tools, const std::vector<McpServer>& servers, Task
       item.reject(
           fmt::format("grants {}, which is not under \"mcp_servers\".{}", in_quotes(item.text()), hint));
     }
-    if (std::ranges::count(task.tools, name) > 0) continue;
-    task.tools.push_back(name);
-    if (name == browser) task.locks.emplace_back("@browser");
+    if (std::ranges::count(task.options->tools, name) > 0) continue;
+    task.options.edit().tools.push_back(name);
+    if (name == browser) task.options.edit().locks.emplace_back("@browser");
   }
 }
 

@@ -91,8 +91,9 @@ void ModelBounds::check(const Node& map, const Roster& config, Diagnostics& diag
 
 void ModelBounds::confine(TaskSpec& task, const Plan& plan, Place place, Diagnostics& diagnostics) {
   task.is_from_model = true;
-  task.sandbox = plan.sandbox_of(task);
-  task.sandbox->mode = SandboxSpec::Mode::required;
+  SandboxSpec sandbox = plan.sandbox_of(task);
+  sandbox.mode = SandboxSpec::Mode::required;
+  task.options.edit().sandbox = std::move(sandbox);
   if (!task.prompt.empty() && !task.require_review && plan.gate_of(task).empty()) {
     diagnostics.error(
         place, fmt::format("task {} would be done on its worker's word. Give it a check with \"run\" under "

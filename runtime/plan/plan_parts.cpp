@@ -89,9 +89,9 @@ void keep_what_is_used(Plan& plan, const Roster& roster) {
   note(plan.staffing);
   note(plan.picked);
   for (const TaskSpec& task : plan.tasks) {
-    note(task.staffing);
-    roles.insert(task.agent);
-    servers.insert(task.tools.begin(), task.tools.end());
+    note(task.options->staffing);
+    roles.insert(task.options->agent);
+    servers.insert(task.options->tools.begin(), task.options->tools.end());
   }
   plan.workers = those_named(roster.workers, workers);
   plan.roles = those_named(roster.roles, roles);

@@ -113,15 +113,16 @@ Result<Plan> planner_plan(const PlannerBrief& brief) {
   plan.sandbox = {.mode = SandboxSpec::Mode::required, .writable = {brief.draft.parent_path()}};
   plan.mcp_servers = {draft_server(brief, program)};
   TaskSpec& task = plan.tasks.front();
-  task.tools = {plan.mcp_servers.front().name};
-  task.validation = {{.run = gate_for(brief, program)}};
   task.require_review = false;
-  task.env = planner_variables();
+  TaskOptions& own = task.options.edit();
+  own.tools = {plan.mcp_servers.front().name};
+  own.validation = {{.run = gate_for(brief, program)}};
+  own.env = planner_variables();
   return std::move(plan);
 }
 
 bool is_planning(const Plan& plan) {
-  return plan.tasks.size() == 1 && plan.tasks.front().env == planner_variables();
+  return plan.tasks.size() == 1 && plan.tasks.front().options->env == planner_variables();
 }
 
 }  // namespace tgrun

@@ -38,7 +38,7 @@ void lift_secrets(Plan& plan) {
   };
   lift(plan.env, "Plan", false);
   for (TaskSpec& task : plan.tasks) {
-    if (!task.env.empty()) lift(task.env, "Task" + task.id, false);
+    if (!task.options->env.empty()) lift(task.options.edit().env, "Task" + task.id, false);
   }
   for (WorkerSpec& worker : plan.workers) lift(worker.env, "Worker" + worker.name, true);
   for (McpServer& server : plan.mcp_servers) lift(server.env, "Server" + server.name, true);

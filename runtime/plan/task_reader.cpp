@@ -122,22 +122,11 @@ std::pair<TaskSpec, TaskPlaces> TaskReader::read(const Node& node, const Field& 
   const TaskSettings settings = read_settings(fields, settings_);
   TaskSpec task{
       .id = read_id(id),
-      .title = fields["title"].text(),
-      .phase = fields["phase"].text(),
       .deps = fields["deps"].names(),
-      .validation = read_validation(fields["validation"], roster_->policy, *guards_),
-      .env = fields["env"].variables(),
-      .context = fields["context"].names(),
-      .locks = fields["locks"].names(),
-      .staffing = read_staffing(fields, *roster_),
+      .options = read_options(fields),
       .timeout = settings.timeout,
       .priority = static_cast<int>(fields["priority"].number(1, top_priority).value_or(default_priority)),
-      .protect = guards_->paths(fields["protect"]),
-      .artifacts = guards_->paths(fields["artifacts"]),
-      .sandbox = guards_->sandbox(fields["sandbox"], plan_->sandbox),
-      .budget_usd = fields["budget_usd"].dollars(),
-      .approve = fields["approve"].flag().value_or(false),
-      .resources = read_resources(fields["resources"])};
+      .approve = fields["approve"].flag().value_or(false)};
   const Place place = id.mentioned() ? id.place() : node.place();
   const Field prompt = read_work(fields, place, task);
   read_equipment(fields, task);
@@ -147,13 +136,29 @@ std::pair<TaskSpec, TaskPlaces> TaskReader::read(const Node& node, const Field& 
     ModelBounds::confine(task, *plan_, place, *diagnostics_);
   }
   const bool is_bare_command =
-      !task.run.empty() && task.validation.empty() && plan_->validation.empty() && !task.approve;
+      !task.run.empty() && task.options->validation.empty() && plan_->validation.empty() && !task.approve;
   task.max_attempts = settings.max_attempts.value_or(is_bare_command ? 1 : 3);
-  if (!task.phase.empty() && !phases_.empty() && !phases_.contains(task.phase)) {
-    fields["phase"].reject(fmt::format("names {}, which is not under \"phases\".{}", in_quotes(task.phase),
-                                       did_you_mean(task.phase, phases_ | std::views::take(100))));
+  if (const std::string& phase = task.options->phase;
+      !phase.empty() && !phases_.empty() && !phases_.contains(phase)) {
+    fields["phase"].reject(fmt::format("names {}, which is not under \"phases\".{}", in_quotes(phase),
+                                       did_you_mean(phase, phases_ | std::views::take(100))));
   }
   return {std::move(task), TaskPlaces{place, fields["deps"], prompt}};
+}
+
+TaskOptions TaskReader::read_options(const Fields& fields) const {
+  return {.title = fields["title"].text(),
+          .phase = fields["phase"].text(),
+          .validation = read_validation(fields["validation"], roster_->policy, *guards_),
+          .env = fields["env"].variables(),
+          .context = fields["context"].names(),
+          .locks = fields["locks"].names(),
+          .staffing = read_staffing(fields, *roster_),
+          .protect = guards_->paths(fields["protect"]),
+          .artifacts = guards_->paths(fields["artifacts"]),
+          .sandbox = guards_->sandbox(fields["sandbox"], plan_->sandbox),
+          .budget_usd = fields["budget_usd"].dollars(),
+          .resources = read_resources(fields["resources"])};
 }
 
 Field TaskReader::read_work(const Fields& fields, Place place, TaskSpec& task) const {
@@ -185,13 +190,13 @@ void TaskReader::read_equipment(const Fields& fields, TaskSpec& task) const {
     agent.reject(fmt::format("names {}, which is neither built in nor under \"roles\".{}", in_quotes(name),
                              did_you_mean(name, roster_->roles | std::views::transform(&AgentRole::name))));
   } else if (name != default_role || !role->instructions.empty() || !role->can.write || !role->can.exec) {
-    task.agent = name;
+    task.options.edit().agent = name;
   }
 }
 
 void TaskReader::settle_review(const TaskSettings& settings, Place place, TaskSpec& task) const {
-  const bool has_prose = plan_has_prose_ || std::ranges::any_of(task.validation, is_prose);
-  const bool has_gate = plan_has_gate_ || !std::ranges::all_of(task.validation, is_prose);
+  const bool has_prose = plan_has_prose_ || std::ranges::any_of(task.options->validation, is_prose);
+  const bool has_gate = plan_has_gate_ || !std::ranges::all_of(task.options->validation, is_prose);
   task.require_review = settings.require_review.value_or(!task.prompt.empty() || has_prose);
   if (task.require_review) return;
   if (!task.prompt.empty() && !has_gate) {

@@ -34,6 +34,7 @@ class TaskReader {
   [[nodiscard]] std::pair<TaskSpec, TaskPlaces> read(const Node& node, const Field& name) const;
 
  private:
+  [[nodiscard]] TaskOptions read_options(const Fields& fields) const;
   [[nodiscard]] Field read_work(const Fields& fields, Place place, TaskSpec& task) const;
   void read_equipment(const Fields& fields, TaskSpec& task) const;
   void settle_review(const TaskSettings& settings, Place place, TaskSpec& task) const;

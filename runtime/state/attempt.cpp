@@ -11,8 +11,8 @@ std::string StepRecord::id() const {
 
 bool StepRecord::went_well() const {
   if (!finished()) return false;
-  if (role == Role::reviewer) return result.verdict && result.verdict->outcome == Outcome::pass;
-  return role == Role::red_check ? !result.succeeded() && !result.exit.timed_out : result.succeeded();
+  if (role == Role::reviewer) return result->verdict && result->verdict->outcome == Outcome::pass;
+  return role == Role::red_check ? !result->succeeded() && !result->exit.timed_out : result->succeeded();
 }
 
 const StepRecord* Attempt::running() const {
@@ -41,7 +41,7 @@ std::vector<const StepRecord*> Attempt::gate(Role role) const {
 
 std::string Attempt::checkpoint() const {
   const StepRecord* step = last(Role::checkpoint);
-  return step != nullptr && step->result.succeeded() ? step->result.output : std::string();
+  return step != nullptr && step->result->succeeded() ? step->result->output : std::string();
 }
 
 std::string Attempt::base() const {
@@ -51,7 +51,7 @@ std::string Attempt::base() const {
 
 std::string Attempt::work() const {
   const StepRecord* step = last(Role::executor);
-  return step == nullptr ? std::string() : step->result.commit;
+  return step == nullptr ? std::string() : step->result->commit;
 }
 
 std::string Attempt::landed() const {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "messages/events.hpp"
+#include "messages/rare.hpp"
 
 namespace tgrun {
 
@@ -15,14 +16,14 @@ struct StepRecord {
   bool lost = false;
   DispatchId dispatch{};
   std::string worker;
-  Check check;
-  std::string owner;   ///< At landing, the other task whose check it is.
-  std::string commit;  ///< What it worked on.
+  Rare<Check> check;
+  Rare<std::string> owner;  ///< At landing, the other task whose check it is.
+  std::string commit;       ///< What it worked on.
   Timestamp started;
   std::optional<Timestamp> ended;
   std::uint64_t started_seq = 0;
   std::uint64_t ended_seq = 0;
-  StepResult result;                        ///< Of a lost step: its cause as the failure, and any usage.
+  Rare<StepResult> result;                  ///< Of a lost step: its cause as the failure, and any usage.
   std::shared_ptr<const StepPlaced> place;  ///< On a cluster, once it has left the queue.
 
   [[nodiscard]] bool finished() const { return ended && !lost; }
@@ -38,6 +39,8 @@ struct StepRecord {
 struct OwnedCheck {
   std::string owner;
   Check check;
+
+  bool operator==(const OwnedCheck&) const = default;
 };
 
 struct Attempt {
@@ -53,7 +56,7 @@ struct Attempt {
 
   std::size_t landing_from = 0;                 ///< Landing steps before this one were cut short.
   std::size_t landings_before = 0;              ///< The checks of the landings after these bind it.
-  std::vector<OwnedCheck> landing_gate;         ///< What its latest candidate has to pass.
+  Rare<std::vector<OwnedCheck>> landing_gate;   ///< What its latest candidate has to pass.
   std::shared_ptr<const StepBriefed> briefing;  ///< Of its latest executor, if that was told anything.
 
   bool is_supplied = false;

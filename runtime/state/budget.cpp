@@ -13,7 +13,7 @@ constexpr double rounding_usd = 1e-9;
 
 std::optional<double> allowance(const RunState& state, TaskIndex task, std::string_view worker) {
   const auto of_run = state.budget_usd();
-  const auto of_task = state.spec(task).budget_usd;
+  const auto of_task = state.spec(task).options->budget_usd;
   const WorkerSpec* spec = of_run || of_task ? state.plan->find_worker(worker) : nullptr;
   if (spec == nullptr || spec->is_subscription || spec->price == Price()) return std::nullopt;
   constexpr double none = std::numeric_limits<double>::max();
@@ -32,7 +32,7 @@ std::string describe_spent_budget(const RunState& state, TaskIndex task) {
                        format_dollars(*budget), format_dollars(state.billed_usd));
   }
   return fmt::format("the budget of task {}, {}, is used up: {} is spent. Raise its budget_usd, and resume.",
-                     state.graph.id(task), format_dollars(state.spec(task).budget_usd.value_or(0)),
+                     state.graph.id(task), format_dollars(state.spec(task).options->budget_usd.value_or(0)),
                      format_dollars(state.tasks[task].billed_usd));
 }
 

@@ -34,7 +34,7 @@ Result<> check_at_rest(const RunState& state, TaskIndex task) {
 /// With no check of its own, a task's words are all that it is held to. So they stay once it has been tried.
 bool is_held_to_its_words(const RunState& state, TaskIndex task) {
   return !state.tasks[task].attempts.empty() &&
-         std::ranges::all_of(state.spec(task).validation, &std::string::empty, &Check::run);
+         std::ranges::all_of(state.spec(task).options->validation, &std::string::empty, &Check::run);
 }
 
 bool includes_all(const std::vector<std::string>& items, const std::vector<std::string>& wanted) {
@@ -63,7 +63,7 @@ Result<> check_submission(const RunState& state, TaskIndex task, std::string_vie
       return refuse(fmt::format("its dependency \"{}\" is not done", state.graph.id(dependency)));
   }
   for (const Check& check : state.plan->gate_of(spec)) {
-    if (check.must_fail_first && std::ranges::count(state.tasks[task].seen_red, check.run) == 0)
+    if (check.must_fail_first && std::ranges::count(*state.tasks[task].seen_red, check.run) == 0)
       return refuse("one of its checks must fail first, and the engine has not seen that before the work");
   }
   return {};

@@ -118,7 +118,7 @@ Result<> apply(RunState& state, const BaseSet& base, const Event& /*event*/) {
   state.branch.base = base;
   for (const TaskIndex task : state.graph.tasks()) {
     if (state.tasks[task].current() != nullptr) discard_work(state, task);
-    state.tasks[task].seen_red.clear();
+    state.tasks[task].seen_red = {};
   }
   return {};
 }

@@ -14,13 +14,14 @@ constexpr std::size_t max_quote_bytes = 300;
 
 /// The executor is told this too, so it says nothing of a hold-out check but what it expects.
 std::string describe_check(const StepRecord& step) {
-  std::string text = step.check.holdout.empty()
-                         ? fmt::format("the check `{}`", headline(step.check.run, max_quote_bytes))
+  std::string text = step.check->holdout.empty()
+                         ? fmt::format("the check `{}`", headline(step.check->run, max_quote_bytes))
                          : "a hold-out check";
-  if (!step.owner.empty()) text += " of task " + step.owner;
-  text += ' ' + describe_end(step.result);
+  if (!step.owner->empty()) text += " of task " + *step.owner;
+  text += ' ' + describe_end(*step.result);
   if (step.role == Role::landing_gate) text += ", with the work merged onto what other tasks have landed";
-  if (!step.check.holdout.empty() && !step.check.expect.empty()) text += "; it expects: " + step.check.expect;
+  if (!step.check->holdout.empty() && !step.check->expect.empty())
+    text += "; it expects: " + step.check->expect;
   return text;
 }
 
@@ -40,7 +41,7 @@ std::string describe_review_end(const StepResult& result) {
 }
 
 std::string describe_failure(const StepRecord& step) {
-  const StepResult& result = step.result;
+  const StepResult& result = *step.result;
   if (step.lost) return result.failure;
   if (is_check(step.role)) return describe_check(step);
   if (step.role == Role::merge) return result.failure;
@@ -56,15 +57,15 @@ std::string describe_failure(const StepRecord& step) {
 }
 
 std::string printed_by(const StepRecord& step) {
-  const std::string& output = step.result.output;
-  const bool needs_break = !output.empty() && !output.ends_with('\n') && !step.result.errors.empty();
-  return output + (needs_break ? "\n" : "") + step.result.errors;
+  const std::string& output = step.result->output;
+  const bool needs_break = !output.empty() && !output.ends_with('\n') && !step.result->errors.empty();
+  return output + (needs_break ? "\n" : "") + step.result->errors;
 }
 
 std::string feedback_from(const Attempt& failed) {
   const StepRecord& step = failed.steps.back();
   std::string text = fmt::format("Attempt {} failed: {}\n", failed.number, failed.failure);
-  const std::string printed = step.role == Role::reviewer ? step.result.output : printed_by(step);
+  const std::string printed = step.role == Role::reviewer ? step.result->output : printed_by(step);
   if (printed.empty() || failed.is_rejected) return text;
   text += fmt::format("\n{}:\n{}", step.role == Role::reviewer ? "The review" : "Its output", printed);
   return text.ends_with('\n') ? text : text + '\n';

@@ -28,7 +28,7 @@ std::string dead_end(const TaskState& task, const Attempt& attempt) {
   if (task.has_vacuous_check) {
     const StepRecord& step = *attempt.last(Role::red_check);
     return fmt::format("the check `{}` must fail first, but {} before any work, so it proves nothing",
-                       step.check.run, step.result.exit.timed_out ? "it timed out" : "it already passes");
+                       step.check->run, step.result->exit.timed_out ? "it timed out" : "it already passes");
   }
   if (task.unclear_reviews >= max_unclear_reviews) {
     return fmt::format("no verdict in {} reviews; the last time {}", task.unclear_reviews,
@@ -96,7 +96,7 @@ std::string next_worker(const RunState& state, TaskIndex task) {
     return {};
   if (needs == Role::reviewer) return state.plan->reviewer_of(spec, number);
   const bool executes =
-      needs && *needs <= Role::executor && !spec.prompt.empty() && progress.supplied.empty();
+      needs && *needs <= Role::executor && !spec.prompt.empty() && progress.supplied->empty();
   return executes ? state.plan->worker_of(spec, number) : "";
 }
 

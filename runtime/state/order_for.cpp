@@ -26,11 +26,11 @@ std::string feedback_for(const TaskState& task, const TaskSpec& spec) {
   const Attempt* failed = failed_before(task);
   std::string text = failed == nullptr ? "" : feedback_from(*failed);
   const StepRecord* start = task.attempts.back().last(Role::checkpoint);
-  if (start != nullptr && !start->result.conflicts.empty()) {
+  if (start != nullptr && !start->result->conflicts.empty()) {
     text += fmt::format("\nThe work is carried onto what other tasks have landed. {}: {}\n",
                         spec.prompt.empty() ? "These files conflicted, and are as those tasks left them"
                                             : "Resolve the conflict markers in these files",
-                        fmt::join(start->result.conflicts, ", "));
+                        fmt::join(start->result->conflicts, ", "));
     if (failed != nullptr && !spec.prompt.empty()) {
       text += fmt::format(
           "A binary file, or one that a side deleted, has no markers and is one side's version. "
@@ -38,7 +38,7 @@ std::string feedback_for(const TaskState& task, const TaskSpec& spec) {
           failed->work());
     }
   }
-  for (const std::string& note : task.notes)
+  for (const std::string& note : *task.notes)
     text += fmt::format("\nA note from the plan's owner: {}\n", note);
   return text;
 }
@@ -52,7 +52,7 @@ std::string first_checkpoint(const TaskState& task) {
 }
 
 std::string work_to_carry(const TaskState& task) {
-  if (task.attempts.back().is_supplied) return task.supplied;
+  if (task.attempts.back().is_supplied) return *task.supplied;
   const Attempt* failed = failed_before(task);
   return failed != nullptr && failed->landed().empty() ? failed->work() : std::string();
 }
@@ -66,7 +66,7 @@ void add_worktree_facts(const RunState& state, StepOrder& order) {
   order.is_supplied = attempt.is_supplied;
   for (const Attempt& any : task.attempts) {
     if (const StepRecord* start = any.last(Role::checkpoint)) {
-      std::ranges::copy(start->result.conflicts, std::back_inserter(order.conflicts));
+      std::ranges::copy(start->result->conflicts, std::back_inserter(order.conflicts));
     }
   }
   const std::string_view unreviewed =
@@ -91,8 +91,8 @@ StepOrder order_for(const RunState& state, TaskIndex task, std::uint32_t slot) {
       .step = {.role = step.role, .dispatch = step.dispatch, .worker = step.worker, .commit = step.commit},
       .feedback = feedback_for(state.tasks[task], state.spec(task)),
       .is_repeat = attempt.steps.size() > 1 && attempt.steps[attempt.steps.size() - 2].lost,
-      .check = step.check,
-      .owner = state.graph.find(step.owner)};
+      .check = *step.check,
+      .owner = state.graph.find(*step.owner)};
   order.timeout = timeout_of(order);
   order.allowance_usd = allowance(state, task, step.worker);
   if (is_check(step.role)) {
@@ -101,12 +101,12 @@ StepOrder order_for(const RunState& state, TaskIndex task, std::uint32_t slot) {
     order.is_last_check = standing.is_last_check;
   }
   order.first_checkpoint = first_checkpoint(state.tasks[task]);
-  if (attempt.is_supplied && !state.plan->uses_worktrees()) order.submitted = state.tasks[task].supplied;
+  if (attempt.is_supplied && !state.plan->uses_worktrees()) order.submitted = *state.tasks[task].supplied;
   if (step.role == Role::reviewer) {
     for (const StepRecord& earlier : attempt.steps) {
       if (earlier.role == Role::executor) order.executions.push_back(earlier.dispatch);
     }
-    for (const StepRecord* check : attempt.gate()) order.gate.push_back({check->check, check->result});
+    for (const StepRecord* check : attempt.gate()) order.gate.push_back({*check->check, *check->result});
   }
   if (state.plan->uses_worktrees()) add_worktree_facts(state, order);
   return order;
@@ -116,7 +116,7 @@ std::vector<std::string> artifact_tasks_for(const RunState& state, const std::ve
   auto wanted = with_ancestors(state.graph, tasks);
   std::vector<std::string> ids;
   const auto take = [&](TaskIndex task) {
-    if (wanted[task] && !state.spec(task).artifacts.empty()) ids.push_back(state.graph.id(task));
+    if (wanted[task] && !state.spec(task).options->artifacts.empty()) ids.push_back(state.graph.id(task));
     wanted[task] = false;
   };
   if (!tasks.empty()) take(tasks.front());

@@ -23,8 +23,8 @@ Result<SavedWorkspace> find_checkpoint(const RunState& state, const RestoreTarge
   for (const Attempt& attempt : state.tasks[task].attempts) {
     const StepRecord* step = attempt.last(Role::checkpoint);
     if (step == nullptr || target.attempt.value_or(attempt.number) != attempt.number) continue;
-    if (step->result.succeeded()) return SavedWorkspace{step->result.output, attempt.started_seq};
-    why = step->result.failure;
+    if (step->result->succeeded()) return SavedWorkspace{step->result->output, attempt.started_seq};
+    why = step->result->failure;
   }
   return bad_input(fmt::format("task \"{}\" has no checkpoint: {}", target.task, why));
 }

@@ -28,13 +28,13 @@ struct TaskState {
   std::vector<Attempt> attempts;
   std::string cause;  ///< Why it failed; or the task that blocks it, or that a person skipped.
 
-  std::vector<std::string> seen_red;  ///< The `must_fail_first` commands that did fail first.
-  std::vector<std::string> notes;
-  std::string supplied;  ///< For the next attempt: a person's commit, or in shared isolation a report.
+  Rare<std::vector<std::string>> seen_red;  ///< The `must_fail_first` commands that did fail first.
+  Rare<std::vector<std::string>> notes;
+  Rare<std::string> supplied;  ///< For the next attempt: a person's commit, or in shared isolation a report.
   std::shared_ptr<const HeldCall> call;
   double billed_usd = 0;
-  std::string waits_for;     ///< While the task is `waiting`: a worker, or empty for a person.
-  bool is_left_out = false;  ///< Of what the latest engine was limited to.
+  Rare<std::string> waits_for;  ///< While the task is `waiting`: a worker, or empty for a person.
+  bool is_left_out = false;     ///< Of what the latest engine was limited to.
 
   // These start again when the task is reopened.
   bool is_cancelled = false;
@@ -109,7 +109,7 @@ struct RunState {
   [[nodiscard]] const ProviderWait* wait_of(std::string_view worker) const;
   [[nodiscard]] bool base_is_cleared() const;
   [[nodiscard]] bool waits_for_person(TaskIndex task) const {
-    return graph.status(task) == TaskStatus::waiting && tasks[task].waits_for.empty();
+    return graph.status(task) == TaskStatus::waiting && tasks[task].waits_for->empty();
   }
 
   /// Skipped on a person's word, and not just left out by `--only`.

@@ -18,7 +18,7 @@ bool is_paused(const RunState& state, const std::string& worker, Timestamp now) 
 
 /// Not while a task above it is being gated again, which may need the same locks first.
 bool guards_unapproved_work(const RunState& state, TaskIndex task) {
-  if (state.spec(task).locks.empty() || !needs_approval(state, task)) return false;
+  if (state.spec(task).options->locks.empty() || !needs_approval(state, task)) return false;
   const auto above = with_ancestors(state.graph, {task});
   return std::ranges::all_of(state.graph.tasks(), [&](TaskIndex other) {
     return !above[other] || other == task || state.graph.status(other) == TaskStatus::done;
@@ -27,8 +27,8 @@ bool guards_unapproved_work(const RunState& state, TaskIndex task) {
 
 bool is_submitted(const TaskState& task) {
   const Attempt* attempt = task.current();
-  return !task.supplied.empty() || (attempt != nullptr && attempt->is_supplied &&
-                                    (task.open_attempt() != nullptr || task.charged_attempts > 0));
+  return !task.supplied->empty() || (attempt != nullptr && attempt->is_supplied &&
+                                     (task.open_attempt() != nullptr || task.charged_attempts > 0));
 }
 
 }  // namespace
@@ -39,9 +39,9 @@ Scheduler::Scheduler(const RunState& state, std::uint32_t max_workers, Admission
   if (state.plan->uses_worktrees()) return;
   for (const TaskIndex task : graph_.tasks()) {
     if (guards_unapproved_work(state, task) &&
-        std::ranges::none_of(state.spec(task).locks,
+        std::ranges::none_of(state.spec(task).options->locks,
                              [&](const std::string& name) { return locks_[name].held; })) {
-      for (const std::string& name : state.spec(task).locks) locks_[name].held = true;
+      for (const std::string& name : state.spec(task).options->locks) locks_[name].held = true;
       keep_their_locks_.insert(task);
     }
   }
@@ -61,7 +61,7 @@ void Scheduler::start_over(const RunState& state, const std::vector<TaskIndex>& 
   std::erase_if(keep_their_locks_, [&](TaskIndex task) {
     const bool goes_on =
         state.graph.status(task) < TaskStatus::done && state.tasks[task].current() != nullptr;
-    if (!goes_on) free_locks(state.spec(task).locks);
+    if (!goes_on) free_locks(state.spec(task).options->locks);
     return !goes_on;
   });
 }
@@ -101,7 +101,7 @@ std::optional<Scheduler::Grant> Scheduler::grant_work(const RunState& state, Tas
   if (is_out_of_budget(state, task, worker)) {
     graph_.set_status(task, TaskStatus::waiting);
     shortfall_ = describe_spent_budget(state, task);
-    if (keep_their_locks_.erase(task) > 0) free_locks(spec.locks);
+    if (keep_their_locks_.erase(task) > 0) free_locks(spec.options->locks);
   } else if (!has_seat(state, worker, now)) {
     wait_for_seat(state, task, worker, now);
   } else if (!has_place()) {
@@ -110,10 +110,10 @@ std::optional<Scheduler::Grant> Scheduler::grant_work(const RunState& state, Tas
     graph_.set_status(task, TaskStatus::running);
     if (!worker.empty()) ++seats_[worker].taken;
     ++granted_;
-    return Grant{.task = task, .locks = spec.locks, .worker = worker};
+    return Grant{.task = task, .locks = spec.options->locks, .worker = worker};
   }
   // It may have been woken for a lock that it now leaves free: the next in line gets its turn.
-  for (const std::string& name : spec.locks) wake_a_waiter(locks_[name]);
+  for (const std::string& name : spec.options->locks) wake_a_waiter(locks_[name]);
   return std::nullopt;
 }
 
@@ -151,7 +151,7 @@ void Scheduler::wait_for_seat(const RunState& state, TaskIndex task, const std::
   if (wait != nullptr && wait->is_hopeless) {
     shortfall_ = fmt::format("the provider of {} will not take it within max_wait, {}: {}", worker,
                              format_duration(state.plan->max_wait.value_or(default_max_wait)), wait->cause);
-    if (keep_their_locks_.erase(task) > 0) free_locks(state.spec(task).locks);
+    if (keep_their_locks_.erase(task) > 0) free_locks(state.spec(task).options->locks);
     return;
   }
   seats_[worker].waiters.insert(graph_.rank(task));
@@ -181,7 +181,7 @@ std::optional<Timestamp> Scheduler::next_wake(const RunState& state) const {
 void Scheduler::queue_for_landing(const RunState& state, TaskIndex task) {
   graph_.set_status(task, TaskStatus::landing);
   standing_of(state, task).needs == Role::merge ? to_merge_.push_back(task) : merged_.push_back(task);
-  for (const std::string& name : state.spec(task).locks) wake_a_waiter(locks_[name]);
+  for (const std::string& name : state.spec(task).options->locks) wake_a_waiter(locks_[name]);
 }
 
 std::optional<Scheduler::Grant> Scheduler::grant_landing(const RunState& state) {
@@ -212,7 +212,7 @@ std::optional<Scheduler::Grant> Scheduler::try_landing(const RunState& state, Ta
   std::vector<std::string> names;
   for (const TaskIndex gated :
        needs == Role::land ? std::vector<TaskIndex>() : gated_at_landing(state, task)) {
-    std::ranges::copy(state.spec(gated).locks, std::back_inserter(names));
+    std::ranges::copy(state.spec(gated).options->locks, std::back_inserter(names));
   }
   if (std::ranges::any_of(names, [&](const std::string& name) { return locks_[name].held; }) || !has_place())
     return std::nullopt;
@@ -249,9 +249,9 @@ void Scheduler::free_locks(const std::vector<std::string>& names) {
 
 bool Scheduler::take_locks(TaskIndex task, const TaskSpec& spec) {
   const auto taken =
-      std::ranges::find_if(spec.locks, [&](const std::string& name) { return locks_[name].held; });
-  if (taken == spec.locks.end()) {
-    for (const std::string& name : spec.locks) locks_[name].held = true;
+      std::ranges::find_if(spec.options->locks, [&](const std::string& name) { return locks_[name].held; });
+  if (taken == spec.options->locks.end()) {
+    for (const std::string& name : spec.options->locks) locks_[name].held = true;
     return true;
   }
   graph_.set_status(task, TaskStatus::waiting);

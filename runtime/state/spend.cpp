@@ -21,7 +21,7 @@ void Spend::Share::add(const std::optional<Usage>& usage) {
 }
 
 void Spend::add(const StepRecord& step) {
-  const auto& usage = step.result.usage;
+  const auto& usage = step.result->usage;
   if (step.worker.empty() || (!step.ended && !usage)) return;
   (step.role == Role::reviewer ? reviewers_ : executors_).add(usage);
 }

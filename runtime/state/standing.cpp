@@ -18,7 +18,7 @@ Standing needs_check(Role role, std::string commit, const std::vector<OwnedCheck
 std::optional<Standing> at_gate(const Attempt& attempt, Role role, const std::string& commit,
                                 const std::vector<OwnedCheck>& checks) {
   const auto ran = attempt.gate(role);
-  if (!ran.empty() && !ran.back()->result.succeeded()) return Standing{.refuted_by = ran.back()};
+  if (!ran.empty() && !ran.back()->result->succeeded()) return Standing{.refuted_by = ran.back()};
   if (ran.size() < checks.size()) return needs_check(role, commit, checks, ran.size());
   return std::nullopt;
 }
@@ -53,7 +53,7 @@ std::optional<Standing> before_work(const RunState& state, TaskIndex task) {
   const auto first = std::ranges::find_if(progress.attempts, has_run);
   if (first != progress.attempts.end() && !plan.uses_worktrees()) return std::nullopt;
   for (const Check& check : plan.gate_of(spec)) {
-    if (!check.must_fail_first || std::ranges::count(progress.seen_red, check.run) > 0) continue;
+    if (!check.must_fail_first || std::ranges::count(*progress.seen_red, check.run) > 0) continue;
     return Standing{
         Role::red_check, (first == progress.attempts.end() ? attempt : *first).base(), {{}, check}};
   }
@@ -66,9 +66,9 @@ Standing at_landing(const RunState& state, TaskIndex task) {
   const Branch& branch = state.branch;
   const StepRecord* merge = attempt.last(Role::merge);
   if (merge == nullptr) return {Role::merge, branch.end_of_line()};
-  const std::string& candidate = merge->result.commit;
-  Standing standing = merge->result.succeeded()
-                          ? at_gate(attempt, Role::landing_gate, candidate, attempt.landing_gate)
+  const std::string& candidate = merge->result->commit;
+  Standing standing = merge->result->succeeded()
+                          ? at_gate(attempt, Role::landing_gate, candidate, *attempt.landing_gate)
                                 .value_or(Standing{Role::land, candidate})
                           : Standing{.refuted_by = merge};
   if (standing.refuted_by != nullptr) {
@@ -91,15 +91,15 @@ Standing standing_of(const RunState& state, TaskIndex task) {
 
   const StepRecord* executor = attempt.last(Role::executor);
   if (executor == nullptr) return {Role::executor, state.plan->uses_worktrees() ? attempt.checkpoint() : ""};
-  if (!executor->result.succeeded()) return {.refuted_by = executor};
+  if (!executor->result->succeeded()) return {.refuted_by = executor};
 
   // Work that has landed is gated again only after an edit of its checks, and then as it landed.
   const std::string commit = attempt.landed().empty() ? attempt.work() : attempt.landed();
   if (auto standing = at_gate(attempt, Role::gate, commit, own(state.plan->gate_of(spec)))) return *standing;
   if (spec.require_review) {
     const StepRecord* review = attempt.last(Role::reviewer);
-    if (review == nullptr || !review->result.verdict) return {Role::reviewer, attempt.work()};
-    if (review->result.verdict->outcome != Outcome::pass) return {.refuted_by = review};
+    if (review == nullptr || !review->result->verdict) return {Role::reviewer, attempt.work()};
+    if (review->result->verdict->outcome != Outcome::pass) return {.refuted_by = review};
   }
   if (spec.approve && !attempt.is_approved) return {.needs_approval = true};
   return at_landing(state, task);
@@ -131,7 +131,8 @@ std::vector<OwnedCheck> landing_gate_of(const RunState& state, TaskIndex task) {
            std::ranges::any_of(checks, [&](const OwnedCheck& listed) {
              return listed.check.run == check.run && !listed.check.is_callback &&
                     listed.check.holdout == check.holdout &&
-                    state.spec(state.graph.find(listed.owner).value_or(task)).env == spec.env;
+                    state.spec(state.graph.find(listed.owner).value_or(task)).options->env ==
+                        spec.options->env;
            });
   };
   for (const bool open : {true, false}) {
@@ -146,7 +147,7 @@ std::vector<OwnedCheck> landing_gate_of(const RunState& state, TaskIndex task) {
       }
     }
   }
-  if (attempt.last(Role::merge)->result.tree == attempt.last(Role::executor)->result.tree)
+  if (attempt.last(Role::merge)->result->tree == attempt.last(Role::executor)->result->tree)
     std::erase_if(checks, [](const OwnedCheck& own) { return own.owner.empty(); });
   return checks;
 }

@@ -52,30 +52,30 @@ void write_step(JsonWriter& json, const StepRecord& step) {
     json.field("node", step.place->node);
     json.field("job", step.place->job);
   }
-  if (step.finished()) json.field("exit_code", step.result.exit.code);
-  if (!step.result.failure.empty()) json.field("failure", step.result.failure);
+  if (step.finished()) json.field("exit_code", step.result->exit.code);
+  if (!step.result->failure.empty()) json.field("failure", step.result->failure);
   if (!step.worker.empty()) write_spend_of(json, step);
 }
 
 void write_attempt(JsonWriter& json, const Attempt& attempt) {
   const StepRecord* executor = attempt.last(Role::executor);
   const StepRecord* reviewer = attempt.last(Role::reviewer);
-  const auto verdict = reviewer == nullptr ? std::nullopt : reviewer->result.verdict;
+  const auto verdict = reviewer == nullptr ? std::nullopt : reviewer->result->verdict;
   json.field("n", attempt.number);
   json.field("status", attempt.status);
   json.field("failure", or_null(attempt.failure));
   json.field("checkpoint", or_null(attempt.checkpoint()));
   json.field("executor_id", or_null(executor == nullptr ? "" : executor->id()));
-  json.field("exit_code", executor == nullptr ? nullptr : &executor->result.exit.code);
-  json.field("report", executor == nullptr ? nullptr : &executor->result.output);
+  json.field("exit_code", executor == nullptr ? nullptr : &executor->result->exit.code);
+  json.field("report", executor == nullptr ? nullptr : &executor->result->output);
   json.field("base", or_null(attempt.base()));
   json.field("commit", or_null(attempt.work()));
   for (const Role role : {Role::gate, Role::landing_gate}) {
     json.key(name_of(role)).objects(attempt.gate(role), [&](const StepRecord* check) {
-      json.field("run", check->check.run);
-      json.field("exit_code", check->result.exit.code);
-      json.field("timed_out", check->result.exit.timed_out);
-      json.field("output", check->result.output);
+      json.field("run", check->check->run);
+      json.field("exit_code", check->result->exit.code);
+      json.field("timed_out", check->result->exit.timed_out);
+      json.field("output", check->result->output);
     });
   }
   json.field("reviewer_id", or_null(reviewer == nullptr ? "" : reviewer->id()));
@@ -130,8 +130,8 @@ void write_task_fields(JsonWriter& json, const RunState& state, TaskIndex task) 
   const TaskState& progress = state.tasks[task];
   const TaskStatus status = state.graph.status(task);
   json.field("id", spec.id);
-  json.field("title", or_null(spec.title));
-  json.field("phase", or_null(spec.phase));
+  json.field("title", or_null(spec.options->title));
+  json.field("phase", or_null(spec.options->phase));
   json.field("deps", spec.deps);
   json.field("status", status);
   json.field("verified", state.verified(task));
@@ -146,9 +146,9 @@ void write_task_fields(JsonWriter& json, const RunState& state, TaskIndex task) 
     });
   }
   if (const ProviderWait* wait =
-          status == TaskStatus::waiting ? state.wait_of(progress.waits_for) : nullptr) {
+          status == TaskStatus::waiting ? state.wait_of(*progress.waits_for) : nullptr) {
     json.key("waiting").object([&] {
-      json.field("worker", progress.waits_for);
+      json.field("worker", *progress.waits_for);
       json.field("cause", wait->cause);
       json.field("until", wait->until);
     });

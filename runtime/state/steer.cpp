@@ -41,7 +41,7 @@ Result<> check_retry(const RunState& state, TaskIndex task, const Steering& retr
     return bad_input(fmt::format(R"(task "{}" is {} "{}"; retry that one)", retry.task,
                                  status == TaskStatus::blocked ? "blocked by" : "skipped with", culprit));
   }
-  if (!retry.commit.empty() && !state.spec(task).artifacts.empty()) {
+  if (!retry.commit.empty() && !state.spec(task).options->artifacts.empty()) {
     return bad_input(fmt::format(
         "--from: task \"{}\" has artifacts, which a commit cannot bring. Use --note.", retry.task));
   }
@@ -57,7 +57,7 @@ Result<> check_decision(const RunState& state, TaskIndex task, const Steering& d
   if (decision.verb == reject && trim(decision.text).empty())
     return bad_input("a rejection needs a reason, which the next attempt is told");
   if (needs_approval(state, task) || state.tasks[task].open_call() != nullptr) return {};
-  if (!state.spec(task).approve && state.spec(task).tools.empty())
+  if (!state.spec(task).approve && state.spec(task).options->tools.empty())
     return bad_input(fmt::format("task \"{}\" does not have `approve: true`", decision.task));
   return bad_input(fmt::format("task \"{}\" does not wait for approval; it is {}", decision.task,
                                name_of(state.graph.status(task))));

@@ -34,7 +34,7 @@ std::string_view what_is_lacking(const Standing& standing) {
 void end_step(StepRecord& step, Timestamp when, std::uint64_t seq, StepResult result) {
   step.ended = when;
   step.ended_seq = seq;
-  if (!result.usage) result.usage = step.result.usage;
+  if (!result.usage) result.usage = step.result->usage;
   step.result = std::move(result);
 }
 
@@ -74,7 +74,7 @@ class Transition {
                                      [&](TaskIndex other) { return state_.graph.status(other) == done; }),
                 "a done task builds on the work that it would replace"));
     task_.attempts.push_back(
-        {.number = event_.attempt, .started_seq = event_.seq, .is_supplied = !task_.supplied.empty()});
+        {.number = event_.attempt, .started_seq = event_.seq, .is_supplied = !task_.supplied->empty()});
     task_.unclear_reviews = 0;
     return become(running);
   }
@@ -183,7 +183,7 @@ class Transition {
     TGRUN_TRY(require_running(Role::executor, call.dispatch));
     TGRUN_TRY(require(task_.open_call() == nullptr, "another of its calls is held"));
     task_.call = std::make_shared<HeldCall>(call);
-    task_.waits_for.clear();
+    task_.waits_for = {};
     return become(waiting);
   }
 
@@ -229,7 +229,7 @@ class Transition {
     TGRUN_TRY(require(promotion.verified == is_verifiable(*state_.plan, spec()), "\"verified\" is untrue"));
     TGRUN_TRY(require(promotion.commit == attempt().landed(), "that is not the commit which landed"));
     end_attempt(Attempt::Status::passed);
-    task_.notes.clear();
+    task_.notes = {};
     return become(done);
   }
 
@@ -276,7 +276,7 @@ class Transition {
   Result<> operator()(const ApprovalAsked& /*asked*/) {
     TGRUN_TRY(require_workable());
     TGRUN_TRY(require_approval_due());
-    task_.waits_for.clear();
+    task_.waits_for = {};
     return become(waiting);
   }
 
@@ -305,7 +305,7 @@ class Transition {
   }
 
   Result<> operator()(const NoteAdded& added) {
-    task_.notes.push_back(added.note);
+    task_.notes.edit().push_back(added.note);
     return {};
   }
 
@@ -354,7 +354,7 @@ class Transition {
     if (!usage) return;
     const double more =
         usage->billed_usd() -
-        std::exchange(attempt().steps.back().result.usage, usage).value_or(Usage()).billed_usd();
+        std::exchange(attempt().steps.back().result.edit().usage, usage).value_or(Usage()).billed_usd();
     task_.billed_usd += more;
     state_.billed_usd += more;
   }
@@ -366,7 +366,7 @@ class Transition {
   }
 
   void take_effect(const StepRecord& step) {
-    const StepResult& result = step.result;
+    const StepResult& result = *step.result;
     switch (step.role) {
       case Role::base_check:
         if (result.succeeded()) ++state_.branch.base_checks_passed;
@@ -374,9 +374,9 @@ class Transition {
         break;
       case Role::red_check:
         task_.has_vacuous_check = result.succeeded() || result.exit.timed_out;
-        if (!task_.has_vacuous_check) task_.seen_red.push_back(step.check.run);
+        if (!task_.has_vacuous_check) task_.seen_red.edit().push_back(step.check->run);
         break;
-      case Role::executor: task_.supplied.clear(); break;
+      case Role::executor: task_.supplied = {}; break;
       case Role::merge:
         attempt().landing_gate = landing_gate_of(state_, index_);
         if (result.succeeded() && step.commit == state_.branch.end_of_line())

@@ -63,7 +63,7 @@ Result<> assign(const StepOrder& order, const WorkerSpec& worker, const Environm
   assignment.can = order.abilities();
   assignment.allowance_usd = order.allowance_usd;
   if (order.step.role != Role::executor) return {};
-  for (const std::string& grant : order.spec().tools) {
+  for (const std::string& grant : order.spec().options->tools) {
     const McpServer* server = order.plan->find_server(grant);
     if (is_own_search(*order.plan, worker, grant)) {
       assignment.searches_web = true;
@@ -102,7 +102,7 @@ Result<> offer_lookups(const StepOrder& order, const StepSetting& setting, const
 
 bool may_hold_calls(const StepOrder& order) {
   return order.step.role == Role::executor &&
-         std::ranges::any_of(order.spec().tools, [&](const std::string& grant) {
+         std::ranges::any_of(order.spec().options->tools, [&](const std::string& grant) {
            const McpServer* server = order.plan->find_server(grant);
            return server != nullptr && !server->ask.empty();
          });

@@ -48,7 +48,7 @@ Result<> check_worker(const StepOrder& order, const std::string& name) {
 }
 
 Result<> check_grants(const Plan& plan, const TaskSpec& task, Environment environment) {
-  for (const std::string& grant : task.tools) {
+  for (const std::string& grant : task.options->tools) {
     const McpServer* server = plan.find_server(grant);
     for (const std::string& name : plan.workers_of(task)) {
       if (is_own_search(plan, *plan.find_worker(name), grant)) continue;
@@ -114,7 +114,7 @@ Result<> preflight(const std::shared_ptr<const Plan>& plan) {
     const auto workers = workers_needed(*plan, task);
     if (std::ranges::any_of(workers, &std::string::empty)) return std::unexpected(nobody_named(*plan, task));
     const bool reads_context_at_once = !task.prompt.empty() && task.deps.empty();
-    if (task.env.empty() && task.context.empty() && task.tools.empty() &&
+    if (task.options->env.empty() && task.options->context.empty() && task.options->tools.empty() &&
         !checked.emplace(workers, reads_context_at_once).second)
       continue;
     if (const auto fit = check_task({.plan = plan, .task = index}, workers); !fit) {
@@ -141,7 +141,7 @@ bool has_known_cost(const Plan& plan, const WorkerSpec& worker) {
 
 Result<> check_prices(const Plan& plan, bool run_has_budget) {
   for (const TaskSpec& task : plan.tasks) {
-    if (!run_has_budget && !task.budget_usd) continue;
+    if (!run_has_budget && !task.options->budget_usd) continue;
     for (const std::string& name : workers_needed(plan, task)) {
       const WorkerSpec* worker = plan.find_worker(name);
       if (worker == nullptr || worker->is_subscription || has_known_cost(plan, *worker)) continue;

@@ -97,7 +97,7 @@ Result<ProcessSpec> ProcessStep::build(const Starter& start, const WorkerSpec* w
 }
 
 ClusterJob ProcessStep::cluster_job(bool is_setup) const {
-  Resources resources = order().owner_spec().resources.value_or(Resources());
+  Resources resources = order().owner_spec().options->resources.value_or(Resources());
   if (order().step.role == Role::reviewer && !is_setup) resources = {.partition = resources.partition};
   return {
       fmt::format("{}-{}", std::to_underlying(dispatch()), is_setup ? "setup" : name_of(order().step.role)),

@@ -84,7 +84,7 @@ std::vector<std::string> secret_values(const Plan& plan) {
     }
   };
   add(plan.env);
-  for (const TaskSpec& task : plan.tasks) add(task.env);
+  for (const TaskSpec& task : plan.tasks) add(task.options->env);
   for (const WorkerSpec& worker : plan.workers) add(worker.env);
   for (const McpServer& server : plan.mcp_servers) add(server.env);
   values.erase("");

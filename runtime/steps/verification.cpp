@@ -37,11 +37,11 @@ Result<std::optional<StepRecord>> run_gate(const RunState& state, TaskIndex task
 Result<std::string> discrepancy(const RunState& state, TaskIndex task, const Repository& repository) {
   const Attempt& attempt = state.tasks[task].attempts.back();
   const auto is_its_merge = [&](const StepRecord& step) {
-    return step.role == Role::merge && step.result.commit == attempt.landed();
+    return step.role == Role::merge && step.result->commit == attempt.landed();
   };
   const StepRecord& merge = *std::ranges::find_if(attempt.steps, is_its_merge);
   if (TGRUN_TRY(repository.resolve(attempt.landed())).empty()) return "its commit is not in the repository";
-  if (TGRUN_TRY(repository.tree_of(attempt.landed())) != merge.result.tree)
+  if (TGRUN_TRY(repository.tree_of(attempt.landed())) != merge.result->tree)
     return "its commit does not hold the tree that was gated";
   if (TGRUN_TRY(repository.resolve(attempt.landed() + "^")) != merge.commit)
     return "its commit does not follow the one before it";
@@ -100,7 +100,7 @@ Result<std::vector<Finding>> verify_run(const RunState& state, const Repository&
     const auto red = TGRUN_TRY(run_gate(state, task, at_tip ? state.branch.tip() : finding.commit, setting));
     if (!red) continue;
     finding.problem = describe_failure(*red);
-    finding.output = red->result.output;
+    finding.output = red->result->output;
     if (at_tip) finding.broken_by = TGRUN_TRY(find_breaker(state, task, setting));
   }
   return findings;

@@ -66,7 +66,7 @@ Result<> WorkerStep::open_desk(Assignment& assignment) {
 
 Result<> WorkerStep::open_tool_desks(const Assignment& assignment) {
   if (order().step.role != Role::executor) return {};
-  for (const std::string& grant : order().spec().tools) {
+  for (const std::string& grant : order().spec().options->tools) {
     const McpServer* server = order().plan->find_server(grant);
     if (server == nullptr || !server->is_callback) continue;
     TGRUN_TRY(tool_desks_

@@ -93,33 +93,47 @@ void fields(auto& field, Is<Phase> auto& phase) {
   field("title", phase.title);
 }
 
+void fields(auto& field, Is<TaskOptions> auto& options) {
+  field("title", options.title);
+  field("phase", options.phase);
+  field("validation", options.validation);
+  field("env", options.env);
+  field("context", options.context);
+  field("locks", options.locks);
+  field("worker", options.staffing.workers);
+  field("reviewer", options.staffing.reviewer);
+  field("protect", options.protect);
+  field("artifacts", options.artifacts);
+  field("sandbox", options.sandbox);
+  field("agent", options.agent);
+  field("tools", options.tools);
+  field("budget_usd", options.budget_usd);
+  field("resources", options.resources);
+}
+
+void inline_fields(auto& field, const Rare<TaskOptions>& written) {
+  fields(field, *written);
+}
+
+void inline_fields(auto& field, Rare<TaskOptions>& read) {
+  TaskOptions options;
+  fields(field, options);
+  read = std::move(options);
+}
+
 void fields(auto& field, Is<TaskSpec> auto& task) {
   field("id", task.id);
-  field("title", task.title);
-  field("phase", task.phase);
   field("prompt", task.prompt);
   field("run", task.run);
   field("deps", task.deps);
-  field("validation", task.validation);
-  field("env", task.env);
-  field("context", task.context);
-  field("locks", task.locks);
-  field("worker", task.staffing.workers);
-  field("reviewer", task.staffing.reviewer);
   field("timeout_ms", task.timeout);
   field("max_attempts", task.max_attempts);
   field("priority", task.priority);
   field("require_review", task.require_review);
-  field("protect", task.protect);
-  field("artifacts", task.artifacts);
-  field("sandbox", task.sandbox);
-  field("agent", task.agent);
-  field("tools", task.tools);
-  field("budget_usd", task.budget_usd);
   field("approve", task.approve);
   field("is_added", task.is_added);
   field("is_from_model", task.is_from_model);
-  field("resources", task.resources);
+  inline_fields(field, task.options);
 }
 
 void fields(auto& field, Is<Plan> auto& plan) {

@@ -79,7 +79,7 @@ Result<std::string> keep_artifacts(const Path& tree, const std::string& prefix, 
                                    const std::function<bool(const std::string&)>& is_forbidden) {
   TGRUN_TRY(remove_tree(store));
   std::vector<std::string> written;
-  for (const std::string& pattern : task.artifacts) {
+  for (const std::string& pattern : task.options->artifacts) {
     const auto paths = expand(tree, prefix + pattern);
     if (paths.empty()) return "it did not make its artifact " + pattern;
     TGRUN_TRY(make_private_folder(store));

@@ -24,7 +24,8 @@ std::string landing_message(const RunId& run, const StepOrder& order) {
   constexpr std::size_t max_subject_bytes = 70;
   const TaskSpec& task = order.spec();
   std::string subject =
-      headline(task.title.empty() ? task.id + ": " + task.prompt + task.run : task.title, max_subject_bytes);
+      headline(task.options->title.empty() ? task.id + ": " + task.prompt + task.run : task.options->title,
+               max_subject_bytes);
   std::erase_if(subject, [](char c) { return static_cast<unsigned char>(c) < ' '; });
   return fmt::format("{}\n\nTgrun-Run: {}\nTgrun-Task: {}\nTgrun-Verdict: {}", subject, run, task.id,
                      order.proof);

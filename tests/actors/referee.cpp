@@ -59,7 +59,7 @@ void Referee::logged(const Event& event) {
     expect(task.has_consent || !task.spec->approve, event.task + " is done without approval");
     expect(task.moved_tip || !plan_->uses_worktrees(), event.task + " is done, but has not landed");
     expect(task.worked, event.task + " is done, but its executor failed");
-    expect(task.green_checks.size() == task.spec->validation.size(),
+    expect(task.green_checks.size() == task.spec->options->validation.size(),
            event.task + " is done without a green gate");
     expect(task.approved || !task.spec->require_review, event.task + " is done without a PASS");
   }
@@ -123,8 +123,8 @@ void Referee::launched(const Launch& launch) {
   for (const auto& [other, process] : running_) {
     expect(other != id, id + " runs beside itself");
     expect(process.slot != launch.slot, id + " shares its slot");
-    const auto& locks = tasks_.at(process.owner).spec->locks;
-    expect(std::ranges::find_first_of(locks, tasks_.at(launch.owner).spec->locks) == locks.end(),
+    const auto& locks = tasks_.at(process.owner).spec->options->locks;
+    expect(std::ranges::find_first_of(locks, tasks_.at(launch.owner).spec->options->locks) == locks.end(),
            id + " shares a lock");
   }
   running_[id] = launch;
@@ -139,7 +139,7 @@ void Referee::launched(const Launch& launch) {
     task.worked = task.approved = false;
     task.green_checks.clear();
   } else if (launch.role == Role::reviewer) {
-    expect(task.worked && task.green_checks.size() == task.spec->validation.size(),
+    expect(task.worked && task.green_checks.size() == task.spec->options->validation.size(),
            id + " spends a reviewer on red work");
   }
 }
@@ -147,7 +147,8 @@ void Referee::launched(const Launch& launch) {
 void Referee::came_to_rest() {
   if (is_paused_ || running_.size() == max_workers_) return;
   for (const auto& [id, task] : tasks_) {
-    const bool needs_only_a_place = !task.has_begun && task.spec->locks.empty() && task.spec->prompt.empty();
+    const bool needs_only_a_place =
+        !task.has_begun && task.spec->options->locks.empty() && task.spec->prompt.empty();
     expect(!needs_only_a_place ||
                !std::ranges::all_of(task.spec->deps,
                                     [&](const std::string& other) { return tasks_.at(other).done; }),
@@ -170,7 +171,7 @@ void Referee::tip_moved(const std::string& id, const std::string& commit) {
   for (std::size_t since = task.landings_before; since < landed_.size(); ++since) {
     if (!tasks_.at(landed_[since]).has_landed) continue;
     for (const TaskSpec* spec : {task.spec, tasks_.at(landed_[since]).spec}) {
-      for (const Check& check : spec->validation) {
+      for (const Check& check : spec->options->validation) {
         expect(green_on_[commit].contains(check.run) ||
                    (own_trees_.contains(commit) && task.green_checks.contains(check.run)),
                id + " lands a tree that did not pass the gate of " + spec->id);

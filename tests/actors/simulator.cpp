@@ -167,9 +167,9 @@ std::shared_ptr<const Plan> Simulator::random_plan() {
       if (one_in(4)) task.deps.push_back(fmt::format("t{}", earlier));
     }
     for (std::size_t checks = below(3); checks > 0; --checks)
-      task.validation.push_back({.run = fmt::format("check {}", checks)});
+      task.options.edit().validation.push_back({.run = fmt::format("check {}", checks)});
     for (const char* lock : {"db", "port"}) {
-      if (one_in(4)) task.locks.emplace_back(lock);
+      if (one_in(4)) task.options.edit().locks.emplace_back(lock);
     }
     plan->tasks.push_back(std::move(task));
   }

@@ -21,19 +21,19 @@ std::string resealed(std::string_view line) {
 void check_proof(const RunState& state, TaskIndex task) {
   const Attempt* attempt = state.tasks[task].current();
   const StepRecord* executor = attempt == nullptr ? nullptr : attempt->last(Role::executor);
-  promise(executor != nullptr && executor->result.succeeded(), "a done task's executor exited cleanly");
+  promise(executor != nullptr && executor->result->succeeded(), "a done task's executor exited cleanly");
   promise(state.graph.dependencies_done(task), "a task is done only after its dependencies");
   for (const Check& check : state.plan->gate_of(state.spec(task))) {
     const auto is_green = [&](const StepRecord& step) {
-      return step.role == Role::gate && step.check.run == check.run && step.finished() &&
-             step.result.succeeded();
+      return step.role == Role::gate && step.check->run == check.run && step.finished() &&
+             step.result->succeeded();
     };
     promise(std::ranges::any_of(attempt->steps, is_green), "a done task's gate ran green", check.run);
   }
   if (!state.spec(task).require_review) return;
   const StepRecord* reviewer = attempt->last(Role::reviewer);
   promise(reviewer != nullptr && reviewer->dispatch != executor->dispatch &&
-              reviewer->result.verdict.value_or(Verdict()).outcome == Outcome::pass,
+              reviewer->result->verdict.value_or(Verdict()).outcome == Outcome::pass,
           "a done task has a PASS from another dispatch");
 }
 

@@ -87,7 +87,7 @@ void importers(std::string_view input) {
   for (const TaskSpec& task : plan->tasks) {
     edges += task.deps.size();
     promise(task.run.empty(), "no text of a list becomes a command", imported.plan);
-    for (const Check& check : task.validation)
+    for (const Check& check : task.options->validation)
       promise(check.run.empty() || check.run == "make test", "no text of a list becomes a gate",
               imported.plan);
   }

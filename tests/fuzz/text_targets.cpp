@@ -15,7 +15,10 @@ std::string spelled_out(const std::optional<Verdict>& verdict) {
 /// With the text in every place that a plan, a worker or a check can fill.
 std::string reviewer_prompt_around(const std::string& text) {
   const Check check{.run = text, .expect = text};
-  const Plan plan{.tasks = {{.id = "a", .prompt = text + "#b", .deps = {"b", "c"}, .validation = {check}}},
+  const Plan plan{.tasks = {{.id = "a",
+                             .prompt = text + "#b",
+                             .deps = {"b", "c"},
+                             .options = TaskOptions{.validation = {check}}}},
                   .protect = {text}};
   return reviewer_prompt({.plan = std::make_shared<Plan>(plan), .gate = {{check, {.output = text}}}},
                          {.reports = {{"b", text}, {"c", text}},

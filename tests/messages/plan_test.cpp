@@ -15,7 +15,7 @@ TEST(Plan, AWorkerListGivesAttemptNTheNthAndRepeatsTheLast) {
 
 TEST(Plan, ATasksOwnChoiceOutranksTheCallersWhichOutranksThePlans) {
   const Plan plan{.staffing = {{"plan"}, "plan"}, .picked = {{"caller"}, "caller"}};
-  const TaskSpec chooser{.staffing = {{"task"}, "task"}};
+  const TaskSpec chooser{.options = TaskOptions{.staffing = {{"task"}, "task"}}};
   EXPECT_EQ(plan.worker_of({}, 1), "caller");
   EXPECT_EQ(plan.reviewer_of({}, 1), "caller");
   EXPECT_EQ(plan.worker_of(chooser, 1), "task");

@@ -142,8 +142,9 @@ TEST(Property, APlanWrittenAsJsonIsReadBackTheSame) {
     RC_ASSERT(plan->name == outline.name);
     RC_ASSERT(std::ranges::equal(outline.tasks, plan->tasks, [](const TaskOutline& a, const TaskSpec& b) {
       return std::tie(a.id, a.title, a.prompt, a.run, a.deps, a.validation, a.locks, a.timeout,
-                      *a.priority) ==
-             std::tie(b.id, b.title, b.prompt, b.run, b.deps, b.validation, b.locks, b.timeout, b.priority);
+                      *a.priority) == std::tie(b.id, b.options->title, b.prompt, b.run, b.deps,
+                                               b.options->validation, b.options->locks, b.timeout,
+                                               b.priority);
     }));
   });
 }
@@ -167,7 +168,7 @@ TEST(Property, AnImportKeepsATitleAsItIs) {
         json.field("title", title);
       });
     });
-    RC_ASSERT(plan_of(import_tasks(list, "list", {}).plan)->tasks.front().title == title);
+    RC_ASSERT(plan_of(import_tasks(list, "list", {}).plan)->tasks.front().options->title == title);
   });
 }
 

@@ -24,13 +24,15 @@ std::string on_one_line(std::string_view text, std::size_t max_bytes) {
 
 std::string label_of(const TaskSpec& task) {
   const std::string& work = task.prompt.empty() ? task.run : task.prompt;
-  return fmt::format("{} ({})", task.id,
-                     headline(trim(task.title.empty() ? work : task.title), max_line_bytes));
+  return fmt::format(
+      "{} ({})", task.id,
+      headline(trim(task.options->title.empty() ? work : task.options->title), max_line_bytes));
 }
 
 std::string account_of(const Attempt& attempt) {
   const StepRecord* executor = attempt.last(Role::executor);
-  const std::string report = executor == nullptr ? "" : on_one_line(executor->result.output, max_quote_bytes);
+  const std::string report =
+      executor == nullptr ? "" : on_one_line(executor->result->output, max_quote_bytes);
   return report.empty() ? "(no report)" : report;
 }
 
@@ -38,17 +40,17 @@ std::string account_of(const Attempt& attempt) {
 std::string complaint_of(const Attempt& attempt) {
   constexpr std::size_t max_lines = 6;
   const StepRecord& step = attempt.steps.back();
-  if (!step.check.holdout.empty() || attempt.is_rejected || step.role == Role::reviewer) return {};
+  if (!step.check->holdout.empty() || attempt.is_rejected || step.role == Role::reviewer) return {};
   return on_one_line(
-      last_lines(step.role == Role::executor ? step.result.errors : printed_by(step), max_lines),
+      last_lines(step.role == Role::executor ? step.result->errors : printed_by(step), max_lines),
       2 * max_quote_bytes);
 }
 
 void name_the_failure(const Attempt& attempt, MemoryEntry& lesson) {
   const StepRecord& step = attempt.steps.back();
-  lesson.cause = step.check.run.empty() || !step.check.holdout.empty()
+  lesson.cause = step.check->run.empty() || !step.check->holdout.empty()
                      ? name_of(step.role)
-                     : headline(step.check.run, max_quote_bytes);
+                     : headline(step.check->run, max_quote_bytes);
   // Line numbers and times differ from one occurrence to the next.
   std::string complaint = complaint_of(attempt);
   std::erase_if(complaint, is_digit);
@@ -78,7 +80,7 @@ std::optional<MemoryEntry> lesson_of(const RunState& state, TaskIndex task) {
   }
   const Attempt& last = progress.attempts.back();
   if (has_failed && last.failure.empty()) {
-    const bool is_at_holdout = !last.steps.empty() && !last.steps.back().check.holdout.empty();
+    const bool is_at_holdout = !last.steps.empty() && !last.steps.back().check->holdout.empty();
     lesson.text += "\nFailed: " +
                    (is_at_holdout ? "at a hold-out check" : on_one_line(progress.cause, 2 * max_quote_bytes));
   }
@@ -92,8 +94,8 @@ std::optional<MemoryEntry> fact_of(const RunState& state, TaskIndex task) {
   if (state.graph.status(task) != TaskStatus::done) return std::nullopt;
   std::vector<std::string> commands;
   for (const StepRecord* step : state.tasks[task].attempts.back().gate()) {
-    if (step->check.holdout.empty())
-      commands.push_back('`' + on_one_line(step->check.run, max_quote_bytes) + '`');
+    if (step->check->holdout.empty())
+      commands.push_back('`' + on_one_line(step->check->run, max_quote_bytes) + '`');
   }
   if (commands.empty()) return std::nullopt;
   const std::string text = excerpt(fmt::format("The task {} was gated by {}, and passed.",
@@ -149,7 +151,8 @@ std::vector<MemoryEntry> digest_of(const RunState& state, std::uint64_t since_se
 
 std::string subject_of(const TaskSpec& task) {
   constexpr std::size_t max_bytes = 2000;
-  return repair_utf8(fmt::format("{}\n{}{}", task.title, task.prompt, task.run).substr(0, max_bytes));
+  return repair_utf8(
+      fmt::format("{}\n{}{}", task.options->title, task.prompt, task.run).substr(0, max_bytes));
 }
 
 }  // namespace tgrun

@@ -37,6 +37,29 @@ TEST(TaskGraph, DependenciesMayBeAddedAfterTheirDependants) {
   EXPECT_THAT(graph.missing(), IsEmpty());
 }
 
+TEST(TaskGraph, ACopyChangesAlone) {
+  const TaskGraph original = diamond();
+  TaskGraph copy = original;
+  copy.set_status(copy.find("base").value(), done);
+  must(copy.add("more", {"base"}));
+  EXPECT_THAT(ids(copy, copy.ready()), ElementsAre("left", "right", "more"));
+  EXPECT_THAT(ids(original, original.ready()), ElementsAre("base"));
+  EXPECT_EQ(original.find("more"), std::nullopt);
+  EXPECT_EQ(original.dependants(original.find("base").value()).size(), 2);
+}
+
+TEST(TaskGraph, FindsEveryIdAndNoOtherAsItGrows) {
+  TaskGraph graph;
+  EXPECT_THAT(graph.missing(), IsEmpty());
+  constexpr std::uint32_t count = 200'000;  // Enough for some ids to have the same hash.
+  for (std::uint32_t task = 0; task < count; ++task) {
+    ASSERT_EQ(graph.find(std::to_string(task)), std::nullopt);
+    must(graph.add(std::to_string(task)));
+  }
+  for (std::uint32_t task = 0; task < count; ++task)
+    ASSERT_EQ(graph.find(std::to_string(task)), TaskIndex{task});
+}
+
 TEST(TaskGraph, RefusesAnIdThatIsTaken) {
   TaskGraph graph = diamond();
   EXPECT_THAT(error_of(graph.add("left")), HasSubstr("\"left\""));

@@ -59,11 +59,11 @@ TEST(PlanLoader, NumbersAndBooleansAreReadAsTheyAreSpelled) {
 }
 
 TEST(PlanLoader, ValidationIsAListAStepOrProse) {
-  EXPECT_EQ(only_task("run: x, validation: it works").validation,
+  EXPECT_EQ(only_task("run: x, validation: it works").options->validation,
             (std::vector<Check>{{.expect = "it works"}}));
-  EXPECT_EQ(only_task("run: x, validation: {run: y, timeout: 1h30m}").validation,
+  EXPECT_EQ(only_task("run: x, validation: {run: y, timeout: 1h30m}").options->validation,
             (std::vector<Check>{{.run = "y", .timeout = 90min}}));
-  EXPECT_EQ(only_task("run: x, validation: [{run: y, expect: z}, prose]").validation,
+  EXPECT_EQ(only_task("run: x, validation: [{run: y, expect: z}, prose]").options->validation,
             (std::vector<Check>{{"y", "z"}, {.expect = "prose"}}));
 }
 
@@ -79,7 +79,7 @@ TEST(PlanLoader, DefaultsFollowTheKindOfTask) {
   EXPECT_TRUE(only_task("run: x", "validation: prose").require_review);
   EXPECT_FALSE(only_task("run: x, validation: {run: y, expect: z}").require_review);
   EXPECT_FALSE(only_task("prompt: x", "require-review: No").require_review);
-  EXPECT_EQ(only_task("prompt: x, worker: Claude").staffing.workers.front(), "claude");
+  EXPECT_EQ(only_task("prompt: x, worker: Claude").options->staffing.workers.front(), "claude");
 }
 
 TEST(PlanLoader, AllErrorsComeAtOnceEachWithItsPlace) {
@@ -186,7 +186,7 @@ TEST(PlanLoader, MemoryIsReadInSlurmsUnits) {
     return "tasks: [{id: a, run: x, resources: {memory: " + memory + "}}]";
   };
   for (const char* same : {"1536", "1536M", "1.5G", "1.5 GiB", "1536mb"})
-    EXPECT_EQ(plan_of(plan_with(same))->tasks.front().resources->memory_mib, 1536U) << same;
+    EXPECT_EQ(plan_of(plan_with(same))->tasks.front().options->resources->memory_mib, 1536U) << same;
   for (const char* bad : {"0", "lots", "4K", "4Gx", "-1G", "G"})
     EXPECT_THAT(refusal_of(plan_with(bad)), HasSubstr("512M or 4G")) << bad;
 }

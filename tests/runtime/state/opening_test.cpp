@@ -31,7 +31,7 @@ TEST(Opening, AnInterruptedAttemptGoesOnAtTheStepItWasIn) {
   for (int kill = 0; kill < 9; ++kill) {
     run.resume(chain("run: x, validation: [{run: one}, {run: two}]"));
     ASSERT_EQ(run.advance("a"), "gate");
-    EXPECT_EQ(run.task("a").running_step()->check.run, "two");
+    EXPECT_EQ(run.task("a").running_step()->check->run, "two");
   }
   EXPECT_EQ(run.task("a").attempts.size(), 1);
 }

@@ -55,6 +55,28 @@ TEST_F(LogFileTest, AReplayGivesTheLiveState) {
   EXPECT_EQ(status_json(state), status_json(run.state()));
 }
 
+TEST_F(LogFileTest, ALogThatIsDecodedAheadStopsAndFailsAtTheRightLine) {
+  constexpr std::size_t count = 8000;
+  std::vector<std::string> notes;
+  std::vector<std::size_t> offsets;
+  for (std::size_t note = 0; note < count; ++note) {
+    notes.push_back(std::to_string(note) + std::string(note == 7000 ? 300'000 : 100, 'x'));
+    offsets.push_back(text.size());
+    encode_event({.body = NoteAdded{notes.back()}, .task = "b", .seq = events.size() + note + 1}, text);
+  }
+  EXPECT_TRUE(*must(replay(text)).state.tasks.back().notes == notes);
+  EXPECT_EQ(must(replay_log(scratch.write("log", text), 2500)).state.seq, 2500);
+  EXPECT_EQ(must(replay(text.substr(0, offsets[6000] + 9))).torn_at, offsets[6000]);
+  for (const std::size_t note : {10U, 5000U, 7000U, 7999U}) {
+    std::string damaged = text;
+    damaged[damaged.find("xxx", offsets[note])] = 'y';
+    const auto refused = replay(damaged);
+    ASSERT_FALSE(refused);
+    EXPECT_THAT(refused.error().message,
+                HasSubstr(":" + std::to_string(events.size() + note + 1) + ": the line is damaged"));
+  }
+}
+
 TEST_F(LogFileTest, ALogCutAtAnyByteGoesOnToTheSameBytes) {
   for (std::size_t size = 0; size <= text.size(); ++size) {
     LogFile log(scratch.write("log", text.substr(0, size)));
