@@ -21,7 +21,7 @@ tgrun_add_floor(messages)
 
 tgrun_add_floor(runtime ON messages EXCEPT runtime/process/keeper/)
 target_link_libraries(tgrun_runtime PUBLIC fmt::fmt simdjson::simdjson Threads::Threads
-                      PRIVATE CURL::libcurl SQLite::SQLite3 tgrun::yaml tgrun::xxhash ZLIB::ZLIB)
+                      PRIVATE CURL::libcurl SQLite::SQLite3 tgrun::deflate tgrun::xxhash tgrun::yaml)
 file(RELATIVE_PATH library_to_programs ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_BINDIR})
 target_compile_definitions(tgrun_runtime PRIVATE TGRUN_LIBRARY_TO_PROGRAMS="${library_to_programs}")
 

@@ -1,5 +1,4 @@
 find_package(Threads REQUIRED)
-find_package(ZLIB REQUIRED)
 find_package(CURL REQUIRED)
 find_package(fmt REQUIRED)
 find_package(simdjson REQUIRED)
@@ -19,5 +18,6 @@ function(tgrun_import name header library)
 endfunction()
 
 tgrun_import(caf caf/all.hpp caf_core)
+tgrun_import(deflate libdeflate.h deflate)
 tgrun_import(xxhash xxhash.h xxhash)
 tgrun_import(yaml yaml.h yaml)

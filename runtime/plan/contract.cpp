@@ -73,7 +73,8 @@ std::string Contract::text() const {
 }
 
 bool Contract::is_written_as(std::string_view text) const {
-  return std::ranges::equal(digits_of(*this), text);
+  const auto digits = digits_of(*this);
+  return std::string_view(digits.data(), digits.size()) == text;
 }
 
 }  // namespace tgrun

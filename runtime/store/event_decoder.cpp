@@ -131,8 +131,7 @@ Result<Event> read_event(element json) {
 }
 
 bool is_sealed(std::string_view line) {
-  static const std::size_t seal_bytes = seal_of("").size();
-  return line.size() > seal_bytes && line.ends_with(seal_of(line.substr(0, line.size() - seal_bytes)));
+  return line.size() > Seal::size && line.ends_with(Seal(line.substr(0, line.size() - Seal::size)).text());
 }
 
 }  // namespace

@@ -2,7 +2,7 @@
 
 #include <fmt/compile.h>
 #include <fmt/core.h>
-#include <zlib.h>
+#include <libdeflate.h>
 
 #include "runtime/json/json_writer.hpp"
 #include "runtime/store/event_schema.hpp"
@@ -68,13 +68,13 @@ void encode_event(const Event& event, std::string& out) {
   JsonWriter json(out);
   json.object([&] { write_event_fields(json, event); });
   out.pop_back();  // The seal brings its own closing brace.
-  out += seal_of(std::string_view(out).substr(start));
+  out += Seal(std::string_view(out).substr(start)).text();
   out += '\n';
 }
 
-std::string seal_of(std::string_view body) {
-  return fmt::format(FMT_COMPILE(R"(,"crc":"{:08x}"}})"),
-                     crc32_z(0, reinterpret_cast<const Bytef*>(body.data()), body.size()));
+Seal::Seal(std::string_view body) {
+  fmt::format_to(text_.data(), FMT_COMPILE(R"(,"crc":"{:08x}"}})"),
+                 libdeflate_crc32(0, body.data(), body.size()));
 }
 
 }  // namespace tgrun

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string>
 #include <string_view>
 
@@ -18,6 +19,16 @@ void write_event_fields(JsonWriter& json, const Event& event);
 [[nodiscard]] std::string encode_steering(const Steering& steering);
 
 /// How a line ends whose text so far is `body`: `,"crc":"<CRC-32 of body>"}`.
-[[nodiscard]] std::string seal_of(std::string_view body);
+class Seal {
+ public:
+  static constexpr std::size_t size = sizeof R"(,"crc":"01234567"})" - 1;
+
+  explicit Seal(std::string_view body);
+
+  [[nodiscard]] std::string_view text() const { return {text_.data(), size}; }
+
+ private:
+  std::array<char, size> text_{};
+};
 
 }  // namespace tgrun

@@ -15,7 +15,7 @@ namespace {
 /// With the right checksum, without which no mutation would get as far as the decoder.
 std::string resealed(std::string_view line) {
   const std::string_view body = line.substr(0, std::min(line.rfind(R"(,"crc":)"), line.rfind('}')));
-  return std::string(body) + seal_of(body);
+  return std::string(body).append(Seal(body).text());
 }
 
 void check_proof(const RunState& state, TaskIndex task) {
