@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <string_view>
 
@@ -14,8 +15,11 @@ struct Line {
   bool terminated = true;  ///< False for a last line that has no line feed.
 };
 
-/// Hands each line to `take` until it returns false. A line is cut to `max_line_bytes`, which bounds memory.
+enum class LongLine : std::uint8_t { cut, refuse };
+
+/// Hands each line to `take` until it returns false. `max_line_bytes` bounds memory.
 [[nodiscard]] Result<> read_lines(const Path& path, std::size_t max_line_bytes,
-                                  const std::function<bool(const Line&)>& take, Line first = {.number = 1});
+                                  const std::function<bool(const Line&)>& take, Line first = {.number = 1},
+                                  LongLine long_line = LongLine::cut);
 
 }  // namespace tgrun

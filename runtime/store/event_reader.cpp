@@ -104,9 +104,10 @@ Result<> read_events(const Path& file, const std::function<bool(const LoggedEven
     is_wanted = reader.add(line);
     return is_wanted;
   };
-  TGRUN_TRY(read_lines(file, max_line_bytes, add, first));
-  if (is_wanted) reader.drain();
-  return {};
+  auto read = read_lines(file, max_line_bytes, add, first, LongLine::refuse);
+  // A fault counts only once the lines before it have been taken.
+  if (!is_wanted || !reader.drain()) return {};
+  return read;
 }
 
 }  // namespace tgrun

@@ -98,6 +98,13 @@ class OtherLimits(Capped):
         for size in (32 * MIB + 1, 8 << 30):
             self.assertIn("32 MiB", self.refusal("import", self.sparse("tasks.json", size, '{"tasks": [')))
 
+    def test_a_line_of_a_log_is_not_taken_for_a_torn_write(self):
+        self.run_plan([{"id": "a", "run": "true"}])
+        log, line = self.log(), len(self.events()) + 1
+        os.truncate(log, 8 << 30)
+        done = self.tgrun("replay", log, expect=3, preexec_fn=None if is_sanitized() else cap)
+        self.assertIn(f"events.ndjson:{line}: the line is longer than 1024 MiB", done.stderr)
+
     def test_a_goal(self):
         self.configure(workers={"w": {"run": "touch ran"}}, worker="w")
         self.assertIn("100,000 bytes", self.refusal("plan", "x" * 100_001))

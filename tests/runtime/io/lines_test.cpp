@@ -21,5 +21,11 @@ TEST(Lines, ALongLineIsCutAndTheNextKeepsItsPlace) {
   EXPECT_THAT(seen, ElementsAre("1 0 true a", "2 2 true bbb", "3 200003 true ", "4 200004 false end"));
 }
 
+TEST(Lines, ALineWithoutAnEndIsRefusedAtTheLimit) {
+  const auto read = read_lines(
+      "/dev/zero", 1U << 20U, [](const Line& /*line*/) { return true; }, {.number = 1}, LongLine::refuse);
+  EXPECT_EQ(error_of(read), "/dev/zero:1: the line is longer than 1 MiB");
+}
+
 }  // namespace
 }  // namespace tgrun::testing
