@@ -75,13 +75,17 @@ std::optional<RunFolder> latest_run_of(const RunRequest& request, const EngineCo
 Forecast forecast_for(const RunRequest& request, const RunId& run, const EngineCore& engine) {
   int tries_left = 3;  // Each costs a replay.
   if (request.plan_file.empty()) return {};
+  Forecast fullest;
   for (const RunEntry& entry : engine.store.list()) {
     if (!is_run_of(entry, request) || entry.folder.id() == run) continue;
-    const auto earlier = replay_log(entry.folder.events());
-    if (earlier && earlier->state.graph.progress().of(TaskStatus::done) > 0) return Forecast(earlier->state);
+    if (const auto earlier = replay_log(entry.folder.events())) {
+      if (Forecast forecast(earlier->state); forecast.timed() > fullest.timed())
+        fullest = std::move(forecast);
+      if (fullest.timed() >= earlier->state.tasks.size()) break;
+    }
     if (--tries_left == 0) break;
   }
-  return {};
+  return fullest;
 }
 
 bool goes_on(const RunState& latest) {

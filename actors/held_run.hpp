@@ -18,7 +18,7 @@ struct HeldRun {
 [[nodiscard]] std::optional<RunFolder> latest_run_of(const RunRequest& request, const EngineCore& engine);
 [[nodiscard]] bool goes_on(const RunState& latest);
 
-/// From the latest other run of the request's plan file in which a task was done.
+/// From the fullest of the latest other runs of the request's plan file, since one may have run only a part.
 [[nodiscard]] Forecast forecast_for(const RunRequest& request, const RunId& run, const EngineCore& engine);
 
 /// Writes what the engine has recorded outside its actors, and gives those events.

@@ -15,7 +15,8 @@ Forecast::Forecast(const RunState& earlier) {
                });
   std::int64_t sum = 0;
   for (const TaskIndex task : ended) sum += weight(task);
-  if (sum > 0) usual_ = sum / std::ranges::distance(ended);
+  timed_ = static_cast<std::size_t>(std::ranges::distance(ended));
+  if (timed_ > 0) usual_ = sum / static_cast<std::int64_t>(timed_);
   for (const TaskIndex task : ended) {
     if (weight(task) != usual_) unusual_[earlier.graph.id(task)] = weight(task);
   }

@@ -17,9 +17,13 @@ class Forecast {
   /// At least 1. A task that the earlier run did not finish gets the mean of the others.
   [[nodiscard]] std::int64_t weight_of(const std::string& task) const;
 
+  /// How many tasks the earlier run finished.
+  [[nodiscard]] std::size_t timed() const { return timed_; }
+
  private:
   std::unordered_map<std::string, std::int64_t> unusual_;
   std::int64_t usual_ = 1;
+  std::size_t timed_ = 0;
 };
 
 }  // namespace tgrun

@@ -49,6 +49,12 @@ class Scheduling(Project):
             self.run_plan(tasks, "-j2", "--fresh", expect=1)
             self.assertEqual(next(event["task"] for event in self.events() if "task" in event), expected)
 
+    def test_a_run_of_part_of_the_plan_does_not_replace_the_times_of_a_whole_one(self):
+        tasks = [*({"id": name, "run": "true"} for name in "ab"), {"id": "slow", "run": "sleep 2"}]
+        for flags in [[], ["--only", "a"], []]:
+            self.run_plan(tasks, "-j2", "--fresh", *flags)
+        self.assertEqual(next(event["task"] for event in self.events() if "task" in event), "slow")
+
     def test_a_lock_is_held_through_the_gate(self):
         self.run_plan([{"id": n, "locks": ["db"], "run": "mkdir held", "max_attempts": 1,
                         "validation": {"run": "rmdir held"}} for n in range(6)])
