@@ -23,6 +23,8 @@ Result<> check_addition(const RunState& state, const Plan& addition) {
 }
 
 Result<> check_for_run(const RunState& state, const Steering& steering) {
+  if (!steering.task.empty())
+    return bad_input(fmt::format("that is for the whole run, and cannot name task \"{}\"", steering.task));
   if (steering.verb == add) return check_addition(state, *steering.addition);
   if (steering.verb == summarize) return check_summary(state, steering.text);
   if (state.status != RunStatus::running)

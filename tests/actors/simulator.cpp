@@ -352,6 +352,7 @@ void Simulator::steer_at_random(const Run& run) {
                         .is_added = true};
     steering.addition = std::make_shared<Plan>(Plan{.tasks = {task}});
   }
+  if (steering.verb == add || steering.verb == pause || steering.verb == resume) steering.task.clear();
   steer(run, std::move(steering));
 }
 

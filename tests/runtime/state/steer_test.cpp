@@ -27,6 +27,12 @@ TEST(Steer, ATaskStaysHeldUntilAllThatHoldsItIsRetried) {
   EXPECT_EQ(run.status("last"), "pending");
 }
 
+TEST(Steer, APauseThatNamesATaskIsRefusedAndPausesNothing) {
+  DryRun run(diamond);
+  EXPECT_THAT(run.steer({pause, "a"}), HasSubstr("for the whole run"));
+  EXPECT_FALSE(run.state().is_paused);
+}
+
 TEST(Steer, ASkipACancelAndAPauseOutlastAResume) {
   DryRun run(diamond);
   for (const Steering& steering : {Steering{cancel, "a"}, Steering{pause}})
