@@ -1,6 +1,7 @@
 #pragma once
 
 #include <exception>
+#include <future>
 #include <utility>
 
 #include <caf/all.hpp>
@@ -40,6 +41,12 @@ using Takes = caf::typed_actor<caf::reacts_to<Messages>...>;
 template <class Handle, class Message>
 void tell(const Handle& receiver, Message message) {
   caf::anon_send(receiver, std::move(message));
+}
+
+/// For a host's call that makes an actor system or spawns in one. CAF ties the system to the thread that did
+/// so, and another thread that destroys it would wait for the end of that one.
+auto on_a_passing_thread(std::invocable auto call) {
+  return std::async(std::launch::async, std::move(call)).get();
 }
 
 /// The base of every actor. CAF's own defaults kill the sender of a stray message and print exceptions.

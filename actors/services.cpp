@@ -2,9 +2,9 @@
 
 #include <random>
 
-#include <caf/all.hpp>
 #include <fmt/core.h>
 
+#include "actors/coordinator.hpp"
 #include "runtime/concurrency/thread_pool.hpp"
 #include "runtime/control/control_socket.hpp"
 #include "runtime/process/keeper_pool.hpp"
@@ -14,22 +14,6 @@
 
 namespace tgrun {
 namespace {
-
-/// Work sharing, since work stealing polls while idle. One thread, since waking another takes longer than a
-/// handler does. The config is not parsed: that would read a stray caf-application.ini from the user's
-/// directory.
-struct ActorSystem {
-  struct Config : caf::actor_system_config {
-    Config() {
-      set("scheduler.policy", caf::atom("sharing"));
-      set("scheduler.max-threads", 1);
-      set("scheduler.max-throughput", 64);
-    }
-  };
-
-  Config config;
-  caf::actor_system system{config};
-};
 
 /// Random from its first character, so that a short prefix names a run.
 RunId random_run_id() {
@@ -42,9 +26,9 @@ RunId random_run_id() {
 Result<Services> Services::of_this_machine(caf::actor_system* hosts) {
   constexpr std::size_t max_step_threads = 16;
   const std::shared_ptr<Launcher> launcher = TGRUN_TRY(KeeperPool::create());
-  const auto owner = hosts == nullptr ? std::make_shared<ActorSystem>() : nullptr;
   return Services{
-      .actors = {owner, owner ? &owner->system : hosts},
+      .actors =
+          hosts == nullptr ? own_actor_system() : std::shared_ptr<caf::actor_system>(hosts, [](auto*) {}),
       .steps = std::make_shared<ThreadPool>(max_step_threads),
       .disk = std::make_shared<ThreadPool>(1),
       .launcher = launcher,

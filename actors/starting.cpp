@@ -175,8 +175,9 @@ class Start {
     RunPolicy policy{
         opening_.max_workers, request_->fail_fast,
         opening_.max_workers > 1 ? forecast_for(*request_, held.folder.id(), *engine_) : Forecast()};
-    const auto orchestrator =
-        services.actors->spawn<Orchestrator>(context, held.recorder.take_state(), std::move(policy));
+    const auto orchestrator = on_a_passing_thread([&] {
+      return services.actors->spawn<Orchestrator>(context, held.recorder.take_state(), std::move(policy));
+    });
     link->helm->hand_to(taker_for(*context, orchestrator, has_budget_, *engine_));
     // Some file systems hold no sockets, and a run is worth having even so.
     if (auto control = services.open_control(held.folder, link->helm)) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <deque>
 #include <mutex>
@@ -10,7 +11,8 @@
 
 namespace tgrun {
 
-/// Starts a thread only when all are busy. With one thread, jobs also finish in order.
+/// Starts a thread only when all are busy. With one thread, jobs also finish in order. Its threads take
+/// errands.
 class ThreadPool final : public Background {
  public:
   explicit ThreadPool(std::size_t max_threads) : max_threads_(max_threads) {}
@@ -21,13 +23,16 @@ class ThreadPool final : public Background {
   void post(std::function<void()> job) override;
 
  private:
+  void call_for_help(std::unique_lock<std::mutex>& lock);
   void work();
 
   std::size_t max_threads_;
   std::mutex mutex_;
   std::condition_variable wake_;
   std::deque<std::function<void()>> jobs_;
-  std::size_t idle_ = 0;
+  std::size_t asleep_ = 0;
+  std::atomic<std::size_t> on_errands_ = 0;  ///< Such a thread is as good as free.
+  bool is_calling_ = false;
   bool closing_ = false;
   std::vector<std::jthread> threads_;
 };

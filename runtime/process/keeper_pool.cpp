@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "runtime/concurrency/errand.hpp"
 #include "runtime/process/descriptor_limit.hpp"
 #include "runtime/process/environment.hpp"
 #include "runtime/process/keeper_protocol.hpp"
@@ -143,7 +144,7 @@ Result<KeeperPool::Keeper*> KeeperPool::new_keeper() {
 }
 
 void KeeperPool::listen() {
-  for (;;) {
+  for (Errand errand;; errand.run()) {
     epoll_event event{};
     if (::epoll_wait(epoll_.get(), &event, 1, -1) != 1) continue;
     if (event.data.ptr == nullptr) return;

@@ -1,6 +1,8 @@
 #include <atomic>
 #include <csignal>
 #include <fstream>
+#include <future>
+#include <latch>
 #include <sstream>
 
 #include <malloc.h>
@@ -76,6 +78,21 @@ TEST_F(Guest, ItsResultsAreRightWhenTheHostIgnoresSigchld) {
   std::ignore = std::signal(SIGCHLD, before);
   EXPECT_EQ(must(end.task("bad")).cause, "the command exited with status 7");
   EXPECT_EQ(must(end.result("good")), "out\n");
+}
+
+TEST_F(Guest, OneThreadCanDestroyItWhileThoseThatMadeAndUsedItLiveOn) {
+  std::latch used(1);
+  std::latch destroyed(1);
+  engine();
+  const std::jthread user([&] {
+    run(mixed_plan);
+    used.count_down();
+    destroyed.wait();
+  });
+  used.wait();
+  auto destruction = std::async(std::launch::async, [&] { destroy_engine(); });
+  EXPECT_EQ(destruction.wait_for(std::chrono::minutes(1)), std::future_status::ready);
+  destroyed.count_down();
 }
 
 /// Does `round` until all that is made on first use is there and malloc's caches are full, and then `count`
