@@ -59,9 +59,11 @@ bool Environment::has_program(std::string_view name, const Path& directory) cons
 }
 
 std::vector<std::string> Environment::entries() const {
+  std::size_t inherited = 0;
+  while (environ[inherited] != nullptr) ++inherited;
   std::vector<std::string> all;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string_view text = *entry;
+  all.reserve(inherited + changes_.size());
+  for (const std::string_view text : std::span(environ, inherited)) {
     if (!changes_.contains(text.substr(0, text.find('=')))) all.emplace_back(text);
   }
   for (const auto& [name, value] : changes_) {

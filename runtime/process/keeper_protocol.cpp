@@ -70,14 +70,15 @@ bool send_bytes(const Descriptor& socket, std::string_view bytes) {
 }
 
 std::string packed(const auto& value) {
+  constexpr std::size_t usual_bytes = 4096;
   std::string payload;
+  payload.reserve(usual_bytes);
   std::apply([&](const auto&... part) { (put(payload, part), ...); }, parts(value));
   return payload;
 }
 
 template <class T>
-T unpacked(std::string_view in) {
-  T value;
+T unpacked(std::string_view in, T value = {}) {
   std::apply([&](auto&... part) { (get(in, part), ...); }, parts(value));
   return value;
 }
@@ -88,12 +89,12 @@ bool send_frame(const Descriptor& socket, std::string prefix, const auto& value)
 }
 
 template <class T>
-std::optional<T> receive_frame(const Descriptor& socket) {
+std::optional<T> receive_frame(const Descriptor& socket, T spent = {}) {
   std::size_t size = 0;
   if (!socket.read_exactly({reinterpret_cast<char*>(&size), sizeof size})) return std::nullopt;
   std::string payload(size, '\0');
   if (!socket.read_exactly(payload)) return std::nullopt;
-  return unpacked<T>(payload);
+  return unpacked(payload, std::move(spent));
 }
 
 }  // namespace
@@ -128,8 +129,8 @@ std::optional<Order> receive_order(const Descriptor& socket) {
   return socket.read_exactly({&order, 1}) ? std::optional(Order{order}) : std::nullopt;
 }
 
-std::optional<ProcessSpec> receive_spec(const Descriptor& socket) {
-  return receive_frame<ProcessSpec>(socket);
+std::optional<ProcessSpec> receive_spec(const Descriptor& socket, ProcessSpec spent) {
+  return receive_frame(socket, std::move(spent));
 }
 
 std::optional<ProcessResult> receive_result(const Descriptor& socket) {

@@ -29,7 +29,8 @@ bool send(const Descriptor& socket, Order order);
 bool send(const Descriptor& socket, const ProcessSpec& spec);
 bool send(const Descriptor& socket, const ProcessResult& result);
 [[nodiscard]] std::optional<Order> receive_order(const Descriptor& socket);
-[[nodiscard]] std::optional<ProcessSpec> receive_spec(const Descriptor& socket);
+/// The memory of `spent` is used again.
+[[nodiscard]] std::optional<ProcessSpec> receive_spec(const Descriptor& socket, ProcessSpec spent);
 [[nodiscard]] std::optional<ProcessResult> receive_result(const Descriptor& socket);
 
 // On a cluster's node a keeper is started as `tgrun-keeper job FILE`, for the one packed spec in that file.

@@ -9,12 +9,18 @@
 
 namespace tgrun::keeper {
 
-Descriptor Capture::open_pipe() {
+Pipe::Pipe() {
   std::array<int, 2> ends{};
-  if (::pipe2(ends.data(), O_CLOEXEC) != 0) return {};
-  pipe_ = Descriptor(ends[0]);
-  ::fcntl(pipe_.get(), F_SETFL, O_NONBLOCK);
-  return Descriptor(ends[1]);
+  if (::pipe2(ends.data(), O_CLOEXEC) != 0) return;
+  reading_end = Descriptor(ends[0]);
+  writing_end = Descriptor(ends[1]);
+  ::fcntl(reading_end.get(), F_SETFL, O_NONBLOCK);
+}
+
+Descriptor Capture::open_pipe(Pipe pipe) {
+  if (!pipe.reading_end) pipe = Pipe();  // Its failure may be long past, and errno has to say why.
+  pipe_ = std::move(pipe.reading_end);
+  return std::move(pipe.writing_end);
 }
 
 Descriptor Capture::open_spool() {

@@ -8,6 +8,14 @@
 
 namespace tgrun::keeper {
 
+/// Reading from it does not block. Both ends are empty if it cannot be made.
+struct Pipe {
+  Pipe();
+
+  Descriptor reading_end;
+  Descriptor writing_end;
+};
+
 /// Copies one output stream of a step, less its secrets, into a file that is made at the first byte.
 class Capture {
  public:
@@ -15,7 +23,7 @@ class Capture {
       : path_(std::move(file)), redactor_(secrets) {}
 
   /// The end that the step writes to: a pipe, or a file in memory.
-  [[nodiscard]] Descriptor open_pipe();
+  [[nodiscard]] Descriptor open_pipe(Pipe pipe);
   [[nodiscard]] Descriptor open_spool();
 
   /// What to wait on for more; negative once there is no more, and for a spool, which has to be looked at.

@@ -31,10 +31,11 @@ constexpr int inherited_lock_fd = 63;  // Above those that scripts redirect.
 
 }  // namespace
 
-Custody::Custody(const ProcessSpec& spec, const Descriptor& engine, const Descriptor& signals)
+Custody::Custody(const ProcessSpec& spec, const Descriptor& engine, const Descriptor& signals, Pipes pipes)
     : spec_(&spec),
       engine_(&engine),
       signals_(&signals),
+      pipes_(std::move(pipes)),
       output_(spec.output_file, spec.secrets),
       errors_(spec.error_file, spec.secrets) {}
 
@@ -71,9 +72,10 @@ bool Custody::lock() {
 
 bool Custody::start() {
   const Descriptor& output = writing_ends_[0] =
-      spec_->spools_output ? output_.open_spool() : output_.open_pipe();
+      spec_->spools_output ? output_.open_spool() : output_.open_pipe(std::move(pipes_[0]));
   const bool apart = !spec_->error_file.empty();
-  const Descriptor& errors = writing_ends_[1] = apart ? errors_.open_pipe() : Descriptor();
+  const Descriptor& errors = writing_ends_[1] =
+      apart ? errors_.open_pipe(std::move(pipes_[1])) : Descriptor();
   const Descriptor input =
       spec_->input_file.empty() ? Descriptor() : Descriptor::open(spec_->input_file, O_RDONLY);
   if (output && (errors || !apart) && (input || spec_->input_file.empty())) {
@@ -94,12 +96,12 @@ bool Custody::reap() {
   while ((pid = ::waitpid(-1, &status, WNOHANG)) > 0) {
     if (pid != main_) continue;
     main_ = 0;
-    writing_ends_ = {};
     if (WIFSIGNALED(status)) result_.exit.signal = WTERMSIG(status);
     result_.exit.code = WIFSIGNALED(status) ? signal_code_base + WTERMSIG(status) : WEXITSTATUS(status);
   }
   if (pid < 0) return false;
   if (main_ != 0) return true;
+  writing_ends_ = {};
   // What is left may be a `tee` with the last of the output, so it has a moment to close the pipes.
   if (output_.source() < 0 && errors_.source() < 0) {
     terminate_all(leftover_grace);

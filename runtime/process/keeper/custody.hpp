@@ -8,11 +8,14 @@
 
 namespace tgrun::keeper {
 
+/// For a step's output and its errors.
+using Pipes = std::array<Pipe, 2>;
+
 /// One step, from its start until the last process under it is gone.
 class Custody {
  public:
   /// `signals` is a signalfd for SIGCHLD and the signals that ask the keeper to end.
-  Custody(const ProcessSpec& spec, const Descriptor& engine, const Descriptor& signals);
+  Custody(const ProcessSpec& spec, const Descriptor& engine, const Descriptor& signals, Pipes pipes = {});
 
   /// For a job, which Slurm may stop and let go on: the time between does not count against the time-out.
   void discount_suspensions() { may_be_suspended_ = true; }
@@ -41,6 +44,7 @@ class Custody {
   const ProcessSpec* spec_;
   const Descriptor* engine_;
   const Descriptor* signals_;
+  Pipes pipes_;
   Capture output_;
   Capture errors_;
   std::array<Descriptor, 2>

@@ -4,6 +4,8 @@
 #include <cstdio>
 
 #include <fcntl.h>
+#include <poll.h>
+#include <sched.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 
@@ -13,6 +15,7 @@
 
 namespace {
 
+namespace keeper = tgrun::keeper;
 using tgrun::Descriptor;
 
 Descriptor watch_signals() {
@@ -34,13 +37,38 @@ void carry_out_last_will(const tgrun::ProcessSpec& spec, const Descriptor& signa
                                 .output_file = "/dev/null",
                                 .timeout = std::chrono::minutes(1)};
   const Descriptor no_engine;
-  std::ignore = tgrun::keeper::Custody(will, no_engine, signals).run();
+  std::ignore = keeper::Custody(will, no_engine, signals).run();
+}
+
+/// The next step mostly follows at once, and a core that has gone idle is slow to wake. So the keeper stays
+/// awake for a moment, giving way to all that has work to do.
+std::optional<keeper::Order> await_order(const Descriptor& engine) {
+  using Clock = std::chrono::steady_clock;
+  const auto bedtime = Clock::now() + std::chrono::microseconds(300);
+  pollfd order{engine.get(), POLLIN, 0};
+  while (::poll(&order, 1, Clock::now() < bedtime ? 0 : -1) == 0) ::sched_yield();
+  return keeper::receive_order(engine);
+}
+
+void serve(const Descriptor& engine, const Descriptor& signals) {
+  std::optional<tgrun::ProcessSpec> spec(std::in_place);
+  for (;;) {
+    keeper::Pipes pipes;  // Made while the engine works out the next step.
+    auto order = await_order(engine);
+    while (order && *order != keeper::Order::run)
+      order = await_order(engine);  // For a step that had just ended.
+    spec = order ? keeper::receive_spec(engine, std::move(*spec)) : std::nullopt;
+    if (!spec) return;
+    keeper::Custody custody(*spec, engine, signals, std::move(pipes));
+    const bool is_heard = keeper::send(engine, custody.run());
+    if (!is_heard && !spec->last_will.empty()) carry_out_last_will(*spec, signals);
+    if (!is_heard || custody.must_retire()) return;
+  }
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
-  namespace keeper = tgrun::keeper;
   const bool is_job = argc == 3 && std::string_view(argv[1]) == "job";
   if (!is_job && fcntl(keeper::socket_fd, F_SETFD, FD_CLOEXEC) != 0) {
     std::ignore = std::fputs("tgrun starts this helper itself.\n", stderr);
@@ -53,15 +81,6 @@ int main(int argc, char** argv) {
 
   if (is_job) return keeper::run_node_job(argv[2], signals);
 
-  const Descriptor engine(keeper::socket_fd);
-  while (const auto order = keeper::receive_order(engine)) {
-    if (*order != keeper::Order::run) continue;  // Meant for a step that had just ended.
-    const auto spec = keeper::receive_spec(engine);
-    if (!spec) break;
-    keeper::Custody custody(*spec, engine, signals);
-    const bool is_heard = keeper::send(engine, custody.run());
-    if (!is_heard && !spec->last_will.empty()) carry_out_last_will(*spec, signals);
-    if (!is_heard || custody.must_retire()) break;
-  }
+  serve(Descriptor(keeper::socket_fd), signals);
   return 0;
 }
