@@ -88,8 +88,7 @@ Result<> offer_lookups(const StepOrder& order, const StepSetting& setting, const
   if (path_exists(memory) && assignment.sandbox != nullptr)
     assignment.sandbox->allow_reading(memory.parent_path());
   if (!memory.empty()) assignment.lookups.push_back("--memory=" + memory.native());
-  if (!order.spec().deps.empty())
-    assignment.lookups.push_back("--reports=" + setting.folder.outputs().native());
+  if (!order.spec().deps.empty()) assignment.lookups.push_back("--reports=" + setting.folder.outputs());
 
   // The built-in agent has both tools in itself. A library may have been built without the program.
   if (assignment.lookups.empty() || !tgrun_program() || is_built_in_agent(worker.kind) ||

@@ -1,20 +1,33 @@
 #include "runtime/store/reports.hpp"
 
-#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "runtime/io/descriptor.hpp"
 
 namespace tgrun {
+namespace {
+
+/// Empty reports are all links to one file, since making a file costs several times as much. Root can write
+/// to it in spite of its mode, and such a stray write must not become the report of every silent task.
+std::string blank_report(const RunFolder& folder) {
+  std::string blank = folder.report(".blank");
+  if (struct stat facts{}; ::stat(blank.c_str(), &facts) == 0 && facts.st_size > 0) {
+    ::chmod(blank.c_str(), S_IRUSR | S_IWUSR);
+    std::ignore = ::truncate(blank.c_str(), 0);
+    ::chmod(blank.c_str(), S_IRUSR);
+  }
+  return blank;
+}
+
+}  // namespace
 
 Result<> link_report(const RunFolder& folder, std::string_view task, const Path& output) {
-  const Path report = folder.report(task);
+  const std::string report = folder.report(task);
   ::mkdir(folder.outputs().c_str(), S_IRWXU);
   ::unlink(report.c_str());
   ::chmod(output.c_str(), S_IRUSR);  // A dependant's stray `>` would change the log too.
-  if (::link(output.c_str(), report.c_str()) != 0)
-    return cannot_go_on(errno_message("write", report.native()));
+  if (::link(output.c_str(), report.c_str()) != 0) return cannot_go_on(errno_message("write", report));
   return {};
 }
 
@@ -27,23 +40,36 @@ Result<> write_report(const RunFolder& folder, std::string_view task, std::strin
 }
 
 Result<std::string> read_report(const RunFolder& folder, std::string_view task, std::size_t max_bytes) {
-  if (!path_exists(folder.report(task))) return "";
-  return read_excerpt(folder.report(task), max_bytes);
+  const std::string report = folder.report(task);
+  if (struct stat facts{}; ::stat(report.c_str(), &facts) != 0 || facts.st_size == 0) return "";
+  std::ignore = blank_report(folder);
+  return read_excerpt(report, max_bytes);
 }
 
 Result<> provide_reports(const RunFolder& folder, std::span<const std::string> tasks) {
-  if (!tasks.empty()) ::mkdir(folder.outputs().c_str(), S_IRWXU);
+  if (tasks.empty()) return {};
+  const std::string blank = blank_report(folder);
   for (const std::string& task : tasks) {
-    const Path report = folder.report(task);
-    if (!Descriptor::open(report, O_RDONLY | O_CREAT))
-      return cannot_go_on(errno_message("write", report.native()));
+    const std::string report = folder.report(task);
+    if (::access(report.c_str(), F_OK) == 0 || ::link(blank.c_str(), report.c_str()) == 0) continue;
+    // There is no blank yet, or it has all the names that a file can have.
+    ::mkdir(folder.outputs().c_str(), S_IRWXU);
+    if (::mknod(report.c_str(), S_IFREG | S_IRUSR, 0) == 0) {
+      ::unlink(blank.c_str());
+      ::link(report.c_str(), blank.c_str());
+    } else if (errno != EEXIST) {
+      return cannot_go_on(errno_message("write", report));
+    }
   }
   return {};
 }
 
 void remove_empty_reports(const RunFolder& folder) {
-  for (const Path& report : list_folder(folder.outputs())) {
-    if (std::error_code error; std::filesystem::is_empty(report, error)) ::unlink(report.c_str());
+  std::ignore = blank_report(folder);
+  std::error_code error;
+  for (std::filesystem::directory_iterator report(folder.outputs(), error), end; report != end;
+       report.increment(error)) {
+    if (report->file_size(error) == 0) ::unlink(report->path().c_str());
   }
   ::rmdir(folder.outputs().c_str());
 }

@@ -29,7 +29,6 @@ class RunFolder {
   [[nodiscard]] Path events() const { return root_ / "events.ndjson"; }
   [[nodiscard]] Path snapshot() const { return root_ / "state.json"; }
   [[nodiscard]] Path engine_lock() const { return root_ / "engine.lock"; }
-  [[nodiscard]] Path process_lock() const { return root_ / "processes.lock"; }
   [[nodiscard]] Path control_socket() const { return root_ / "control.sock"; }
   [[nodiscard]] Path engine_output() const { return root_ / "engine.out"; }  ///< Of a detached engine.
   [[nodiscard]] Path checkpoints() const { return root_ / "checkpoints.git"; }
@@ -40,9 +39,12 @@ class RunFolder {
   [[nodiscard]] Path store() const { return root_.parent_path().parent_path(); }
   [[nodiscard]] Path slot_pools() const { return store() / "slots"; }
   [[nodiscard]] Path logs() const { return root_ / "logs"; }
-  [[nodiscard]] Path outputs() const { return root_ / "outputs"; }
-  [[nodiscard]] Path report(std::string_view task) const { return outputs() / task; }
   [[nodiscard]] Path feedback(std::string_view task, std::uint32_t attempt) const;
+
+  // Each step asks for these, so they are text, as in StepFiles.
+  [[nodiscard]] std::string process_lock() const { return root_.native() + "/processes.lock"; }
+  [[nodiscard]] std::string outputs() const { return root_.native() + "/outputs"; }
+  [[nodiscard]] std::string report(std::string_view task) const { return (outputs() + '/').append(task); }
   [[nodiscard]] StepFiles step_files(std::string_view task, DispatchId dispatch, Role role) const;
 
  private:

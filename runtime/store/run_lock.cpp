@@ -48,7 +48,7 @@ Result<> await_no_processes(const RunFolder& folder, Duration patience) {
   const std::string if_busy = fmt::format(
       "processes that run {} started earlier are still alive. End them and try again; `fuser -v {}` "
       "lists them.",
-      folder.id(), folder.process_lock().native());
+      folder.id(), folder.process_lock());
   const Descriptor file = TGRUN_TRY(lock_patiently(folder.process_lock(), patience, if_busy,
                                                    [](int fd) { return ::flock(fd, LOCK_EX | LOCK_NB); }));
   ::flock(file.get(), LOCK_UN);
