@@ -30,7 +30,7 @@ class StepPrinter {
     }));
     if (!step.ended) return {};
     if (std::exchange(is_in_a_line_, false)) print_data("\n");
-    if (hides_output) print_result(indented(step.result->output, ""));
+    print_result(indented(hides_output ? step.result->output : unfiled_output(step, tail_->files), ""));
     print_note(fmt::format("== {}\n", describe_outcome(step)));
     finished_ = step.dispatch;
     tail_.reset();

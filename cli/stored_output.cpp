@@ -24,8 +24,9 @@ Result<> print_stored_output(const Path& file, Ending ending) {
   return {};
 }
 
-void write_stored_output(JsonWriter& json, std::string_view name, const Path& file) {
-  json.field(name, read_excerpt(file, max_json_text_bytes).value_or(""));
+void write_stored_output(JsonWriter& json, std::string_view name, const Path& file,
+                         std::string_view if_absent) {
+  json.field(name, read_excerpt(file, max_json_text_bytes).value_or(std::string(if_absent)));
   json.field(std::string(name) + "_file", path_if_there(file));
 }
 

@@ -16,7 +16,8 @@ enum class Ending : std::uint8_t { as_stored, line_feed };
 [[nodiscard]] Result<> print_stored_output(const Path& file, Ending ending);
 
 /// The field `name` with up to 1 MB of the text, and `<name>_file` with the path of all of it.
-void write_stored_output(JsonWriter& json, std::string_view name, const Path& file);
+void write_stored_output(JsonWriter& json, std::string_view name, const Path& file,
+                         std::string_view if_absent = {});
 
 [[nodiscard]] std::optional<std::string> path_if_there(const Path& file);
 

@@ -39,7 +39,7 @@ std::string to_json(const std::vector<StepLog>& logs) {
     json.field("attempt", log.attempt);
     json.field("role", log.step->role);
     json.field("id", log.step->id());
-    write_stored_output(json, "output", log.files.output);
+    write_stored_output(json, "output", log.files.output, unfiled_output(*log.step, log.files));
     write_stored_output(json, "errors", log.files.errors);
     json.key("activity").objects(read_activity(log.files.activity), [&](const Activity& activity) {
       write_activity_fields(json, activity);
@@ -87,6 +87,7 @@ class LogsCommand final : public Command {
       // An agent's own output is the same in its format, with its report.
       if (activities.empty() || !is_agents_step(*run.state.plan, *log.step)) {
         TGRUN_TRY(print_stored_output(log.files.output, Ending::line_feed));
+        print_result(indented(unfiled_output(*log.step, log.files), ""));
       } else {
         print_result(indented(log.step->result->output, ""));
       }

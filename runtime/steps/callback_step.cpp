@@ -93,8 +93,10 @@ Result<StepEnd> CallbackStep::conclude(const ProcessResult& /*process*/) {
   StepResult result{.exit = {.code = said_ ? 0 : 1}, .usage = usage()};
   if (is_overdue()) result.exit = {.code = timed_out_code, .timed_out = true};
   (said_ || is_check(role) ? result.output : result.errors) = excerpt(text, event_excerpt_bytes);
-  if (!text.empty()) TGRUN_TRY(write_log(said_ || is_check(role) ? files().output : files().errors, text));
   if (!order().check.holdout.empty()) result.output.clear();
+  // A file costs more than all the rest of the step, so there is none for what the event holds whole.
+  if (!text.empty() && (role == Role::executor || result.output != text))
+    TGRUN_TRY(write_log(said_ || is_check(role) ? files().output : files().errors, text));
   if (!said_ && order().check.holdout.empty()) result.failure = headline(text, max_failure_bytes);
   if (verdict_ && result.succeeded() && (verdict_->outcome == Outcome::fail || !trim(text).empty()))
     result.verdict = {verdict_->outcome, excerpt(text, max_evidence_bytes)};

@@ -66,6 +66,10 @@ bool is_agents_step(const Plan& plan, const StepRecord& step) {
   return worker != nullptr && worker->kind != WorkerKind::command;
 }
 
+std::string_view unfiled_output(const StepRecord& step, const StepFiles& files) {
+  return path_exists(files.output) ? std::string_view() : step.result->output;
+}
+
 void StepTail::skip_to_last(std::size_t max_bytes) {
   auto* offset = offsets.begin();
   for (const std::string* file : {&files.setup, &files.activity, &files.output, &files.errors}) {

@@ -12,6 +12,9 @@ namespace tgrun {
 /// Whether the step's standard output is an agent's own format, for which its activity stands in.
 [[nodiscard]] bool is_agents_step(const Plan& plan, const StepRecord& step);
 
+/// What a step said that is in its event alone, as a callback's short answer is.
+[[nodiscard]] std::string_view unfiled_output(const StepRecord& step, const StepFiles& files);
+
 /// Follows all that a step prints and does, while it runs or after.
 struct StepTail {
   StepFiles files;

@@ -1,5 +1,6 @@
 """The live terminal, `ps` and `logs -f`."""
 
+import json
 import re
 import subprocess
 
@@ -86,6 +87,14 @@ class Watching(Project):
         second.kill()
         second.wait()
         self.assertEqual([run["name"] for run in self.json("ps")], ["plan"])
+
+    def test_logs_shows_an_output_that_only_its_event_holds(self):
+        self.plan([{"id": "a", "run": "echo work", "validation": {"run": "printf check"}}])
+        self.tgrun("plan.yaml")
+        next(self.run_folder().glob("logs/*.gate.out")).unlink()
+        self.assertEqual([self.tgrun("logs", "a", *flags).stdout for flags in [[], ["-f"]]], ["work\ncheck\n"] * 2)
+        steps = json.loads(self.tgrun("logs", "a", "--json").stdout)
+        self.assertEqual((steps[1]["output"], steps[1]["output_file"]), ("check", None))
 
     def test_logs_follows_a_task_from_before_its_start_through_a_retry_to_its_end(self):
         half_a_character = r"printf 'caf\303'; " + held("go") + r"; printf '\251\n'"

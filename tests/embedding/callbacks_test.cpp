@@ -1,5 +1,6 @@
 #include <atomic>
 #include <fstream>
+#include <map>
 
 #include "host.hpp"
 
@@ -40,6 +41,18 @@ TEST_F(OwnCode, AnAttemptIsGatedReviewedAndRetriedWithFeedback) {
   EXPECT_EQ(end.attempts.back().verdict->evidence, "of attempt 4");
   EXPECT_THAT(told, ::testing::ElementsAre(HasSubstr("Do it"), HasSubstr("it threw: out of ink"),
                                            HasSubstr("too soon"), HasSubstr("said FAIL: of attempt 3")));
+}
+
+TEST_F(OwnCode, OnlyAnAnswerThatItsEventCannotHoldGetsAFile) {
+  const std::string long_output(100'000, 'x');
+  own.gates["g"] = [&](const Job&) { return Result<std::string>(long_output); };
+  const tgrun::Run live = start("tasks: {a: {prompt: Do it, worker: w, validation: {call: g}}}");
+  EXPECT_EQ(must(must(live.wait()).task("a")).attempts.back().verdict->evidence, "seen");
+  std::map<std::string, std::uintmax_t> sizes;
+  for (const auto& file : std::filesystem::directory_iterator(live.folder() / "logs"))
+    sizes[file.path().stem().extension()] = file.file_size();
+  EXPECT_THAT(sizes,
+              ::testing::ElementsAre(::testing::Pair(".executor", 9), ::testing::Pair(".gate", 100'000)));
 }
 
 TEST_F(OwnCode, ItsErrorIsTheCauseThatTheHostReads) {
