@@ -22,6 +22,11 @@ class ReminderClock final : public caf::detail::thread_safe_actor_clock {
 
 class NearestThread final : public Background {
  public:
+  /// Its own thread starts now, while there is a caller to tell if it cannot.
+  NearestThread() {
+    own_.post([] {});
+  }
+
   void post(std::function<void()> job) override {
     if (!Errand::take(job)) own_.post(std::move(job));
   }

@@ -24,13 +24,15 @@ class StepPrinter {
                              step.check->run.empty() ? step.id() : step.check->run));
       tail_ = StepTail{run_->folder().step_files(task_, step.dispatch, step.role), !hides_output, !raw_};
     }
-    TGRUN_TRY(tail_->read_on(step.ended.has_value(), [&](std::string_view text) {
+    const auto print = [&](std::string_view text) {
       print_data(text);
       is_in_a_line_ = !text.ends_with('\n');
-    }));
+    };
+    TGRUN_TRY(tail_->read_on(step.ended.has_value(), print));
     if (!step.ended) return {};
+    if (const auto said = unfiled_output(step, tail_->files); !said.empty() && !hides_output) print(said);
     if (std::exchange(is_in_a_line_, false)) print_data("\n");
-    print_result(indented(hides_output ? step.result->output : unfiled_output(step, tail_->files), ""));
+    if (hides_output) print_result(indented(step.result->output, ""));
     print_note(fmt::format("== {}\n", describe_outcome(step)));
     finished_ = step.dispatch;
     tail_.reset();

@@ -5,13 +5,12 @@
 
 namespace tgrun::cli {
 
-Result<> print_stored_output(const Path& file, Ending ending) {
-  if (!path_exists(file)) return {};
+Result<> print_stored_output(const Path& file, Ending ending, std::string_view if_absent) {
   // A last line is held back while it is short, so that a terminal gets no character in two halves.
   constexpr std::size_t max_held_bytes = 65536;
   std::string held;
   char last = '\n';
-  TGRUN_TRY(read_chunks(file, [&](std::string_view chunk) {
+  const auto print = [&](std::string_view chunk) {
     last = chunk.back();
     held += chunk;
     std::size_t whole = held.rfind('\n') + 1;
@@ -19,7 +18,12 @@ Result<> print_stored_output(const Path& file, Ending ending) {
     print_data(std::string_view(held).substr(0, whole));
     held.erase(0, whole);
     return output_is_whole();
-  }));
+  };
+  if (path_exists(file)) {
+    TGRUN_TRY(read_chunks(file, print));
+  } else if (!if_absent.empty()) {
+    print(if_absent);
+  }
   print_data(ending == Ending::line_feed && last != '\n' ? held + '\n' : held);
   return {};
 }

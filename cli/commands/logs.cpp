@@ -86,8 +86,8 @@ class LogsCommand final : public Command {
       for (const Activity& activity : activities) print_result(describe_activity(activity) + '\n');
       // An agent's own output is the same in its format, with its report.
       if (activities.empty() || !is_agents_step(*run.state.plan, *log.step)) {
-        TGRUN_TRY(print_stored_output(log.files.output, Ending::line_feed));
-        print_result(indented(unfiled_output(*log.step, log.files), ""));
+        TGRUN_TRY(
+            print_stored_output(log.files.output, Ending::line_feed, unfiled_output(*log.step, log.files)));
       } else {
         print_result(indented(log.step->result->output, ""));
       }

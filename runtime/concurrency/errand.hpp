@@ -5,7 +5,8 @@
 namespace tgrun {
 
 /// A short job that a thread does on its way back to sleep, since waking another takes longer than the job.
-/// A thread that is willing has one of these on its stack, and calls `run` after each job of its own.
+/// A thread that is willing has one of these on its stack, and calls `run` before each wait. It must never
+/// run a host's code: what that does to its priority or its cores would pass on to the commands.
 class Errand {
  public:
   Errand();
@@ -13,20 +14,13 @@ class Errand {
   Errand& operator=(const Errand&) = delete;
   ~Errand();
 
-  /// Says that this thread's own job will return without blocking again.
-  static void offer();
-
-  /// Takes the job, if this thread has offered to and has no errand yet. The job must not block.
+  /// Takes the job, if this thread is willing and has no errand yet. The job must not block.
   [[nodiscard]] static bool take(std::function<void()>& job);
 
-  [[nodiscard]] bool is_due() const { return static_cast<bool>(job_); }
-
-  /// Ends the offer, and does the job if there is one.
   void run();
 
  private:
   std::function<void()> job_;
-  bool is_offered_ = false;
 };
 
 }  // namespace tgrun

@@ -1,8 +1,7 @@
 #include "runtime/concurrency/thread_pool.hpp"
 
+#include <system_error>
 #include <utility>
-
-#include "runtime/concurrency/errand.hpp"
 
 namespace tgrun {
 
@@ -23,20 +22,23 @@ void ThreadPool::post(std::function<void()> job) {
 
 /// One thread at a time is called, and calls the next if jobs are left: short ones are gone by then.
 void ThreadPool::call_for_help(std::unique_lock<std::mutex>& lock) {
-  const bool is_needed = !jobs_.empty() && !is_calling_ && on_errands_ == 0;
+  const bool is_needed = !jobs_.empty() && !is_calling_;
   const bool wakes = is_needed && asleep_ > 0;
-  if (wakes) {
-    is_calling_ = true;
-  } else if (is_needed && !closing_ && threads_.size() < max_threads_) {
-    threads_.emplace_back([this] { work(); });
-    is_calling_ = true;
-  }
+  if (is_needed) is_calling_ = wakes || start_thread();
   lock.unlock();
   if (wakes) wake_.notify_one();
 }
 
+bool ThreadPool::start_thread() try {
+  if (closing_ || threads_.size() == max_threads_) return false;
+  threads_.emplace_back([this] { work(); });
+  return true;
+} catch (const std::system_error&) {
+  if (threads_.empty()) throw;
+  return false;  // The machine has no more, so the job waits for one of ours.
+}
+
 void ThreadPool::work() {
-  Errand errand;
   std::unique_lock lock(mutex_);
   is_calling_ = false;
   while (!jobs_.empty() || !closing_) {
@@ -45,17 +47,13 @@ void ThreadPool::work() {
       wake_.wait(lock);
       --asleep_;
       is_calling_ = false;
-      continue;
+    } else {
+      auto job = std::move(jobs_.front());
+      jobs_.pop_front();
+      call_for_help(lock);
+      std::exchange(job, nullptr)();
+      lock.lock();
     }
-    auto job = std::move(jobs_.front());
-    jobs_.pop_front();
-    call_for_help(lock);
-    std::exchange(job, nullptr)();
-    const std::size_t errands = errand.is_due() ? 1 : 0;
-    on_errands_ += errands;
-    errand.run();
-    lock.lock();
-    on_errands_ -= errands;
   }
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <condition_variable>
 #include <deque>
 #include <mutex>
@@ -11,8 +10,7 @@
 
 namespace tgrun {
 
-/// Starts a thread only when all are busy. With one thread, jobs also finish in order. Its threads take
-/// errands.
+/// Starts a thread only when all are busy. With one thread, jobs also finish in order.
 class ThreadPool final : public Background {
  public:
   explicit ThreadPool(std::size_t max_threads) : max_threads_(max_threads) {}
@@ -24,6 +22,7 @@ class ThreadPool final : public Background {
 
  private:
   void call_for_help(std::unique_lock<std::mutex>& lock);
+  [[nodiscard]] bool start_thread();
   void work();
 
   std::size_t max_threads_;
@@ -31,7 +30,6 @@ class ThreadPool final : public Background {
   std::condition_variable wake_;
   std::deque<std::function<void()>> jobs_;
   std::size_t asleep_ = 0;
-  std::atomic<std::size_t> on_errands_ = 0;  ///< Such a thread is as good as free.
   bool is_calling_ = false;
   bool closing_ = false;
   std::vector<std::jthread> threads_;

@@ -5,7 +5,6 @@
 #include <mutex>
 #include <utility>
 
-#include "runtime/concurrency/errand.hpp"
 #include "runtime/concurrency/guarded.hpp"
 
 namespace tgrun {
@@ -119,7 +118,6 @@ class Performance : public std::enable_shared_from_this<Performance> {
 
   void finish(StepEnd end) {
     step_->clean_up();
-    Errand::offer();
     listeners_.done(std::move(end));
   }
 

@@ -8,8 +8,6 @@
 
 namespace tgrun {
 
-/// How much of an output an event holds.
-inline constexpr std::size_t event_excerpt_bytes = 8000;
 inline constexpr std::size_t max_diff_bytes = 100'000;
 
 /// A step that runs a command or a worker at a site of the workspace, in the sandbox where that applies.

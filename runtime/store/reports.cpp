@@ -10,8 +10,8 @@ namespace {
 
 /// Empty reports are all links to one file, since making a file costs several times as much. Root can write
 /// to it in spite of its mode, and such a stray write must not become the report of every silent task.
-std::string blank_report(const RunFolder& folder) {
-  std::string blank = folder.report(".blank");
+std::string blank_made_empty(const RunFolder& folder) {
+  std::string blank = folder.blank_report();
   if (struct stat facts{}; ::stat(blank.c_str(), &facts) == 0 && facts.st_size > 0) {
     ::chmod(blank.c_str(), S_IRUSR | S_IWUSR);
     std::ignore = ::truncate(blank.c_str(), 0);
@@ -42,13 +42,13 @@ Result<> write_report(const RunFolder& folder, std::string_view task, std::strin
 Result<std::string> read_report(const RunFolder& folder, std::string_view task, std::size_t max_bytes) {
   const std::string report = folder.report(task);
   if (struct stat facts{}; ::stat(report.c_str(), &facts) != 0 || facts.st_size == 0) return "";
-  std::ignore = blank_report(folder);
+  std::ignore = blank_made_empty(folder);
   return read_excerpt(report, max_bytes);
 }
 
 Result<> provide_reports(const RunFolder& folder, std::span<const std::string> tasks) {
   if (tasks.empty()) return {};
-  const std::string blank = blank_report(folder);
+  const std::string blank = blank_made_empty(folder);
   for (const std::string& task : tasks) {
     const std::string report = folder.report(task);
     if (::access(report.c_str(), F_OK) == 0 || ::link(blank.c_str(), report.c_str()) == 0) continue;
@@ -65,7 +65,7 @@ Result<> provide_reports(const RunFolder& folder, std::span<const std::string> t
 }
 
 void remove_empty_reports(const RunFolder& folder) {
-  std::ignore = blank_report(folder);
+  ::unlink(blank_made_empty(folder).c_str());
   std::error_code error;
   for (std::filesystem::directory_iterator report(folder.outputs(), error), end; report != end;
        report.increment(error)) {

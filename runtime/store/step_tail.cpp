@@ -67,7 +67,10 @@ bool is_agents_step(const Plan& plan, const StepRecord& step) {
 }
 
 std::string_view unfiled_output(const StepRecord& step, const StepFiles& files) {
-  return path_exists(files.output) ? std::string_view() : step.result->output;
+  const std::string& output = step.result->output;
+  // A step whose setup failed has that one's output for its own.
+  const bool is_filed = path_exists(files.output) || read_excerpt(files.setup, event_excerpt_bytes) == output;
+  return is_filed ? std::string_view() : output;
 }
 
 void StepTail::skip_to_last(std::size_t max_bytes) {

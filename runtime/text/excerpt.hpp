@@ -5,6 +5,9 @@
 
 namespace tgrun {
 
+/// How much of an output an event holds.
+inline constexpr std::size_t event_excerpt_bytes = 8000;
+
 /// Bytes that are not UTF-8 become U+FFFD.
 [[nodiscard]] std::string repair_utf8(std::string_view bytes);
 [[nodiscard]] bool is_utf8(std::string_view bytes);

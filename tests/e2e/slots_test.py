@@ -249,6 +249,7 @@ class Setup(Repository):
         script = 'cat "$TGRUN_FEEDBACK" && echo 2 > package.json || echo bad > package.json'
         self.run_jobs([job("a", script, "true")], "--fresh", setup="! grep bad package.json")
         self.assertIn("the setup `! grep bad package.json` exited with status 1", self.tgrun("result").stdout)
+        self.assertEqual(self.tgrun("logs", "a", "--attempt", "1").stdout.splitlines().count("bad"), 1)
 
     def test_the_files_and_folders_that_its_command_names_are_inputs(self):
         self.commit({"src/code": "good", "install.sh": "mkdir deps; cp $1/code deps"})

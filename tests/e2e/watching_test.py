@@ -89,12 +89,13 @@ class Watching(Project):
         self.assertEqual([run["name"] for run in self.json("ps")], ["plan"])
 
     def test_logs_shows_an_output_that_only_its_event_holds(self):
-        self.plan([{"id": "a", "run": "echo work", "validation": {"run": "printf check"}}])
+        self.plan([{"id": "a", "run": "echo work", "validation": {"run": r"printf '\033[1mcheck'"}}])
         self.tgrun("plan.yaml")
         next(self.run_folder().glob("logs/*.gate.out")).unlink()
-        self.assertEqual([self.tgrun("logs", "a", *flags).stdout for flags in [[], ["-f"]]], ["work\ncheck\n"] * 2)
+        for flags in [[], ["-f"]]:
+            self.assertEqual(self.tgrun("logs", "a", *flags).stdout, "work\n\x1b[1mcheck\n")
         steps = json.loads(self.tgrun("logs", "a", "--json").stdout)
-        self.assertEqual((steps[1]["output"], steps[1]["output_file"]), ("check", None))
+        self.assertEqual((steps[1]["output"], steps[1]["output_file"]), ("\x1b[1mcheck", None))
 
     def test_logs_follows_a_task_from_before_its_start_through_a_retry_to_its_end(self):
         half_a_character = r"printf 'caf\303'; " + held("go") + r"; printf '\251\n'"

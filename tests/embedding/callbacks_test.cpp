@@ -2,6 +2,8 @@
 #include <fstream>
 #include <map>
 
+#include <unistd.h>
+
 #include "host.hpp"
 
 namespace tgrun::testing {
@@ -53,6 +55,12 @@ TEST_F(OwnCode, OnlyAnAnswerThatItsEventCannotHoldGetsAFile) {
     sizes[file.path().stem().extension()] = file.file_size();
   EXPECT_THAT(sizes,
               ::testing::ElementsAre(::testing::Pair(".executor", 9), ::testing::Pair(".gate", 100'000)));
+}
+
+TEST_F(OwnCode, WhatItDoesToItsThreadReachesNoCommand) {
+  own.executors["w"] = [](const Job&) { return std::to_string(::nice(1)); };
+  const RunReport end = run("tasks: {a: {prompt: Do it, worker: w}, b: {deps: a, run: nice}}");
+  EXPECT_EQ(must(end.result("b")), std::to_string(::nice(0)) + "\n");
 }
 
 TEST_F(OwnCode, ItsErrorIsTheCauseThatTheHostReads) {

@@ -4,13 +4,12 @@
 #include <cstdio>
 
 #include <fcntl.h>
-#include <poll.h>
-#include <sched.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 
 #include "runtime/process/keeper/custody.hpp"
 #include "runtime/process/keeper/node_job.hpp"
+#include "runtime/process/keeper/vigil.hpp"
 #include "runtime/process/keeper_protocol.hpp"
 
 namespace {
@@ -40,23 +39,13 @@ void carry_out_last_will(const tgrun::ProcessSpec& spec, const Descriptor& signa
   std::ignore = keeper::Custody(will, no_engine, signals).run();
 }
 
-/// The next step mostly follows at once, and a core that has gone idle is slow to wake. So the keeper stays
-/// awake for a moment, giving way to all that has work to do.
-std::optional<keeper::Order> await_order(const Descriptor& engine) {
-  using Clock = std::chrono::steady_clock;
-  const auto bedtime = Clock::now() + std::chrono::microseconds(300);
-  pollfd order{engine.get(), POLLIN, 0};
-  while (::poll(&order, 1, Clock::now() < bedtime ? 0 : -1) == 0) ::sched_yield();
-  return keeper::receive_order(engine);
-}
-
 void serve(const Descriptor& engine, const Descriptor& signals) {
   std::optional<tgrun::ProcessSpec> spec(std::in_place);
-  for (;;) {
+  for (keeper::Vigil vigil;;) {
     keeper::Pipes pipes;  // Made while the engine works out the next step.
-    auto order = await_order(engine);
+    auto order = vigil.await_order(engine);
     while (order && *order != keeper::Order::run)
-      order = await_order(engine);  // For a step that had just ended.
+      order = vigil.await_order(engine);  // For a step that had just ended.
     spec = order ? keeper::receive_spec(engine, std::move(*spec)) : std::nullopt;
     if (!spec) return;
     keeper::Custody custody(*spec, engine, signals, std::move(pipes));

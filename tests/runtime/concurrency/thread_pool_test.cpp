@@ -1,10 +1,11 @@
 #include "runtime/concurrency/thread_pool.hpp"
 
-#include <future>
+#include <atomic>
 #include <latch>
 #include <numeric>
 
 #include <gmock/gmock.h>
+#include <pthread.h>
 
 #include "runtime/concurrency/errand.hpp"
 #include "runtime/concurrency/strand.hpp"
@@ -27,58 +28,45 @@ TEST(ThreadPool, NoJobWaitsForAnotherWhileThereCanBeMoreThreads) {
   }
 }
 
-TEST(ThreadPool, TheJobThatAnErrandPostsStaysOnItsThreadAndASecondDoesNotWaitForIt) {
-  std::promise<std::thread::id> first;
-  std::promise<std::thread::id> next;
-  std::promise<void> second;
-  ThreadPool pool(2);
-  pool.post([&] {
-    first.set_value(std::this_thread::get_id());
-    std::function<void()> errand = [&] {
-      pool.post([&] {
-        second.get_future().wait();
-        next.set_value(std::this_thread::get_id());
-      });
-      pool.post([&] { second.set_value(); });
-    };
-    Errand::offer();
-    EXPECT_TRUE(Errand::take(errand));
-  });
-  EXPECT_EQ(next.get_future().get(), first.get_future().get());
+TEST(ThreadPool, ItMakesDoWithItsThreadsWhenNoMoreCanStart) {
+  constexpr int count = 10;
+  std::atomic<int> done = 0;
+  std::latch all_posted(1);
+  pthread_attr_t usual;
+  ::pthread_getattr_default_np(&usual);
+  {
+    ThreadPool pool(count);
+    pool.post([&] { all_posted.wait(); });
+    pthread_attr_t too_large;
+    ::pthread_attr_init(&too_large);
+    ::pthread_attr_setstacksize(&too_large, std::size_t{1} << 60U);
+    ::pthread_setattr_default_np(&too_large);
+    EXPECT_THROW(std::jthread([] {}), std::system_error);
+    for (int job = 0; job < count; ++job) pool.post([&] { ++done; });
+    all_posted.count_down();
+  }
+  ::pthread_setattr_default_np(&usual);
+  EXPECT_EQ(done, count);
 }
 
-TEST(Errand, AThreadTakesOneAndOnlyAfterItHasOffered) {
+TEST(Errand, AWillingThreadTakesOneAtATimeAndNoneDuringIt) {
   int done = 0;
-  const auto hand_over = [&] {
-    std::function<void()> job = [&] { ++done; };
+  const std::function<bool()> hand_over = [&] {
+    std::function<void()> job = [&] {
+      ++done;
+      EXPECT_FALSE(hand_over());
+    };
     return Errand::take(job);
   };
-  Errand::offer();
-  EXPECT_FALSE(hand_over()) << "this thread would never run it";
-
-  Errand errand;
   EXPECT_FALSE(hand_over());
-  Errand::offer();
+  Errand errand;
   EXPECT_TRUE(hand_over());
   EXPECT_FALSE(hand_over());
   EXPECT_EQ(done, 0);
   errand.run();
-  EXPECT_EQ(done, 1);
-  EXPECT_FALSE(hand_over());
-}
-
-TEST(Errand, OneNeverLeadsToTheNext) {
-  Errand errand;
-  bool took_another = true;
-  std::function<void()> job = [&] {
-    std::function<void()> another = [] {};
-    Errand::offer();
-    took_another = Errand::take(another);
-  };
-  Errand::offer();
-  ASSERT_TRUE(Errand::take(job));
   errand.run();
-  EXPECT_FALSE(took_another);
+  EXPECT_EQ(done, 1);
+  EXPECT_TRUE(hand_over());
 }
 
 TEST(Strand, ItKeepsItsOrderAndLetsGoOfItsThreadNowAndThen) {
