@@ -66,10 +66,8 @@ Result<> provide_reports(const RunFolder& folder, std::span<const std::string> t
 
 void remove_empty_reports(const RunFolder& folder) {
   ::unlink(blank_made_empty(folder).c_str());
-  std::error_code error;
-  for (std::filesystem::directory_iterator report(folder.outputs(), error), end; report != end;
-       report.increment(error)) {
-    if (report->file_size(error) == 0) ::unlink(report->path().c_str());
+  for (const Path& report : list_folder(folder.outputs())) {
+    if (std::error_code error; std::filesystem::is_empty(report, error)) ::unlink(report.c_str());
   }
   ::rmdir(folder.outputs().c_str());
 }
