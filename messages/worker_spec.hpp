@@ -56,11 +56,18 @@ struct ModelPrice {
   bool operator==(const ModelPrice&) const = default;
 };
 
+/// The two APIs that a worker of the kind `openai` can speak.
+enum class OpenAiApi : std::uint8_t { chat, responses };
+constexpr auto names_of(OpenAiApi /*tag*/) {
+  return std::array{"chat", "responses"};
+}
+
 struct WorkerSpec {
   std::string name;
   WorkerKind kind = WorkerKind::command;
   std::string run;
   std::string model;
+  std::string effort;  ///< How hard the model reasons, in its provider's own word.
   std::vector<std::string> args;
   std::vector<Variable> env;
   std::optional<std::uint32_t> max_parallel;
@@ -75,6 +82,8 @@ struct WorkerSpec {
   std::optional<std::uint32_t> max_turns;
   std::optional<std::uint32_t> max_tokens;
   std::optional<std::uint32_t> context_tokens;
+  std::optional<OpenAiApi> api;
+  std::string request;  ///< A JSON object of further fields for each request, or empty.
 
   bool operator==(const WorkerSpec&) const = default;
 };

@@ -41,7 +41,7 @@ inline constexpr auto check = std::to_array<Key>({
     {"run"}, {"call"}, {"expect"}, {"timeout"}, {"must_fail_first"}, {"holdout"}});
 
 inline constexpr auto worker = std::to_array<Key>({
-    {"kind"}, {"run"}, {"model"}, {"args"}, {"env"},
+    {"kind"}, {"run"}, {"model"}, {"effort"}, {"args"}, {"env"},
     {"max_parallel"}, {"idle_timeout"}, {"price"}, {"billing"},
     {"base_url"}, {"api_key_env"}, {"max_turns"}, {"max_tokens"}, {"context_tokens"}});
 

@@ -116,6 +116,7 @@ Meanings meanings() {
     {"holdout", {text, "A folder outside the repository, laid over the tree for this check alone."}},
     {"kind", {word_of(names_of(WorkerKind{})), "What kind of worker it is."}},
     {"model", {text, "The model's name."}},
+    {"effort", {text, "How hard the model reasons, in its provider's own word, such as low or high."}},
     {"args", {texts, "Further arguments."}},
     {"idle_timeout", {duration, "How long it may be silent."}},
     {"price", {either({free, word_of(std::array{"reported"}), defined("price")}), "free, reported, or dollars for a million tokens."}},

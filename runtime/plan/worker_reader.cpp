@@ -32,11 +32,11 @@ void check_keys(const Field& entry, const Fields& fields, WorkerKind kind) {
   };
   if (kind == WorkerKind::command) {
     if (!fields["run"].mentioned()) entry.reject("is a command worker, so it needs \"run\"");
-    refuse("model args", "means nothing to a command worker; put it in \"run\"");
+    refuse("model effort args", "means nothing to a command worker; put it in \"run\"");
   } else {
     refuse("run", "is only for a worker of kind command");
   }
-  if (kind == WorkerKind::callback) refuse("args env idle_timeout", "means nothing to a callback");
+  if (kind == WorkerKind::callback) refuse("effort args env idle_timeout", "means nothing to a callback");
   if (is_built_in_agent(kind)) {
     if (!fields["model"].mentioned()) entry.reject("needs a \"model\"");
     refuse("args", "means nothing to the built-in agent");
@@ -90,6 +90,7 @@ WorkerSpec read_worker(const Field& entry) {
                     .kind = kind.value_or(WorkerKind::command),
                     .run = fields["run"].command(),
                     .model = fields["model"].command(),
+                    .effort = to_lower(trim(fields["effort"].command())),
                     .env = fields["env"].variables(),
                     .max_parallel = fields["max_parallel"].number(1, limits::tasks),
                     .idle_timeout = fields["idle_timeout"].duration(),

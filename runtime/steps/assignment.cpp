@@ -61,6 +61,7 @@ bool is_own_search(const Plan& plan, const WorkerSpec& worker, std::string_view 
 Result<> assign(const StepOrder& order, const WorkerSpec& worker, const Environment& environment,
                 Assignment& assignment) {
   assignment.can = order.abilities();
+  assignment.is_review = order.step.role == Role::reviewer;
   assignment.allowance_usd = order.allowance_usd;
   if (order.step.role != Role::executor) return {};
   for (const std::string& grant : order.spec().options->tools) {

@@ -61,6 +61,7 @@ void fields(auto& field, Is<WorkerSpec> auto& worker) {
   field("kind", worker.kind);
   field("run", worker.run);
   field("model", worker.model);
+  field("effort", worker.effort);
   field("args", worker.args);
   field("env", worker.env);
   field("max_parallel", worker.max_parallel);
@@ -73,6 +74,8 @@ void fields(auto& field, Is<WorkerSpec> auto& worker) {
   field("max_turns", worker.max_turns);
   field("max_tokens", worker.max_tokens);
   field("context_tokens", worker.context_tokens);
+  field("api", worker.api);
+  field("request", worker.request);
 }
 
 void fields(auto& field, Is<SandboxSpec> auto& sandbox) {

@@ -36,6 +36,8 @@ class Transcript {
 
   std::string model;  ///< For the calls that name none.
   std::string report;
+  std::optional<Verdict> verdict;  ///< These two only where they came as a tool call or as JSON.
+  std::string question;
   bool is_complete = false;  ///< It has given its last word, be that a report or an error.
   std::string failure;       ///< It gave up on the task.
   std::optional<Fault> fault;

@@ -8,6 +8,7 @@
 #include "messages/plan.hpp"
 #include "runtime/json/json_reader.hpp"
 #include "runtime/process/sandbox.hpp"
+#include "runtime/workers/reply_form.hpp"
 #include "runtime/workers/transcript.hpp"
 
 namespace tgrun {
@@ -28,6 +29,7 @@ inline constexpr Duration held_call_patience = std::chrono::days(20);
 /// What one dispatch of a worker may do, and where.
 struct Assignment {
   Abilities can;
+  bool is_review = false;  ///< It ends with a verdict; an executor ends with a report or a question.
   bool searches_web = false;
   std::vector<GrantedServer> servers;
   std::optional<double> allowance_usd;
@@ -73,6 +75,8 @@ class Worker {
   /// Only the agent CLIs have one. Each is on PATH under the name of its kind, and has a web search of its
   /// own.
   [[nodiscard]] static std::optional<CliHome> home_of(WorkerKind kind);
+
+  [[nodiscard]] virtual ReplyForm reply_form() const { return ReplyForm::line; }
 
   [[nodiscard]] virtual Result<CommandLine> start(const Assignment& assignment, Environment& environment) = 0;
 
