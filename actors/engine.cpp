@@ -110,7 +110,8 @@ Result<RunReport> Engine::foresee(const RunRequest& request) const {
   TGRUN_TRY(record_opening(recorder, {.plan = TGRUN_TRY(with_added_tasks(whole.plan, *recorder.state().plan)),
                                       .only = whole.only,
                                       .retry = whole.retry,
-                                      .submission = whole.submission}));
+                                      .submission = whole.submission,
+                                      .answer = whole.answer}));
   return RunReport(std::make_shared<RunState>(recorder.take_state()), folder ? folder->root() : Path(),
                    core_->options.store);
 }

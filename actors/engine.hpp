@@ -48,7 +48,7 @@ struct RunRequest {
   bool fail_fast = false;          ///< Stop the whole run at the first failed task.
   Subscriber subscriber;
 
-  std::string note;  ///< A hint for the tasks to retry.
+  std::string note;  ///< For the executors and reviewers of the tasks to retry.
   // In worktree isolation.
   std::string from;  ///< A person's commit, to take as the next attempt of the tasks to retry.
   std::string base;  ///< The commit to start from, in place of the user's files.
@@ -62,6 +62,8 @@ struct RunRequest {
   bool keeps_guards = false;  ///< For a model: it cannot weaken the run's checks, or raise its budget.
   bool is_remembered = true;  ///< Whether the project's memory learns from it.
   std::optional<Venue> on;    ///< By default where the run was before, or else on this machine.
+
+  std::optional<TaskAnswer> answer;  ///< For a task that waits for one. Failed tasks then stay failed.
 };
 
 struct Restored {

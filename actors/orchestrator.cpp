@@ -3,6 +3,7 @@
 #include <spdlog/logger.h>
 
 #include "runtime/state/budget.hpp"
+#include "runtime/state/fallback.hpp"
 #include "runtime/state/next_step.hpp"
 #include "runtime/state/order_for.hpp"
 #include "runtime/state/status_json.hpp"
@@ -133,7 +134,9 @@ void Orchestrator::take_loss(TaskIndex task, StepLost lost) {
   if (lost.fault.kind == Fault::Kind::mishap && is_out_of_budget(state(), task, worker)) {
     lost.fault = {Fault::Kind::budget, "it was stopped at the budget"};
   }
-  if (lost.fault.kind == Fault::Kind::access) stop({RunStatus::interrupted, lost.fault.cause});
+  const bool hides_cost = lost.usage && lost.usage->is_partial && allowance(state(), task, worker);
+  if (lost.fault.kind == Fault::Kind::access && (hides_cost || !is_dispensable(*state().plan, worker)))
+    stop({RunStatus::interrupted, lost.fault.cause});
   record({event_of(state(), task, std::move(lost))});
 }
 
@@ -283,11 +286,12 @@ void Orchestrator::advance(TaskIndex task) {
   if (!state().branch.red_base.empty()) stop({RunStatus::failed, describe_red_base(state())});
   if (!is_stopping() && !is_recalled(task) && !scheduler_->step_back(task)) return;
   while (!is_stopping()) {
-    if (is_recalled(task) || !scheduler_->renew(state(), active_.at(task).grant, recorder_->now())) {
+    const Timestamp now = recorder_->now();  // Once, so that the step goes to the worker that has the seat.
+    if (is_recalled(task) || !scheduler_->renew(state(), active_.at(task).grant, now)) {
       retire(task);  // It comes back through the scheduler, with what it needs next.
       return;
     }
-    auto events = next_events(state(), task);
+    auto events = next_events(state(), task, now);
     // A paused task keeps its grant, since a gate or a landing may be part of the way.
     if (state().is_paused && starts_work(events.back())) {
       scheduler_->step_aside(task);
@@ -389,8 +393,9 @@ void Orchestrator::proceed() {
 bool Orchestrator::awaits_a_provider() {
   constexpr Duration least{20};
   constexpr Duration most{1000};
-  const auto wake =
-      is_stopping() || closing_ || state().is_paused ? std::nullopt : scheduler_->next_wake(state());
+  const auto wake = is_stopping() || closing_ || state().is_paused
+                        ? std::nullopt
+                        : scheduler_->next_wake(state(), recorder_->now());
   if (wake && !std::exchange(wake_due_, true)) {
     const Duration left = *wake - recorder_->now();
     remind(left > Duration() || active_.empty() ? std::clamp(left, least, most) : most, WakeDue{});

@@ -15,6 +15,7 @@ TaskReport report_of(const RunState& state, TaskIndex task) {
   spend.add(state.tasks[task].attempts);
   TaskReport report{state.graph.id(task),        state.graph.status(task), state.verified(task),
                     describe_cause(state, task), state.commit_of(task),    spend.cost_usd()};
+  report.question = state.tasks[task].open_question();
   for (const Attempt& attempt : state.tasks[task].attempts) {
     const StepRecord* executor = attempt.last(Role::executor);
     const StepRecord* reviewer = attempt.last(Role::reviewer);

@@ -28,6 +28,7 @@ struct TaskReport {
   std::string commit;
   std::optional<double> cost_usd;
   std::vector<AttemptReport> attempts;
+  std::string question;  ///< While it waits for an answer.
 };
 
 /// A run as it was at one moment. It never changes, and any thread may read it.

@@ -105,7 +105,9 @@ class Start {
                 .submission = request.submission,
                 .planning = request.planning,
                 .keeps_guards = request.keeps_guards,
-                .on = request.on};
+                .on = request.on,
+                .answer = request.answer};
+    if (opening_.answer) opening_.answer->text = repair_utf8(opening_.answer->text);
     if (opening_.submission) opening_.submission->report = repair_utf8(opening_.submission->report);
     return {};
   }

@@ -40,7 +40,7 @@ Recorder decide(const std::shared_ptr<const Plan>& plan) {
   while (const auto grant = scheduler.grant(state, {})) {
     while (state.graph.status(grant->task) != TaskStatus::done) {
       const StepRecord* step = state.tasks[grant->task].running_step();
-      run.record(step == nullptr ? next_events(state, grant->task)
+      run.record(step == nullptr ? next_events(state, grant->task, {})
                                  : std::vector<Event>{{StepFinished{step->role, step->dispatch},
                                                        state.graph.id(grant->task), 1}})
           .value();

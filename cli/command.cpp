@@ -7,6 +7,27 @@
 
 namespace tgrun::cli {
 
+std::vector<std::string> spell(const Arguments& arguments) {
+  std::vector<std::string> options;
+  std::vector<std::string> operands;
+  for (const Argument& argument : arguments) {
+    const std::string name(split(argument.names, ',').back());
+    const auto add = [&](const std::string& value) {
+      if (value.empty()) return;
+      name.starts_with('-') ? options.push_back(fmt::format("{}={}", name, value))
+                            : operands.push_back(value);
+    };
+    if (const auto* flag = std::get_if<bool*>(&argument.target); flag != nullptr && **flag)
+      options.push_back(name);
+    if (const auto* text = std::get_if<std::string*>(&argument.target)) add(**text);
+    if (const auto* texts = std::get_if<std::vector<std::string>*>(&argument.target))
+      std::ranges::for_each(**texts, add);
+  }
+  if (!operands.empty()) options.emplace_back("--");
+  options.insert(options.end(), operands.begin(), operands.end());
+  return options;
+}
+
 Result<std::optional<std::uint32_t>> read_count(std::string_view option, std::string_view value) {
   if (value.empty()) return std::nullopt;
   const auto count = parse_number<std::uint32_t>(trim(value));

@@ -50,6 +50,9 @@ class Command {
   return {"--json", &json, "Print JSON"};
 }
 
+/// The words that would give the arguments the values which they have now. Any positional ones come last.
+[[nodiscard]] std::vector<std::string> spell(const Arguments& arguments);
+
 /// An option's value as a number from 1; nothing if the option was not given.
 [[nodiscard]] Result<std::optional<std::uint32_t>> read_count(std::string_view option,
                                                               std::string_view value);

@@ -9,16 +9,19 @@
 #include "actors/engine.hpp"
 #include "cli/engine_log.hpp"
 #include "cli/interrupts.hpp"
+#include "cli/terminal/asking.hpp"
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/planner_view.hpp"
 #include "cli/terminal/status_view.hpp"
 #include "cli/terminal/summary.hpp"
+#include "cli/unfinished_planning.hpp"
 #include "runtime/io/temporary_file.hpp"
 #include "runtime/plan/fair_copy.hpp"
 #include "runtime/plan/guard_reader.hpp"
 #include "runtime/plan/planner_plan.hpp"
 #include "runtime/plan/source.hpp"
 #include "runtime/process/shell_words.hpp"
+#include "runtime/state/history.hpp"
 #include "runtime/text/ascii.hpp"
 #include "runtime/text/excerpt.hpp"
 
@@ -31,11 +34,27 @@ Result<ChosenRun> run_planner(RunRequest request, bool is_quiet) {
   const auto logger = TGRUN_TRY(make_engine_log({}, {}));
   const auto engine = TGRUN_TRY(Engine::create({.store = store, .logger = logger}));
   request.is_remembered = false;
+  const std::uint64_t seen = request.resume ? TGRUN_TRY(engine->report(*request.resume)).state().seq : 0;
   const Run run = TGRUN_TRY(engine->start(request));
   interrupts.direct_to(run);
-  if (!is_quiet) show_planner(RunFolder(run.folder()));
+  if (!is_quiet) show_planner(RunFolder(run.folder()), seen);
   const auto report = TGRUN_TRY(run.wait());
   return ChosenRun{RunFolder(run.folder()), report.state()};
+}
+
+/// At a terminal, the planner's question is put to the user there and then.
+Result<ChosenRun> converse_with_planner(RunRequest request, bool is_quiet) {
+  while (true) {
+    auto ended = run_planner(request, is_quiet);
+    Interrupts::let_through();
+    if (!ended || !ended->state.waits_for_answer({})) return ended;
+    const std::string answer =
+        ask_person(fmt::format("\nThe planner asks:\n{}Your answer, or nothing to leave it for later: ",
+                               indented(ended->state.tasks.front().open_question(), "  | ")));
+    if (answer.empty()) return ended;
+    request.resume = ended->state.id;
+    request.answer = {planner_task, answer};
+  }
 }
 
 std::string describe_planning_cost(const Spend& spend) {
@@ -61,6 +80,7 @@ Arguments Planning::arguments() {
                    {"--planner", &planner_, "Who plans (default: the worker)", "NAME"},
                    {"-o,--output", &output_, "The file to write the plan to, which must be new", "FILE"},
                    {"--gate", &gate_, "A command that has to pass once all the work is done", "CMD"},
+                   {"--run", &run_, "Go on with this planning, as `answer` and `resume` do", "ID"},
                    user_.tools_argument()} +
          user_.pick_arguments();
 }
@@ -93,40 +113,62 @@ Result<> Planning::check() {
   return {};
 }
 
-Result<std::variant<Planned, int>> Planning::make_plan(std::optional<double> budget_usd,
-                                                       bool is_quiet) const {
+Result<std::variant<Planned, int>> Planning::make_plan(const Caller& caller) const {
   const Path directory = std::filesystem::current_path();
   std::string folder = std::filesystem::temp_directory_path() / "tgrun-draft-XXXXXX";
   if (::mkdtemp(folder.data()) == nullptr) return cannot_go_on(errno_message("create", folder));
   const TemporaryFile scratch(folder);
   auto options = TGRUN_TRY(user_.load_options(directory));
-  PlannerBrief brief{goal_, planner_.empty() ? user_.picked.workers : std::vector{planner_},
-                     std::move(options), user_.model_options(), scratch.path() / "draft.json"};
+  PlannerBrief brief{goal_,
+                     planner_.empty() ? user_.picked.workers : std::vector{planner_},
+                     std::move(options),
+                     user_.model_options(),
+                     scratch.path() / "draft.json",
+                     gate_};
   std::ranges::copy(user_.pick_options(), std::back_inserter(brief.flags));
-  Plan planning = TGRUN_TRY(planner_plan(brief));
-
-  const auto ended = run_planner(
-      {.plan = std::make_shared<Plan>(std::move(planning)), .directory = directory, .budget_usd = budget_usd},
-      is_quiet);
-  Interrupts::let_through();
-  const auto [run, state] = TGRUN_TRY(ended);
-  if (!state.all_done()) {
-    print_note(fmt::format("There is no plan ({}): {}\n  All that the planner did: {}\n",
-                           describe_planning_cost(state.spend()), describe_lack_of_plan(state),
-                           command_for("logs", planner_task, state.id)));
-    return exit_status_of(state);
+  RunRequest request{.plan = std::make_shared<Plan>(TGRUN_TRY(planner_plan(brief))),
+                     .directory = directory,
+                     .budget_usd = caller.budget_usd};
+  if (goes_on()) {
+    const RunFolder earlier = TGRUN_TRY(TGRUN_TRY(Store::of_user()).find(run_));
+    if (!is_planning(*TGRUN_TRY(read_run(earlier)).plan))
+      return bad_input(fmt::format("run {} is no planning", earlier.id()));
+    TGRUN_TRY(restore_draft(earlier, brief.draft));
+    request.resume = earlier.id();
   }
 
+  const ChosenRun run = TGRUN_TRY(converse_with_planner(std::move(request), caller.is_quiet));
+  const RunState& state = run.state;
+  if (state.all_done()) {
+    forget_planning(run.folder);
+    if (!caller.is_quiet) print_note(fmt::format("Planned: {}.\n", describe_planning_cost(state.spend())));
+    return TGRUN_TRY(take_plan(run, brief));
+  }
+  auto call = spell(caller.arguments);
+  call.insert(call.begin(), caller.verb);
+  TGRUN_TRY(keep_planning(run.folder, call, brief.draft));
+  print_note(state.waits_for_answer({})
+                 ? fmt::format("There is no plan yet ({}).\n{}", describe_planning_cost(state.spend()),
+                               describe_question(state, {}))
+                 : fmt::format("There is no plan ({}): {}\n  All that the planner did: {}\n",
+                               describe_planning_cost(state.spend()), describe_lack_of_plan(state),
+                               command_for("logs", planner_task, state.id)));
+  return exit_status_of(state);
+}
+
+Result<Planned> Planning::take_plan(const ChosenRun& run, const PlannerBrief& brief) const {
+  std::string goal = goal_;
+  for (const Decision& decision : *run.state.tasks.front().decisions)
+    goal += "\n\n" + describe_decision(decision);
   const std::string drafted = read_source(brief.draft).value_or("");
   const std::string yaml =
-      TGRUN_TRY(fair_copy(drafted.empty() ? TGRUN_TRY(read_source(run.report(planner_task))) : drafted,
-                          repository_around(directory).has_value(), gate_));
+      TGRUN_TRY(fair_copy(drafted.empty() ? TGRUN_TRY(read_source(run.folder.report(planner_task))) : drafted,
+                          repository_around(brief.options.directory).has_value(), gate_, goal));
   // The gate ran where the planner could write, so its word is not taken for it.
   LoadedPlan loaded = parse_plan(yaml, "plan.yaml", brief.options);
   if (!loaded.plan)
     return bad_input(fmt::format("the planner's plan does not load:\n{}{}", loaded.diagnostics.text(), yaml));
-  if (!is_quiet) print_note(fmt::format("Planned: {}.\n", describe_planning_cost(state.spend())));
-  return Planned{yaml, std::move(*loaded.plan), run, state.spend()};
+  return Planned{yaml, std::move(*loaded.plan), run.folder, run.state.spend()};
 }
 
 Result<Path> Planning::save(const Planned& planned) const {

@@ -6,6 +6,7 @@
 #include "cli/command.hpp"
 #include "cli/plan_input.hpp"
 #include "cli/run_choice.hpp"
+#include "runtime/plan/planner_plan.hpp"
 
 namespace tgrun::cli {
 
@@ -31,9 +32,17 @@ class Planning {
   [[nodiscard]] const std::string& output() const { return output_; }
   [[nodiscard]] const std::string& gate() const { return gate_; }
 
-  /// Shows the planner's steps unless `is_quiet`. Without a plan, it has said why and gives the exit status.
-  [[nodiscard]] Result<std::variant<Planned, int>> make_plan(std::optional<double> budget_usd,
-                                                             bool is_quiet) const;
+  /// Whether it takes up a planning that stopped short.
+  [[nodiscard]] bool goes_on() const { return !run_.empty(); }
+
+  struct Caller {
+    std::string verb;
+    Arguments arguments;
+    std::optional<double> budget_usd;
+    bool is_quiet = false;  ///< Otherwise the planner's steps are shown.
+  };
+  /// Without a plan, it has said why and gives the exit status.
+  [[nodiscard]] Result<std::variant<Planned, int>> make_plan(const Caller& caller) const;
 
   /// Writes the plan where the user asked, or else to a new file in this directory, and gives the file.
   [[nodiscard]] Result<Path> save(const Planned& planned) const;
@@ -41,10 +50,13 @@ class Planning {
   [[nodiscard]] std::string command_to_run(const Path& file) const;
 
  private:
+  [[nodiscard]] Result<Planned> take_plan(const ChosenRun& run, const PlannerBrief& brief) const;
+
   std::string goal_;
   std::string planner_;
   std::string output_;
   std::string gate_;
+  std::string run_;
   PlanInput user_{.is_from_model = true};
 };
 

@@ -59,4 +59,27 @@ Result<RunRequest> request_to_resume(const RunChoice& choice, const PlanInput& g
   return request;
 }
 
+Result<> check_is_confined(const RunState& state, const std::string& id, std::string_view what) {
+  const TaskSpec& task = state.spec(TGRUN_TRY(state.find_task(id)));
+  if (task.prompt.empty() ||
+      (state.has_sandbox && state.plan->sandbox_of(task).mode != SandboxSpec::Mode::off))
+    return {};
+  return bad_input(
+      fmt::format("the worker of task \"{}\" has no sandbox, so it takes no {} from a model", id, what));
+}
+
+Result<> check_is_unedited(const RunState& state, const std::string& id) {
+  const TaskIndex task = TGRUN_TRY(state.find_task(id));
+  const auto loaded = PlanInput{state.origin.plan_file, state.plan->picked}.load(state.origin.directory);
+  if (!loaded || !loaded->plan) return {};
+  const Plan& plan = *loaded->plan;
+  const auto now = std::ranges::find(plan.tasks, id, &TaskSpec::id);
+  if (now == plan.tasks.end() || Contract::of(plan, *now).text() == state.tasks[task].contract.text())
+    return {};
+  return bad_input(fmt::format(
+      "task \"{}\" was edited in {}, and a live run keeps the plan that it started with. Try again "
+      "when the run has ended, or now after `tgrun cancel`.",
+      id, state.origin.plan_file));
+}
+
 }  // namespace tgrun::cli

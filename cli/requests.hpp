@@ -13,4 +13,10 @@ namespace tgrun::cli {
 /// file. `given` has the caller's picks, and says whether the caller is a model.
 [[nodiscard]] Result<RunRequest> request_to_resume(const RunChoice& choice, const PlanInput& given);
 
+/// A model's words must not reach a worker that has all the user's rights. `what` is "note" or "answer".
+[[nodiscard]] Result<> check_is_confined(const RunState& state, const std::string& id, std::string_view what);
+
+/// People mend the plan and then retry or answer, and a live run would pay for the old task again.
+[[nodiscard]] Result<> check_is_unedited(const RunState& state, const std::string& id);
+
 }  // namespace tgrun::cli

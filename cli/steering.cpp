@@ -29,6 +29,9 @@ Result<Steering> checked(const RunFolder& folder, Steering steering) {
       own_variable("TGRUN_RUN") == folder.id() && own_variable("TGRUN_ROLE").value_or("notify") != "notify";
   if (is_own_step && steering.verb == approve)
     return bad_input("a step of the run cannot approve its work; that is for a person");
+  if (is_own_step && steering.verb == answer)
+    return bad_input("a step of the run cannot answer its questions; that is for a person");
+  steering.is_from_model |= is_own_step;
   TGRUN_TRY(make_storable(steering));
   return steering;
 }
@@ -76,6 +79,9 @@ std::string describe(const Steering& steering, const RunState& state, bool was_c
     case resume: return fmt::format("Run {} goes on.\n", state.id);
     case retry:
       return fmt::format("Task {} is reopened in the live run. To watch it: {}\n", id,
+                         command_for("wait", {}, state.id));
+    case answer:
+      return fmt::format("Task {} has your answer, and goes on in the live run. To watch it: {}\n", id,
                          command_for("wait", {}, state.id));
     case add: return describe_addition(state, *steering.addition);
     case approve: return fmt::format("Task {} {}.\n", id, was_call ? "may make its call" : "is approved");

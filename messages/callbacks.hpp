@@ -21,7 +21,7 @@ struct Job {
   std::string prompt;  ///< As any worker in this role would get it. Empty for a gate and a tool.
   std::map<std::string, std::string, std::less<>>
       reports;           ///< Of the task's dependencies, as a prompt has them.
-  std::string feedback;  ///< Why the attempt before this one failed.
+  std::string feedback;  ///< Why the attempt before this one failed, and what the owner has decided.
   std::string claim;     ///< For a gate or a reviewer, the executor's report.
 
   /// Asks it to return soon: at a cancel, a time-out or a spent budget. What it returns then does not count.
@@ -42,7 +42,7 @@ struct Callbacks {
   template <class T>
   using ByName = std::map<std::string, T, std::less<>>;
 
-  /// For `worker`. It gives its report; an error fails the attempt.
+  /// For `worker`. It gives its report, which may end with a `BLOCKED:` line. An error fails the attempt.
   ByName<std::function<Result<std::string>(const Job&)>> executors;
   /// For `call` in a validation step. It gives its output; an error is red.
   ByName<std::function<Result<std::string>(const Job&)>> gates;

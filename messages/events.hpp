@@ -256,7 +256,21 @@ struct AttemptRejected {
   std::string why;
 };
 
-/// A failed, blocked or skipped task may run again, with a fresh count of attempts.
+/// The executor has stopped to ask. Its attempt ends at no charge, and the task waits, also past the run's
+/// end.
+struct QuestionAsked {
+  static constexpr std::string_view type = "question_asked";
+  std::string question;
+};
+
+struct QuestionAnswered {
+  static constexpr std::string_view type = "question_answered";
+  std::string answer;
+  bool is_from_model = false;
+};
+
+/// A task that is failed, blocked, skipped or waits for an answer may run again, with a fresh count of
+/// attempts.
 struct TaskReopened {
   static constexpr std::string_view type = "task_reopened";
 };
@@ -267,10 +281,11 @@ struct WorkDiscarded {
   std::string cause;
 };
 
-/// A person's hint, which joins the feedback of the task's next attempts.
+/// A word for the task's later executors and reviewers.
 struct NoteAdded {
   static constexpr std::string_view type = "note_added";
   std::string note;
+  bool is_from_model = false;
 };
 
 /// A person's commit, which takes the place of the executor's work in the next attempt.
@@ -296,7 +311,7 @@ using EventBody =
                  WorkDiscarded, BaseSet, NoteAdded, WorkSupplied, StepUsage, TaskWaiting, RunPaused,
                  PauseLifted, TasksAdded, TaskCancelled, TaskSkipped, ApprovalAsked, AttemptApproved,
                  AttemptRejected, PlanningCounted, RunSummarized, StepBriefed, CallHeld, CallDecided,
-                 ReportSubmitted, TaskEdited, StepPlaced>;
+                 ReportSubmitted, TaskEdited, StepPlaced, QuestionAsked, QuestionAnswered>;
 
 struct Event {
   EventBody body;

@@ -80,6 +80,15 @@ std::string Plan::reviewer_of(const TaskSpec& task, std::uint32_t attempt) const
   return worker_of(task, attempt);
 }
 
+std::vector<std::string> Plan::with_fallbacks(const std::string& worker) const {
+  std::vector names{worker};
+  for (const WorkerSpec* last = find_worker(worker); last != nullptr; last = find_worker(names.back())) {
+    if (last->fallback.empty() || std::ranges::count(names, last->fallback) > 0) break;
+    names.push_back(last->fallback);
+  }
+  return names;
+}
+
 const WorkerSpec* Plan::find_worker(std::string_view worker) const {
   return find_named(workers, worker);
 }

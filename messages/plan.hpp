@@ -151,6 +151,7 @@ struct Secrets {
 /// A checked plan with its defaults filled in. What applies to every task is kept once, here.
 struct Plan {
   std::string name;
+  std::string goal;
   std::string workdir;  ///< Absolute.
   std::optional<std::uint32_t> max_parallel;
   std::vector<Check> validation;
@@ -202,6 +203,9 @@ struct Plan {
   [[nodiscard]] const std::vector<std::string>& workers_of(const TaskSpec& task) const;
   [[nodiscard]] std::string worker_of(const TaskSpec& task, std::uint32_t attempt) const;
   [[nodiscard]] std::string reviewer_of(const TaskSpec& task, std::uint32_t attempt) const;
+
+  /// The worker, its fallback, that one's fallback, and so on; each once.
+  [[nodiscard]] std::vector<std::string> with_fallbacks(const std::string& worker) const;
 
   [[nodiscard]] const WorkerSpec* find_worker(std::string_view worker) const;
   [[nodiscard]] bool is_callback(std::string_view worker) const;

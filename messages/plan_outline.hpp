@@ -38,6 +38,7 @@ struct TaskOutline {
 
 struct PlanOutline {
   std::string name;
+  std::string goal;
   std::string workdir;
   std::string worker;
   std::string reviewer;

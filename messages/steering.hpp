@@ -23,26 +23,34 @@ struct Steering {
     reject,
     submit,
     edit,
-    summarize
+    summarize,
+    answer
   };
 
   Verb verb = Verb::cancel;
   std::string task;    ///< With none, `cancel` is for the whole run.
-  std::string text;    ///< A note for a retry, the reason for a rejection, a report or a summary.
+  std::string text;    ///< A note for a retry, an answer, the reason for a rejection, a report or a summary.
   std::string commit;  ///< For a retry, a person's work.
   std::shared_ptr<const Plan> addition;
   TaskEdit edit;
+  bool is_from_model = false;  ///< Then a note or an answer does not bind the reviewer as the owner's does.
 };
 
 constexpr auto names_of(Steering::Verb /*tag*/) {
-  return std::array{"cancel",  "pause",  "resume", "retry", "skip",     "add",
-                    "approve", "reject", "submit", "edit",  "summarize"};
+  return std::array{"cancel",  "pause",  "resume", "retry", "skip",      "add",
+                    "approve", "reject", "submit", "edit",  "summarize", "answer"};
 }
 
 /// Work that someone has done in the shared folder, for the task's gate and reviewer.
 struct Submission {
   std::string task;
   std::string report;
+};
+
+/// The answer to the question that a task waits with.
+struct TaskAnswer {
+  std::string task;
+  std::string text;
 };
 
 /// Which state of the working directory to go back to.

@@ -7,6 +7,8 @@
 
 #include "messages/error.hpp"
 #include "messages/events.hpp"
+#include "messages/history.hpp"
+#include "messages/status.hpp"
 
 namespace tgrun {
 
@@ -14,6 +16,12 @@ namespace tgrun {
 struct CheckRun {
   Check check;
   StepResult result;
+};
+
+/// Another task of the plan, as it stands when an executor starts.
+struct Neighbour {
+  TaskIndex task{};
+  TaskStatus status = TaskStatus::pending;
 };
 
 /// All that a step needs to know of its run, so that it can work without seeing the run's state.
@@ -24,9 +32,12 @@ struct StepOrder {
   std::uint32_t slot = 0;
   StepStarted step;
   std::optional<Duration> timeout;
-  std::string feedback;  ///< Why the attempt before this one failed.
+  History history;
+  std::string feedback;  ///< The history for a command, which has no prompt.
+  std::vector<Neighbour> neighbours;
 
-  bool is_repeat = false;  ///< An earlier dispatch of this step was lost, perhaps half way.
+  bool is_repeat = false;    ///< An earlier dispatch of this step was lost, perhaps half way.
+  bool is_takeover = false;  ///< That one was another worker's.
 
   std::optional<double> allowance_usd;  ///< What is left of the budgets that the step falls under.
   std::string submitted;  ///< The report of someone who did the work, for the executor step to pass on.

@@ -106,6 +106,7 @@ struct StepResult {
   std::string failure;  ///< Why the step failed whatever its exit status, such as a worker giving up.
   std::optional<Verdict> verdict;
   std::optional<Usage> usage;
+  std::string question;  ///< With which an executor stopped, instead of handing in its work.
 
   // In worktree isolation: what a checkpoint, an executor or a merge made.
   std::string commit;

@@ -75,6 +75,7 @@ struct WorkerSpec {
   std::optional<Price> price;
   bool reports_cost = false;  ///< On the user's word, which a budget needs where there is no price.
   bool is_subscription = false;
+  std::string fallback;  ///< The worker that takes its steps while its provider turns it away.
 
   // For the built-in agent.
   std::string base_url;

@@ -36,6 +36,7 @@ std::unique_ptr<Command> cancel_command();
 std::unique_ptr<Command> pause_command();
 std::unique_ptr<Command> skip_command();
 std::unique_ptr<Command> add_command();
+std::unique_ptr<Command> answer_command();
 std::unique_ptr<Command> approve_command();
 std::unique_ptr<Command> reject_command();
 std::unique_ptr<Command> submit_command();
@@ -76,6 +77,7 @@ inline constexpr auto verbs = std::to_array<Verb>({
     {"skip", "Set a task aside, and all that depends on it", skip_command},
     {"add", "Add tasks to a run", add_command},
     {"submit", "Hand a task that you did yourself to its gate and its reviewer", submit_command},
+    {"answer", "Answer the question that a task has asked, and go on with it", answer_command},
     {"approve", "Let a task that waits for you go on", approve_command},
     {"reject", "Send a task that waits for you back, with the reason", reject_command},
     {"diff", "Print what a run, or one task, changed", diff_command},

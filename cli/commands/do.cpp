@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <termios.h>
 #include <unistd.h>
 
 #include "cli/commands/commands.hpp"
@@ -7,9 +6,9 @@
 #include "cli/final_reports.hpp"
 #include "cli/planning.hpp"
 #include "cli/steering.hpp"
+#include "cli/terminal/asking.hpp"
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/planner_view.hpp"
-#include "runtime/io/lines.hpp"
 #include "runtime/json/json_writer.hpp"
 #include "runtime/plan/assessment.hpp"
 #include "runtime/plan/starter_plan.hpp"
@@ -21,14 +20,7 @@ namespace tgrun::cli {
 namespace {
 
 bool person_agrees() {
-  if (::isatty(STDIN_FILENO) != 1 || ::isatty(STDERR_FILENO) != 1) return false;
-  ::tcflush(STDIN_FILENO, TCIFLUSH);  // What was typed before the plan was there is no answer.
-  print_note("\nRun this plan? [y/N] ");
-  std::string word;
-  std::ignore = read_lines("-", 100, [&](const Line& line) {
-    word = to_lower(trim(line.text));
-    return false;
-  });
+  const std::string word = to_lower(ask_person("\nRun this plan? [y/N] "));
   return word == "y" || word == "yes";
 }
 
@@ -46,7 +38,7 @@ class DoCommand final : public Command {
     TGRUN_TRY(session_.check());
     const Assessment assessment = Assessment::of(planning_.goal());
     const bool plans = graph_ || assessment.advises_graph();
-    if (!graph_ && !session_.is_quiet())
+    if (!graph_ && !planning_.goes_on() && !session_.is_quiet())
       print_note(
           fmt::format("The goal scores {} of 10, so {}.\n", assessment.score(),
                       plans ? "it is planned as a graph" : "it is one task; --graph would plan several"));
@@ -56,7 +48,8 @@ class DoCommand final : public Command {
       return bad_input("one task has no plan for -o to write; add --graph, or leave -o out");
     if (!plans) return drive({.plan = std::make_shared<Plan>(TGRUN_TRY(single_task()))});
 
-    const auto made = TGRUN_TRY(planning_.make_plan(TGRUN_TRY(session_.budget_usd()), session_.is_quiet()));
+    const auto budget = TGRUN_TRY(session_.budget_usd());
+    const auto made = TGRUN_TRY(planning_.make_plan({"do", arguments(), budget, session_.is_quiet()}));
     if (const int* status = std::get_if<int>(&made)) return *status;
     return carry_out(std::get<Planned>(made));
   }
@@ -66,12 +59,17 @@ class DoCommand final : public Command {
   [[nodiscard]] Result<Plan> single_task() const {
     LoadOptions options = TGRUN_TRY(planning_.user().load_options(std::filesystem::current_path()));
     const auto tools = std::exchange(options.bounds, std::nullopt)->tools;
+    // A check of the user's is there to be made green, which takes more than reading.
+    const bool is_research = planning_.gate().empty() && is_question(planning_.goal());
     const std::string text = json_object([&](JsonWriter& json) {
       json.field("name", headline(planning_.goal(), 60));
+      json.field("goal", planning_.goal());
+      if (is_research) json.field("isolation", Isolation::shared);
       json.key("tasks").array([&] {
         json.object([&] {
           json.field("id", "goal");
           json.field("prompt", planning_.goal());
+          if (is_research) json.field("agent", "researcher");
           json.field("tools", tools);
           if (!planning_.gate().empty())
             json.key("validation").object([&] { json.field("run", planning_.gate()); });
@@ -80,11 +78,16 @@ class DoCommand final : public Command {
     });
     LoadedPlan loaded = parse_plan(text, "the goal", options);
     if (!loaded.plan) return bad_input(loaded.diagnostics.all().begin()->message);
-    if (const std::string usual = starter_plan(options.directory).check;
-        planning_.gate().empty() && !usual.empty() && !session_.is_quiet())
-      print_note(fmt::format("Only a reviewer checks it. To have the engine run the tests too: --gate {}\n",
-                             shell_word(usual)));
+    if (!session_.is_quiet())
+      print_note(is_research ? "It is a question, so its worker only reads.\n" : advice_on_gate());
     return std::move(*loaded.plan);
+  }
+
+  [[nodiscard]] std::string advice_on_gate() const {
+    const std::string usual = starter_plan(std::filesystem::current_path()).check;
+    if (!planning_.gate().empty() || usual.empty()) return {};
+    return fmt::format("Only a reviewer checks it. To have the engine run the tests too: --gate {}\n",
+                       shell_word(usual));
   }
 
   [[nodiscard]] Result<int> carry_out(const Planned& planned) const {

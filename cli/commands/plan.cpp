@@ -21,7 +21,8 @@ class PlanCommand final : public Command {
 
   Result<int> run() override {
     TGRUN_TRY(planning_.check());
-    const auto made = TGRUN_TRY(planning_.make_plan(TGRUN_TRY(read_dollars("--budget", budget_)), quiet_));
+    const auto budget = TGRUN_TRY(read_dollars("--budget", budget_));
+    const auto made = TGRUN_TRY(planning_.make_plan({"plan", arguments(), budget, quiet_}));
     if (const int* status = std::get_if<int>(&made)) return *status;
     const auto& planned = std::get<Planned>(made);
     const Path file = TGRUN_TRY(planning_.save(planned));

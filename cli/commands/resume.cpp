@@ -3,16 +3,15 @@
 #include "cli/plan_input.hpp"
 #include "cli/requests.hpp"
 #include "cli/steering.hpp"
+#include "cli/unfinished_planning.hpp"
+#include "runtime/plan/planner_plan.hpp"
 
 namespace tgrun::cli {
 namespace {
 
 class ResumeCommand final : public Command {
  public:
-  Arguments arguments() override {
-    return Arguments{run_.argument()} + session_.arguments() + plan_.pick_arguments() +
-           plan_.model_arguments();
-  }
+  Arguments arguments() override { return Arguments{run_.argument()} + options(); }
 
   Result<int> run() override {
     const auto [folder, state] = TGRUN_TRY(run_.read());
@@ -21,12 +20,17 @@ class ResumeCommand final : public Command {
       return bad_input("a person has paused the run, and only they can resume it");
     if (TGRUN_TRY(steer_if_live(folder, {Steering::Verb::resume}, session_.prints_json())))
       return exit_status::ok;
+    if (is_planning(*state.plan)) return go_on_with_planning({folder, state}, options());
     RunRequest request = TGRUN_TRY(request_to_resume(run_, plan_));
     request.lifts_pause = true;
     return session_.drive(std::move(request));
   }
 
  private:
+  [[nodiscard]] Arguments options() {
+    return session_.arguments() + plan_.pick_arguments() + plan_.model_arguments();
+  }
+
   RunChoice run_;
   PlanInput plan_;
   EngineSession session_;

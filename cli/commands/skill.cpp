@@ -36,6 +36,7 @@ Each task costs a worker and a reviewer that start from nothing, so do such work
 
 ```yaml
 name: comma-lists
+goal: Lists may end with a comma.
 tasks:
   - id: parser
     prompt: In src/parser.c, accept a trailing comma in lists. Add a case to tests/parser_test.c.
@@ -70,6 +71,7 @@ In a git repository the work lands on the branch `tgrun/<run>`, and `tgrun apply
 
 Only its checks and its reviewer do. Tell the user what `tgrun status` says, failures included. If a task fails, read
 `tgrun show TASK` and retry it with a note. Never weaken a check to make it pass, and leave `tgrun approve` to the user.
+A task may stop to ask a question. Put it to the user, unless you know the answer: `tgrun answer TASK TEXT --from-model`.
 
 )";
 

@@ -4,6 +4,7 @@
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/task_view.hpp"
 #include "runtime/state/failure_text.hpp"
+#include "runtime/state/history.hpp"
 #include "runtime/state/status_json.hpp"
 #include "runtime/text/excerpt.hpp"
 
@@ -81,6 +82,9 @@ void write_evidence_fields(JsonWriter& json, const RunFolder& folder, const RunS
              or_null(call == nullptr ? describe_cause(state, task)
                                      : "Its worker wants to call " + printable(describe_call(*call))));
   json.field("commit", or_null(state.commit_of(task)));
+  json.field("question", or_null(printable(state.tasks[task].open_question())));
+  json.field("decisions", *state.tasks[task].decisions | std::views::transform(describe_decision) |
+                              std::views::transform(printable));
   json.field("next", next_commands(state, task));
   json.key("attempts").objects(state.tasks[task].attempts, [&](const Attempt& attempt) {
     // The engine's own steps are of interest only where they went wrong.

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "cli/terminal/console.hpp"
 #include "cli/terminal/status_view.hpp"
 #include "runtime/state/status_json.hpp"
 #include "runtime/text/ascii.hpp"
@@ -15,8 +16,8 @@ std::string note_for_card(const RunState& state, TaskIndex task) {
   if (const CallHeld* call = progress.open_call()) return "for approval of " + call->tool;
   if (const StepRecord* step = progress.running_step())
     return step->worker.empty() ? std::string(name_of(step->role)) : step->worker;
-  if (status == TaskStatus::waiting)
-    return "for " + (progress.waits_for->empty() ? "approval" : *progress.waits_for);
+  if (const auto* provider = state.waiting<ForProvider>(task)) return "for " + provider->worker;
+  if (status == TaskStatus::waiting) return state.waits_for_answer(task) ? "for an answer" : "for approval";
   if (status == TaskStatus::done) return state.verified(task) ? "verified" : "unverified";
   if (status == TaskStatus::failed) return progress.is_cancelled ? "cancelled" : "";
   return status == TaskStatus::blocked ? "by " + progress.cause : "";
@@ -57,6 +58,11 @@ void write_summary_fields(JsonWriter& json, const RunState& state) {
   write_run_fields(json, state);
   json.field("wall_ms", wall_time_at(state, Timestamp::max()));
   json.field("spend", describe_spend(state.spend()));
+  const auto asks = [&](TaskIndex task) { return state.waits_for_answer(task); };
+  json.key("questions").objects(state.graph.tasks() | std::views::filter(asks), [&](TaskIndex task) {
+    json.field("task", state.graph.id(task));
+    json.field("question", printable(state.tasks[task].open_question()));
+  });
 }
 
 std::string describe_task_cost(const TaskState& task) {

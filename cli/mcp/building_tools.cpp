@@ -27,6 +27,8 @@ Parameters task_parameters() {
            "The worker's role: coder (the default), tester, or researcher, which only reads and whose report "
            "is its work."},
           {"tools", texts, "Servers for its worker, among those that the user allows."},
+          {"locks", texts, "Names, such as a port or a database, that no two tasks hold at once."},
+          {"protect", texts, "In a git repository, patterns of paths that it may not change."},
           {"priority", count, "1 to 10; higher starts first."},
           {"approve", flag, "Wait for a person before it is done."}};
 }
@@ -52,7 +54,7 @@ Result<Reply> open_draft(Session& session, JsonValue arguments) {
   constexpr std::size_t max_name_bytes = 60;
   const std::string intent = scalar_text(arguments["intent"]);
   Draft::Keys settings = keys_among(arguments, {"intent"});
-  settings["description"] = json_string(intent);
+  settings["goal"] = json_string(intent);
   if (settings["name"].empty()) settings["name"] = json_string(headline(trim(intent), max_name_bytes));
   const bool drops_tasks = session.draft && !session.draft->tasks().empty();
   session.draft =

@@ -29,8 +29,9 @@ constexpr std::size_t max_answer_bytes = 40'000;
 bool is_up_to_a_person(const RunState& state) {
   bool is_asked = state.is_paused;
   for (const TaskIndex task : state.graph.tasks()) {
-    is_asked |= state.waits_for_person(task);
-    if (state.waits_for_person(task)) continue;
+    // A question alone holds no run open, so its end is about to tell of that.
+    is_asked |= state.waits_for_approval(task);
+    if (state.waits_for_approval(task) || state.waits_for_answer(task)) continue;
     if (state.is_paused ? state.tasks[task].running_step() != nullptr : is_active(state.graph.status(task)))
       return false;
   }
@@ -44,7 +45,7 @@ Result<std::string> describe_submission(const RunState& state, const std::string
   const TaskIndex task = TGRUN_TRY(state.find_task(id));
   if (state.graph.status(task) == TaskStatus::done)
     return fmt::format("Task {} is done: it has passed its checks. Its run is {}.", id, state.id);
-  if (state.waits_for_person(task))
+  if (state.waits_for_approval(task))
     return fmt::format("Task {} has passed its checks, and is not done until a person agrees: {}", id,
                        command_for("approve", id, state.id));
   const Attempt* attempt = state.tasks[task].current();
@@ -84,7 +85,7 @@ class Watch {
     const auto task = state.graph.find(submitted_);
     return is_up_to_a_person(state) ||
            (task &&
-            (state.waits_for_person(*task) || (!is_own_ && state.graph.status(*task) >= TaskStatus::done)));
+            (state.waits_for_approval(*task) || (!is_own_ && state.graph.status(*task) >= TaskStatus::done)));
   }
 
   Result<> follow(RunFollower& run, const OnProgress& progress, const std::stop_token& stop) const {
@@ -126,7 +127,8 @@ Result<RunFolder> start_engine(const Session& session, const Launch& what, bool 
   words = words + (what.run ? Words{"--run=" + what.run->id()} : session.user.pick_options());
   if (!is_live && !session.budget.empty()) words.push_back("--budget=" + session.budget);
   if (!what.task.empty()) words = words + Words{"--", what.task};
-  const std::string started = TGRUN_TRY(call_tgrun(words, what.input));
+  if (!what.answer.empty()) words.emplace_back("-");
+  const std::string started = TGRUN_TRY(call_tgrun(words, what.input + what.answer));
   return TGRUN_TRY(Store::of_user()).find(json_text(JsonParser().parse(started)["run"]));
 }
 

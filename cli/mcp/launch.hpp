@@ -16,6 +16,7 @@ struct Launch {
   std::optional<RunFolder> run;  ///< If it exists already.
   std::string task;              ///< Follows the options.
   bool is_submission = false;
+  std::string answer;  ///< To the task's question.
 };
 
 /// The run becomes the session's, and a new one closes its draft. `arguments` may hold `detach` and `json`.

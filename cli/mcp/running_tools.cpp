@@ -42,6 +42,15 @@ Result<Reply> retry_task(Session& session, JsonValue arguments) {
   return launch(session, what, arguments);
 }
 
+Result<Reply> answer_task(Session& session, JsonValue arguments) {
+  const std::string text = scalar_text(arguments["text"]);
+  if (text.empty()) return bad_input("\"text\" is missing: give the answer");
+  const RunFolder run = TGRUN_TRY(session.folder_for(arguments));
+  return launch(session,
+                {.words = {"answer"}, .run = run, .task = scalar_text(arguments["task"]), .answer = text},
+                arguments);
+}
+
 /// A verb with its one positional argument, which is the tool's `operand`.
 Result<Reply> call_verb(Words words, const char* operand, JsonValue arguments) {
   if (json_flag_of(arguments["json"])) words.emplace_back("--json");
@@ -113,6 +122,16 @@ std::vector<Tool> running_tools(Session& session) {
           "retry", "Have a worker do a failed or done task again, and then all that depends on it.",
           {task, {"note", Type::text, "A hint for its worker."}, run_parameter(), detach, json_parameter()},
           std::bind_front(retry_task, std::ref(session))),
+      make_tool("answer",
+                "Answer a waiting task's question, and go on with it. Yours can settle what the task leaves "
+                "open. To "
+                "waive what it asks, the user has to run `tgrun answer`.",
+                {task,
+                 {"text", Type::text, "The answer. Ask the user unless you know it.", true},
+                 run_parameter(),
+                 detach,
+                 json_parameter()},
+                std::bind_front(answer_task, std::ref(session))),
       make_tool(
           "cancel", "Stop a live run, which can be resumed, or give one task up.",
           {{"task", Type::text, "A task's id. Default: the whole run."}, run_parameter(), json_parameter()},

@@ -4,9 +4,13 @@
 
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/status_view.hpp"
+#include "cli/terminal/summary.hpp"
 #include "runtime/context/prompts.hpp"
 #include "runtime/json/json_writer.hpp"
+#include "runtime/state/history.hpp"
+#include "runtime/state/order_for.hpp"
 #include "runtime/text/plural.hpp"
+#include "runtime/workers/worker.hpp"
 
 namespace tgrun::cli {
 namespace {
@@ -26,12 +30,19 @@ std::string prompt_of(const RunState& state, TaskIndex task, const Lore& lore) {
   const TaskSpec& spec = state.spec(task);
   if (spec.prompt.empty()) return {};
   Briefing briefing;
-  lore.add_to(briefing, spec);
+  lore.add_to(briefing, spec, state.id);
+  if (const WorkerSpec* worker =
+          state.plan->find_worker(state.plan->worker_of(spec, state.tasks[task].turn())))
+    briefing.reply_form = Worker::of(*state.plan, *worker)->reply_form();
   for (const std::string& dependency : spec.deps)
     briefing.reports[dependency] = fmt::format("<the report of {}>", dependency);
   for (const std::string& name : state.plan->context_of(spec))
     briefing.files.emplace_back(name, "<its text>");
-  return executor_prompt({.plan = state.plan, .task = task, .attempt = next_attempt(state.tasks[task])},
+  return executor_prompt({.plan = state.plan,
+                          .task = task,
+                          .attempt = next_attempt(state.tasks[task]),
+                          .history = history_of(state, task),
+                          .neighbours = neighbours_of(state, task)},
                          briefing);
 }
 
@@ -40,14 +51,15 @@ std::string describe_task(const RunState& state, TaskIndex task, const Lore& lor
   const TaskSpec& spec = state.spec(task);
   const auto named = [](const std::string& worker) { return worker.empty() ? "none is named" : worker; };
   const std::uint32_t attempt = next_attempt(state.tasks[task]);
+  const std::uint32_t turn = state.tasks[task].turn();
   std::string text =
       fmt::format("{}{}{}\n", spec.id, spec.deps.empty() ? "" : ", after ", fmt::join(spec.deps, ", "));
   if (state.tasks[task].open_attempt() != nullptr)
     text += fmt::format("   attempt {} {}\n", attempt, note_on(state, task));
   text += spec.prompt.empty() ? indented(spec.run, "   run: ")
-                              : fmt::format("   worker: {}\n", named(plan.worker_of(spec, attempt)));
+                              : fmt::format("   worker: {}\n", named(plan.worker_of(spec, turn)));
   for (const Check& check : plan.gate_of(spec)) text += indented(check.run, "   gate: ");
-  if (spec.require_review) text += fmt::format("   reviewer: {}\n", named(plan.reviewer_of(spec, attempt)));
+  if (spec.require_review) text += fmt::format("   reviewer: {}\n", named(plan.reviewer_of(spec, turn)));
   if (spec.approve) text += "   then it waits for approval\n";
   return text + indented(prompt_of(state, task, lore), "   | ");
 }
@@ -63,6 +75,9 @@ std::string dry_run_view(const RunState& state, const Lore& lore) {
   if (state.is_paused) text += "The run is paused, so they would wait for `tgrun resume`.\n";
   if (!state.plan->setup.run.empty()) text += indented(state.plan->setup.run, "setup: ");
   if (!state.plan->notify.empty()) text += indented(state.plan->notify, "notify: ");
+  for (const TaskIndex task : state.graph.tasks()) {
+    if (state.waits_for_answer(task)) text += describe_question(state, task);
+  }
   std::size_t number = 0;
   for (const TaskIndex task : order)
     text += fmt::format("\n{}. {}", ++number, describe_task(state, task, lore));

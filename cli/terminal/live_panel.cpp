@@ -40,8 +40,8 @@ TaskRow row_of(const RunState& state, TaskIndex task, Timestamp now, const Doing
   const StepRecord* step = progress.running_step();
   if (step == nullptr) {
     row.step = state.graph.status(task) == waiting ? "waiting" : "";
-    row.detail = state.waits_for_person(task) ? "for you: " + command_for("approve", spec.id, state.id)
-                                              : note_on(state, task);
+    row.detail = state.waits_for_approval(task) ? "for you: " + command_for("approve", spec.id, state.id)
+                                                : note_on(state, task);
     row.tone = Tone::warning;
     return row;
   }
@@ -61,7 +61,8 @@ std::vector<TaskIndex> active_tasks(const RunState& state) {
   std::ranges::copy_if(state.graph.tasks(), std::back_inserter(tasks),
                        [&](TaskIndex task) { return is_active(state.graph.status(task)); });
   std::ranges::sort(tasks, {}, [&](TaskIndex task) {
-    return std::tuple(!state.waits_for_person(task), state.graph.status(task) == waiting, task);
+    const bool needs_person = state.waits_for_approval(task) || state.waits_for_answer(task);
+    return std::tuple(!needs_person, state.graph.status(task) == waiting, task);
   });
   return tasks;
 }

@@ -51,8 +51,15 @@ std::string markdown_report(const RunState& state) {
         text += fmt::format("- Commit {}\n", commit);
       text += fmt::format("- Passed in attempt {}\n{}", progress.attempts.size(),
                           evidence_of(progress.attempts.back()));
+    } else if (state.waits_for_answer(task)) {
+      text += fmt::format("- Asks: {}\n", code(progress.open_question()));
     } else if (!progress.cause.empty()) {
       text += fmt::format("- {} {}\n", status == TaskStatus::blocked ? "By" : "Cause:", code(progress.cause));
+    }
+    for (const Decision& decision : *progress.decisions) {
+      text +=
+          fmt::format("- Decided by {}: {}{}\n", decision.is_from_model ? "an agent" : "the owner",
+                      code(decision.text), decision.subject.empty() ? "" : ", on " + code(decision.subject));
     }
   }
   const std::string stale = describe_stale_commits(state);

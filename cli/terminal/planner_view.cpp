@@ -32,7 +32,7 @@ std::string commands_of(const std::vector<Check>& checks, std::string_view label
 
 }  // namespace
 
-void show_planner(const RunFolder& folder) {
+void show_planner(const RunFolder& folder, std::uint64_t after_seq) {
   constexpr std::size_t max_line_bytes = 140;
   RunFollower run(folder);
   ProgressLines lines;
@@ -45,6 +45,7 @@ void show_planner(const RunFolder& folder) {
     });
   };
   const auto show = [&](const Event& event) {
+    if (event.seq <= after_seq) return;
     const auto* started = event.as<StepStarted>();
     const auto* finished = event.as<StepFinished>();
     show_activity();
@@ -100,6 +101,10 @@ std::string plan_preview(const Plan& plan) {
     text += commands_of(spec.options->validation, "   ");
     if (const auto files = plan.context_of(spec); !files.empty())
       text += fmt::format("   context: {}\n", fmt::join(files, ", "));
+    if (!spec.options->protect.empty())
+      text += fmt::format("   protect: {}\n", fmt::join(spec.options->protect, ", "));
+    if (!spec.options->locks.empty())
+      text += fmt::format("   locks: {}\n", fmt::join(spec.options->locks, ", "));
     if (spec.max_attempts > usual_attempts) text += fmt::format("   up to {} attempts\n", spec.max_attempts);
     if (spec.require_review)
       text +=

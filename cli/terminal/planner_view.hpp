@@ -8,7 +8,7 @@
 namespace tgrun::cli {
 
 /// Prints what the planner does and what is wrong with its drafts, until its run has ended.
-void show_planner(const RunFolder& folder);
+void show_planner(const RunFolder& folder, std::uint64_t after_seq);
 
 /// Why a planner's run has given no plan.
 [[nodiscard]] std::string describe_lack_of_plan(const RunState& state);

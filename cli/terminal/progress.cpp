@@ -55,7 +55,10 @@ std::string ProgressLines::describe_run(const Event& event) {
     return fmt::format("Run {} starts in {}\n", created->run, created->origin.workdir);
   }
   if (const auto* base = event.as<BaseSet>()) return describe_base(*base);
-  if (event.as<RunEnded>() != nullptr) is_new_run_ = false;
+  if (event.as<RunEnded>() != nullptr) {
+    is_new_run_ = false;
+    latest_workers_.clear();
+  }
   if (event.as<RunPaused>() != nullptr)
     return "paused   running steps finish, and no other starts until `tgrun resume`\n";
   if (event.as<PauseLifted>() != nullptr) return "resumed  steps start again\n";
@@ -69,8 +72,10 @@ std::string ProgressLines::describe_run(const Event& event) {
 }
 
 std::string ProgressLines::describe_task(const Event& event) {
-  if (const auto* step = event.as<StepStarted>()) return describe_start(event, *step);
+  if (const auto* step = event.as<StepStarted>())
+    return describe_takeover(event, *step) + describe_start(event, *step);
   if (const auto* step = event.as<StepFinished>()) {
+    latest_workers_.erase(event.task);
     const bool is_news = step->role == Role::checkpoint && !step->result.failure.empty() &&
                          warnings_.insert(step->result.failure).second;
     if (is_news) return line("warning", event, "no checkpoint: " + step->result.failure);
@@ -78,14 +83,20 @@ std::string ProgressLines::describe_task(const Event& event) {
     return is_unclear ? line("unclear", event, "the reviewer " + describe_review_end(step->result)) : "";
   }
   if (const auto* step = event.as<StepLost>()) {
-    // The wait that follows says the same.
-    if (step->fault.kind == Fault::Kind::provider) return {};
+    // The wait or the takeover that follows says the same.
+    if (step->fault.kind == Fault::Kind::provider) {
+      turned_away_[event.task] = step->fault.cause;
+      return {};
+    }
     return line("lost", event, fmt::format("{} step: {}", name_of(step->role), step->fault.cause));
   }
   if (const auto* told = event.as<StepBriefed>())
     return tells_of_steps_ ? line("told", event, describe_briefing(*told)) : "";
   if (const auto* wait = event.as<TaskWaiting>())
     return line("waiting", event, describe_wait(wait->until, event.ts, wait->cause));
+  if (const auto* asked = event.as<QuestionAsked>())
+    return line("asks", event, asked->question) +
+           fmt::format("         `tgrun answer {} TEXT`\n", shell_word(event.task));
   if (const auto* failure = event.as<AttemptFailed>()) {
     return line("red", event, fmt::format("attempt {}: {}", event.attempt, failure->cause));
   }
@@ -121,9 +132,19 @@ std::string ProgressLines::describe_steering(const Event& event) {
     return line(name_of(decided->decision), event,
                 "its call" + (decided->why.empty() ? "" : ": " + decided->why));
   }
+  if (const auto* answered = event.as<QuestionAnswered>()) return line("answered", event, answered->answer);
   if (event.as<TaskEdited>() != nullptr) return line("edited", event);
   if (const auto* rejection = event.as<AttemptRejected>()) return line("rejected", event, rejection->why);
   return event.as<AttemptApproved>() != nullptr ? line("approved", event) : "";
+}
+
+std::string ProgressLines::describe_takeover(const Event& event, const StepStarted& step) {
+  if (step.worker.empty()) return {};
+  const std::string before = std::exchange(latest_workers_[event.task], step.worker);
+  const auto cause = turned_away_.extract(event.task);
+  if (before.empty() || before == step.worker) return {};
+  return line("fallback", event,
+              fmt::format("{} takes over{}", step.worker, cause ? "; " + cause.mapped() : " from " + before));
 }
 
 std::string ProgressLines::describe_start(const Event& event, const StepStarted& step) {
@@ -147,7 +168,8 @@ void print_progress(std::string_view line) {
   static const std::map<std::string_view, Tone> tones{
       {"done", good},       {"approved", good},   {"failed", bad},      {"red", bad},
       {"rejected", bad},    {"blocked", warning}, {"waiting", warning}, {"paused", warning},
-      {"warning", warning}, {"lost", warning},    {"unclear", warning}, {"skipped", faint}};
+      {"warning", warning}, {"lost", warning},    {"unclear", warning}, {"skipped", faint},
+      {"asks", warning},    {"fallback", warning}};
   const std::string_view word = line.substr(0, line.find(' '));
   const auto found = tones.find(word);
   print_note(TonedLine{{std::string(word), found == tones.end() ? plain : found->second},

@@ -21,12 +21,16 @@ class ProgressLines {
   [[nodiscard]] std::string describe_run(const Event& event);
   [[nodiscard]] std::string describe_task(const Event& event);
   [[nodiscard]] static std::string describe_steering(const Event& event);
+  [[nodiscard]] std::string describe_takeover(const Event& event, const StepStarted& step);
   [[nodiscard]] std::string describe_start(const Event& event, const StepStarted& step);
 
   bool tells_of_steps_;
   bool is_new_run_ = false;
   std::map<std::string, Timestamp> started_;
   std::set<std::string> warnings_;
+  std::map<std::string, std::string>
+      latest_workers_;                              ///< By task, while its step runs or has to be repeated.
+  std::map<std::string, std::string> turned_away_;  ///< By task, the cause.
 };
 
 /// Prints such a line, with its first word in colour.

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "cli/terminal/console.hpp"
+#include "cli/terminal/summary.hpp"
 #include "cli/terminal/table.hpp"
 #include "cli/terminal/task_view.hpp"
 #include "runtime/process/wall_clock.hpp"
@@ -48,10 +49,9 @@ std::string note_on(const RunState& state, TaskIndex task) {
   if (!progress.cause.empty()) return describe_cause(state, task);
   if (const CallHeld* call = progress.open_call())
     return "waits for approval to call " + headline(describe_call(*call), 200);
-  if (const ProviderWait* wait = state.wait_of(*progress.waits_for);
-      wait != nullptr && status == TaskStatus::waiting) {
+  if (state.waits_for_answer(task)) return "asks: " + headline(progress.open_question(), 200);
+  if (const ProviderWait* wait = state.provider_awaited_by(task))
     return describe_wait(wait->until, wall_clock(), wait->cause);
-  }
   const Attempt* attempt = progress.open_attempt();
   if (const auto& locks = state.spec(task).options->locks;
       attempt == nullptr && !locks.empty() && state.status == RunStatus::running &&
@@ -150,8 +150,11 @@ std::string status_view(const RunState& state) {
   if (const auto budget = state.budget_usd())
     text +=
         fmt::format("  budget: {} of {} spent\n", format_dollars(state.billed_usd), format_dollars(*budget));
-  return text + describe_metrics(state) + '\n' + format_table(std::move(rows)) +
-         (state.summary.empty() ? "" : "\nSummary:\n" + indented(state.summary, "  "));
+  text += describe_metrics(state) + '\n' + format_table(std::move(rows));
+  for (const TaskIndex task : state.graph.tasks()) {
+    if (state.waits_for_answer(task)) text += describe_question(state, task);
+  }
+  return text + (state.summary.empty() ? "" : "\nSummary:\n" + indented(state.summary, "  "));
 }
 
 }  // namespace tgrun::cli

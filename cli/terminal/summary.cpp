@@ -47,6 +47,16 @@ std::string command_for(std::string_view verb, std::string_view task, const RunI
                      task.empty() ? "" : shell_word(task), run);
 }
 
+std::string command_to_answer(std::string_view task, const RunId& run) {
+  return command_for("answer", task, run) + " 'YOUR ANSWER'";
+}
+
+std::string describe_question(const RunState& state, TaskIndex task) {
+  const std::string& id = state.graph.id(task);
+  return fmt::format("\n{} asks:\n{}  Answer it: {}\n", id,
+                     indented(state.tasks[task].open_question(), "  | "), command_to_answer(id, state.id));
+}
+
 std::string run_summary(const RunState& state) {
   std::string text;
   if (const auto finder = state.graph.find(state.branch.red_base)) {
@@ -59,6 +69,7 @@ std::string run_summary(const RunState& state) {
     if (state.is_set_aside(task) && state.tasks[task].cause == id)
       text += fmt::format("\n{} stays skipped, with what depends on it, until: {}\n", id,
                           command_for("retry", id, state.id));
+    if (state.waits_for_answer(task)) text += describe_question(state, task);
     if (needs_approval(state, task) || state.tasks[task].open_call() != nullptr)
       text += fmt::format("\n{} waits for: {}\n", id, command_for("approve", id, state.id));
   }
@@ -67,7 +78,9 @@ std::string run_summary(const RunState& state) {
   text += fmt::format(
       "\n{}; took {}\n", run_headline(state),
       format_duration(state.tenures.empty() ? Duration() : state.tenures.back().to - state.started));
-  if (state.status != RunStatus::done || std::ranges::any_of(state.graph.tasks(), [&](TaskIndex task) {
+  // A resume would only ask again.
+  if ((state.status != RunStatus::done && state.status != RunStatus::waiting) ||
+      std::ranges::any_of(state.graph.tasks(), [&](TaskIndex task) {
         return state.graph.status(task) == TaskStatus::skipped && !state.is_set_aside(task);
       }))
     text += fmt::format("To go on: {}\n", command_for("resume", {}, state.id));

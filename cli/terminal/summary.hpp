@@ -9,6 +9,10 @@ namespace tgrun::cli {
 /// How a run ends: for each failure its cause, its last lines of output and what to type next.
 [[nodiscard]] std::string run_summary(const RunState& state);
 
+/// The task's open question in full, and how to answer it.
+[[nodiscard]] std::string describe_question(const RunState& state, TaskIndex task);
+[[nodiscard]] std::string command_to_answer(std::string_view task, const RunId& run);
+
 /// Of a run that has stopped. `tgrun cancel` counts as SIGTERM.
 [[nodiscard]] int exit_status_of(const RunState& state);
 

@@ -6,6 +6,7 @@
 #include "cli/terminal/status_view.hpp"
 #include "cli/terminal/summary.hpp"
 #include "runtime/state/failure_text.hpp"
+#include "runtime/state/history.hpp"
 #include "runtime/state/standing.hpp"
 #include "runtime/store/activity_log.hpp"
 #include "runtime/text/duration.hpp"
@@ -66,6 +67,7 @@ std::string describe_outcome(const StepRecord& step) {
     return result.failure.empty() ? result.output : "none: " + result.failure;
   if (step.role == Role::merge) return result.commit + result.failure;
   if (step.role == Role::land) return step.commit;
+  if (!result.question.empty()) return "stopped to ask after " + took;
   if (step.role != Role::reviewer) return fmt::format("{} in {}", describe_end(result), took);
   return fmt::format("{} in {}",
                      result.verdict ? name_of(result.verdict->outcome) : describe_review_end(result), took);
@@ -103,6 +105,8 @@ std::vector<std::string> next_commands(const RunState& state, TaskIndex task) {
   };
   if (needs_approval(state, task) || state.tasks[task].open_call() != nullptr)
     return {command("approve"), command("reject --why TEXT")};
+  if (state.waits_for_answer(task))
+    return {command_to_answer(state.graph.id(task), state.id), command("skip")};
   if (state.graph.status(task) == TaskStatus::failed) return {command("retry"), command("skip")};
   return {};
 }
@@ -119,12 +123,15 @@ std::string task_view(const RunState& state, TaskIndex task, const RunFolder& fo
   if (!progress.cause.empty())
     text += status == TaskStatus::blocked ? " by " + progress.cause : ": " + describe_cause(state, task);
   text += '\n' + describe_contract(state, spec);
+  if (!progress.decisions->empty()) text += "Decisions:\n";
+  for (const Decision& decision : *progress.decisions) text += indented(describe_decision(decision), "  ");
   for (const Attempt& attempt : progress.attempts) {
     text += describe_attempt(attempt, spec.id, folder);
     if (attempt.is_approved) text += "  A person approved it.\n";
     if (!attempt.base().empty())
       text += fmt::format("  Its work: {}\n", RunRefs(state.id).attempt(spec.id, attempt.number));
   }
+  if (state.waits_for_answer(task)) text += describe_question(state, task);
   if (const CallHeld* call = progress.open_call())
     text += fmt::format("\nIts worker wants to call {}\n", describe_call(*call));
   if (needs_approval(state, task) || progress.open_call() != nullptr)

@@ -23,23 +23,24 @@ std::shared_ptr<const Lore> Lore::of(const Store& store, const Plan& plan, Warn 
   return lore;
 }
 
-void Lore::add_to(Briefing& briefing, const TaskSpec& task) const {
+void Lore::add_to(Briefing& briefing, const TaskSpec& task, const RunId& run) const {
   briefing.skills = choose_skills(skills_, fmt::format("{}\n{}\n{}", task.options->title, task.prompt,
                                                        fmt::join(task.options->context, "\n")));
   // Once is enough: a locked file would hold up every task.
   if (memory_file_.empty() || recall_has_failed_) return;
-  if (auto recalled = recall(task)) {
+  if (auto recalled = recall(task, run)) {
     briefing.recalled = std::move(*recalled);
   } else if (!recall_has_failed_.exchange(true)) {
     warn_("the run goes on without its memory: " + recalled.error().message);
   }
 }
 
-Result<std::vector<Recollection>> Lore::recall(const TaskSpec& task) const {
+Result<std::vector<Recollection>> Lore::recall(const TaskSpec& task, const RunId& run) const {
   constexpr std::size_t max_entries = 4;
   constexpr std::size_t max_episode_bytes = 600;
   std::size_t room = 6000;
-  const auto related = TGRUN_TRY(TGRUN_TRY(Memory::open_to_read(memory_file_)).related_to(subject_of(task)));
+  const auto related =
+      TGRUN_TRY(TGRUN_TRY(Memory::open_to_read(memory_file_, run)).related_to(subject_of(task)));
   std::vector<Recollection> recalled;
   std::set<std::string> told;
   for (const MemoryKind kind : {MemoryKind::lesson, MemoryKind::fact, MemoryKind::episode}) {

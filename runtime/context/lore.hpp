@@ -19,14 +19,14 @@ class Lore {
   [[nodiscard]] static std::shared_ptr<const Lore> of(const Store& store, const Plan& plan, Warn warn);
 
   /// For the task's executor. A reviewer gets neither, so no account of the work reaches it this way.
-  void add_to(Briefing& briefing, const TaskSpec& task) const;
+  void add_to(Briefing& briefing, const TaskSpec& task, const RunId& run) const;
   void learn_from(const RunState& state) const;
 
   /// Empty if the memory is off.
   [[nodiscard]] const Path& memory_file() const { return memory_file_; }
 
  private:
-  [[nodiscard]] Result<std::vector<Recollection>> recall(const TaskSpec& task) const;
+  [[nodiscard]] Result<std::vector<Recollection>> recall(const TaskSpec& task, const RunId& run) const;
 
   std::vector<Skill> skills_;
   Path memory_file_;

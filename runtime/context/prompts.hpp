@@ -5,6 +5,7 @@
 
 #include "messages/step_order.hpp"
 #include "runtime/context/skills.hpp"
+#include "runtime/workers/reply_form.hpp"
 
 namespace tgrun {
 
@@ -13,6 +14,7 @@ struct Briefing {
   std::map<std::string, std::string, std::less<>> reports;  ///< By dependency.
   std::vector<std::pair<std::string, std::string>> files;   ///< `context`: a name and a content each.
   bool has_cut_reports = false;
+  ReplyForm reply_form = ReplyForm::line;
 
   // For an executor.
   std::vector<Skill> skills;

@@ -5,21 +5,49 @@
 namespace tgrun {
 namespace {
 
-constexpr std::size_t max_evidence_bytes = 2000;
+constexpr std::string_view verdict_word = "verdict";
+constexpr std::string_view emphasis = "*_`";
 
-/// Drops the punctuation and emphasis that stand between the parts of a verdict line.
-std::string_view after_separators(std::string_view text) {
-  do {
-    text = trim_start(text, " \t*_:,.;-=");
-  } while (consume(text, "—") || consume(text, "–") || consume(text, "\u00A0"));
-  return text;
+Verdict verdict_of(Outcome outcome, std::string_view evidence) {
+  constexpr std::size_t max_evidence_bytes = 2000;
+  return {outcome, excerpt(evidence, max_evidence_bytes)};
 }
 
-/// `PASS:` and `PASS—` end the word; `PASSED`, `PASS/FAIL`, `PASS?` and `PASS-ish` are other words.
+/// Removes `word`, in any letter case, if the text starts with it as a whole word.
+bool consume_word(std::string_view& text, std::string_view word) {
+  if (to_lower(text.substr(0, word.size())) != word) return false;
+  const std::string_view rest = trim_start(text.substr(word.size()), "_");
+  if (!rest.empty() && is_alnum(rest.front())) return false;
+  text.remove_prefix(word.size());
+  return true;
+}
+
+bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> words) {
+  return std::ranges::any_of(words, [&](std::string_view word) { return consume_word(text, word); });
+}
+
+std::string_view from_first_word(std::string_view text) {
+  return {std::ranges::find_if(text, is_alnum), text.end()};
+}
+
+bool consume_separator(std::string_view& text) {
+  return std::ranges::any_of(std::array{":", ",", ".", ";", "-", "=", "—", "–", "\u00A0"},
+                             [&](const char* sign) { return consume(text, sign); });
+}
+
+/// What follows PASS or FAIL, without the one dash or colon between. `./run` and `--help` stay whole.
+std::string_view evidence_in(std::string_view rest) {
+  rest = trim_start(trim_start(rest, emphasis), " \t");
+  while (consume_separator(rest)) rest = trim_start(rest, "*_");
+  rest = trim(rest, " \t");
+  return rest.ends_with("**") ? trim(rest, " *") : rest;
+}
+
+/// `PASS:` and `PASS—` end the word; `PASS/FAIL`, `PASS?` and `PASS-ish` are other words.
 bool ends_a_word(std::string_view rest) {
-  rest = trim_start(rest, "*_");
+  rest = trim_start(rest, emphasis);
   if (rest.starts_with('-')) return rest.size() == 1 || !is_alnum(rest[1]);
-  return rest.empty() || rest.starts_with('(') || after_separators(rest) != rest;
+  return rest.empty() || rest.starts_with('(') || trim_start(rest) != rest || consume_separator(rest);
 }
 
 bool says_something(std::string_view evidence) {
@@ -30,15 +58,93 @@ bool says_something(std::string_view evidence) {
   });
 }
 
-/// `PASS or FAIL`, `pass is not warranted`, or a form that was not filled in.
-bool hedges(std::string_view evidence) {
+/// "if the tests are green" is a condition, and "if x is empty, it throws" an observation.
+bool is_a_bare_condition(std::string_view evidence) {
+  if (!starts_with_any(evidence, {"if", "unless", "assuming", "provided"})) return false;
   const std::string text = to_lower(evidence);
-  const bool is_placeholder = text.starts_with('<') && text.find('>') + 1 == text.size();
-  return is_placeholder || std::ranges::any_of(std::array{"/", "|", "or ", "is ", "would ", "cannot ", "if "},
-                                               [&](const char* start) { return text.starts_with(start); });
+  const std::size_t end = std::min(text.find(", "), text.find(" then "));
+  return end == std::string::npos || starts_with_any(from_first_word(std::string_view(text).substr(end)),
+                                                     {"which", "but", "though", "otherwise"});
+}
+
+/// Whether what follows PASS takes it back: `PASS or FAIL`, `pass is not warranted`, or a form left unfilled.
+bool hedges(std::string_view rest) {
+  const std::string_view evidence = evidence_in(rest);
+  std::string_view other = trim_start(evidence, "/| ");
+  if (consume_word(other, "or")) other = from_first_word(other);
+  const bool offers_a_choice = other != evidence && starts_with_any(other, {"fail"});
+  const bool runs_on = evidence == trim(rest, " \t*_`") &&
+                       starts_with_any(evidence, {"or", "is", "would", "cannot", "if", "only", "unless"});
+  const bool is_placeholder = evidence.starts_with('<') && evidence.find('>') + 1 == evidence.size();
+  return offers_a_choice || runs_on || is_placeholder || is_a_bare_condition(evidence) ||
+         starts_with_any(
+             evidence, {"is not", "would be", "cannot be", "cannot verify", "cannot confirm", "cannot tell"});
+}
+
+/// A FAIL that a line gives, or only mentions between quotes.
+struct Fail {
+  std::string_view evidence;
+  bool is_quoted = false;
+};
+
+/// In "it prints `VERDICT: FAIL`", what comes before has words, and opens a quote that it does not close.
+bool opens_a_quote(std::string_view before) {
+  const bool is_curly = before.contains("“") && !before.substr(before.rfind("“")).contains("”");
+  const bool is_open = std::ranges::count(before, '`') % 2 == 1 || std::ranges::count(before, '"') % 2 == 1;
+  return (is_open || is_curly) && !from_first_word(before).empty();
+}
+
+/// FAIL, at the start of the text or after the words of "my verdict is now FAIL".
+std::optional<std::string_view> evidence_of_fail(std::string_view text) {
+  const auto consume_any = [&](std::initializer_list<std::string_view> words) {
+    text = from_first_word(text);
+    return std::ranges::any_of(words, [&](std::string_view word) { return consume_word(text, word); });
+  };
+  while (!consume_any({"fail", "failed"})) {
+    if (!consume_any({"a", "be", "becomes", "changes", "corrected", "final", "has", "is", "must", "now", "of",
+                      "remains", "revised", "should", "still", "therefore", "to", "updated"}))
+      return std::nullopt;
+  }
+  return evidence_in(text);
+}
+
+std::optional<Fail> find_fail(std::string_view line) {
+  constexpr std::size_t max_reach_bytes = 2000;  // For the quotes, so that a long line takes linear time.
+  const std::string lower = to_lower(line);
+  std::optional<Fail> quoted;
+  for (auto at = lower.find(verdict_word); at != std::string::npos; at = lower.find(verdict_word, at + 1)) {
+    const std::string_view before = line.substr(0, at).substr(at - std::min(at, max_reach_bytes));
+    const std::string_view word_start = before.substr(0, before.find_last_not_of('_') + 1);
+    std::string_view rest = line.substr(at);
+    if ((!word_start.empty() && is_alnum(word_start.back())) || !consume_word(rest, verdict_word)) continue;
+    // Not in "Here is my verdict. Failed tests are gone."
+    const auto evidence = rest.starts_with(". ") ? std::nullopt : evidence_of_fail(rest);
+    if (!evidence) continue;
+    const bool is_a_key = rest.starts_with('"') || rest.starts_with('`');
+    if (is_a_key || !opens_a_quote(before)) return Fail{*evidence};
+    quoted = Fail{*evidence, true};
+  }
+  return quoted;
+}
+
+/// "FAIL — it is red", or "Correction: FAIL".
+bool says_a_bare_fail(std::string_view line) {
+  const std::size_t at = line.find("FAIL");
+  if (at == std::string_view::npos) return false;
+  const std::string_view before = trim(line.substr(0, at), " \t*_`");
+  std::string_view rest = line.substr(at);
+  return consume_word(rest, "fail") && (before.empty() || !is_alnum(before.back()));
+}
+
+void keep_first_with_evidence(std::optional<Verdict>& fail, std::string_view evidence) {
+  if (!fail || fail->evidence.empty()) fail = verdict_of(Outcome::fail, evidence);
 }
 
 }  // namespace
+
+void VerdictReader::read_text(std::string_view text) {
+  while (!text.empty()) read_line(take_until(text, '\n'));
+}
 
 void VerdictReader::read_line(std::string_view line) {
   while (!line.empty()) read_piece(take_until(line, '\r'));
@@ -46,42 +152,66 @@ void VerdictReader::read_line(std::string_view line) {
 
 void VerdictReader::read_piece(std::string_view line) {
   consume(line, byte_order_mark);
-  const bool is_indented_code = line.starts_with("    ") || line.starts_with('\t');
-  line = trim(line);
-  if (fence_.toggles(line) || fence_.open()) return;
+  const std::string_view text = trim(line);
+  if (text.empty() || text.starts_with('>')) return;
+  const bool is_fence = fence_.toggles(text);
 
-  const bool is_list_item = consume(line, "- ") || consume(line, "* ");
-  line = trim_start(trim_start(line, "# \t"), "*_");
-  constexpr std::string_view keyword = "verdict";
-  if (to_lower(line.substr(0, keyword.size())) != keyword) return;
-  line.remove_prefix(keyword.size());
-  if (!ends_a_word(line)) return;
-  const bool announces = trim_start(line, "*_ ").starts_with(':');
-  line = after_separators(line);
-  const std::string word = to_lower(line.substr(0, 4));
-  const std::string_view rest = line.substr(word.size());
-  const std::string_view evidence = trim(after_separators(rest), " \t*");
-
-  const bool has_failed = verdict_ && verdict_->outcome == Outcome::fail;
-  if (word == "fail" && ends_a_word(rest) && !is_list_item) {
-    if (!has_failed || verdict_->evidence.empty())
-      verdict_ = {Outcome::fail, excerpt(evidence, max_evidence_bytes)};
-  } else if (word == "pass" && ends_a_word(rest) && !hedges(evidence)) {
-    if (!has_failed && !is_indented_code && !is_list_item && says_something(evidence)) {
-      verdict_ = {Outcome::pass, excerpt(evidence, max_evidence_bytes)};
-    }
-  } else if (word == "fail" || (announces && !line.empty())) {
-    in_doubt_ = true;  // It meant to give a verdict, and that was no PASS.
+  auto fail = find_fail(text);
+  const std::string bare = to_lower(trim(text, "#*_`: \t"));
+  if (std::exchange(follows_heading_, bare.ends_with(verdict_word)) && !fail) {
+    if (const auto evidence = evidence_of_fail(text)) fail = Fail{*evidence};
+  }
+  if (fail && !fail->is_quoted) {
+    keep_first_with_evidence(fence_.open() ? fenced_fail_ : fail_, fail->evidence);
+  } else if (!is_fence && !fence_.open()) {
+    in_doubt_ |= pass_ && (fail || says_a_bare_fail(text));  // It may have thought better of it.
+    read_possible_pass(line);
   }
 }
 
+void VerdictReader::read_possible_pass(std::string_view line) {
+  const bool is_indented_code = line.starts_with("    ") || line.starts_with('\t');
+  line = trim(line);
+  const bool is_list_item = consume(line, "- ") || consume(line, "* ");
+  line = trim_start(trim_start(line, "# \t"), emphasis);
+  const bool is_prefixed = !starts_with_any(line, {verdict_word});
+  // "Final verdict" may give a PASS; "My verdict" and "On reflection, the verdict" can only take one back.
+  const bool is_final = consume_word(line, "final");
+  const std::size_t at = to_lower(line).find(verdict_word);
+  if (at == std::string::npos) return;
+  const bool leads = !is_prefixed || (is_final && trim(line.substr(0, at)).empty());
+  line.remove_prefix(at);
+  if (!consume_word(line, verdict_word) || !ends_a_word(line)) return;
+  const bool announces = trim_start(line, "*_ ").starts_with(':') && (leads || pass_);
+
+  line = trim_start(evidence_in(line), emphasis);
+  const bool says_more = !line.empty();
+  if (!consume_word(line, "pass") || !ends_a_word(line) || hedges(line)) {
+    in_doubt_ |= announces && says_more;  // It meant to give a verdict, and that was no PASS.
+  } else if (leads && !is_indented_code && !is_list_item && says_something(evidence_in(line))) {
+    pass_ = verdict_of(Outcome::pass, evidence_in(line));
+  }
+}
+
+void VerdictReader::take(const Verdict& structured) {
+  const std::string_view evidence = trim(structured.evidence);
+  if (structured.outcome == Outcome::fail) {
+    fail_ = verdict_of(Outcome::fail, evidence);
+    return;
+  }
+  read_text(evidence);
+  if (says_something(evidence)) pass_ = verdict_of(Outcome::pass, evidence);
+}
+
 std::optional<Verdict> VerdictReader::verdict() const {
-  return in_doubt_ && verdict_ && verdict_->outcome == Outcome::pass ? std::nullopt : verdict_;
+  if (fail_) return fail_;
+  if (fenced_fail_ && fence_.open()) return fenced_fail_;
+  return in_doubt_ ? std::nullopt : pass_;
 }
 
 std::optional<Verdict> parse_verdict(std::string_view reply) {
   VerdictReader reader;
-  while (!reply.empty()) reader.read_line(take_until(reply, '\n'));
+  reader.read_text(reply);
   return reader.verdict();
 }
 

@@ -23,6 +23,8 @@ std::string describe(const Event& event) {
                        end->cause);
   if (const auto* failure = event.as<TaskFailed>())
     return fmt::format("task {} failed: {}", event.task, failure->cause);
+  if (const auto* asked = event.as<QuestionAsked>())
+    return fmt::format("task {} asks: {}", event.task, asked->question);
   if (const auto* call = event.as<CallHeld>())
     return fmt::format("task {} waits for approval to call {} of {}", event.task, call->tool, call->server);
   return fmt::format("task {} waits for approval", event.task);
@@ -33,7 +35,8 @@ std::string describe(const Event& event) {
 bool is_notable(const Event& event) {
   const auto* end = event.as<RunEnded>();
   return (end != nullptr && !end->is_late) || event.as<TaskFailed>() != nullptr ||
-         event.as<ApprovalAsked>() != nullptr || event.as<CallHeld>() != nullptr;
+         event.as<ApprovalAsked>() != nullptr || event.as<QuestionAsked>() != nullptr ||
+         event.as<CallHeld>() != nullptr;
 }
 
 Result<> give_notice(const Event& event, const Plan& plan, const RunFolder& folder, Launcher& launcher,

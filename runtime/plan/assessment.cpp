@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 #include "runtime/text/ascii.hpp"
 #include "runtime/text/words.hpp"
@@ -86,7 +87,73 @@ bool names_a_file(std::string_view word) {
          (name.starts_with('.') || extension.size() <= max_extension_bytes);
 }
 
+constexpr std::string_view question_words =
+    "how what when where which who whose why como onde porque quais qual quando quanto quantos quem";
+constexpr std::string_view telling_verbs = "compare explain research tell diga explique pesquise";
+/// Of the verbs, those that a reader can carry out.
+constexpr std::string_view reading_verbs =
+    "analyse analyze audit check compare describe evaluate explain find investigate read recommend research "
+    "review "
+    "search summarise summarize verify analisar avaliar buscar comparar descrever explicar investigar "
+    "pesquisar "
+    "recomendar resumir revisar verificar";
+constexpr std::string_view more_changing_verbs = "drop make put set speed switch turn use faca";
+constexpr std::string_view courtesies =
+    "also can could just please so then will would you favor pode poderia voce";
+
+std::vector<std::string_view> sentences_of(std::string_view text) {
+  std::vector<std::string_view> sentences;
+  std::size_t start = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const bool is_before_space = at + 1 == text.size() || whitespace.contains(text[at + 1]);
+    if (at + 1 < text.size() && text[at] != '\n' &&
+        !(is_before_space && std::string_view(".?!;").contains(text[at])))
+      continue;
+    sentences.push_back(trim(text.substr(start, at + 1 - start)));
+    start = at + 1;
+  }
+  return sentences;
+}
+
+bool orders_a_change(const std::string& word) {
+  const auto verb = verb_by_form().find(word);
+  return verb == verb_by_form().end() ? is_listed(more_changing_verbs, word)
+                                      : !word.ends_with("ing") && !is_listed(reading_verbs, verb->second);
+}
+
+enum class Mood : std::uint8_t { states, asks, orders };
+
+Mood mood_of(std::string_view sentence) {
+  auto words = words_of(sentence);
+  const bool addresses = std::ranges::count(words | std::views::take(2), "you") > 0;
+  std::erase_if(words, [](const std::string& word) { return is_listed(courtesies, word); });
+  if (words.empty()) return Mood::states;
+  const bool has_mark = sentence.ends_with('?');
+  // In "How do I build and test it?" no verb is an order.
+  if (is_listed(question_words, words.front()) && has_mark) return Mood::asks;
+  for (std::size_t at = 0; at < words.size(); ++at) {
+    if ((at == 0 || is_listed("and e", words[at - 1])) && orders_a_change(words[at])) return Mood::orders;
+  }
+  // "Explain the build in README.md" may be a request to write.
+  const bool names_a_place = std::ranges::any_of(words, [](const std::string& word) {
+    return is_listed("comment comments docs docstring md readme rst txt", word);
+  });
+  if (is_listed(telling_verbs, words.front())) return names_a_place ? Mood::states : Mood::asks;
+  if (has_mark)
+    return addresses && !is_listed("do", words.front()) && !is_listed(reading_verbs, words.front())
+               ? Mood::orders
+               : Mood::asks;
+  const bool is_inverted = words.size() > 1 && is_listed("are did do does is", words[1]);
+  return is_listed(question_words, words.front()) && is_inverted ? Mood::asks : Mood::states;
+}
+
 }  // namespace
+
+bool is_question(std::string_view goal) {
+  const auto sentences = sentences_of(goal);
+  const auto count = [&](Mood mood) { return std::ranges::count(sentences, mood, mood_of); };
+  return count(Mood::asks) > 0 && count(Mood::orders) == 0;
+}
 
 Assessment Assessment::of(std::string_view goal) {
   Assessment found;

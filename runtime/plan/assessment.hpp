@@ -19,4 +19,7 @@ struct Assessment {
   [[nodiscard]] bool advises_graph() const { return score() >= 6; }
 };
 
+/// Whether the goal only asks to be told something. "Can you fix it?" asks for a change.
+[[nodiscard]] bool is_question(std::string_view goal);
+
 }  // namespace tgrun

@@ -100,6 +100,7 @@ Result<std::string> outline_json(const PlanOutline& outline) {
   }
   return json_object([&](JsonWriter& json) {
     write_given(json, "name", outline.name);
+    write_given(json, "goal", outline.goal);
     write_given(json, "workdir", outline.workdir);
     write_given(json, "worker", outline.worker);
     write_given(json, "reviewer", outline.reviewer);
@@ -143,7 +144,7 @@ Result<> check_budget(std::optional<double> usd) {
 }
 
 Result<> check_storable(const Plan& plan) {
-  if (!is_utf8(plan.name) || !holds_utf8(plan.validation))
+  if (!is_utf8(plan.name) || !is_utf8(plan.goal) || !holds_utf8(plan.validation))
     return bad_input("the plan holds text that is not UTF-8");
   TGRUN_TRY(check_budget(plan.budget_usd));
   for (const TaskSpec& task : plan.tasks) {

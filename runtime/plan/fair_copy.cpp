@@ -111,7 +111,8 @@ void add_last_gate(YamlWriter& yaml, const Field& tasks, const std::string& gate
 
 }  // namespace
 
-Result<std::string> fair_copy(std::string_view source, bool is_in_repository, const std::string& gate) {
+Result<std::string> fair_copy(std::string_view source, bool is_in_repository, const std::string& gate,
+                              const std::string& goal) {
   Diagnostics diagnostics("the plan");
   Document document(diagnostics);
   const Node root =
@@ -121,7 +122,8 @@ Result<std::string> fair_copy(std::string_view source, bool is_in_repository, co
 
   YamlWriter yaml;
   yaml.map([&] {
-    copy_entries(yaml, root, keys::plan, {"tasks", "isolation"});
+    if (!goal.empty()) yaml.field("goal", goal);
+    copy_entries(yaml, root, keys::plan, {"tasks", "isolation", goal.empty() ? "" : "goal"});
     if (!fields["sandbox"]) yaml.field("sandbox", "required");
     if (is_in_repository) yaml.field("isolation", "worktree");
     yaml.text("tasks").list([&] {

@@ -12,7 +12,7 @@ using enum Key::Use;
 
 // clang-format off
 inline constexpr auto plan = std::to_array<Key>({
-    {"name"}, {"description"}, {"reasoning"}, {"tasks"}, {"phases"}, {"workdir"}, {"max_parallel"},
+    {"name"}, {"goal"}, {"description"}, {"reasoning"}, {"tasks"}, {"phases"}, {"workdir"}, {"max_parallel"},
     {"worker"}, {"reviewer"}, {"workers"}, {"validation"}, {"require_review"}, {"max_attempts"}, {"timeout"},
     {"env"}, {"context"}, {"isolation"}, {"sandbox"}, {"memory"},
     {"setup"}, {"protect"}, {"budget_usd"}, {"max_wait"}, {"roles"}, {"mcp_servers"}, {"prices"},
@@ -21,8 +21,8 @@ inline constexpr auto plan = std::to_array<Key>({
 
 /// What `tgrun add` takes. These settings are for the added tasks alone.
 inline constexpr auto addition = std::to_array<Key>({
-    {"name"}, {"description"}, {"reasoning"}, {"tasks"}, {"phases"}, {"worker"}, {"reviewer"}, {"workers"},
-    {"require_review"}, {"max_attempts"}, {"timeout"}, {"roles"}, {"mcp_servers"}});
+    {"name"}, {"goal"}, {"description"}, {"reasoning"}, {"tasks"}, {"phases"}, {"worker"}, {"reviewer"},
+    {"workers"}, {"require_review"}, {"max_attempts"}, {"timeout"}, {"roles"}, {"mcp_servers"}});
 
 inline constexpr auto task = std::to_array<Key>({
     {"id"}, {"title"}, {"phase"}, {"prompt"}, {"task", read, "prompt"}, {"description"}, {"reasoning"}, {"run"},
@@ -42,7 +42,7 @@ inline constexpr auto check = std::to_array<Key>({
 
 inline constexpr auto worker = std::to_array<Key>({
     {"kind"}, {"run"}, {"model"}, {"effort"}, {"args"}, {"env"},
-    {"max_parallel"}, {"idle_timeout"}, {"price"}, {"billing"},
+    {"max_parallel"}, {"idle_timeout"}, {"price"}, {"billing"}, {"fallback"},
     {"base_url"}, {"api_key_env"}, {"max_turns"}, {"max_tokens"}, {"context_tokens"}});
 
 inline constexpr auto resources = std::to_array<Key>({{"cpus"}, {"memory"}, {"gpus"}, {"partition"}});

@@ -36,6 +36,7 @@ Plan read_plan(const Node& root, std::string_view text, const Path& file, const 
   const Path workdir = read_workdir(fields["workdir"], file, options.directory);
   GuardReader guards(file, workdir);
   Plan plan{.name = fields["name"] ? fields["name"].text() : repair_utf8(file.stem().native()),
+            .goal = fields["goal"].text(),
             .workdir = workdir,
             .max_parallel = fields["max_parallel"].number(1, limits::tasks),
             .validation = read_validation(fields["validation"], roster.policy, guards),

@@ -93,6 +93,13 @@ void keep_what_is_used(Plan& plan, const Roster& roster) {
     roles.insert(task.options->agent);
     servers.insert(task.options->tools.begin(), task.options->tools.end());
   }
+  const Plan all_defined{.workers = roster.workers};
+  std::set<std::string> fallbacks;
+  for (const std::string_view name : workers) {
+    std::ranges::move(all_defined.with_fallbacks(std::string(name)),
+                      std::inserter(fallbacks, fallbacks.end()));
+  }
+  workers.insert(fallbacks.begin(), fallbacks.end());
   plan.workers = those_named(roster.workers, workers);
   plan.roles = those_named(roster.roles, roles);
   plan.mcp_servers = those_named(roster.servers, servers);

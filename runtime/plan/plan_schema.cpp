@@ -65,6 +65,7 @@ Meanings meanings() {
   // clang-format off
   return {
     {"name", {text, "The run's name. Default: the file's."}},
+    {"goal", {text, "What the whole plan is for. Every executor is told."}},
     {"description", {"{}", "A note. In a task with neither prompt nor run, the prompt."}},
     {"reasoning", {"{}", "A note."}},
     {"tasks", {either({R"({"type":"array","minItems":1,"items":{"allOf":[{"$ref":"#/definitions/task"},{"$ref":"#/definitions/has_id"}]}})",
@@ -120,6 +121,7 @@ Meanings meanings() {
     {"args", {texts, "Further arguments."}},
     {"idle_timeout", {duration, "How long it may be silent."}},
     {"price", {either({free, word_of(std::array{"reported"}), defined("price")}), "free, reported, or dollars for a million tokens."}},
+    {"fallback", {text, "The worker that takes over while its provider turns this one away."}},
     {"billing", {word_of(std::array{"api", "subscription"}), "A subscription is given no API key, and its cost is notional."}},
     {"base_url", {text, "The address of the provider's API."}},
     {"api_key_env", {text, "The variable that holds the key."}},

@@ -21,20 +21,28 @@ workers will do it.
 
 - Make small tasks that are independent of each other. They run side by side, so two should not edit the same file. Give a
   task a dependency only where it needs that one's result.
-- A worker sees nothing but its own prompt and the reports of its dependencies, so each prompt has to stand alone. `#id` in a
-  prompt stands for that dependency's report.
+- A worker sees the goal, its own prompt and the reports of its dependencies, but nothing that you have read, so each
+  prompt has to stand alone. `#id` in a prompt stands for that dependency's report.
 - Give each task that changes files a check that can be run: a command under `validation` that fails unless the work is right.
   Name only commands that work in this project. A reviewer judges what `expect` says.
 - A task that only finds something out has `agent: researcher`, and its report is its work.
-- What the final tasks report is the user's answer. If the goal asks a question, end with one task that answers it.
+- What the final tasks report is the user's answer. If the goal asks a question, end with one researcher that answers it
+  and names its sources.
 
-If you have the tools plan and create_task, build the plan with them, mend what they find fault with, and end with one
-sentence. A draft of an earlier attempt is still open; list_tasks shows it. Without those tools, print the plan and nothing else:
+A task may also have:
+- `title`: a short line for people, which becomes its commit's subject.
+- `locks`: names, such as a port or a database, that no two tasks hold at once.
+- `approve: true`: a person has to agree before its work counts. Only for what is hard to undo.
+- `protect`: patterns of paths that it may not change, such as the tests that judge it. Only in a git repository.
+- `must_fail_first: true` in a check: the check has to be red before the work, as the test of a bug is.
+
+A plan has this shape:
 
 ```yaml
 name: short-name
 tasks:
   - id: parser
+    title: Accept a trailing comma in lists
     prompt: In src/parser.c, accept a trailing comma in lists. Add a case to tests/parser_test.c.
     validation: [{run: make test, expect: a list with a trailing comma is tested}]
   - id: manual
@@ -44,7 +52,8 @@ tasks:
 
 )";
 
-std::string instructions_for(const LoadOptions& options) {
+std::string instructions_for(const PlannerBrief& brief) {
+  const LoadOptions& options = brief.options;
   const auto& tools = options.bounds->tools;
   std::string text(planner_rules);
   text += tools.empty()
@@ -57,6 +66,12 @@ std::string instructions_for(const LoadOptions& options) {
   if (const StarterPlan usual = starter_plan(options.directory); !usual.check.empty())
     text += fmt::format("This looks like a {} project, whose tests usually run with: {}\n", usual.toolchain,
                         usual.check);
+  if (!brief.gate.empty()) {
+    text += fmt::format(
+        "The user's own check has to pass once all the work is done. A last task is added for it, so "
+        "make none yourself. It is: {}\n",
+        brief.gate);
+  }
   return text;
 }
 
@@ -92,7 +107,7 @@ Result<Plan> planner_plan(const PlannerBrief& brief) {
   LoadOptions options{
       .directory = brief.options.directory, .config = brief.options.config, .picked = {brief.planners}};
   std::erase_if(options.config.roles, [](const AgentRole& role) { return role.name == "planner"; });
-  options.config.roles.push_back({"planner", instructions_for(brief.options)});
+  options.config.roles.push_back({"planner", instructions_for(brief)});
 
   const std::string text = json_object([&](JsonWriter& json) {
     json.field("name", "planning: " + headline(trim(brief.goal), 60));

@@ -18,6 +18,7 @@ struct PlannerBrief {
   LoadOptions options;                ///< Under which the draft has to load.
   std::vector<std::string> flags;     ///< The same, for another tgrun.
   Path draft;                         ///< In a folder of its own, which the planner's sandbox can write to.
+  std::string gate;                   ///< The user's check of the whole work.
 };
 
 [[nodiscard]] Result<Plan> planner_plan(const PlannerBrief& brief);

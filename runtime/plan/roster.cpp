@@ -46,6 +46,25 @@ std::string read_name(const Field& field, const Roster& roster) {
   return name;
 }
 
+void read_fallback(const Field& field, WorkerSpec& worker, const Roster& roster) {
+  worker.fallback = read_name(field, roster);
+  if (worker.fallback == worker.name) field.reject("must name another worker");
+  const WorkerSpec* other = find(roster, worker.fallback);
+  if (worker.kind == WorkerKind::callback || (other != nullptr && other->kind == WorkerKind::callback))
+    field.reject("can neither be given to a callback nor name one");
+}
+
+/// Once all the workers are read, since one may name another that follows it.
+void read_fallbacks(const Field& workers, Roster& roster) {
+  for (const Field& entry : workers.entries()) {
+    const auto worker = std::ranges::find(roster.workers, entry.key().text(), &WorkerSpec::name);
+    if (worker == roster.workers.end() || !entry.node().is(Node::Kind::map)) continue;
+    for (const Field& field : entry.entries()) {
+      if (field && normalized(field.key().text()) == "fallback") read_fallback(field, *worker, roster);
+    }
+  }
+}
+
 }  // namespace
 
 Roster Roster::built_in() {
@@ -67,6 +86,7 @@ std::string Roster::objection_to(std::string_view name) const {
 Roster read_roster(const Fields& fields, Roster wider) {
   Roster roster = std::move(wider);
   read_into(roster.workers, fields["workers"], read_worker);
+  read_fallbacks(fields["workers"], roster);
   read_into(roster.servers, fields["mcp_servers"], read_server);
   read_into(roster.roles, fields["roles"], [&](const Field& entry) {
     return read_role(entry, find_named(roster.roles, normalized(entry.key().text())));

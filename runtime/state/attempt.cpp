@@ -39,6 +39,11 @@ std::vector<const StepRecord*> Attempt::gate(Role role) const {
   return checks;
 }
 
+std::string_view Attempt::question() const {
+  const StepRecord* step = last(Role::executor);
+  return step == nullptr ? std::string_view() : step->result->question;
+}
+
 std::string Attempt::checkpoint() const {
   const StepRecord* step = last(Role::checkpoint);
   return step != nullptr && step->result->succeeded() ? step->result->output : std::string();

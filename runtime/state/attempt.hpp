@@ -44,7 +44,7 @@ struct OwnedCheck {
 };
 
 struct Attempt {
-  enum class Status : std::uint8_t { open, passed, failed, discarded };
+  enum class Status : std::uint8_t { open, passed, failed, discarded, asked };
 
   std::uint32_t number = 0;
   Status status = Status::open;
@@ -71,6 +71,9 @@ struct Attempt {
   /// The finished checks that still count, in order.
   [[nodiscard]] std::vector<const StepRecord*> gate(Role role = Role::gate) const;
 
+  /// With which its executor stopped; empty if it asked nothing.
+  [[nodiscard]] std::string_view question() const;
+
   /// The checkpoint's id, or empty if none was taken.
   [[nodiscard]] std::string checkpoint() const;
 
@@ -84,7 +87,7 @@ struct Attempt {
 };
 
 constexpr auto names_of(Attempt::Status /*tag*/) {
-  return std::array{"open", "passed", "failed", "discarded"};
+  return std::array{"open", "passed", "failed", "discarded", "asked"};
 }
 
 /// Whether `done` says more of this task than that its executor exited cleanly.

@@ -26,7 +26,7 @@ Result<> check_at_rest(const RunState& state, TaskIndex task) {
   const TaskStatus status = state.graph.status(task);
   if (status == TaskStatus::done)
     return bad_input(fmt::format("task \"{}\" is done already", state.graph.id(task)));
-  if (!is_active(status) || state.status != RunStatus::running) return {};
+  if (!is_active(status) || state.waits_for_answer(task) || state.status != RunStatus::running) return {};
   return bad_input(fmt::format("task \"{}\" is {}; wait for it, or cancel it first", state.graph.id(task),
                                name_of(status)));
 }
@@ -73,10 +73,34 @@ Result<> record_submission(Recorder& recorder, const std::string& id, const std:
   const RunState& state = recorder.state();
   const TaskIndex task = TGRUN_TRY(state.find_task(id));
   TGRUN_TRY(check_submission(state, task, report));
-  if (!state.is_open(task)) TGRUN_TRY(recorder.record(Event{TaskReopened{}, id}));
+  if (!state.is_open(task) || !state.tasks[task].open_question().empty())
+    TGRUN_TRY(recorder.record(Event{TaskReopened{}, id}));
   if (state.tasks[task].open_attempt() != nullptr)
     TGRUN_TRY(recorder.record(discard_with_dependants(state, {task}, "other work was submitted for " + id)));
   return recorder.record(Event{ReportSubmitted{report}, id});
+}
+
+Result<> check_answer(const RunState& state, TaskIndex task, std::string_view answer) {
+  TGRUN_TRY(check_text("answer", answer));
+  if (!state.tasks[task].open_question().empty()) return {};
+  std::vector<std::string_view> asking;
+  for (const TaskIndex other : state.graph.tasks()) {
+    if (state.waits_for_answer(other)) asking.push_back(state.graph.id(other));
+  }
+  constexpr std::size_t max_list_bytes = 200;
+  const std::string way_out =
+      asking.empty() ? "To tell it something, use `tgrun retry --note`."
+                     : "These have one: " + headline(fmt::to_string(fmt::join(asking, ", ")), max_list_bytes);
+  return bad_input(fmt::format("task \"{}\" has no open question; it is {}. {}", state.graph.id(task),
+                               name_of(state.graph.status(task)), way_out));
+}
+
+Result<> record_answer(Recorder& recorder, const TaskAnswer& answer, bool is_from_model) {
+  const RunState& state = recorder.state();
+  const TaskIndex task = TGRUN_TRY(state.find_task(answer.task));
+  TGRUN_TRY(check_answer(state, task, answer.text));
+  return recorder.record(Event{QuestionAnswered{answer.text, is_from_model}, answer.task,
+                               state.tasks[task].attempts.back().number});
 }
 
 Result<> check_edit(const RunState& state, TaskIndex task, const TaskEdit& edit) {

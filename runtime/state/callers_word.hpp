@@ -5,12 +5,16 @@
 
 namespace tgrun {
 
-// What an agent that drives a run may put into it. None of it makes a task done, or weakens a check.
+// What a person, or an agent that drives a run, may put into it. None of it makes a task done, or weakens a
+// check.
 
 [[nodiscard]] Result<> check_submission(const RunState& state, TaskIndex task, std::string_view report);
 /// Makes the report that of the task's next attempt, and reopens the task if need be.
 [[nodiscard]] Result<> record_submission(Recorder& recorder, const std::string& id,
                                          const std::string& report);
+
+[[nodiscard]] Result<> check_answer(const RunState& state, TaskIndex task, std::string_view answer);
+[[nodiscard]] Result<> record_answer(Recorder& recorder, const TaskAnswer& answer, bool is_from_model);
 
 [[nodiscard]] Result<> check_edit(const RunState& state, TaskIndex task, const TaskEdit& edit);
 [[nodiscard]] Result<> check_summary(const RunState& state, std::string_view summary);

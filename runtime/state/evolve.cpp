@@ -22,6 +22,11 @@ Result<> apply(RunState& state, const RunCreated& created, const Event& event) {
   return {};
 }
 
+void mark_as_older(Rare<std::vector<Decision>>& decisions) {
+  if (decisions->empty()) return;
+  for (Decision& decision : decisions.edit()) decision.predates_prompt = true;
+}
+
 Result<> adopt(RunState& state, const std::shared_ptr<const Plan>& plan) {
   PlanEdit edit = TGRUN_TRY(PlanEdit::between(state, *plan));
 
@@ -30,6 +35,7 @@ Result<> adopt(RunState& state, const std::shared_ptr<const Plan>& plan) {
     if (const auto kept = edit.graph.find(state.graph.id(old))) {
       tasks[*kept] = std::move(state.tasks[old]);
       edit.graph.set_status(*kept, state.graph.status(old));
+      if (plan->tasks[*kept].prompt != state.spec(old).prompt) mark_as_older(tasks[*kept].decisions);
     } else {
       state.spent_on_removed_tasks.add(state.tasks[old].attempts);
     }
@@ -39,6 +45,8 @@ Result<> adopt(RunState& state, const std::shared_ptr<const Plan>& plan) {
   state.graph = std::move(edit.graph);
   state.tasks = std::move(tasks);
   for (const TaskIndex task : state.graph.tasks()) {
+    // To mend the check that a task has asked about is an answer too.
+    if (state.tasks[task].contract.checks != edit.contracts[task].checks) drop_question(state, task);
     state.tasks[task].contract = edit.contracts[task];
     if (edit.effects[task] == PlanEdit::Effect::redo) discard_work(state, task);
     if (edit.effects[task] == PlanEdit::Effect::regate) discard_proof(state, task);
@@ -55,7 +63,7 @@ Result<> apply(RunState& state, const PlanSet& set, const Event& /*event*/) {
 
 Result<> edit_task(RunState& state, TaskIndex task, const TaskEdit& edit) {
   const TaskStatus status = state.graph.status(task);
-  if (is_active(status) || status == TaskStatus::done)
+  if ((is_active(status) && !state.waits_for_answer(task)) || status == TaskStatus::done)
     return cannot_go_on(fmt::format("it is {}", name_of(status)));
   auto plan = std::make_shared<Plan>(*state.plan);
   edit.apply_to(plan->tasks[task]);
@@ -130,11 +138,11 @@ Result<> apply(RunState& state, const RunStarted& started, const Event& event) {
   for (const std::string& id : started.only) named.push_back(TGRUN_TRY(state.find_task(id)));
   const auto selected = with_ancestors(state.graph, named);
   for (const TaskIndex task : state.graph.tasks()) {
-    const TaskStatus status = state.graph.status(task);
     const bool is_left_out = state.tasks[task].is_left_out = !named.empty() && !selected[task];
-    if ((status != TaskStatus::pending && status != TaskStatus::skipped) || state.is_set_aside(task))
-      continue;
-    state.graph.set_status(task, is_left_out ? TaskStatus::skipped : TaskStatus::pending);
+    if (!state.is_open(task)) continue;
+    const bool asks = !state.tasks[task].open_question().empty();
+    const TaskStatus if_selected = asks ? TaskStatus::waiting : TaskStatus::pending;
+    state.graph.set_status(task, is_left_out ? TaskStatus::skipped : if_selected);
   }
   state.status = RunStatus::running;
   state.cause.clear();
@@ -210,6 +218,11 @@ Result<> evolve(RunState& state, const Event& event) {
   }
   if (state.status == RunStatus::failed && event.as<TaskSkipped>() != nullptr)
     state.status = final_status(state);
+  if (state.status == RunStatus::waiting) {
+    const Progress& progress = state.graph.progress();
+    const bool can_go_on = progress.of(TaskStatus::waiting) == 0 && progress.of(TaskStatus::pending) > 0;
+    state.status = can_go_on ? RunStatus::interrupted : final_status(state);
+  }
   if (state.status == RunStatus::done) state.cause.clear();
   if (state.graph.progress().unended() > 0) state.summary.clear();
   return {};

@@ -3,13 +3,14 @@
 #include <fmt/core.h>
 
 #include "runtime/state/failure_text.hpp"
+#include "runtime/state/fallback.hpp"
 #include "runtime/state/knock_on.hpp"
 #include "runtime/state/standing.hpp"
 
 namespace tgrun {
 namespace {
 
-StepStarted start_of(const RunState& state, TaskIndex task, const Standing& standing) {
+StepStarted start_of(const RunState& state, TaskIndex task, const Standing& standing, Timestamp now) {
   const TaskSpec& spec = state.spec(task);
   const Attempt& attempt = state.tasks[task].attempts.back();
   StepStarted step{.role = *standing.needs,
@@ -18,8 +19,9 @@ StepStarted start_of(const RunState& state, TaskIndex task, const Standing& stan
                    .check = standing.check.check.run,
                    .commit = standing.commit};
   const bool needs_worker = step.role == Role::executor && !spec.prompt.empty() && !attempt.is_supplied;
-  if (needs_worker) step.worker = state.plan->worker_of(spec, attempt.number);
-  if (step.role == Role::reviewer) step.worker = state.plan->reviewer_of(spec, attempt.number);
+  if (needs_worker) step.worker = state.plan->worker_of(spec, state.tasks[task].turn());
+  if (step.role == Role::reviewer) step.worker = state.plan->reviewer_of(spec, state.tasks[task].turn());
+  step.worker = available_worker(state, step.worker, now);
   return step;
 }
 
@@ -42,7 +44,7 @@ std::string dead_end(const TaskState& task, const Attempt& attempt) {
 
 }  // namespace
 
-std::vector<Event> next_events(const RunState& state, TaskIndex task) {
+std::vector<Event> next_events(const RunState& state, TaskIndex task, Timestamp now) {
   const TaskSpec& spec = state.spec(task);
   const TaskState& progress = state.tasks[task];
   const auto number = static_cast<std::uint32_t>(progress.attempts.size());
@@ -68,13 +70,14 @@ std::vector<Event> next_events(const RunState& state, TaskIndex task) {
   if (standing.refuted_by != nullptr) {
     return {{AttemptFailed{describe_failure(*standing.refuted_by)}, spec.id, number}};
   }
+  if (standing.asks) return {{QuestionAsked{std::string(attempt->question())}, spec.id, number}};
   if (standing.needs_approval) return {{ApprovalAsked{}, spec.id, number}};
   if (!standing.needs) {
     return {{TaskDone{progress.contract.text(), is_verifiable(*state.plan, spec), attempt->landed()}, spec.id,
              number}};
   }
   if (std::string cause = dead_end(progress, *attempt); !cause.empty()) return fail(std::move(cause));
-  return {{start_of(state, task, standing), spec.id, number}};
+  return {{start_of(state, task, standing, now), spec.id, number}};
 }
 
 bool wants_to_land(const RunState& state, TaskIndex task) {
@@ -88,16 +91,15 @@ std::string next_worker(const RunState& state, TaskIndex task) {
   const TaskState& progress = state.tasks[task];
   if (spec.prompt.empty() && !spec.require_review) return {};
   const Attempt* attempt = progress.open_attempt();
-  const auto number = static_cast<std::uint32_t>(progress.attempts.size() + (attempt == nullptr ? 1 : 0));
   const auto needs = attempt == nullptr ? std::optional(Role::executor) : standing_of(state, task).needs;
   // A task that is about to fail must not wait for a worker first.
   if (attempt == nullptr ? progress.charged_attempts >= spec.max_attempts
                          : !dead_end(progress, *attempt).empty())
     return {};
-  if (needs == Role::reviewer) return state.plan->reviewer_of(spec, number);
+  if (needs == Role::reviewer) return state.plan->reviewer_of(spec, progress.turn());
   const bool executes =
       needs && *needs <= Role::executor && !spec.prompt.empty() && progress.supplied->empty();
-  return executes ? state.plan->worker_of(spec, number) : "";
+  return executes ? state.plan->worker_of(spec, progress.turn()) : "";
 }
 
 std::string describe_red_base(const RunState& state) {
@@ -108,8 +110,10 @@ std::string describe_red_base(const RunState& state) {
 
 RunStatus final_status(const RunState& state) {
   const Progress& progress = state.graph.progress();
-  const bool all = progress.of(TaskStatus::done) + progress.of(TaskStatus::skipped) == progress.total;
-  return all ? RunStatus::done : RunStatus::failed;
+  if (progress.of(TaskStatus::done) + progress.of(TaskStatus::skipped) == progress.total)
+    return RunStatus::done;
+  const bool only_waits = progress.of(TaskStatus::waiting) > 0 && progress.of(TaskStatus::failed) == 0;
+  return only_waits ? RunStatus::waiting : RunStatus::failed;
 }
 
 }  // namespace tgrun

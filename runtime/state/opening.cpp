@@ -24,10 +24,11 @@ Result<> record_plan(Recorder& recorder, const std::shared_ptr<const Plan>& plan
   return recorder.record(Event{std::move(set)});
 }
 
-/// A retry does not start the tasks that the run before it was told to leave out.
+/// A retry or an answer does not start the tasks that the run before it was told to leave out.
 std::vector<std::string> selection(const RunState& state, const Opening& opening) {
-  if (!opening.only.empty() || opening.retry.empty() || state.only.empty()) return opening.only;
   auto only = opening.retry;
+  if (opening.answer && state.graph.find(opening.answer->task)) only.push_back(opening.answer->task);
+  if (!opening.only.empty() || only.empty() || state.only.empty()) return opening.only;
   std::ranges::copy_if(state.only, std::back_inserter(only),
                        [&](const std::string& id) { return state.graph.find(id).has_value(); });
   return only;
@@ -62,6 +63,8 @@ Result<> record_opening(Recorder& recorder, const Opening& opening) {
   TGRUN_TRY(record_interruption(recorder));
   if (opening.keeps_guards) TGRUN_TRY(check_guards_are_kept(state, *opening.plan));
   if (opening.planning) TGRUN_TRY(recorder.record(Event{*opening.planning}));
+  // Before the plan, whose edit may put an end to the question.
+  if (opening.answer) TGRUN_TRY(record_answer(recorder, *opening.answer, opening.keeps_guards));
   const auto seq_before_plan = state.seq;
   TGRUN_TRY(record_plan(recorder, opening.plan));
   const bool plan_changed = state.seq != seq_before_plan;
@@ -71,11 +74,15 @@ Result<> record_opening(Recorder& recorder, const Opening& opening) {
   }
   if (opening.base) TGRUN_TRY(recorder.record(Event{*opening.base}));
   for (const std::string& id : opening.retry) {
-    TGRUN_TRY(record_retry(recorder, {Steering::Verb::retry, id, opening.note, opening.supplied}));
+    TGRUN_TRY(record_retry(recorder, {.verb = Steering::Verb::retry,
+                                      .task = id,
+                                      .text = opening.note,
+                                      .commit = opening.supplied,
+                                      .is_from_model = opening.keeps_guards}));
   }
   if (opening.submission) {
     TGRUN_TRY(record_submission(recorder, opening.submission->task, opening.submission->report));
-  } else if (opening.retry.empty()) {
+  } else if (opening.retry.empty() && !opening.answer) {
     TGRUN_TRY(reopen_failed_tasks(recorder));
   }
   if (opening.lifts_pause && state.is_paused) TGRUN_TRY(recorder.record(Event{PauseLifted{}}));

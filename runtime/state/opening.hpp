@@ -25,8 +25,10 @@ struct Opening {
   bool lifts_pause = false;
   std::optional<Submission> submission;  ///< Then no other task starts.
   std::optional<PlanningCounted> planning;
-  bool keeps_guards = false;  ///< An edit of the plan may weaken nothing.
+  bool keeps_guards =
+      false;  ///< A model asks: its edit of the plan, its note or its answer may weaken nothing.
   std::optional<Venue> on;
+  std::optional<TaskAnswer> answer;  ///< Then failed tasks stay failed, as with a retry.
 };
 
 /// A run that has begun its work keeps its isolation.

@@ -1,10 +1,8 @@
 #include "runtime/state/order_for.hpp"
 
-#include <fmt/format.h>
-
 #include "runtime/graph/reach.hpp"
 #include "runtime/state/budget.hpp"
-#include "runtime/state/failure_text.hpp"
+#include "runtime/state/history.hpp"
 #include "runtime/state/standing.hpp"
 
 namespace tgrun {
@@ -14,33 +12,6 @@ std::optional<Duration> timeout_of(const StepOrder& order) {
   const TaskSpec& spec = order.owner_spec();
   if (order.step.role == Role::executor && spec.prompt.empty()) return spec.timeout;
   return order.check.timeout.value_or(spec.timeout.value_or(default_step_timeout));
-}
-
-/// The attempt before the open one, if that failed.
-const Attempt* failed_before(const TaskState& task) {
-  const Attempt* before = task.attempts.size() > 1 ? &task.attempts[task.attempts.size() - 2] : nullptr;
-  return before != nullptr && before->status == Attempt::Status::failed ? before : nullptr;
-}
-
-std::string feedback_for(const TaskState& task, const TaskSpec& spec) {
-  const Attempt* failed = failed_before(task);
-  std::string text = failed == nullptr ? "" : feedback_from(*failed);
-  const StepRecord* start = task.attempts.back().last(Role::checkpoint);
-  if (start != nullptr && !start->result->conflicts.empty()) {
-    text += fmt::format("\nThe work is carried onto what other tasks have landed. {}: {}\n",
-                        spec.prompt.empty() ? "These files conflicted, and are as those tasks left them"
-                                            : "Resolve the conflict markers in these files",
-                        fmt::join(start->result->conflicts, ", "));
-    if (failed != nullptr && !spec.prompt.empty()) {
-      text += fmt::format(
-          "A binary file, or one that a side deleted, has no markers and is one side's version. "
-          "Yours is in the commit {}.\n",
-          failed->work());
-    }
-  }
-  for (const std::string& note : *task.notes)
-    text += fmt::format("\nA note from the plan's owner: {}\n", note);
-  return text;
 }
 
 /// A retry builds on the attempts before it, so the reviewer is shown the changes of them all.
@@ -53,8 +24,8 @@ std::string first_checkpoint(const TaskState& task) {
 
 std::string work_to_carry(const TaskState& task) {
   if (task.attempts.back().is_supplied) return *task.supplied;
-  const Attempt* failed = failed_before(task);
-  return failed != nullptr && failed->landed().empty() ? failed->work() : std::string();
+  const Attempt* last = attempt_to_build_on(task);
+  return last != nullptr && last->landed().empty() ? last->work() : std::string();
 }
 
 void add_worktree_facts(const RunState& state, StepOrder& order) {
@@ -83,16 +54,21 @@ void add_worktree_facts(const RunState& state, StepOrder& order) {
 StepOrder order_for(const RunState& state, TaskIndex task, std::uint32_t slot) {
   const Attempt& attempt = state.tasks[task].attempts.back();
   const StepRecord& step = attempt.steps.back();
+  const StepRecord* before = attempt.steps.size() > 1 ? &attempt.steps[attempt.steps.size() - 2] : nullptr;
+  const bool is_repeat = before != nullptr && before->lost;
   StepOrder order{
       .plan = state.plan,
       .task = task,
       .attempt = attempt.number,
       .slot = slot,
       .step = {.role = step.role, .dispatch = step.dispatch, .worker = step.worker, .commit = step.commit},
-      .feedback = feedback_for(state.tasks[task], state.spec(task)),
-      .is_repeat = attempt.steps.size() > 1 && attempt.steps[attempt.steps.size() - 2].lost,
+      .history = history_of(state, task),
+      .is_repeat = is_repeat,
+      .is_takeover = is_repeat && before->worker != step.worker,
       .check = *step.check,
       .owner = state.graph.find(*step.owner)};
+  order.feedback = feedback_of(order.history);
+  if (step.role == Role::executor && !step.worker.empty()) order.neighbours = neighbours_of(state, task);
   order.timeout = timeout_of(order);
   order.allowance_usd = allowance(state, task, step.worker);
   if (is_check(step.role)) {
@@ -110,6 +86,33 @@ StepOrder order_for(const RunState& state, TaskIndex task, std::uint32_t slot) {
   }
   if (state.plan->uses_worktrees()) add_worktree_facts(state, order);
   return order;
+}
+
+std::vector<Neighbour> neighbours_of(const RunState& state, TaskIndex task) {
+  // Only near its own place in the plan, or a large one would cost quadratic time.
+  constexpr std::size_t reach = 100;
+  constexpr std::size_t most = 12;
+  const std::size_t own = std::to_underlying(task);
+  const auto dependencies = state.graph.dependencies(task);
+  std::vector<Neighbour> at_work;
+  std::vector<Neighbour> others;
+  for (std::size_t distance = 1; distance <= reach && at_work.size() < most; ++distance) {
+    for (const std::size_t place : {own - distance, own + distance}) {
+      if (place >= state.tasks.size()) continue;  // Also if it has wrapped around.
+      const auto other = static_cast<TaskIndex>(place);
+      const TaskStatus status = state.graph.status(other);
+      if (is_active(status)) {
+        at_work.push_back({other, status});
+      } else if (others.size() < most && status <= TaskStatus::done &&
+                 std::ranges::count(dependencies, other) == 0) {
+        others.push_back({other, status});
+      }
+    }
+  }
+  at_work.insert(at_work.end(), others.begin(), others.end());
+  at_work.resize(std::min(at_work.size(), most));
+  std::ranges::sort(at_work, {}, &Neighbour::task);
+  return at_work;
 }
 
 std::vector<std::string> artifact_tasks_for(const RunState& state, const std::vector<TaskIndex>& tasks) {

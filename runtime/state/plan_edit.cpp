@@ -26,7 +26,7 @@ Result<PlanEdit> PlanEdit::between(const RunState& state, const Plan& plan) {
     if (work_changed[task]) {
       edit.effects[task] = Effect::redo;
     } else if (contract.checks != before.contract.checks && executor != nullptr &&
-               executor->result->succeeded() && !attempt->is_rejected) {
+               executor->result->succeeded() && !attempt->is_rejected && attempt->question().empty()) {
       edit.effects[task] = Effect::regate;
     }
   }

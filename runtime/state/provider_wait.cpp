@@ -17,6 +17,12 @@ void ProviderWait::extend(const Fault& fault, Timestamp step_started, Timestamp 
   is_hopeless |= now + asked >= deadline;
   // The last try comes at the deadline.
   until = std::max({until, now + asked, std::min(now + std::max(pause, asked) + jitter, deadline)});
+  if (!is_shut_out) cause = fault.cause;
+}
+
+void ProviderWait::shut_out(const Fault& fault, Timestamp now) {
+  is_hopeless = is_shut_out = true;
+  until = std::max(until, now);
   cause = fault.cause;
 }
 

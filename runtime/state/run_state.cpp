@@ -19,6 +19,17 @@ const StepRecord* TaskState::running_step() const {
   return attempts.empty() ? nullptr : attempts.back().running();
 }
 
+std::uint32_t TaskState::turn() const {
+  const auto took_a_turn = [](const Attempt& attempt) {
+    return attempt.status != Attempt::Status::open && attempt.question().empty();
+  };
+  return 1 + static_cast<std::uint32_t>(std::ranges::count_if(attempts, took_a_turn));
+}
+
+std::string_view TaskState::open_question() const {
+  return std::holds_alternative<ForAnswer>(*wait) ? attempts.back().question() : std::string_view();
+}
+
 bool RunState::all_done() const {
   return !tasks.empty() && graph.progress().of(TaskStatus::done) == tasks.size();
 }
@@ -43,6 +54,11 @@ bool RunState::still_counts(const Landing& landing) const {
 const ProviderWait* RunState::wait_of(std::string_view worker) const {
   const auto found = waits.find(worker);
   return found == waits.end() ? nullptr : &found->second;
+}
+
+const ProviderWait* RunState::provider_awaited_by(TaskIndex task) const {
+  const auto* provider = waiting<ForProvider>(task);
+  return provider == nullptr ? nullptr : wait_of(provider->worker);
 }
 
 Spend RunState::spend() const {

@@ -4,9 +4,11 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "messages/events.hpp"
+#include "messages/history.hpp"
 #include "runtime/graph/task_graph.hpp"
 #include "runtime/plan/contract.hpp"
 #include "runtime/state/attempt.hpp"
@@ -23,18 +25,36 @@ struct HeldCall {
   std::uint64_t decided_seq = 0;
 };
 
+/// Of the attempt's work, or of its executor's held call.
+struct ForApproval {
+  bool operator==(const ForApproval&) const = default;
+};
+
+/// The one wait that outlasts the engine.
+struct ForAnswer {
+  bool operator==(const ForAnswer&) const = default;
+};
+
+struct ForProvider {
+  std::string worker;
+
+  bool operator==(const ForProvider&) const = default;
+};
+
+using Wait = std::variant<ForApproval, ForAnswer, ForProvider>;
+
 struct TaskState {
   Contract contract;
   std::vector<Attempt> attempts;
   std::string cause;  ///< Why it failed; or the task that blocks it, or that a person skipped.
 
   Rare<std::vector<std::string>> seen_red;  ///< The `must_fail_first` commands that did fail first.
-  Rare<std::vector<std::string>> notes;
+  Rare<std::vector<Decision>> decisions;
   Rare<std::string> supplied;  ///< For the next attempt: a person's commit, or in shared isolation a report.
   std::shared_ptr<const HeldCall> call;
   double billed_usd = 0;
-  Rare<std::string> waits_for;  ///< While the task is `waiting`: a worker, or empty for a person.
-  bool is_left_out = false;     ///< Of what the latest engine was limited to.
+  Rare<Wait> wait;           ///< It counts while the task is `waiting`.
+  bool is_left_out = false;  ///< Of what the latest engine was limited to.
 
   // These start again when the task is reopened.
   bool is_cancelled = false;
@@ -51,6 +71,10 @@ struct TaskState {
   [[nodiscard]] const Attempt* current() const;
   [[nodiscard]] const Attempt* open_attempt() const;
   [[nodiscard]] const StepRecord* running_step() const;
+  /// Which of its workers has the open attempt, or else the next one; from 1. A question takes no turn.
+  [[nodiscard]] std::uint32_t turn() const;
+  /// Its question if that is still to be answered, or else nothing.
+  [[nodiscard]] std::string_view open_question() const;
   /// The call that waits for a person, or null.
   [[nodiscard]] const CallHeld* open_call() const { return call && !call->decided ? &call->asked : nullptr; }
 };
@@ -108,9 +132,17 @@ struct RunState {
   }
   [[nodiscard]] const ProviderWait* wait_of(std::string_view worker) const;
   [[nodiscard]] bool base_is_cleared() const;
-  [[nodiscard]] bool waits_for_person(TaskIndex task) const {
-    return graph.status(task) == TaskStatus::waiting && tasks[task].waits_for->empty();
+
+  /// Null unless the task is waiting, and for that.
+  template <class What>
+  [[nodiscard]] const What* waiting(TaskIndex task) const {
+    return graph.status(task) == TaskStatus::waiting ? std::get_if<What>(&*tasks[task].wait) : nullptr;
   }
+  [[nodiscard]] const ProviderWait* provider_awaited_by(TaskIndex task) const;
+  [[nodiscard]] bool waits_for_approval(TaskIndex task) const {
+    return waiting<ForApproval>(task) != nullptr;
+  }
+  [[nodiscard]] bool waits_for_answer(TaskIndex task) const { return waiting<ForAnswer>(task) != nullptr; }
 
   /// Skipped on a person's word, and not just left out by `--only`.
   [[nodiscard]] bool is_set_aside(TaskIndex task) const {

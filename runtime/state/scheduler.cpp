@@ -1,19 +1,17 @@
 #include "runtime/state/scheduler.hpp"
 
-#include <fmt/format.h>
-
 #include "runtime/graph/reach.hpp"
 #include "runtime/state/budget.hpp"
+#include "runtime/state/fallback.hpp"
 #include "runtime/state/next_step.hpp"
 #include "runtime/state/standing.hpp"
-#include "runtime/text/duration.hpp"
 
 namespace tgrun {
 namespace {
 
 bool is_paused(const RunState& state, const std::string& worker, Timestamp now) {
   const ProviderWait* wait = state.wait_of(worker);
-  return wait != nullptr && (wait->is_hopeless || now < wait->until);
+  return wait != nullptr && wait->holds_at(now);
 }
 
 /// Not while a task above it is being gated again, which may need the same locks first.
@@ -75,10 +73,11 @@ std::optional<Scheduler::Grant> Scheduler::grant(const RunState& state, Timestam
     if (!task) return std::nullopt;
     if (const TaskStatus status = state.graph.status(*task); status >= TaskStatus::done) {
       graph_.set_status(*task, status);
-    } else if (state.waits_for_person(*task)) {
+    } else if (state.waits_for_approval(*task)) {
       graph_.set_status(*task, TaskStatus::waiting);
       awaits_person_ = true;
-    } else if (state.is_for_submissions && !is_submitted(state.tasks[*task])) {
+    } else if (state.waits_for_answer(*task) ||
+               (state.is_for_submissions && !is_submitted(state.tasks[*task]))) {
       graph_.set_status(*task, TaskStatus::waiting);
     } else if (wants_to_land(state, *task)) {
       queue_for_landing(state, *task);
@@ -97,13 +96,14 @@ bool Scheduler::has_place() {
 
 std::optional<Scheduler::Grant> Scheduler::grant_work(const RunState& state, TaskIndex task, Timestamp now) {
   const TaskSpec& spec = state.spec(task);
-  const std::string worker = next_worker(state, task);
+  const std::string named = next_worker(state, task);
+  const std::string worker = available_worker(state, named, now);
   if (is_out_of_budget(state, task, worker)) {
     graph_.set_status(task, TaskStatus::waiting);
     shortfall_ = describe_spent_budget(state, task);
     if (keep_their_locks_.erase(task) > 0) free_locks(spec.options->locks);
   } else if (!has_seat(state, worker, now)) {
-    wait_for_seat(state, task, worker, now);
+    wait_for_seat(state, task, named, now);
   } else if (!has_place()) {
     return std::nullopt;
   } else if (keep_their_locks_.erase(task) > 0 || take_locks(task, spec)) {
@@ -124,14 +124,15 @@ bool Scheduler::step_back(TaskIndex task) {
 }
 
 bool Scheduler::renew(const RunState& state, Grant& grant, Timestamp now) {
-  if (state.waits_for_person(grant.task) || wants_to_land(state, grant.task) != grant.lands) return false;
+  if (state.waits_for_approval(grant.task) || state.waits_for_answer(grant.task)) return false;
+  if (wants_to_land(state, grant.task) != grant.lands) return false;
   if (grant.lands) {
     const Standing standing = standing_of(state, grant.task);
     if (standing.awaits_line || (standing.needs == Role::merge && !grant.merges)) return false;
     if (standing.needs != Role::merge && std::exchange(grant.merges, false)) is_merging_ = false;
   }
   if (!grant.worker.empty()) --seats_[std::exchange(grant.worker, {})].taken;
-  const std::string worker = next_worker(state, grant.task);
+  const std::string worker = available_worker(state, next_worker(state, grant.task), now);
   if (worker.empty()) return true;
   if (is_out_of_budget(state, grant.task, worker) || !has_seat(state, worker, now)) return false;
   ++seats_[grant.worker = worker].taken;
@@ -144,36 +145,38 @@ bool Scheduler::has_seat(const RunState& state, const std::string& worker, Times
                              (!spec->max_parallel || seats_[worker].taken < *spec->max_parallel));
 }
 
-void Scheduler::wait_for_seat(const RunState& state, TaskIndex task, const std::string& worker,
+void Scheduler::wait_for_seat(const RunState& state, TaskIndex task, const std::string& named,
                               Timestamp now) {
   graph_.set_status(task, TaskStatus::waiting);
+  const std::string worker = available_worker(state, named, now);
   const ProviderWait* wait = is_paused(state, worker, now) ? state.wait_of(worker) : nullptr;
   if (wait != nullptr && wait->is_hopeless) {
-    shortfall_ = fmt::format("the provider of {} will not take it within max_wait, {}: {}", worker,
-                             format_duration(state.plan->max_wait.value_or(default_max_wait)), wait->cause);
+    shortfall_ = describe_hopeless_wait(state, named);
     if (keep_their_locks_.erase(task) > 0) free_locks(state.spec(task).options->locks);
     return;
   }
-  seats_[worker].waiters.insert(graph_.rank(task));
+  seats_[named].waiters.insert(graph_.rank(task));
   if (wait != nullptr)
     waits_.push_back({TaskWaiting{worker, wait->cause, wait->until}, state.graph.id(task)});
 }
 
 /// One at a time, so that many tasks at one worker do not cost quadratic time.
 void Scheduler::wake_for_seats(const RunState& state, Timestamp now) {
-  for (auto& [worker, seats] : seats_) {
+  for (auto& [named, seats] : seats_) {
+    if (seats.waiters.empty()) continue;
+    const std::string worker = available_worker(state, named, now);
     const ProviderWait* wait = state.wait_of(worker);
     const bool is_hopeless = wait != nullptr && wait->is_hopeless;
-    if (seats.waiters.empty() || (!is_hopeless && !has_seat(state, worker, now))) continue;
+    if (!is_hopeless && !has_seat(state, worker, now)) continue;
     graph_.set_status(seats.waiters.extract(seats.waiters.begin()).value().task, TaskStatus::pending);
   }
 }
 
-std::optional<Timestamp> Scheduler::next_wake(const RunState& state) const {
+std::optional<Timestamp> Scheduler::next_wake(const RunState& state, Timestamp now) const {
   std::optional<Timestamp> first;
-  for (const auto& [worker, seats] : seats_) {
-    const ProviderWait* wait = seats.waiters.empty() ? nullptr : state.wait_of(worker);
-    if (wait != nullptr) first = std::min(first.value_or(wait->until), wait->until);
+  for (const auto& [named, seats] : seats_) {
+    const auto due = seats.waiters.empty() ? std::nullopt : next_return(state, named, now);
+    if (due) first = std::min(first.value_or(*due), *due);
   }
   return first;
 }
@@ -230,8 +233,9 @@ void Scheduler::release(const RunState& state, const Grant& grant) {
   const TaskStatus status = state.graph.status(grant.task);
   const bool is_over = status >= TaskStatus::done;
   const bool lands = !is_over && wants_to_land(state, grant.task);
-  // In a shared folder a lock also guards half-done work. With slots, it would only hold up landings.
-  if (is_over || state.plan->uses_worktrees()) {
+  // In a shared folder a lock also guards half-done work. With slots, it would only hold up landings; and an
+  // answer may take all night.
+  if (is_over || state.waits_for_answer(grant.task) || state.plan->uses_worktrees()) {
     free_locks(grant.locks);
   } else {
     keep_their_locks_.insert(grant.task);

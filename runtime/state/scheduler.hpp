@@ -61,7 +61,7 @@ class Scheduler {
   [[nodiscard]] std::vector<Event> take_waits() { return std::exchange(waits_, {}); }
 
   /// When a provider can next be tried for a task that waits.
-  [[nodiscard]] std::optional<Timestamp> next_wake(const RunState& state) const;
+  [[nodiscard]] std::optional<Timestamp> next_wake(const RunState& state, Timestamp now) const;
 
   /// Once nothing runs or waits: why a task was left out, for want of a budget or a provider. Empty if none
   /// was.
@@ -75,12 +75,12 @@ class Scheduler {
 
   struct Seats {
     std::uint32_t taken = 0;
-    std::set<TaskGraph::Rank> waiters;
+    std::set<TaskGraph::Rank> waiters;  ///< Whose plan names this worker, though a fallback may seat them.
   };
 
   [[nodiscard]] bool has_place();
   [[nodiscard]] bool has_seat(const RunState& state, const std::string& worker, Timestamp now);
-  void wait_for_seat(const RunState& state, TaskIndex task, const std::string& worker, Timestamp now);
+  void wait_for_seat(const RunState& state, TaskIndex task, const std::string& named, Timestamp now);
   void wake_for_seats(const RunState& state, Timestamp now);
   [[nodiscard]] bool take_locks(TaskIndex task, const TaskSpec& spec);
   void free_locks(const std::vector<std::string>& names);

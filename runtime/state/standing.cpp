@@ -24,9 +24,9 @@ std::optional<Standing> at_gate(const Attempt& attempt, Role role, const std::st
 }
 
 /// Then there is nobody to show a diff to, and the files are the embedding program's own business.
-bool is_in_process(const Plan& plan, const TaskSpec& task, std::uint32_t attempt) {
-  return !task.prompt.empty() && plan.is_callback(plan.worker_of(task, attempt)) &&
-         (!task.require_review || plan.is_callback(plan.reviewer_of(task, attempt)));
+bool is_in_process(const Plan& plan, const TaskSpec& task, std::uint32_t turn) {
+  return !task.prompt.empty() && plan.is_callback(plan.worker_of(task, turn)) &&
+         (!task.require_review || plan.is_callback(plan.reviewer_of(task, turn)));
 }
 
 std::optional<Standing> before_work(const RunState& state, TaskIndex task) {
@@ -44,7 +44,7 @@ std::optional<Standing> before_work(const RunState& state, TaskIndex task) {
   // A reviewed command gets a checkpoint too: its reviewer is shown the changes since. For work that was
   // submitted it is too late.
   const bool may_write = (!spec.prompt.empty() || spec.require_review) &&
-                         !plan.role_of(spec).can.read_only() && !is_in_process(plan, spec, attempt.number);
+                         !plan.role_of(spec).can.read_only() && !is_in_process(plan, spec, progress.turn());
   const bool wants_checkpoint = plan.uses_worktrees() || (may_write && !attempt.is_supplied);
   if (wants_checkpoint && !has_run(attempt) && attempt.last(Role::checkpoint) == nullptr) {
     return Standing{Role::checkpoint, state.branch.tip()};
@@ -91,6 +91,7 @@ Standing standing_of(const RunState& state, TaskIndex task) {
 
   const StepRecord* executor = attempt.last(Role::executor);
   if (executor == nullptr) return {Role::executor, state.plan->uses_worktrees() ? attempt.checkpoint() : ""};
+  if (!executor->result->question.empty()) return {.asks = true};
   if (!executor->result->succeeded()) return {.refuted_by = executor};
 
   // Work that has landed is gated again only after an edit of its checks, and then as it landed.

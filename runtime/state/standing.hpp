@@ -16,10 +16,11 @@ struct Standing {
   bool is_last_check = true;
   const StepRecord* refuted_by = nullptr;  ///< The step that failed the attempt.
   bool needs_approval = false;
+  bool asks = false;  ///< Its executor has stopped with a question, so there is nothing to check.
   bool awaits_line =
       false;  ///< Nothing is to be done for it until those ahead of it have landed, or dropped out.
 
-  [[nodiscard]] bool proven() const { return !needs && refuted_by == nullptr && !needs_approval; }
+  [[nodiscard]] bool proven() const { return !needs && refuted_by == nullptr && !needs_approval && !asks; }
 };
 
 /// Of the task's latest attempt. A step that is still running does not count yet.

@@ -64,6 +64,7 @@ void write_attempt(JsonWriter& json, const Attempt& attempt) {
   json.field("n", attempt.number);
   json.field("status", attempt.status);
   json.field("failure", or_null(attempt.failure));
+  if (!attempt.question().empty()) json.field("question", attempt.question());
   json.field("checkpoint", or_null(attempt.checkpoint()));
   json.field("executor_id", or_null(executor == nullptr ? "" : executor->id()));
   json.field("exit_code", executor == nullptr ? nullptr : &executor->result->exit.code);
@@ -92,6 +93,15 @@ void write_attempt(JsonWriter& json, const Attempt& attempt) {
   }
   write_spend_of(json, attempt);
   json.key("steps").objects(attempt.steps, [&](const StepRecord& step) { write_step(json, step); });
+}
+
+void write_decisions(JsonWriter& json, const std::vector<Decision>& decisions) {
+  json.objects(decisions, [&](const Decision& decision) {
+    json.field("kind", decision.kind);
+    json.field("subject", or_null(decision.subject));
+    json.field("text", decision.text);
+    json.field("from_model", decision.is_from_model);
+  });
 }
 
 }  // namespace
@@ -137,6 +147,8 @@ void write_task_fields(JsonWriter& json, const RunState& state, TaskIndex task) 
   json.field("verified", state.verified(task));
   json.field("cause", or_null(describe_cause(state, task)));
   json.field("commit", or_null(state.commit_of(task)));
+  json.field("question", or_null(progress.open_question()));
+  if (!progress.decisions->empty()) write_decisions(json.key("decisions"), *progress.decisions);
   if (state.spec(task).approve) json.field("needs_approval", needs_approval(state, task));
   if (const CallHeld* call = progress.open_call()) {
     json.key("held_call").object([&] {
@@ -145,10 +157,9 @@ void write_task_fields(JsonWriter& json, const RunState& state, TaskIndex task) 
       json.field("arguments", call->arguments);
     });
   }
-  if (const ProviderWait* wait =
-          status == TaskStatus::waiting ? state.wait_of(*progress.waits_for) : nullptr) {
+  if (const ProviderWait* wait = state.provider_awaited_by(task)) {
     json.key("waiting").object([&] {
-      json.field("worker", *progress.waits_for);
+      json.field("worker", state.waiting<ForProvider>(task)->worker);
       json.field("cause", wait->cause);
       json.field("until", wait->until);
     });

@@ -51,7 +51,7 @@ Result<> check_retry(const RunState& state, TaskIndex task, const Steering& retr
   if (state.tasks[task].is_left_out)
     return bad_input(
         fmt::format("--only has left task \"{}\" out; retry it when the run has ended", retry.task));
-  if (status >= TaskStatus::done) return {};
+  if (status >= TaskStatus::done || state.waits_for_answer(task)) return {};
   return bad_input(fmt::format("task \"{}\" is still {}; cancel it first", retry.task, name_of(status)));
 }
 
@@ -59,6 +59,9 @@ Result<> check_decision(const RunState& state, TaskIndex task, const Steering& d
   if (decision.verb == reject && trim(decision.text).empty())
     return bad_input("a rejection needs a reason, which the next attempt is told");
   if (needs_approval(state, task) || state.tasks[task].open_call() != nullptr) return {};
+  if (state.waits_for_answer(task))
+    return bad_input(
+        fmt::format("task \"{}\" has asked a question, and waits for `tgrun answer`", decision.task));
   if (!state.spec(task).approve && state.spec(task).options->tools.empty())
     return bad_input(fmt::format("task \"{}\" does not have `approve: true`", decision.task));
   return bad_input(fmt::format("task \"{}\" does not wait for approval; it is {}", decision.task,
@@ -93,6 +96,8 @@ Result<Tasks> check_steering(const RunState& state, const Steering& steering) {
   if (verb == approve || verb == reject) {
     TGRUN_TRY(check_decision(state, task, steering));
     if (state.tasks[task].open_call() != nullptr) return {};  // Its step goes on.
+  } else if (verb == answer) {
+    TGRUN_TRY(check_answer(state, task, steering.text));
   } else if (verb == submit) {
     TGRUN_TRY(check_submission(state, task, steering.text));
   } else if (verb == edit) {
@@ -114,6 +119,9 @@ Result<> record_steering(Recorder& recorder, const Steering& steering, bool has_
       return recorder.record(
           Event{decision_on(state, task, steering), steering.task, state.tasks[task].attempts.back().number});
     }
+    case answer:
+      TGRUN_TRY(record_answer(recorder, {steering.task, steering.text}, steering.is_from_model));
+      break;
     case summarize: return recorder.record(Event{RunSummarized{steering.text}});
     case edit: TGRUN_TRY(recorder.record(Event{TaskEdited{steering.edit}, steering.task})); break;
     case submit:
@@ -138,7 +146,8 @@ Result<> record_retry(Recorder& recorder, const Steering& retry) {
   TGRUN_TRY(check_retry(state, task, retry));
   if (state.graph.status(task) == TaskStatus::done) {
     TGRUN_TRY(recorder.record(discard_with_dependants(state, {task}, id + " is retried")));
-  } else if (state.graph.status(task) == TaskStatus::failed || state.is_set_aside(task)) {
+  } else if (state.graph.status(task) == TaskStatus::failed || state.is_set_aside(task) ||
+             !state.tasks[task].open_question().empty()) {
     TGRUN_TRY(recorder.record(Event{TaskReopened{}, id}));
   }
   // An attempt that went on behind its executor would hear of neither a note nor a commit.
@@ -146,7 +155,7 @@ Result<> record_retry(Recorder& recorder, const Steering& retry) {
   if (open != nullptr &&
       (!retry.commit.empty() || (!retry.text.empty() && open->last(Role::executor) != nullptr)))
     TGRUN_TRY(recorder.record(discard_with_dependants(state, {task}, id + " is retried")));
-  if (!retry.text.empty()) TGRUN_TRY(recorder.record(Event{NoteAdded{retry.text}, id}));
+  if (!retry.text.empty()) TGRUN_TRY(recorder.record(Event{NoteAdded{retry.text, retry.is_from_model}, id}));
   return retry.commit.empty() ? Result<>() : recorder.record(Event{WorkSupplied{retry.commit}, id});
 }
 

@@ -20,6 +20,7 @@ Result<> require(bool holds, std::string_view otherwise) {
 
 std::string_view what_is_lacking(const Standing& standing) {
   if (standing.needs_approval) return "no proof: nobody has approved it";
+  if (standing.asks) return "no proof: its executor has stopped to ask";
   switch (
       standing.needs.value_or(standing.refuted_by == nullptr ? Role::executor : standing.refuted_by->role)) {
     case Role::gate: return "no proof: its gate has not run green";
@@ -116,6 +117,7 @@ class Transition {
     TGRUN_TRY(require(!verdict || verdict->outcome == Outcome::fail ||
                           (step.result.succeeded() && !trim(verdict->evidence).empty()),
                       "a PASS needs evidence and a reviewer that exited cleanly"));
+    TGRUN_TRY(require(step.result.question.empty() || step.role == Role::executor, "only an executor asks"));
     const bool makes_commit =
         step.role == Role::checkpoint || step.role == Role::executor || step.role == Role::merge;
     TGRUN_TRY(require(!makes_commit || !state_.plan->uses_worktrees() || !step.result.succeeded() ||
@@ -145,6 +147,7 @@ class Transition {
     end_step(record, event_.ts, event_.seq, {.failure = step.fault.cause, .usage = step.usage});
     record.lost = true;
     if (step.fault.kind == Fault::Kind::mishap) ++task_.setbacks_in_a_row;
+    if (step.fault.kind == Fault::Kind::access) state_.waits[record.worker].shut_out(step.fault, event_.ts);
     if (step.fault.kind == Fault::Kind::provider) {
       // The built-in agent keeps what it got for its calls. A CLI starts over, and would pay for the same
       // ones without end.
@@ -183,24 +186,24 @@ class Transition {
     TGRUN_TRY(require_running(Role::executor, call.dispatch));
     TGRUN_TRY(require(task_.open_call() == nullptr, "another of its calls is held"));
     task_.call = std::make_shared<HeldCall>(call);
-    task_.waits_for = {};
-    return become(waiting);
+    return wait(ForApproval{});
   }
 
   Result<> operator()(const CallDecided& decided) {
     TGRUN_TRY(require_running(Role::executor, decided.dispatch));
     const CallHeld* call = task_.open_call();
     TGRUN_TRY(require(call != nullptr && call->call == decided.call, "that call is not held"));
+    if (decided.decision == CallDecided::Decision::rejected)
+      note({Decision::Kind::refused_call, decided.why, fmt::format("{} of {}", call->tool, call->server)});
     task_.call = std::make_shared<HeldCall>(*call, decided, event_.seq);
     return become(running);
   }
 
-  Result<> operator()(const TaskWaiting& wait) {
+  Result<> operator()(const TaskWaiting& turned_away) {
     TGRUN_TRY(require_workable());
-    TGRUN_TRY(require(!wait.worker.empty() && state_.wait_of(wait.worker) != nullptr,
+    TGRUN_TRY(require(!turned_away.worker.empty() && state_.wait_of(turned_away.worker) != nullptr,
                       "no provider has turned that worker away"));
-    task_.waits_for = wait.worker;
-    return become(waiting);
+    return wait(ForProvider{turned_away.worker});
   }
 
   Result<> operator()(const AttemptFailed& failure) {
@@ -229,7 +232,6 @@ class Transition {
     TGRUN_TRY(require(promotion.verified == is_verifiable(*state_.plan, spec()), "\"verified\" is untrue"));
     TGRUN_TRY(require(promotion.commit == attempt().landed(), "that is not the commit which landed"));
     end_attempt(Attempt::Status::passed);
-    task_.notes = {};
     return become(done);
   }
 
@@ -249,8 +251,10 @@ class Transition {
   }
 
   Result<> operator()(const TaskReopened& /*reopened*/) {
-    TGRUN_TRY(require(status() == failed || status() == blocked || state_.is_set_aside(index_),
-                      "it is neither failed nor blocked nor skipped"));
+    TGRUN_TRY(require(status() == failed || status() == blocked || state_.is_set_aside(index_) ||
+                          !task_.open_question().empty(),
+                      "it is neither failed nor blocked nor skipped, and asks nothing"));
+    task_.wait = {};
     task_.cause.clear();
     task_.is_cancelled = false;
     reset_counts(task_);
@@ -276,8 +280,7 @@ class Transition {
   Result<> operator()(const ApprovalAsked& /*asked*/) {
     TGRUN_TRY(require_workable());
     TGRUN_TRY(require_approval_due());
-    task_.waits_for = {};
-    return become(waiting);
+    return wait(ForApproval{});
   }
 
   Result<> operator()(const AttemptApproved& approval) {
@@ -293,8 +296,24 @@ class Transition {
     end_attempt(Attempt::Status::failed);
     attempt().failure = "a person rejected it: " + rejection.why;
     attempt().is_rejected = true;
+    note({Decision::Kind::rejection, rejection.why});
     charge();
     return become(pending);
+  }
+
+  Result<> operator()(const QuestionAsked& asked) {
+    TGRUN_TRY(require(TGRUN_TRY(standing_between_steps()).asks && asked.question == attempt().question(),
+                      "its executor has not asked that"));
+    end_attempt(Attempt::Status::asked);
+    return wait(ForAnswer{});
+  }
+
+  Result<> operator()(const QuestionAnswered& answered) {
+    TGRUN_TRY(require(!task_.open_question().empty(), "it has no open question"));
+    note({Decision::Kind::answer, answered.answer, std::string(task_.open_question()),
+          answered.is_from_model});
+    drop_question(state_, index_);
+    return {};
   }
 
   Result<> operator()(const WorkDiscarded& /*discarded*/) {
@@ -305,7 +324,7 @@ class Transition {
   }
 
   Result<> operator()(const NoteAdded& added) {
-    task_.notes.edit().push_back(added.note);
+    note({.text = added.note, .is_from_model = added.is_from_model});
     return {};
   }
 
@@ -345,6 +364,8 @@ class Transition {
     task_.charged_attempts = is_submitted ? spec().max_attempts : task_.charged_attempts + 1;
   }
 
+  void note(Decision decision) { task_.decisions.edit().push_back(std::move(decision)); }
+
   void drop_call() {
     if (std::exchange(task_.call, nullptr)) state_.graph.set_status(index_, running);
   }
@@ -361,8 +382,8 @@ class Transition {
 
   /// A step that began before the wait ended says nothing of the provider now.
   void end_wait(const StepRecord& step) {
-    const ProviderWait* wait = state_.wait_of(step.worker);
-    if (wait != nullptr && step.started >= wait->until) state_.waits.erase(step.worker);
+    const ProviderWait* provider = state_.wait_of(step.worker);
+    if (provider != nullptr && step.started >= provider->until) state_.waits.erase(step.worker);
   }
 
   void take_effect(const StepRecord& step) {
@@ -397,8 +418,14 @@ class Transition {
     TGRUN_TRY(require(task_.running_step() == nullptr, "one of its steps is still running"));
     if (is_active(status())) forget_unfinished_checks(state_, index_);
     if (task_.open_attempt() != nullptr) attempt().is_approved = false;
+    task_.wait = {};
     task_.cause = std::move(cause);
     return {};
+  }
+
+  Result<> wait(Wait what) {
+    task_.wait = std::move(what);
+    return become(waiting);
   }
 
   Result<> become(TaskStatus next) {
@@ -411,6 +438,7 @@ class Transition {
     if (status() != pending && !is_active(status())) {
       return cannot_go_on(fmt::format("it is {}", name_of(status())));
     }
+    TGRUN_TRY(require(task_.open_question().empty(), "its question has no answer"));
     TGRUN_TRY(require(state_.graph.dependencies_done(index_), "its dependencies are not done"));
     return require(task_.running_step() == nullptr, "one of its steps is still running");
   }
@@ -456,11 +484,13 @@ void discard_work(RunState& state, TaskIndex task) {
   state.branch.drop_from_line(state.graph.id(task));
   attempt.ended_seq = state.seq + 1;
   state.tasks[task].answers_from.reset();
+  state.tasks[task].wait = {};
   reset_counts(state.tasks[task]);
   if (state.graph.status(task) <= done) state.graph.set_status(task, pending);
   // One that waits for a provider before its first step has no work to discard, but is no longer ready.
   for (const TaskIndex dependant : state.graph.dependants(task)) {
-    if (state.graph.status(dependant) == waiting) state.graph.set_status(dependant, pending);
+    if (state.waiting<ForProvider>(dependant) != nullptr || state.waits_for_approval(dependant))
+      state.graph.set_status(dependant, pending);
   }
 }
 
@@ -476,8 +506,13 @@ void discard_proof(RunState& state, TaskIndex task) {
   if (state.graph.status(task) == done) state.graph.set_status(task, pending);
 }
 
+void drop_question(RunState& state, TaskIndex task) {
+  if (state.waits_for_answer(task)) state.graph.set_status(task, pending);
+  if (!state.tasks[task].open_question().empty()) state.tasks[task].wait = {};
+}
+
 void interrupt(RunState& state, TaskIndex task, Timestamp when) {
-  if (!is_active(state.graph.status(task))) return;
+  if (!is_active(state.graph.status(task)) || state.waits_for_answer(task)) return;
   state.tasks[task].call.reset();
   forget_unfinished_checks(state, task);
   state.graph.set_status(task, pending);

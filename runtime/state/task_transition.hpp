@@ -10,6 +10,8 @@ namespace tgrun {
 // What events of the whole run do to a task.
 void discard_work(RunState& state, TaskIndex task);
 void discard_proof(RunState& state, TaskIndex task);
+/// The task no longer waits for an answer, if it did.
+void drop_question(RunState& state, TaskIndex task);
 void interrupt(RunState& state, TaskIndex task, Timestamp when);
 
 }  // namespace tgrun

@@ -50,7 +50,7 @@ Result<Briefing> gather_briefing(const StepOrder& order, const RunFolder& folder
 }
 
 std::optional<StepBriefed> add_lore(const StepOrder& order, const StepSetting& setting, Briefing& briefing) {
-  if (setting.lore) setting.lore->add_to(briefing, order.spec());
+  if (setting.lore) setting.lore->add_to(briefing, order.spec(), setting.folder.id());
   if (briefing.skills.empty() && briefing.recalled.empty()) return std::nullopt;
   StepBriefed told{.dispatch = order.step.dispatch, .recalled = briefing.recalled};
   for (const Skill& skill : briefing.skills) told.skills.push_back(skill.name);

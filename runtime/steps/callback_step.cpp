@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "runtime/concurrency/guarded.hpp"
+#include "runtime/context/question.hpp"
 #include "runtime/steps/briefing.hpp"
 #include "runtime/store/reports.hpp"
 #include "runtime/text/ascii.hpp"
@@ -102,6 +103,7 @@ Result<StepEnd> CallbackStep::conclude(const ProcessResult& /*process*/) {
     result.verdict = {verdict_->outcome, excerpt(text, max_evidence_bytes)};
   if (role != Role::executor) return leave(std::move(result));
 
+  if (result.succeeded()) result.question = parse_question(text);
   TGRUN_TRY(said_ && !text.empty() ? link_report(setting().folder, order().spec().id, files().output)
                                    : write_report(setting().folder, order().spec().id, ""));
   StepEnd end = TGRUN_TRY(leave(std::move(result)));

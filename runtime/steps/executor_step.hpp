@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/context/question.hpp"
 #include "runtime/steps/briefing.hpp"
 #include "runtime/steps/worker_step.hpp"
 #include "runtime/store/reports.hpp"
@@ -24,7 +25,7 @@ class ExecutorStep final : public WorkerStep {
     if (order().spec().prompt.empty()) return TGRUN_TRY(process(shell_command(order().spec().run)));
     Briefing briefing = TGRUN_TRY(gather_briefing(order(), setting().folder, site()));
     if (auto told = add_lore(order(), setting(), briefing)) announce(std::move(*told));
-    return start_worker(executor_prompt(order(), briefing));
+    return start_worker(executor_prompt, std::move(briefing));
   }
 
   Result<StepEnd> conclude(const ProcessResult& process) override {
@@ -41,7 +42,19 @@ class ExecutorStep final : public WorkerStep {
     return leave({.output = excerpt(report, event_excerpt_bytes)});
   }
 
-  Result<> take_reply(const std::optional<std::string>& report, StepResult& /*result*/) override {
+  /// Enough to hold the longest question.
+  [[nodiscard]] Result<std::string> end_of_output(const StepResult& result) const {
+    constexpr std::size_t max_bytes = 200'000;
+    return result.output.empty() ? "" : read_excerpt(files().output, max_bytes);
+  }
+
+  Result<> take_reply(const std::optional<std::string>& report, StepResult& result) override {
+    if (const Transcript* said = transcript();
+        said != nullptr && !result.exit.timed_out && !result.exit.signal) {
+      result.question = tidy_question(said->question);
+      if (result.question.empty())
+        result.question = parse_question(report ? *report : TGRUN_TRY(end_of_output(result)));
+    }
     const std::string& task = order().spec().id;
     return report ? write_report(setting().folder, task, *report)
                   : link_report(setting().folder, task, files().output);

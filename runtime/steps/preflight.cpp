@@ -28,6 +28,13 @@ Error nobody_named(const Plan& plan, const TaskSpec& task) {
       .error();
 }
 
+std::vector<std::string> with_their_fallbacks(const Plan& plan, const std::vector<std::string>& workers) {
+  std::vector<std::string> names;
+  for (const std::string& worker : workers)
+    std::ranges::move(plan.with_fallbacks(worker), std::back_inserter(names));
+  return names;
+}
+
 Result<> check_worker(const StepOrder& order, const std::string& name) {
   const WorkerSpec* spec = order.plan->find_worker(name);
   if (spec == nullptr) return bad_input(fmt::format("there is no worker \"{}\"", name));
@@ -50,7 +57,7 @@ Result<> check_worker(const StepOrder& order, const std::string& name) {
 Result<> check_grants(const Plan& plan, const TaskSpec& task, Environment environment) {
   for (const std::string& grant : task.options->tools) {
     const McpServer* server = plan.find_server(grant);
-    for (const std::string& name : plan.workers_of(task)) {
+    for (const std::string& name : with_their_fallbacks(plan, plan.workers_of(task))) {
       if (is_own_search(plan, *plan.find_worker(name), grant)) continue;
       if (server == nullptr) {
         return bad_input(fmt::format(
@@ -98,7 +105,7 @@ std::vector<std::string> workers_needed(const Plan& plan, const TaskSpec& task) 
       names.push_back(plan.reviewer_of(task, attempt));
     }
   }
-  return names;
+  return with_their_fallbacks(plan, names);
 }
 
 }  // namespace

@@ -18,7 +18,7 @@ Result<Step::Start> ReviewStep::prepare(const StopTokens& stop) {
   } else {
     add_changes(briefing, stop);
   }
-  return start_worker(reviewer_prompt(order(), briefing));
+  return start_worker(reviewer_prompt, std::move(briefing));
 }
 
 std::string ReviewStep::tool_log() const {
@@ -34,17 +34,18 @@ std::string ReviewStep::tool_log() const {
 }
 
 Result<> ReviewStep::take_reply(const std::optional<std::string>& report, StepResult& result) {
+  VerdictReader reader;
   if (report) {
-    result.verdict = parse_verdict(*report);
+    reader.read_text(*report);
   } else {
     constexpr std::size_t max_line_bytes = 1 << 20;
-    VerdictReader reader;
     TGRUN_TRY(read_lines(files().output, max_line_bytes, [&](const Line& line) {
       reader.read_line(line.text);
       return true;
     }));
-    result.verdict = reader.verdict();
   }
+  if (const auto& structured = transcript()->verdict) reader.take(*structured);
+  result.verdict = reader.verdict();
   if (result.verdict && result.verdict->outcome == Outcome::pass && !result.succeeded())
     result.verdict.reset();
   return {};

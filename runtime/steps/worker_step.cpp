@@ -10,12 +10,14 @@
 
 namespace tgrun {
 
-Result<Step::Start> WorkerStep::start_worker(std::string_view prompt) {
+Result<Step::Start> WorkerStep::start_worker(Prompter prompt_for, Briefing briefing) {
   const WorkerSpec* spec = order().plan->find_worker(order().step.worker);
   if (spec == nullptr) return bad_input(fmt::format("there is no worker \"{}\"", order().step.worker));
   worker_ = Worker::of(*order().plan, *spec);
+  briefing.reply_form = worker_->reply_form();
+  if (order().is_takeover) TGRUN_TRY(remove_tree(session()));  // The conversation was with another model.
   // A file and not a pipe: it takes any size, and nothing waits for a worker that never reads it.
-  TGRUN_TRY(write_log(files().prompt, prompt));
+  TGRUN_TRY(write_log(files().prompt, prompt_for(order(), briefing)));
   ProcessSpec started = TGRUN_TRY(process(*spec, std::bind_front(&WorkerStep::equip, this)));
   started.input_file = files().prompt;
   if (desk_) started.timeout.reset();  // A keeper, or Slurm, would count the waits for a person.

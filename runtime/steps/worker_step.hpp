@@ -27,7 +27,11 @@ class WorkerStep : public ProcessStep {
   void clean_up() final;
 
  protected:
-  [[nodiscard]] Result<Start> start_worker(std::string_view prompt);
+  using Prompter = std::string (*)(const StepOrder&, const Briefing&);
+  [[nodiscard]] Result<Start> start_worker(Prompter prompt_for, Briefing briefing);
+
+  /// What its worker has said. Null for a step that is a plain command.
+  [[nodiscard]] const Transcript* transcript() const { return watch_ ? &worker_->transcript() : nullptr; }
 
   /// The role's own use of the whole reply: `report`, or with none the output file.
   [[nodiscard]] virtual Result<> take_reply(const std::optional<std::string>& report, StepResult& result) = 0;

@@ -69,6 +69,7 @@ void fields(auto& field, Is<WorkerSpec> auto& worker) {
   field("price", worker.price);
   field("reports_cost", worker.reports_cost);
   field("is_subscription", worker.is_subscription);
+  field("fallback", worker.fallback);
   field("base_url", worker.base_url);
   field("api_key_env", worker.api_key_env);
   field("max_turns", worker.max_turns);
@@ -141,6 +142,7 @@ void fields(auto& field, Is<TaskSpec> auto& task) {
 
 void fields(auto& field, Is<Plan> auto& plan) {
   field("name", plan.name);
+  field("goal", plan.goal);
   field("workdir", plan.workdir);
   field("max_parallel", plan.max_parallel);
   field("validation", plan.validation);
@@ -253,6 +255,7 @@ void fields(auto& field, Is<StepFinished> auto& event) {
   field("output", event.result.output);
   field("errors", event.result.errors);
   field("verdict", event.result.verdict);
+  field("question", event.result.question);
   field("usage", event.result.usage);
   field("commit", event.result.commit);
   field("tree", event.result.tree);
@@ -313,6 +316,16 @@ void fields(auto& field, Is<BaseSet> auto& event) {
 
 void fields(auto& field, Is<NoteAdded> auto& event) {
   field("note", event.note);
+  field("is_from_model", event.is_from_model);
+}
+
+void fields(auto& field, Is<QuestionAsked> auto& event) {
+  field("question", event.question);
+}
+
+void fields(auto& field, Is<QuestionAnswered> auto& event) {
+  field("answer", event.answer);
+  field("is_from_model", event.is_from_model);
 }
 
 void fields(auto& field, Is<WorkSupplied> auto& event) {
@@ -400,6 +413,7 @@ void fields(auto& field, Is<Steering> auto& steering) {
   field("task", steering.task);
   field("text", steering.text);
   field("commit", steering.commit);
+  field("is_from_model", steering.is_from_model);
   if (steering.verb == Steering::Verb::add) field("addition", steering.addition);
   if (steering.verb == Steering::Verb::edit) field("edit", steering.edit);
 }

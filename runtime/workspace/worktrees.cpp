@@ -149,7 +149,7 @@ Result<> Worktrees::take_work(const Slot& slot, const StepOrder& order, StepResu
   TGRUN_TRY(repository_.set_ref(refs_.attempt(order.spec().id, order.attempt), result.commit));
   TGRUN_TRY(remove_tree(slot.file(unsaved_work)));
 
-  if (result.succeeded() && inspection.fault.empty()) {
+  if (result.succeeded() && result.question.empty() && inspection.fault.empty()) {
     const auto is_forbidden = [&](const std::string& path) {
       return !slot.tracks(path) && protection.covers(path);
     };

@@ -47,9 +47,10 @@ class DryRun {
   /// Goes on to the task's next step and gives its role, or to its end and gives its status.
   std::string_view advance(std::string_view id) {
     while (task(id).running_step() == nullptr) {
-      if (status(id) == "done" || status(id) == "failed" || state().waits_for_person(index(id)))
+      if (status(id) == "done" || status(id) == "failed" || state().waits_for_approval(index(id)) ||
+          state().waits_for_answer(index(id)))
         return status(id);
-      must(recorder_.record(next_events(state(), index(id))));
+      must(recorder_.record(next_events(state(), index(id), *now_)));
     }
     return name_of(task(id).running_step()->role);
   }

@@ -49,8 +49,9 @@ Path Memory::file_of(const Path& store, const Path& workdir) {
   return store / "memory" / fmt::format("{:016x}", XXH3_64bits(project.data(), project.size())) / "memory.db";
 }
 
-Result<Memory> Memory::open_to_read(const Path& file) {
+Result<Memory> Memory::open_to_read(const Path& file, RunId going_on) {
   Memory memory;
+  memory.going_on_ = std::move(going_on);
   if (!path_exists(file)) return memory;
   // A writer that was killed leaves a journal, which only a connection that may write can roll back.
   const bool needs_recovery = path_exists(file.native() + "-journal");
@@ -96,8 +97,9 @@ Result<std::vector<MemoryEntry>> Memory::match(std::string_view columns,
   const std::string query =
       fmt::format("{{{}}}: (\"{}\")", columns, fmt::join(words | std::views::take(max_words), "\" OR \""));
   return select(
-      "JOIN words ON words.rowid = id WHERE words MATCH ? ORDER BY kind = 'episode', rank, id DESC LIMIT ?",
-      {query, as_integer(max_entries)});
+      "JOIN words ON words.rowid = id WHERE words MATCH ? AND run != ? "
+      "ORDER BY kind = 'episode', rank, id DESC LIMIT ?",
+      {query, going_on_, as_integer(max_entries)});
 }
 
 Result<std::vector<MemoryEntry>> Memory::entries() const {

@@ -21,8 +21,9 @@ class Memory {
   /// For the repository around `workdir`, or else for that folder.
   [[nodiscard]] static Path file_of(const Path& store, const Path& workdir);
 
-  /// A file that is not there reads as empty.
-  [[nodiscard]] static Result<Memory> open_to_read(const Path& file);
+  /// A file that is not there reads as empty. What `going_on` left in it before a resume is not searched:
+  /// that run's own log says it better, and knows what has changed since.
+  [[nodiscard]] static Result<Memory> open_to_read(const Path& file, RunId going_on = {});
   [[nodiscard]] static Result<Memory> open_to_write(const Path& file);
 
   /// The newest first.
@@ -52,6 +53,7 @@ class Memory {
   [[nodiscard]] Result<> add(const MemoryEntry& entry) const;
 
   std::optional<Database> database_;
+  RunId going_on_;
 };
 
 }  // namespace tgrun

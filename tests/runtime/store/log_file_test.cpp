@@ -64,7 +64,8 @@ TEST_F(LogFileTest, ALogThatIsDecodedAheadStopsAndFailsAtTheRightLine) {
     offsets.push_back(text.size());
     encode_event({.body = NoteAdded{notes.back()}, .task = "b", .seq = events.size() + note + 1}, text);
   }
-  EXPECT_TRUE(*must(replay(text)).state.tasks.back().notes == notes);
+  EXPECT_TRUE(
+      std::ranges::equal(*must(replay(text)).state.tasks.back().decisions, notes, {}, &Decision::text));
   EXPECT_EQ(must(replay_log(scratch.write("log", text), 2500)).state.seq, 2500);
   EXPECT_EQ(must(replay(text.substr(0, offsets[6000] + 9))).torn_at, offsets[6000]);
   for (const std::size_t note : {10U, 5000U, 7000U, 7999U}) {

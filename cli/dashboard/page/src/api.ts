@@ -2,7 +2,7 @@
 
 export type TaskStatus =
   | "pending" | "running" | "reviewing" | "waiting" | "landing" | "done" | "failed" | "blocked" | "skipped";
-export type RunStatus = "running" | "done" | "failed" | "cancelled" | "interrupted";
+export type RunStatus = "running" | "done" | "failed" | "cancelled" | "interrupted" | "waiting";
 
 export interface Summary {
   run: string;
@@ -19,6 +19,7 @@ export interface Summary {
   usage: { known_cost_usd: number | null } | null;
   cost_usd: number | null;
   budget_usd: number | null;
+  questions: { task: string; question: string }[];
   progress: Record<TaskStatus | "total", number>;
 }
 
@@ -69,7 +70,7 @@ export interface Step {
 
 export interface Attempt {
   n: number;
-  status: "open" | "passed" | "failed" | "discarded";
+  status: "open" | "passed" | "failed" | "discarded" | "asked";
   started_seq: number;
   ended_seq: number | null;
   failure: string | null;
@@ -88,6 +89,8 @@ export interface Evidence {
   approve: boolean;
   cause: string | null;
   commit: string | null;
+  question: string | null;
+  decisions: string[];
   next: string[];
   attempts: Attempt[];
 }

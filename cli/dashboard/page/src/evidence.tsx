@@ -87,7 +87,7 @@ function AttemptView({ attempt, subject }: { attempt: Attempt; subject: Subject 
 }
 
 function Contract({ evidence }: { evidence: Evidence }): JSX.Element {
-  const { validation, protect, require_review, approve } = evidence;
+  const { validation, protect, decisions, require_review, approve } = evidence;
   return (
     <ul class="contract" title={`Contract ${evidence.contract}`}>
       {validation.map((check, at) => (
@@ -98,6 +98,7 @@ function Contract({ evidence }: { evidence: Evidence }): JSX.Element {
         </li>
       ))}
       {protect.map((pattern) => <li key={pattern}><code>{pattern}</code> stays unchanged</li>)}
+      {decisions.map((decision, at) => <li key={`decision ${at}`} class="decision">{decision}</li>)}
       {require_review && <li>A reviewer passes it</li>}
       {approve && <li>A person approves it</li>}
       {validation.length === 0 && !require_review && <li>No check and no review, so it is never verified</li>}
@@ -137,6 +138,7 @@ export function EvidencePanel({ title, card, version, onClose, ...subject }: Pro
       {evidence && subject.isLatest && (
         <>
           {evidence.cause && <p class="cause">{evidence.cause}</p>}
+          {evidence.question && <p class="question">{evidence.question}</p>}
           {evidence.commit && <p>Landed as <code>{evidence.commit.slice(0, 12)}</code></p>}
           {!source.isExport && evidence.next.length > 0 && <pre class="next">{evidence.next.join("\n")}</pre>}
         </>

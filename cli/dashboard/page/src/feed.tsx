@@ -4,7 +4,7 @@ import { timeOfDay } from "./format";
 
 const maxLines = 150;
 /** For the first words that are not a status themselves. */
-const tones: Record<string, string | undefined> = { red: "failed", rejected: "failed", approved: "done" };
+const tones: Record<string, string | undefined> = { red: "failed", rejected: "failed", approved: "done", asks: "waiting" };
 
 interface Props {
   frames: Frame[];

@@ -7,6 +7,7 @@ import { dollars, duration } from "./format";
 import { Graph } from "./graph/graph";
 import { cardsAt, extended, type History } from "./history";
 import { useNow, usePoll } from "./poll";
+import { Questions } from "./questions";
 import { ResultsView } from "./results";
 import { goTo, hrefOf, type Route } from "./route";
 import type { Source } from "./source";
@@ -65,6 +66,7 @@ function RunView({ source, route, history }: { source: Source; route: Route; his
         </nav>
       </header>
       {isLatest && summary.cause && <p class="notice">Stopped: {summary.cause}</p>}
+      {isLatest && <Questions summary={summary} />}
       {frames.slice(seq).some((frame) => frame.edits_plan) && (
         <p class="notice">The plan was edited after this event. The graph, the prompts and the contracts shown are the latest.</p>
       )}

@@ -2,6 +2,7 @@ import type { JSX } from "preact";
 import type { Runs, Worker } from "./api";
 import { counted, dateAndTime, dollars, duration } from "./format";
 import { usePoll } from "./poll";
+import { Questions } from "./questions";
 import { hrefOf } from "./route";
 import type { Source } from "./source";
 import { ProgressBar, RunBadge } from "./status";
@@ -51,6 +52,7 @@ export function RunsView({ source }: { source: Source }): JSX.Element {
               <span>{run.spend}</span>
             </header>
             <p class="quiet"><code>{run.run}</code> · {dateAndTime(run.created)} · {duration(run.wall_ms)} · {run.workdir}</p>
+            <Questions summary={run} />
             <ul>{run.workers.map((worker) => <WorkerView key={worker.id} run={run.run} worker={worker} />)}</ul>
           </article>
         ))}

@@ -7,6 +7,7 @@ type Status = TaskStatus | RunStatus | Attempt["status"] | "paused";
 const signs: Record<Status, string> = {
   pending: "○", running: "▶", reviewing: "◉", waiting: "◷", landing: "↧", done: "✓", failed: "✕", blocked: "⊘",
   skipped: "»", cancelled: "■", interrupted: "!", paused: "‖", open: "▶", passed: "✓", discarded: "»",
+  asked: "?",
 };
 
 export function isWorking(status: TaskStatus | undefined): boolean {

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "messages/enum_names.hpp"
+
+namespace tgrun {
+
+/// What was said of a task from outside its run. It holds for every later attempt, and for their reviews.
+struct Decision {
+  enum class Kind : std::uint8_t { answer, note, rejection, refused_call };
+
+  Kind kind = Kind::note;
+  std::string text;
+  std::string subject;           ///< The question that it answers, or the tool that it refuses.
+  bool is_from_model = false;    ///< Then it may settle what the task leaves open, but waives nothing.
+  bool predates_prompt = false;  ///< The task's prompt has been edited since.
+
+  bool operator==(const Decision&) const = default;
+};
+constexpr auto names_of(Decision::Kind /*tag*/) {
+  return std::array{"answer", "note", "rejection", "refused_call"};
+}
+
+/// What an attempt finds of the changes that those before it made.
+enum class EarlierChanges : std::uint8_t {
+  none,  ///< There were none.
+  in_place,
+  gone,
+  uncertain  ///< Their work no longer counts, but it had landed, or the folder is shared.
+};
+
+/// What a task's earlier attempts, and its owner, have left for the next one.
+struct History {
+  // Of the last attempt.
+  std::string failure;  ///< With what the step that failed it printed.
+  std::string report;
+  std::string unanswered_question;
+
+  EarlierChanges changes = EarlierChanges::none;
+  std::string conflicts;            ///< What carrying those changes onto the run's tip has left to resolve.
+  std::vector<Decision> decisions;  ///< The oldest first.
+};
+
+}  // namespace tgrun
