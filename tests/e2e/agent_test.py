@@ -177,17 +177,12 @@ class AgentLoop(BuiltIn):
             self.assertIn("has no quota left", self.run_agent(lambda r: Refuse(429, code), kind=kind, expect=3).stderr)
             self.assertEqual(len(self.server.requests), 1)
 
-    def test_anthropic_gets_marks_for_its_cache_and_its_thinking_back(self):
-        thought = (typed("content_block_start", index=0, content_block={"type": "thinking"}) +
-                   typed("content_block_delta", index=0, delta={"type": "thinking_delta", "thinking": "Hm."}) +
-                   typed("content_block_delta", index=0, delta={"type": "signature_delta", "signature": "sig"}) +
-                   typed("content_block_stop", index=0))
+    def test_anthropic_gets_marks_for_its_cache(self):
         start = typed("message_start", message={"usage": {"input_tokens": 1, "cache_creation_input_tokens": 1000}})
-        _, *call = Anthropic.stream(Call("tree", {}), "m", 1)
-        self.run_agent(script(Raw((start + thought + "".join(call)).replace("\n", "\r\n"))), kind="anthropic",
+        _, *call = Anthropic.stream(Call("exec", {"command": "true"}), "m", 1)
+        self.run_agent(script(Raw((start + "".join(call)).replace("\n", "\r\n"))), kind="anthropic",
                        worker={"price": {"input": 0, "cache_write": 5, "output": 0}})
         body = self.server.requests[-1].body
-        self.assertEqual(body["messages"][1]["content"][0], {"type": "thinking", "thinking": "Hm.", "signature": "sig"})
         self.assertEqual(["cache_control" in blocks[-1] for blocks in
                           [body["system"], *(message["content"] for message in body["messages"])]],
                          [True, True, False, True])

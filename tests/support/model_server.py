@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from support.model_apis import BY_PATH_END, Call, Refuse
+from support.model_rules import invalid, refusal_of
 
 SHELL_TOOLS = {"Bash": "command", "exec_command": "cmd", "run_shell_command": "command", "bash": "command",
                "exec": "command"}
@@ -49,13 +50,28 @@ def strings_in(value):
             yield from strings_in(item)
 
 
+def without_duplicates(pairs):
+    if len(dict(pairs)) < len(pairs):
+        raise ValueError(f"duplicate keys among {[key for key, _ in pairs]}")
+    return dict(pairs)
+
+
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         raw = self.rfile.read(int(self.headers["Content-Length"]))
         api = next((api for end, api in BY_PATH_END.items() if self.path.partition("?")[0].endswith(end)), None)
         if api is None:
             return self.answer(404, "application/json", "{}")
-        body = json.loads(gzip.decompress(raw) if self.headers["Content-Encoding"] == "gzip" else raw)
+        try:
+            body = json.loads(gzip.decompress(raw) if self.headers["Content-Encoding"] == "gzip" else raw,
+                              object_pairs_hook=without_duplicates)
+            model = body.get("model") or self.path.rpartition("/")[2].partition(":")[0]
+            refusal = refusal_of(api.name, model, body, self.headers)
+        except ValueError as error:
+            model, refusal = "", invalid(f"The request body is not valid JSON: {error}")
+        if refusal:
+            self.server.broken_rules.append(refusal.message)
+            return self.refuse(api, model, refusal)
         conversation, results = api.conversation(body)
         key = (self.headers["x-api-key"] or self.headers["x-goog-api-key"] or
                self.headers.get("Authorization", "").removeprefix("Bearer "))
@@ -64,11 +80,14 @@ class Handler(BaseHTTPRequestHandler):
         self.server.requests.append(request)
         move = self.server.model(request)
         if isinstance(move, Refuse):
-            return self.answer(move.status, "application/json", json.dumps(api.error(move)), move.headers)
+            return self.refuse(api, model, move)
         if isinstance(move, Raw):
             return self.answer(200, move.content_type, move.body)
         self.server.answered.append(request)
-        self.answer(200, "text/event-stream", "".join(api.stream(move, body.get("model"), len(self.server.requests))))
+        self.answer(200, "text/event-stream", "".join(api.stream(move, model, len(self.server.requests), body)))
+
+    def refuse(self, api, model, move):
+        self.answer(move.status, "application/json", json.dumps(api.error(move, model)), move.headers)
 
     def answer(self, status, content_type, text, headers=None):
         payload = text.encode()
@@ -83,13 +102,16 @@ class Handler(BaseHTTPRequestHandler):
 
 
 class ModelServer(ThreadingHTTPServer):
-    """`model` takes a Request, and answers with Say, Call, Refuse or Raw."""
+    """`model` takes a Request, and answers with Say or Call, a list of those, Refuse or Raw.
+
+    It never sees a request that a real provider would refuse; `broken_rules` has the words of each such refusal."""
 
     def __init__(self, model, port=0):
         super().__init__(("127.0.0.1", port), Handler)
         self.model = model
         self.requests = []
         self.answered = []
+        self.broken_rules = []
         self.url = f"http://127.0.0.1:{self.server_port}"
         threading.Thread(target=self.serve_forever, kwargs={"poll_interval": 0.02}, daemon=True).start()
 
