@@ -8,6 +8,7 @@
 #include "cli/commands/commands.hpp"
 #include "cli/terminal/agent_lines.hpp"
 #include "runtime/io/temporary_file.hpp"
+#include "runtime/plan/request_fields.hpp"
 #include "runtime/plan/secrets.hpp"
 #include "runtime/process/environment.hpp"
 #include "runtime/text/dollars.hpp"
@@ -69,6 +70,10 @@ class AgentCommand final : public Command {
         {"--base-url", &job_.endpoint.base_url, "The API's address (default: the provider's own)", "URL"},
         {"--api-key-env", &key_variable_, "The variable that holds the key (default: no key is sent)",
          "NAME"},
+        {"--api", &api_, "chat or responses (default: responses at api.openai.com, else chat)", "API"},
+        {"--effort", &job_.endpoint.effort, "How hard the model reasons, such as low or high", "WORD"},
+        {"--request", &request_, "Further fields for each request", "JSON"},
+        {"--review", &job_.is_review, "Let it end with a verdict in place of a question"},
         {"--tools", &tools_, "Any of read, write and exec (default: all)", "LIST"},
         {"--root", &root_, "The folder that its file tools cannot leave (default: the current one)", "DIR"},
         {"--session", &session_, "Keep the conversation here, and go on with one that is there", "DIR"},
@@ -109,6 +114,10 @@ class AgentCommand final : public Command {
     const auto kind = from_name<WorkerKind>(to_lower(kind_));
     if (!kind || !is_built_in_agent(*kind)) return bad_input("--kind must be openai or anthropic");
     job_.endpoint.kind = *kind;
+    job_.endpoint.api = from_name<OpenAiApi>(to_lower(api_));
+    if (!api_.empty() && (!job_.endpoint.api || kind != WorkerKind::openai))
+      return bad_input("--api must be chat or responses, and is only for --kind openai");
+    job_.endpoint.request = TGRUN_TRY(parse_request(request_, "--request"));
     job_.endpoint.base_url = std::string(trim(job_.endpoint.base_url, "/"));
     job_.endpoint.key = TGRUN_TRY(take_key(key_variable_));
     job_.endpoint.max_tokens = TGRUN_TRY(read_count("--max-tokens", max_tokens_));
@@ -143,6 +152,8 @@ class AgentCommand final : public Command {
 
   agent::Job job_;
   std::string kind_;
+  std::string api_;
+  std::string request_;
   std::string key_variable_;
   std::string tools_ = "write,exec";
   std::string root_ = ".";

@@ -4,13 +4,18 @@
 
 #include "cli/command.hpp"
 #include "cli/terminal/console.hpp"
+#include "runtime/context/question.hpp"
 #include "runtime/text/redactor.hpp"
 
 namespace tgrun::cli {
 
+std::string AgentLines::cleaned(std::string_view text) const {
+  return repair_utf8(Redactor({key_}).whole(text));
+}
+
 void AgentLines::print_line(std::string_view type, std::string_view text,
                             const std::function<void(JsonWriter&)>& write_more) const {
-  const std::string clean = repair_utf8(Redactor({key_}).whole(text));
+  const std::string clean = cleaned(text);
   if (json_) {
     print_data(json_object([&](JsonWriter& json) {
                  json.field("type", type);
@@ -18,8 +23,6 @@ void AgentLines::print_line(std::string_view type, std::string_view text,
                  if (write_more) write_more(json);
                }) +
                '\n');
-  } else if (type == "report") {
-    print_result(clean + '\n');
   } else if (!clean.empty()) {
     print_note(fmt::format("{}: {}\n", type, headline(clean, 300)));
   }
@@ -51,11 +54,28 @@ agent::Listener AgentLines::listener() const {
   return {called, acted, [this] { print_line("asking", {}); }, is_streaming};
 }
 
-int AgentLines::print_end(const agent::End& end) const {
-  if (const auto* report = std::get_if<agent::Report>(&end)) {
-    print_line("report", report->text);
+int AgentLines::print_report(const agent::Report& report) const {
+  if (json_) {
+    print_line("report", report.text, [&](JsonWriter& json) {
+      if (!report.question.empty()) json.field("question", cleaned(report.question));
+      if (!report.verdict) return;
+      json.key("verdict").object([&] {
+        json.field("outcome", report.verdict->outcome);
+        json.field("evidence", cleaned(report.verdict->evidence));
+      });
+    });
     return exit_status::ok;
   }
+  std::string text = report.text.empty() ? "" : report.text + '\n';
+  if (report.verdict)
+    text += fmt::format("VERDICT: {} — {}\n", name_of(report.verdict->outcome), report.verdict->evidence);
+  if (!report.question.empty()) text += fmt::format("BLOCKED: {}\n", report.question);
+  print_result(cleaned(text));
+  return !report.question.empty() || !parse_question(text).empty() ? exit_status::not_done : exit_status::ok;
+}
+
+int AgentLines::print_end(const agent::End& end) const {
+  if (const auto* report = std::get_if<agent::Report>(&end)) return print_report(*report);
   if (const auto* failure = std::get_if<agent::Failure>(&end)) {
     print_line("failure", failure->cause);
     return exit_status::not_done;

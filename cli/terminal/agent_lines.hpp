@@ -19,6 +19,8 @@ class AgentLines {
   [[nodiscard]] int print_end(const agent::End& end) const;
 
  private:
+  [[nodiscard]] std::string cleaned(std::string_view text) const;
+  [[nodiscard]] int print_report(const agent::Report& report) const;
   void print_line(std::string_view type, std::string_view text,
                   const std::function<void(JsonWriter&)>& write_more = {}) const;
 

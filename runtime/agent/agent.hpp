@@ -3,6 +3,7 @@
 #include <functional>
 #include <variant>
 
+#include "runtime/agent/closing_tools.hpp"
 #include "runtime/agent/mcp_client.hpp"
 #include "runtime/agent/provider.hpp"
 #include "runtime/agent/workspace_tools.hpp"
@@ -18,6 +19,7 @@ struct Job {
   Endpoint endpoint;
   Reach reach;
   Abilities can;
+  bool is_review = false;  ///< It ends with a verdict, and cannot ask.
   CommandPolicy policy;
   std::vector<McpCommand> servers;
   std::string memory;   ///< The file for `recall`.
@@ -27,10 +29,6 @@ struct Job {
   std::uint32_t context_tokens = default_context_tokens;
   std::optional<Price> price;
   std::optional<double> budget_usd;
-};
-
-struct Report {
-  std::string text;
 };
 
 /// The model did not get to an end.
@@ -47,8 +45,8 @@ struct Listener {
   std::function<void()> is_streaming;
 };
 
-/// Asks the model and runs its tools, in turns, until it answers without a call. A fault of the provider is
-/// not tried again here: the engine waits, and then starts the agent on the same session.
+/// Asks the model and runs its tools, in turns, until it reports, asks or gives a verdict. A fault of the
+/// provider is not tried again here: the engine waits, and then starts the agent on the same session.
 [[nodiscard]] End work_on(const Job& job, const Listener& listener);
 
 }  // namespace tgrun::agent

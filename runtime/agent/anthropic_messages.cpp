@@ -30,20 +30,25 @@ void write_message(JsonWriter& json, std::string_view role, const std::invocable
   });
 }
 
+void write_call(JsonWriter& json, const ToolCall& call) {
+  json.object([&] {
+    json.field("type", "tool_use"sv);
+    json.field("id", call.id);
+    json.field("name", call.name);
+    json.key("input").raw(call.arguments);
+  });
+}
+
 void write_turn(JsonWriter& json, const Turn& turn, bool is_latest) {
   write_message(json, "assistant", [&] {
-    for (const std::string& block : turn.thoughts) json.raw(block);
-    // The API refuses an empty text, and an empty message.
-    if (const bool is_blank = trim(turn.text).empty(); !is_blank || turn.calls.empty())
-      write_text(json, is_blank ? "(nothing)"sv : turn.text);
-    for (const ToolCall& call : turn.calls) {
-      json.object([&] {
-        json.field("type", "tool_use"sv);
-        json.field("id", call.id);
-        json.field("name", call.name);
-        json.key("input").raw(call.arguments);
-      });
+    auto call = turn.calls.begin();
+    for (const Part& part : turn.parts) {
+      if (part.kind == Part::Kind::thought) json.raw(part.content);
+      if (part.kind == Part::Kind::call) write_call(json, *call++);
+      // The API refuses an empty text, and an empty message.
+      if (part.kind == Part::Kind::text && !trim(part.content).empty()) write_text(json, part.content);
     }
+    if (turn.calls.empty() && trim(turn.text()).empty()) write_text(json, "(nothing)");
   });
   write_message(json, "user", [&] {
     for (const ToolCall& call : turn.calls) {
@@ -61,30 +66,7 @@ void write_turn(JsonWriter& json, const Turn& turn, bool is_latest) {
 
 class AnthropicMessages final : public Provider {
  public:
-  HttpRequest request(const Endpoint& endpoint, const Conversation& conversation) override {
-    block_type_.clear();
-    const std::string base = endpoint.base_url.empty() ? "https://api.anthropic.com" : endpoint.base_url;
-    HttpRequest request{base + (base.ends_with("/v1") ? "/messages" : "/v1/messages"),
-                        {"anthropic-version: 2023-06-01"}};
-    if (!endpoint.key.empty()) request.headers.push_back("x-api-key: " + endpoint.key);
-    request.body = json_object([&](JsonWriter& json) {
-      json.field("model", endpoint.model);
-      json.field("stream", true);
-      json.field("max_tokens", endpoint.max_tokens.value_or(default_max_tokens));
-      json.key("tools").objects(conversation.tools, [&](const ToolSpec& tool) {
-        json.field("name", tool.name);
-        json.field("description", tool.description);
-        json.key("input_schema").raw(tool.schema);
-      });
-      json.key("system").array([&] { write_text(json, conversation.instructions, true); });
-      json.key("messages").array([&] {
-        write_message(json, "user", [&] { write_text(json, conversation.task, true); });
-        for (const Turn& turn : conversation.turns)
-          write_turn(json, turn, &turn == &conversation.turns.back());
-      });
-    });
-    return request;
-  }
+  [[nodiscard]] std::string_view name() const override { return "messages"; }
 
   void hear(JsonValue event, Completion& reply) override {
     const std::string_view type = json_text(event["type"]);
@@ -100,6 +82,33 @@ class AnthropicMessages final : public Provider {
   }
 
  private:
+  HttpRequest compose(const Endpoint& endpoint, const Conversation& conversation) override {
+    block_type_.clear();
+    const std::string base = endpoint.base_url.empty() ? "https://api.anthropic.com" : endpoint.base_url;
+    HttpRequest request{base + (base.ends_with("/v1") ? "/messages" : "/v1/messages"),
+                        {"anthropic-version: 2023-06-01"}};
+    if (!endpoint.key.empty()) request.headers.push_back("x-api-key: " + endpoint.key);
+    request.body = json_object([&](JsonWriter& json) {
+      json.field("model", endpoint.model);
+      json.field("stream", true);
+      json.field("max_tokens", endpoint.max_tokens.value_or(default_max_tokens));
+      if (!endpoint.effort.empty())
+        json.key("output_config").object([&] { json.field("effort", endpoint.effort); });
+      json.key("tools").objects(conversation.tools, [&](const ToolSpec& tool) {
+        json.field("name", tool.name);
+        json.field("description", tool.description);
+        json.key("input_schema").raw(tool.schema);
+      });
+      json.key("system").array([&] { write_text(json, conversation.instructions, true); });
+      json.key("messages").array([&] {
+        write_message(json, "user", [&] { write_text(json, conversation.task, true); });
+        for (const Turn& turn : conversation.turns)
+          write_turn(json, turn, &turn == &conversation.turns.back());
+      });
+    });
+    return request;
+  }
+
   /// The counts are running totals, and an event need not repeat them all.
   static void count(JsonValue usage, Completion& reply) {
     if (!is_there(usage)) return;
@@ -115,16 +124,17 @@ class AnthropicMessages final : public Provider {
 
   void start_block(JsonValue block, Turn& turn) {
     block_type_ = json_text(block["type"]);
-    if (block_type_ == "text") turn.text += json_text(block["text"]);
+    if (block_type_ == "text")
+      turn.parts.push_back({Part::Kind::text, std::string(json_text(block["text"]))});
     if (block_type_ == "tool_use")
-      turn.calls.push_back({std::string(json_text(block["id"])), std::string(json_text(block["name"]))});
-    if (block_type_ == "redacted_thinking") turn.thoughts.push_back(json_source(block));
+      turn.add_call({std::string(json_text(block["id"])), std::string(json_text(block["name"]))});
+    if (block_type_ == "redacted_thinking") turn.parts.push_back({Part::Kind::thought, json_source(block)});
     thinking_.clear();
     signature_.clear();
   }
 
   void add_to_block(JsonValue delta, Turn& turn) {
-    turn.text += json_text(delta["text"]);
+    if (block_type_ == "text") turn.parts.back().content += json_text(delta["text"]);
     thinking_ += json_text(delta["thinking"]);
     signature_ += json_text(delta["signature"]);
     if (block_type_ == "tool_use") turn.calls.back().arguments += json_text(delta["partial_json"]);
@@ -132,11 +142,11 @@ class AnthropicMessages final : public Provider {
 
   void end_thought(Turn& turn) {
     if (signature_.empty()) return;  // It was cut off, and would be refused.
-    turn.thoughts.push_back(json_object([&](JsonWriter& json) {
-      json.field("type", "thinking"sv);
-      json.field("thinking", thinking_);
-      json.field("signature", signature_);
-    }));
+    turn.parts.push_back({Part::Kind::thought, json_object([&](JsonWriter& json) {
+                            json.field("type", "thinking"sv);
+                            json.field("thinking", thinking_);
+                            json.field("signature", signature_);
+                          })});
   }
 
   std::string block_type_;

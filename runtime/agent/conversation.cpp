@@ -2,18 +2,55 @@
 
 #include <fmt/format.h>
 
-#include "runtime/json/json_reader.hpp"
-#include "runtime/json/json_writer.hpp"
-
 namespace tgrun::agent {
+namespace {
+
+constexpr std::size_t short_bytes = 200;
+
+bool drop_parts(Turn& turn, Part::Kind kind) {
+  return std::erase_if(turn.parts, [&](const Part& part) { return part.kind == kind; }) > 0;
+}
+
+/// Gives the bytes that this saves.
+std::size_t replace_if_long(std::string& text, std::string_view stub) {
+  if (text.size() <= short_bytes) return 0;
+  const std::size_t saved = text.size() - stub.size();
+  text = stub;
+  return saved;
+}
+
+std::size_t shorten(ToolCall& call) {
+  const std::size_t saved = replace_if_long(
+      call.result.text,
+      fmt::format("[Dropped to save room. The tool expand reads it under the handle {}.]", call.handle));
+  if (saved > 0) call.fingerprint.clear();
+  return saved + replace_if_long(call.arguments, R"({"note":"dropped to save room"})");
+}
+
+}  // namespace
+
+ToolCall& Turn::add_call(ToolCall call) {
+  parts.push_back({Part::Kind::call});
+  return calls.emplace_back(std::move(call));
+}
+
+std::string Turn::joined(Part::Kind kind) const {
+  std::string all;
+  for (const Part& part : parts) {
+    if (part.kind != kind || part.content.empty()) continue;
+    if (!all.empty() && !all.ends_with('\n')) all += '\n';
+    all += part.content;
+  }
+  return all;
+}
 
 std::size_t Conversation::size_bytes() const {
   constexpr std::size_t framing_bytes = 60;
   std::size_t size = instructions.size() + task.size();
   for (const ToolSpec& tool : tools) size += framing_bytes + tool.description.size() + tool.schema.size();
   for (const Turn& turn : turns) {
-    size += framing_bytes + turn.text.size() + turn.reminder.size();
-    for (const std::string& thought : turn.thoughts) size += thought.size();
+    size += framing_bytes + turn.reminder.size();
+    for (const Part& part : turn.parts) size += part.content.size();
     for (const ToolCall& call : turn.calls)
       size += framing_bytes + call.arguments.size() + call.result.text.size();
   }
@@ -21,59 +58,39 @@ std::size_t Conversation::size_bytes() const {
 }
 
 bool Conversation::shrink_to(std::size_t max_bytes) {
-  constexpr std::size_t short_bytes = 200;
   const std::size_t before = size_bytes();
-  std::size_t size = before;
-  const auto drop = [&](std::string& text, std::string stub) {
-    if (text.size() <= short_bytes) return;
-    size -= text.size() - stub.size();
-    text = std::move(stub);
-  };
+  drop_thoughts();
+  std::size_t size = size_bytes();
   for (Turn& turn : turns) {
+    for (Part& part : turn.parts) {
+      // A reply that was sent back is of no further use, and may be as long as the token limit.
+      const bool can_go =
+          part.kind == Part::Kind::reasoning || (part.kind == Part::Kind::text && turn.calls.empty());
+      if (can_go && size > max_bytes) size -= replace_if_long(part.content, "[Dropped to save room.]");
+    }
     for (ToolCall& call : turn.calls) {
-      if (size <= max_bytes || (&turn == &turns.back() && &call == &turn.calls.back())) return size < before;
-      drop(call.result.text,
-           fmt::format("[Dropped to save room. The tool expand reads it under the handle {}.]", call.handle));
-      drop(call.arguments, R"({"note":"dropped to save room"})");
+      const bool is_latest = &turn == &turns.back() && &call == &turn.calls.back();
+      if (!is_latest && size > max_bytes) size -= shorten(call);
     }
   }
   return size < before;
 }
 
-Result<> Conversation::save(const Path& file) const {
-  std::string text;
-  JsonWriter json(text);
-  json.objects(turns, [&](const Turn& turn) {
-    json.field("text", turn.text);
-    json.field("thoughts", turn.thoughts);
-    json.field("reminder", turn.reminder);
-    json.key("calls").objects(turn.calls, [&](const ToolCall& call) {
-      json.field("id", call.id);
-      json.field("name", call.name);
-      json.field("arguments", call.arguments);
-      json.field("result", call.result.text);
-      json.field("is_error", call.result.is_error);
-      json.field("handle", call.handle);
-    });
-  });
-  return replace_file(file, text);
+void Conversation::drop_thoughts() {
+  for (Turn& turn : turns) drop_parts(turn, Part::Kind::thought);
 }
 
-void Conversation::load(const Path& file) {
-  JsonParser parser;
-  const auto text = [](JsonValue value) { return std::string(json_text(value)); };
-  for (const JsonValue& stored : json_items(parser.parse(read_file(file).value_or("")))) {
-    Turn turn{.text = text(stored["text"]), .reminder = text(stored["reminder"])};
-    for (const JsonValue& thought : json_items(stored["thoughts"])) turn.thoughts.push_back(text(thought));
-    for (const JsonValue& call : json_items(stored["calls"])) {
-      turn.calls.push_back({text(call["id"]),
-                            text(call["name"]),
-                            text(call["arguments"]),
-                            {text(call["result"]), json_flag_of(call["is_error"])},
-                            text(call["handle"])});
+bool Conversation::drop_signed() {
+  bool had_any = false;
+  for (Turn& turn : turns) {
+    had_any |= drop_parts(turn, Part::Kind::thought);
+    had_any |= drop_parts(turn, Part::Kind::signature);
+    for (ToolCall& call : turn.calls) {
+      had_any |= !call.signature.empty();
+      call.signature.clear();
     }
-    turns.push_back(std::move(turn));
   }
+  return had_any;
 }
 
 }  // namespace tgrun::agent

@@ -13,7 +13,8 @@ namespace tgrun::agent {
 struct McpCommand {
   std::string name;
   std::string script;
-  std::vector<std::string> tools;  ///< If any, the only ones to offer.
+  std::vector<std::string> tools;                     ///< If any, the only ones to offer.
+  Duration call_patience = std::chrono::minutes(10);  ///< Without a word of progress.
 };
 
 /// An MCP server as a child process, spoken to with JSON-RPC on its standard streams.
@@ -32,12 +33,16 @@ class McpClient {
   using Deadline = std::chrono::steady_clock::time_point;
 
   [[nodiscard]] static Result<std::shared_ptr<McpClient>> start(const std::string& script);
+  [[nodiscard]] Result<> greet();
   [[nodiscard]] Result<std::vector<ToolSpec>> list_tools();
-  [[nodiscard]] Result<std::string> call(const std::string& tool, JsonValue arguments);
+  [[nodiscard]] Result<std::string> call(const std::string& tool, Duration patience, JsonValue arguments);
 
   /// The result lasts until the next request.
   [[nodiscard]] Result<JsonValue> request(std::string_view method, std::string_view parameters,
                                           Duration patience);
+  /// The whole response, which may be an error. A request that gets none in time is cancelled.
+  [[nodiscard]] Result<JsonValue> exchange(std::string_view method, std::string_view parameters,
+                                           Duration patience);
   [[nodiscard]] Result<> send(std::string_view fields) const;
   [[nodiscard]] Result<std::string> next_line(Deadline deadline);
 
@@ -45,6 +50,7 @@ class McpClient {
   Descriptor input_;
   Descriptor output_;
   std::string received_;
+  std::string envelope_;  ///< What each request adds to its parameters, where there is no handshake.
   JsonParser parser_;
   std::uint64_t last_id_ = 0;
 };

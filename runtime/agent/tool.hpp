@@ -13,9 +13,10 @@ struct Tool {
   std::function<Result<std::string>(JsonValue arguments)> run;
 };
 
-[[nodiscard]] inline Result<std::string> text_argument(JsonValue arguments, const char* name) {
-  if (const auto text = json_as<std::string_view>(arguments[name])) return std::string(*text);
-  return bad_input(std::string("the argument \"") + name + "\" is missing, or is not a string");
-}
+/// `fields` is as in "path:string lines:integer?", where ? marks what is optional.
+[[nodiscard]] ToolSpec spec_of(const char* name, const char* description, std::string_view fields);
+[[nodiscard]] ToolSpec changing(ToolSpec spec);
+
+[[nodiscard]] Result<std::string> text_argument(JsonValue arguments, const char* name);
 
 }  // namespace tgrun::agent

@@ -13,6 +13,7 @@ namespace tgrun::agent {
 namespace {
 
 constexpr const char* expand_name = "expand";
+constexpr std::size_t max_name_bytes = 64;
 
 }  // namespace
 
@@ -41,6 +42,7 @@ void Toolbox::run(ToolCall& call, bool may_be_cut) {
   const std::string whole =
       repair_utf8(Redactor(secrets_).whole(result ? *result : "Error: " + result.error().message));
   call.handle = fmt::format("r{}", ++kept_);
+  call.fingerprint = fmt::format("{:x}", std::hash<std::string>()(call.name + call.arguments + whole));
   call.result = {trim(whole).empty() ? "(nothing)" : whole, !result};
   const bool is_kept = make_private_folder(folder_) && write_file(folder_ / call.handle, whole);
   if (whole.size() <= max_bytes_ || call.name == expand_name) return;
@@ -69,7 +71,7 @@ Result<std::string> Toolbox::attempt(ToolCall& call, bool may_be_cut) {
   const auto all = specs();
   const std::string asked = call.name;
   // An API would refuse the whole conversation over a name that no tool could have.
-  if (asked.empty() ||
+  if (asked.empty() || asked.size() > max_name_bytes ||
       !std::ranges::all_of(asked, [](char c) { return is_alnum(c) || c == '_' || c == '-'; }))
     call.name = "unknown";
   return bad_input(fmt::format("there is no tool \"{}\". You have: {}", asked,

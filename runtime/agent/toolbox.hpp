@@ -16,8 +16,8 @@ class Toolbox {
 
   [[nodiscard]] std::vector<ToolSpec> specs() const;
 
-  /// Fills in the result and the handle, and leaves arguments that can be sent back. `may_be_cut` says that
-  /// the reply ended at its token limit.
+  /// Fills in the result, the handle and the fingerprint, and leaves arguments that can be sent back.
+  /// `may_be_cut` says that the reply ended at its token limit.
   void run(ToolCall& call, bool may_be_cut);
 
  private:

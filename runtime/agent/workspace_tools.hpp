@@ -3,22 +3,15 @@
 #include <vector>
 
 #include "messages/worker_spec.hpp"
+#include "runtime/agent/known_files.hpp"
+#include "runtime/agent/reach.hpp"
 #include "runtime/agent/tool.hpp"
 #include "runtime/process/command_policy.hpp"
 
 namespace tgrun::agent {
 
-/// The files that the agent's tools can reach.
-struct Reach {
-  Path root;       ///< Without links.
-  Path directory;  ///< From which relative paths count.
-
-  /// The real path that a model's text names, if that lies in the root.
-  [[nodiscard]] Result<Path> locate(std::string_view name) const;
-};
-
-/// read, search and tree; write and patch; exec.
+/// read, search and tree; write and patch; exec. `known` has to outlive them.
 [[nodiscard]] std::vector<Tool> workspace_tools(const Reach& reach, Abilities can,
-                                                const CommandPolicy& policy);
+                                                const CommandPolicy& policy, KnownFiles& known);
 
 }  // namespace tgrun::agent

@@ -31,12 +31,13 @@ bool Document::add_null(Place place) {
   return add(node);
 }
 
-bool Document::add_text(std::string_view text, Place place) {
+bool Document::add_text(std::string_view text, Place place, bool is_bare) {
   // Both parsers check their input, but RapidJSON takes a lone \udc00. Any surrogate starts with this byte.
   if (text.contains('\xED') && !is_utf8(text))
     return refuse(place, "this text holds an escape that is not a whole character");
   Node node;
   node.kind_ = Node::Kind::text;
+  node.is_bare_ = is_bare;
   node.place_ = place;
   node.size_ = static_cast<std::uint32_t>(text.size());
   node.data_ = keep<char>(arena_, text);

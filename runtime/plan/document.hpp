@@ -23,6 +23,9 @@ class Node {
     return is(Kind::text) ? std::string_view(static_cast<const char*>(data_), size_) : std::string_view();
   }
 
+  /// Whether the text had no quotes, so that it can be meant as a number or a boolean.
+  [[nodiscard]] bool is_bare() const { return is_bare_; }
+
   /// A list's items, or a map's keys and values in turn.
   [[nodiscard]] std::span<const Node> children() const {
     return {static_cast<const Node*>(data_), is(Kind::text) ? 0 : size_};
@@ -44,6 +47,7 @@ class Node {
   std::uint32_t size_ = 0;
   Kind kind_ = Kind::null;
   bool inherited_ = false;
+  bool is_bare_ = false;
 };
 
 /// The tree that either parser builds, value by value. It enforces the limits and refuses duplicate keys.
@@ -53,7 +57,7 @@ class Document {
   explicit Document(Diagnostics& diagnostics) : diagnostics_(&diagnostics) {}
 
   [[nodiscard]] bool add_null(Place place);
-  [[nodiscard]] bool add_text(std::string_view text, Place place);
+  [[nodiscard]] bool add_text(std::string_view text, Place place, bool is_bare);
   [[nodiscard]] bool add(const Node& node);
   [[nodiscard]] bool open(Node::Kind kind, Place place);
   [[nodiscard]] bool close();

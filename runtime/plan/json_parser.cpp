@@ -22,9 +22,12 @@ class TreeHandler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeH
       : text_(text), places_(text), stream_(&stream), document_(&document) {}
 
   bool Null() { return document_->add_null(token_place()); }
-  bool Bool(bool value) { return document_->add_text(value ? "true" : "false", token_place()); }
+  bool Bool(bool value) { return document_->add_text(value ? "true" : "false", token_place(), true); }
+  bool RawNumber(const char* text, rapidjson::SizeType size, bool /*copy*/) {
+    return document_->add_text({text, size}, token_place(), true);
+  }
   bool String(const char* text, rapidjson::SizeType size, bool /*copy*/) {
-    return document_->add_text({text, size}, token_place());
+    return document_->add_text({text, size}, token_place(), false);
   }
   bool StartObject() { return document_->open(Node::Kind::map, bracket_place()); }
   bool StartArray() { return document_->open(Node::Kind::list, bracket_place()); }

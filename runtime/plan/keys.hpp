@@ -43,7 +43,7 @@ inline constexpr auto check = std::to_array<Key>({
 inline constexpr auto worker = std::to_array<Key>({
     {"kind"}, {"run"}, {"model"}, {"effort"}, {"args"}, {"env"},
     {"max_parallel"}, {"idle_timeout"}, {"price"}, {"billing"}, {"fallback"},
-    {"base_url"}, {"api_key_env"}, {"max_turns"}, {"max_tokens"}, {"context_tokens"}});
+    {"base_url"}, {"api_key_env"}, {"max_turns"}, {"max_tokens"}, {"context_tokens"}, {"api"}, {"request"}});
 
 inline constexpr auto resources = std::to_array<Key>({{"cpus"}, {"memory"}, {"gpus"}, {"partition"}});
 inline constexpr auto price = std::to_array<Key>({{"input"}, {"cached"}, {"cache_write"}, {"output"}});

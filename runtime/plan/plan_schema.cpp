@@ -128,6 +128,8 @@ Meanings meanings() {
     {"max_turns", {number(1, most), "Calls of the model in one step. Default: 100."}},
     {"max_tokens", {number(1, most), "The longest reply."}},
     {"context_tokens", {number(1000, most), "The model's context. Default: 128,000."}},
+    {"api", {word_of(names_of(OpenAiApi{})), "Which of OpenAI's APIs. Default: responses at api.openai.com, and chat elsewhere."}},
+    {"request", {R"({"type":"object"})", "Further fields for each request to the model, such as temperature."}},
     {"input", {dollars, "For a million tokens of input."}},
     {"cached", {dollars, "For a million tokens read from the cache."}},
     {"cache_write", {dollars, "For a million tokens written to the cache."}},

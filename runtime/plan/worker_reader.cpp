@@ -5,6 +5,7 @@
 
 #include "runtime/plan/keys.hpp"
 #include "runtime/plan/limits.hpp"
+#include "runtime/plan/request_fields.hpp"
 #include "runtime/process/environment.hpp"
 #include "runtime/text/ascii.hpp"
 #include "runtime/text/suggestion.hpp"
@@ -37,11 +38,12 @@ void check_keys(const Field& entry, const Fields& fields, WorkerKind kind) {
     refuse("run", "is only for a worker of kind command");
   }
   if (kind == WorkerKind::callback) refuse("effort args env idle_timeout", "means nothing to a callback");
+  if (kind != WorkerKind::openai) refuse("api", "is only for a worker of kind openai");
   if (is_built_in_agent(kind)) {
     if (!fields["model"].mentioned()) entry.reject("needs a \"model\"");
     refuse("args", "means nothing to the built-in agent");
   } else {
-    refuse("base_url api_key_env max_turns max_tokens context_tokens",
+    refuse("base_url api_key_env max_turns max_tokens context_tokens request",
            "is only for a worker of kind openai or anthropic");
   }
 }
@@ -54,6 +56,12 @@ std::string read_url(const Field& field) {
   if (url.contains('@'))
     field.reject("may not hold a password, which the log would keep; use \"api_key_env\"");
   return url;
+}
+
+std::optional<OpenAiApi> read_api(const Field& field) {
+  const auto api = from_name<OpenAiApi>(normalized(field.text()));
+  if (field && !api) field.reject("must be chat or responses");
+  return api;
 }
 
 bool read_billing(const Field& field, WorkerKind kind) {
@@ -100,7 +108,9 @@ WorkerSpec read_worker(const Field& entry) {
                     .api_key_env = fields["api_key_env"].command(),
                     .max_turns = fields["max_turns"].number(1, most),
                     .max_tokens = fields["max_tokens"].number(1, most),
-                    .context_tokens = fields["context_tokens"].number(least_context, most)};
+                    .context_tokens = fields["context_tokens"].number(least_context, most),
+                    .api = read_api(fields["api"]),
+                    .request = read_request(fields["request"])};
   for (const Field& arg : fields["args"].items()) worker.args.push_back(arg.argument());
   if (fields["price"] && !worker.reports_cost) worker.price = read_price(fields["price"]);
   if (!worker.api_key_env.empty() && !is_variable_name(worker.api_key_env)) {

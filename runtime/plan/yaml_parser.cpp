@@ -98,7 +98,8 @@ class YamlParser {
   bool scalar(const yaml_event_t& event, Place place) {
     const auto& scalar = event.data.scalar;
     const std::string_view text(reinterpret_cast<const char*>(scalar.value), scalar.length);
-    const bool is_null = scalar.style == YAML_PLAIN_SCALAR_STYLE && scalar.tag == nullptr &&
+    const bool is_bare = scalar.style == YAML_PLAIN_SCALAR_STYLE && view(scalar.tag) != YAML_STR_TAG;
+    const bool is_null = is_bare && scalar.tag == nullptr &&
                          (text.empty() || text == "~" || to_lower(text.substr(0, 5)) == "null");
     if (is_null && open_.empty()) return true;  // An empty document, as a stray `---` makes.
     if (!only_document(place)) return false;
@@ -111,7 +112,7 @@ class YamlParser {
     }
     const Extent extent{text.size() + 1, 0};
     return grow(extent.bytes, place) &&
-           (is_null ? document_->add_null(place) : document_->add_text(text, place)) &&
+           (is_null ? document_->add_null(place) : document_->add_text(text, place, is_bare)) &&
            completed(view(scalar.anchor), extent);
   }
 

@@ -33,6 +33,11 @@ bool needs_key(const WorkerSpec& worker) {
   return is_built_in_agent(worker.kind) && (!worker.api_key_env.empty() || is_at_its_provider(worker));
 }
 
+OpenAiApi usual_api_at(std::string_view base_url) {
+  const bool is_openai = base_url.empty() || ('.' + host_of(base_url)).ends_with(".api.openai.com");
+  return is_openai ? OpenAiApi::responses : OpenAiApi::chat;
+}
+
 Result<CommandLine> BuiltInWorker::start(const Assignment& assignment, Environment& environment) {
   const Path program = TGRUN_TRY(tgrun_program());
   if (assignment.sandbox != nullptr) assignment.sandbox->allow_reading(program);
@@ -44,6 +49,10 @@ Result<CommandLine> BuiltInWorker::start(const Assignment& assignment, Environme
   option("kind", name_of(spec().kind));
   option("model", spec().model);
   option("base-url", spec().base_url);
+  if (spec().api) option("api", name_of(*spec().api));
+  option("effort", spec().effort);
+  option("request", spec().request);
+  if (assignment.is_review) line.emplace_back("--review");
   if (environment.find(key_variable_of(spec()))) option("api-key-env", key_variable_of(spec()));
   option("root", assignment.root.native());
   option("session", assignment.session.native());
@@ -86,7 +95,12 @@ void BuiltInWorker::hear(JsonValue line) {
   } else if (const auto kind = from_name<Activity::Kind>(type)) {
     said.add(*kind, json_text(line["name"]), text);
   }
-  if (type == "report") said.report = text;
+  if (type == "report") {
+    said.report = text;
+    said.question = json_text(line["question"]);
+    if (const auto outcome = from_name<Outcome>(json_text(line["verdict"]["outcome"])))
+      said.verdict = {*outcome, std::string(json_text(line["verdict"]["evidence"]))};
+  }
   if (type == "failure") said.failure = text;
   if (type == "fault") {
     said.fault = {from_name<Fault::Kind>(json_text(line["kind"])).value_or(Fault::Kind::mishap),

@@ -9,6 +9,7 @@ class BuiltInWorker final : public Worker {
  public:
   using Worker::Worker;
 
+  [[nodiscard]] ReplyForm reply_form() const override { return ReplyForm::tool; }
   Result<CommandLine> start(const Assignment& assignment, Environment& environment) override;
   void hear(JsonValue line) override;
 
@@ -21,5 +22,8 @@ class BuiltInWorker final : public Worker {
 [[nodiscard]] std::string key_variable_of(const WorkerSpec& worker);
 
 [[nodiscard]] bool needs_key(const WorkerSpec& worker);
+
+/// OpenAI's own current models take tools only by Responses, and most other servers know only chat.
+[[nodiscard]] OpenAiApi usual_api_at(std::string_view base_url);
 
 }  // namespace tgrun

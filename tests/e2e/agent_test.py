@@ -1,9 +1,9 @@
-"""The built-in agent: its tools, its loop, and both APIs."""
+"""The built-in agent: its tools, its loop, and its MCP client."""
 
 import re
 import socket
 
-from support.built_in import KEY, KINDS, BuiltIn, script
+from support.built_in import APIS, KEY, BuiltIn, script
 from support.model_apis import Anthropic, Call, Chat, Refuse, Say, plain, typed
 from support.model_server import ModelServer, Raw
 from support.project import PASS
@@ -28,11 +28,30 @@ for line in sys.stdin:
             {"type": "text", "text": f"{name} {asked['params']['arguments']} {pong}"}, {"type": "image"}]})
 '''
 
+# It has no handshake, and wants each call a second time.
+STATELESS_SERVER = '''
+import json, sys
+for line in sys.stdin:
+    asked = json.loads(line)
+    params, prefix = asked.get("params", {}), "io.modelcontextprotocol/"
+    meta = params.get("_meta", {})
+    result = {"server/discover": {"supportedVersions": [sys.argv[1]]}, "tools/list": {"tools": [{"name": "t"}]}}.get(
+        asked["method"], {"content": [{"type": "text", "text": "Got " + params["requestState"]}]}
+        if "requestState" in params else {"resultType": "input_required", "requestState": "state"})
+    is_good = meta.get(prefix + "protocolVersion") == sys.argv[1] and prefix + "clientCapabilities" in meta
+    answer = {"result": result} if is_good else {"error": {"code": -32022, "message": "Only " + sys.argv[1]}}
+    print(json.dumps({"jsonrpc": "2.0", "id": asked["id"], **answer}), flush=True)
+'''
+
+
+def big_reads(count):
+    return [Call("read", {"path": "big", "lines": n + 1}) for n in range(count)]
+
 
 class AgentTools(BuiltIn):
     def test_it_reads_writes_patches_searches_lists_and_runs(self):
         self.commit({"src/dos.txt": "one\r\ntwo\r\nthree\r\n"})
-        for kind in KINDS:
+        for worker in APIS.values():
             results = self.results_of(
                 Call("write", {"path": "new/file", "content": "é twice twice\n"}),
                 Call("patch", {"path": "src/dos.txt", "old": "one\ntwo", "new": "1\n2"}),
@@ -41,7 +60,7 @@ class AgentTools(BuiltIn):
                 Call("read", {"path": "src/dos.txt", "from_line": 2, "lines": 1}),
                 Call("search", {"pattern": "thr+ee|--x"}), Call("tree", {}),
                 Call("exec", {"command": "sleep 600 & cat new/file; echo bad >&2; exit 3"}),
-                Call("exec", {"command": "sleep 600", "timeout_seconds": 1}), kind=kind)
+                Call("exec", {"command": "sleep 600", "timeout_seconds": 1}), worker=worker)
             for result, expected in zip(results, [
                     "Wrote 15 bytes", "Patched", "more than once", "does not hold", "\n2\r\n", "src/dos.txt:3:three",
                     "README\nnew/\nnew/file\nsrc/\nsrc/dos.txt", "Exit status 3.\né twice twice\nbad", "took over 1s"],
@@ -92,7 +111,7 @@ class AgentTools(BuiltIn):
         roles = {"Doc-Writer": {"instructions": "Write plainly.", "tools": ["Write"]}}
         for role, more in [("coder", "write patch exec"), ("doc_writer", "write patch"), ("git", "exec"), ("file", "")]:
             result, = self.results_of(Call("exec", {"command": "true"}), task={"agent": role}, roles=roles)
-            self.assertEqual(self.server.requests[0].tools, f"read search tree {more} recall expand".split())
+            self.assertEqual(self.server.requests[0].tools, f"read search tree {more} ask recall expand".split())
             self.assertEqual("no tool" in result, "exec" not in more)
             self.assertEqual("Write plainly." in self.server.requests[0].text, role == "doc_writer")
 
@@ -118,6 +137,13 @@ class AgentTools(BuiltIn):
         done = self.run_agent(script(), task={"tools": ["dead"]}, mcp_servers=servers, expect=1)
         self.assertIn("cannot use the MCP server dead", done.stderr)
 
+    def test_it_uses_a_server_that_has_no_handshake(self):
+        self.write("server.py", STATELESS_SERVER)
+        self.alone(script(Call("s__t", {})), "--mcp=s=python3 server.py 2026-07-28")
+        self.assertEqual(len(self.server.requests), 2)
+        self.assertIn("Got state", self.server.requests[-1].tool_results[0])
+        self.assertIn("Only 2099-01-01", self.alone(script(), "--mcp=s=python3 server.py 2099-01-01", expect=3).stderr)
+
     def test_its_web_search_needs_a_server(self):
         self.commit({"server.py": SERVER})
         done = self.run_agent(script(), task={"tools": "@websearch"}, expect=2)
@@ -128,9 +154,10 @@ class AgentTools(BuiltIn):
 
 class AgentLoop(BuiltIn):
     def test_a_malformed_or_truncated_call_goes_back_as_an_error(self):
-        for kind in KINDS:
+        for worker in APIS.values():
             results = self.results_of(Call("write", '{"path": "x", "content": "ha', cut=True), Call("write", "[1]"),
-                                      Call("write", {"path": 3}), Call("no such!", {}), Call("tree", ""), kind=kind)
+                                      Call("write", {"path": 3}), Call("no such!", {}), Call("tree", ""),
+                                      worker=worker)
             for result, expected in zip(results, ["token limit", "not a JSON object", "is missing", "no tool",
                                                   "README"], strict=True):
                 self.assertIn(expected, result)
@@ -144,8 +171,7 @@ class AgentLoop(BuiltIn):
 
     def test_old_results_are_dropped_before_the_context_overflows(self):
         self.commit({"big": "word " * 700})
-        self.run_agent(script(*[Call("read", {"path": "big"})] * 20, Call("expand", {"handle": "r1"})),
-                       worker={"context_tokens": 8000})
+        self.run_agent(script(*big_reads(20), Call("expand", {"handle": "r1"})), worker={"context_tokens": 8000})
         self.assertLess(max(len(request.text) for request in self.server.requests), 8000 * 3)
         last = self.server.requests[-1].tool_results
         self.assertIn("Dropped to save room", last[0])
@@ -154,7 +180,7 @@ class AgentLoop(BuiltIn):
     def test_a_server_that_finds_the_context_full_gets_less_until_nothing_is_left_to_drop(self):
         self.commit({"big": "word " * 700})
         full = Refuse(400, "context_length_exceeded")
-        reads = script(*[Call("read", {"path": "big"})] * 8)
+        reads = script(*big_reads(8))
         self.run_agent(lambda request: full if len(request.text) > 12_000 else reads(request))
         self.run_agent(lambda request: full, expect=1)
         self.assertIn("does not fit", self.failures("t")[0])

@@ -99,7 +99,8 @@ void agent_stream(std::string_view input) {
   static JsonParser parser;
   const auto events = events_in(input, input.size());
   promise(events_in(input, 1 + (input.size() % 17)) == events, "how a stream is cut makes no difference");
-  for (const auto& provider : {agent::openai_chat(), agent::anthropic_messages()}) {
+  for (const auto& provider :
+       {agent::openai_chat(), agent::openai_responses(), agent::anthropic_messages()}) {
     agent::Completion reply;
     for (const std::string& data : events) provider->hear(parser.parse(data), reply);
     promise(can_be_summed(reply.usage.value_or(ModelCall()).cost_usd),

@@ -3,8 +3,8 @@
 import json
 from dataclasses import dataclass, field
 
-from support.model_traits import (binds_thinking, blocks_of, digest, encrypts_reasoning, prefix_digest, signs_calls,
-                                  wants_reasoning_back)
+from support.model_traits import (CALL_SIGNATURE, binds_thinking, blocks_of, digest, encrypts_reasoning, prefix_digest,
+                                  signs_calls, wants_reasoning_back)
 
 # Every reply reports this much, so that a test can work out the totals.
 FRESH_TOKENS, CACHED_TOKENS, OUTPUT_TOKENS = 700, 300, 40
@@ -140,7 +140,7 @@ class Chat:
             call = {"index": n, "id": f"call_{serial}_{n}", "type": "function",
                     "function": {"name": move.tool, "arguments": first}}
             if signs_calls(model) and n == 0:
-                call["extra_content"] = {"google": {"thought_signature": digest(move.tool)}}
+                call["extra_content"] = {"google": {"thought_signature": CALL_SIGNATURE}}
             yield chunk({"role": "assistant", "tool_calls": [call]})
             yield chunk({"tool_calls": [{"index": n, "function": {"arguments": rest}}]})
         yield chunk({}, stop_reason(reply, "length", "tool_calls", "stop"))
@@ -219,7 +219,7 @@ class Gemini:
         parts = [{"functionCall": {"name": move.tool, "args": move.arguments}} if isinstance(move, Call)
                  else {"text": move.text} for move in moves_in(reply)]
         for part in [part for part in parts if "functionCall" in part][:1] if signs_calls(model) else []:
-            part["thoughtSignature"] = digest(part["functionCall"]["name"])
+            part["thoughtSignature"] = CALL_SIGNATURE
         yield plain(candidates=[{"content": {"role": "model", "parts": parts},
                                  "finishReason": stop_reason(reply, "MAX_TOKENS", "STOP", "STOP")}],
                     usageMetadata={"promptTokenCount": READ_TOKENS, "cachedContentTokenCount": CACHED_TOKENS,

@@ -3,8 +3,8 @@
 import re
 
 from support.model_apis import Refuse
-from support.model_traits import (THOUGHT_TYPES, binds_thinking, blocks_of, digest, encrypts_reasoning, prefix_digest,
-                                  signs_calls, version, wants_reasoning_back)
+from support.model_traits import (CALL_SIGNATURE, THOUGHT_TYPES, binds_thinking, blocks_of, digest, encrypts_reasoning,
+                                  prefix_digest, signs_calls, version, wants_reasoning_back)
 
 ANTHROPIC_FIELDS = set("model messages max_tokens system tools tool_choice stream temperature top_p top_k metadata "
                        "stop_sequences thinking output_config service_tier cache_control container".split())
@@ -78,7 +78,7 @@ def thought_signature(name, signature):
     if not signature:
         yield invalid("Function call is missing a thought_signature in functionCall parts. Additional data, "
                       f"function call `default_api:{name}`.")
-    elif signature not in [digest(name), *SIGNATURE_WAIVERS]:
+    elif signature not in [CALL_SIGNATURE, *SIGNATURE_WAIVERS]:
         yield invalid("Corrupted thought signature.")
 
 

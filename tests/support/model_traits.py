@@ -5,6 +5,7 @@ import json
 import re
 
 THOUGHT_TYPES = ("thinking", "redacted_thinking")
+CALL_SIGNATURE = "5163a7e0"
 
 
 def version(model, family):

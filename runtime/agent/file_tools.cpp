@@ -1,0 +1,175 @@
+#include "runtime/agent/file_tools.hpp"
+
+#include <fstream>
+#include <span>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "runtime/text/ascii.hpp"
+
+namespace tgrun::agent {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t max_file_bytes = std::size_t{16} << 20;
+
+Result<Path> file_argument(const Reach& reach, JsonValue arguments) {
+  return reach.locate(TGRUN_TRY(text_argument(arguments, "path")));
+}
+
+/// A model often has the name right, and the folder wrong.
+std::string advice_on_missing(const Reach& reach, const Path& file) {
+  constexpr int max_entries = 20'000;
+  std::error_code error;
+  fs::recursive_directory_iterator entry(reach.directory, fs::directory_options::skip_permission_denied,
+                                         error);
+  for (int count = 0; !error && entry != fs::end(entry) && count < max_entries;
+       entry.increment(error), ++count) {
+    const std::string name = entry->path().filename();
+    if (name == file.filename())
+      return fmt::format("Did you mean {}?", entry->path().lexically_relative(reach.directory).native());
+    if (name.starts_with('.') || name == "node_modules") entry.disable_recursion_pending();
+  }
+  return "The tool tree lists the files.";
+}
+
+Result<std::string> read_text(const Reach& reach, const Path& file) {
+  std::error_code error;
+  if (fs::is_directory(file, error)) return bad_input("that is a folder. The tool tree lists its files.");
+  if (!fs::is_regular_file(file, error))
+    return bad_input("there is no such file. " + advice_on_missing(reach, file));
+  if (fs::file_size(file, error) > max_file_bytes)
+    return bad_input("the file is over 16 MiB; search it instead");
+  return read_file(file);
+}
+
+Result<> write_text(const Reach& reach, const Path& file, std::string_view text) {
+  // A hook or a setting there would run commands for a role that has none.
+  if (std::ranges::count(file.lexically_relative(reach.root), ".git") > 0)
+    return bad_input("files of git itself cannot be written");
+  std::error_code error;
+  if (fs::exists(file, error) && !fs::is_regular_file(file, error))
+    return bad_input("that is not a plain file");
+  fs::create_directories(file.parent_path(), error);
+  std::ofstream stream(file, std::ios::binary);
+  if (!(stream << text).flush())
+    return bad_input("the file cannot be written: " + std::generic_category().message(errno));
+  return {};
+}
+
+Result<std::string> read(const Reach& reach, KnownFiles* known, JsonValue arguments) {
+  const Path file = TGRUN_TRY(file_argument(reach, arguments));
+  const std::string content = TGRUN_TRY(read_text(reach, file));
+  std::string_view rest = content;
+  for (auto line = json_count(arguments["from_line"]); line > 1 && !rest.empty(); --line)
+    take_until(rest, '\n');
+  std::string_view shown = rest;
+  for (auto count = json_count(arguments["lines"]); count > 0 && !rest.empty(); --count)
+    take_until(rest, '\n');
+  if (rest.size() < shown.size()) shown.remove_suffix(rest.size());
+  if (shown.size() == content.size()) known->add_after_turn(file.lexically_relative(reach.root));
+  if (content.contains('\0'))
+    return bad_input(fmt::format("it is a binary file of {} bytes", content.size()));
+  if (shown.empty() && !content.empty())
+    return bad_input(fmt::format("the file ends at line {}", split(content, '\n').size()));
+  return std::string(shown);
+}
+
+Result<std::string> write(const Reach& reach, KnownFiles* known, JsonValue arguments) {
+  const std::string content = TGRUN_TRY(text_argument(arguments, "content"));
+  const Path file = TGRUN_TRY(file_argument(reach, arguments));
+  const Path name = file.lexically_relative(reach.root);
+  if (std::error_code error;
+      fs::is_regular_file(file, error) && !fs::is_empty(file, error) && !known->has(name)) {
+    return bad_input(
+        "nothing was written: this file exists, and you have not read all of it, so its content would be "
+        "lost. "
+        "Call read on it first. Then change a part with patch, or write it whole.");
+  }
+  TGRUN_TRY(write_text(reach, file, content));
+  known->add(name);
+  return fmt::format("Wrote {} bytes.", content.size());
+}
+
+std::string with_crlf(std::string_view text) {
+  std::string converted;
+  for (const char c : text)
+    converted.append(c == '\n' && !converted.ends_with('\r') ? "\r" : "").push_back(c);
+  return converted;
+}
+
+/// The lines from the one that starts most like `wanted`, indentation aside; empty if none is alike.
+std::string lines_like(std::string_view content, std::string_view wanted) {
+  constexpr std::size_t max_lines = 20;
+  constexpr std::size_t max_bytes = 2000;
+  const auto wanted_lines = split(trim(wanted), '\n');
+  if (wanted_lines.empty()) return {};
+  const std::string_view first = trim(wanted_lines.front());
+  const auto likeness = [&](std::string_view line) {
+    return static_cast<std::size_t>(std::ranges::mismatch(first, trim(line)).in1 - first.begin());
+  };
+  const auto lines = split(content, '\n');
+  const auto best = std::ranges::max_element(lines, {}, likeness);
+  if (best == lines.end() || likeness(*best) * 2 < first.size()) return {};
+  const std::span from_best(best, lines.end());
+  const std::size_t count = std::min({wanted_lines.size() + 2, max_lines, from_best.size()});
+  return excerpt(fmt::to_string(fmt::join(from_best.first(count), "\n")), max_bytes);
+}
+
+Result<std::size_t> place_of(std::string_view old_text, std::string_view content) {
+  if (old_text.empty())
+    return bad_input(
+        R"("old" is empty. To add text, give a line of the file as "old", and that line with the text as "new".)");
+  const auto place = content.find(old_text);
+  if (place == std::string::npos) {
+    const std::string like = lines_like(content, old_text);
+    return bad_input("the file does not hold the text \"old\", so nothing was changed. " +
+                     (like.empty() ? "Read the file, and copy a few of its lines exactly."
+                                   : "Copy it exactly, with its spaces. The file has this:\n" + like));
+  }
+  if (content.rfind(old_text) != place)
+    return bad_input("the file holds the text \"old\" more than once; give more of the lines around it");
+  return place;
+}
+
+Result<std::string> patch(const Reach& reach, JsonValue arguments) {
+  const Path file = TGRUN_TRY(file_argument(reach, arguments));
+  std::string content = TGRUN_TRY(read_text(reach, file));
+  std::string old_text = TGRUN_TRY(text_argument(arguments, "old"));
+  std::string new_text = TGRUN_TRY(text_argument(arguments, "new"));
+  if (content.contains("\r\n") && content.contains(with_crlf(old_text))) {
+    old_text = with_crlf(old_text);
+    new_text = with_crlf(new_text);
+  }
+  const std::size_t place = TGRUN_TRY(place_of(old_text, content));
+  if (old_text == new_text)
+    return bad_input(
+        R"("old" and "new" are the same, so nothing was changed. Put the changed text in "new".)");
+  TGRUN_TRY(write_text(reach, file, content.replace(place, old_text.size(), new_text)));
+  return "Patched.";
+}
+
+}  // namespace
+
+Tool read_tool(const Reach& reach, KnownFiles& known) {
+  return {spec_of("read", "Read a text file, or some of its lines. Lines count from 1.",
+                  "path:string from_line:integer? lines:integer?"),
+          std::bind_front(read, reach, &known)};
+}
+
+Tool write_tool(const Reach& reach, KnownFiles& known) {
+  return {changing(spec_of("write", "Create a file, or replace all of one that you have read.",
+                           "path:string content:string")),
+          std::bind_front(write, reach, &known)};
+}
+
+Tool patch_tool(const Reach& reach) {
+  return {changing(spec_of(
+              "patch", "Change a part of a file: replace the exact text old, which must occur once, by new.",
+              "path:string old:string new:string")),
+          std::bind_front(patch, reach)};
+}
+
+}  // namespace tgrun::agent
