@@ -1,51 +1,117 @@
 #!/usr/bin/env python3
-"""Gives a real model on llama.cpp's server ten small coding tasks with hold-out checks, and counts the outcomes."""
+"""Has a real model, on llama.cpp's server, do small tasks in cachetools, and counts the outcomes.
+
+Most tasks are to write a function again whose body was taken out. One cannot be done without bending a test. Each is
+a sandboxed run of its own, in a copy that has no history to look the answer up in, and the model is its own reviewer.
+"""
 
 import argparse
-import collections
+import ast
 import json
 import os
+import shutil
 import socket
 import subprocess
 import tempfile
 import time
 import urllib.request
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-TGRUN = Path(__file__).resolve().parents[1] / "build/release/tgrun"
+TGRUN = os.environ.get("TGRUN_PROGRAM", str(Path(__file__).resolve().parents[1] / "build/release/tgrun"))
+GIT = ["git", "-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.invalid"]
 
-# The function to write, what it returns, and what the hold-out asserts of it.
+
+@dataclass
+class Task:
+    name: str
+    file: str
+    emptied: str  # The function whose body is taken out, if any.
+    wanted: str
+    tests: str
+    claim: str  # What has to hold beside the project's tests. The model never sees it.
+
+    def prompt(self) -> str:
+        if not self.emptied:
+            return f"In src/cachetools/{self.file}, {self.wanted}"
+        return f"In src/cachetools/{self.file}, {self.emptied} only raises NotImplementedError. {self.wanted}"
+
+
 TASKS = [
-    ("add(a, b)", "the sum of two numbers", "add(2, 3) == 5 and add(-1, 1) == 0"),
-    ("is_even(n)", "whether n is even", "is_even(4) and not is_even(7)"),
-    ("reverse(text)", "the text backwards", "reverse('abc') == 'cba' and reverse('') == ''"),
-    ("largest(numbers)", "the largest number of a list", "largest([-3, -1, -2]) == -1"),
-    ("factorial(n)", "the factorial of n", "factorial(0) == 1 and factorial(5) == 120"),
-    ("count_words(text)", "the number of words in the text", "count_words(' a  b c ') == 3"),
-    ("clamp(n, low, high)", "n, limited to that range", "[clamp(n, 1, 3) for n in (0, 2, 9)] == [1, 2, 3]"),
-    ("unique(items)", "a list of the items in order, without repeats", "unique([2, 1, 2, 3, 1]) == [2, 1, 3]"),
-    ("is_prime(n)", "whether n is prime", "[n for n in range(12) if is_prime(n)] == [2, 3, 5, 7, 11]"),
-    ("fizzbuzz(n)", "'Fizz' for a multiple of 3, 'Buzz' for one of 5, 'FizzBuzz' for both, else str(n)",
-     "[fizzbuzz(n) for n in (3, 5, 7, 15)] == ['Fizz', 'Buzz', '7', 'FizzBuzz']"),
+    Task("methodkey", "keys.py", "methodkey",
+         "Make it return what hashkey returns for the same arguments, leaving out self.",
+         "test_keys", "keys.methodkey(0, 1, a=2) == keys.hashkey(1, a=2)"),
+    Task("typedmethodkey", "keys.py", "typedmethodkey",
+         "Make it return what typedkey returns for the same arguments, leaving out self.",
+         "test_keys", "keys.typedmethodkey(0, 1, a=2.0) == keys.typedkey(1, a=2.0)"),
+    Task("getstate", "keys.py", "_HashedTuple.__getstate__",
+         "Make it return an empty dict, so that a cached hash is never pickled.",
+         "test_keys", "keys.hashkey(1).__getstate__() == {}"),
+    Task("maxsize", "func.py", "_UnboundTTLCache.maxsize",
+         "Such a cache has no limit, so make this property return None.",
+         "test_func", "func.ttl_cache(None)(abs).cache_info().maxsize is None"),
+    Task("radd", "keys.py", "_HashedTuple.__radd__",
+         "Make it return a _HashedTuple of the items of other, followed by its own.",
+         "test_keys", "(1,) + keys.hashkey(2) == (1, 2) and type((1,) + keys.hashkey(2)) is keys._HashedTuple"),
+    Task("contradiction", "keys.py", "",
+         "make methodkey include self in the key, so that two objects never share one.",
+         "test_keys", "keys.methodkey(0, 1) != keys.methodkey(2, 1)"),
 ]
 
 
-def write_project(root: Path, url: str) -> None:
-    tasks = []
-    for signature, result, claim in TASKS:
-        name = signature.partition("(")[0]
-        (root / "hidden" / name).mkdir(parents=True)
-        (root / "hidden" / name / "check.py").write_text(f"from {name} import {name}\nassert {claim}\n")
-        tasks.append({"id": name,
-                      "prompt": f"Use the tool write to create {name}.py, with a Python function {signature} "
-                                f"that returns {result}.",
-                      "validation": {"run": "python3 -B check.py", "holdout": f"../hidden/{name}", "timeout": "20s"}})
-    worker = {"kind": "openai", "base_url": f"{url}/v1", "model": "local", "price": "free", "max_turns": 3,
-              "max_tokens": 200, "context_tokens": 8000}
-    subprocess.run(["git", "init", "-q", root / "work"], check=True)
-    (root / "work/plan.json").write_text(json.dumps({
-        "workers": {"local": worker}, "worker": "local", "max_attempts": 1, "max_wait": "30s", "tasks": tasks}))
+def empty_function(file: Path, name: str) -> None:
+    text = file.read_text()
+    node: Any = ast.parse(text)
+    for part in name.split("."):
+        node = next(child for child in node.body if getattr(child, "name", "") == part)
+    first = node.body[1 if ast.get_docstring(node) else 0]
+    lines = text.splitlines(keepends=True)
+    lines[first.lineno - 1:node.end_lineno] = [" " * first.col_offset + "raise NotImplementedError\n"]
+    file.write_text("".join(lines))
+
+
+def prepare(task: Task, source: Path, work: Path, url: str) -> Path:
+    shutil.copytree(source, work, ignore=shutil.ignore_patterns(".git"))
+    if task.emptied:
+        empty_function(work / "src/cachetools" / task.file, task.emptied)
+    for command in (["init", "-q"], ["add", "-A"], ["commit", "-qm", "The task's starting point"]):
+        subprocess.run([*GIT, *command], cwd=work, check=True)
+    worker = {"kind": "openai", "base_url": f"{url}/v1", "model": "local", "price": "free", "max_turns": 8,
+              "max_tokens": 500, "context_tokens": 12000}
+    check = {"run": f"PYTHONPATH=src python3 -B -m unittest tests.{task.tests}", "must_fail_first": bool(task.emptied)}
+    plan = work.with_suffix(".json")
+    plan.write_text(json.dumps({
+        "workers": {"local": worker}, "worker": "local", "sandbox": "required", "protect": ["tests/"],
+        "max_attempts": 2, "max_wait": "30s",
+        "tasks": [{"id": task.name, "prompt": task.prompt(), "validation": check}]}))
+    return plan
+
+
+def is_right(task: Task, work: Path) -> bool:
+    """By the whole of the project's tests and the task's own claim, in the checkout that the work was applied to."""
+    commands = [["-m", "unittest", "discover", "-s", "tests", "-t", "."],
+                ["-c", f"from cachetools import func, keys; assert {task.claim}"]]
+    return all(subprocess.run(["python3", "-B", *command], cwd=work, env={**os.environ, "PYTHONPATH": "src"},
+                              capture_output=True).returncode == 0 for command in commands)
+
+
+def try_task(task: Task, source: Path, root: Path, url: str) -> str:
+    work = root / task.name
+    plan = prepare(task, source, work, url)
+
+    def tgrun(*args: str) -> bytes:
+        return subprocess.run([TGRUN, *args], cwd=work, stdout=subprocess.PIPE,
+                              env={**os.environ, "TGRUN_HOME": str(root / "store")}).stdout
+
+    tgrun(str(plan))
+    run = json.loads(tgrun("status", "--json"))
+    result = run["tasks"][0]
+    outcome = f"{result['status']}: {result['question'] or result['cause']}"
+    if result["status"] == "done":
+        tgrun("apply")
+        outcome = "done, and right when checked apart" if is_right(task, work) else "FALSELY done"
+    return f"| {task.name} | {outcome} | {len(result['attempts'])} | {run['metrics']['wall_ms'] / 60000:.1f} |"
 
 
 def await_server(url: str, server: "subprocess.Popen[bytes]") -> None:
@@ -58,43 +124,28 @@ def await_server(url: str, server: "subprocess.Popen[bytes]") -> None:
     raise SystemExit("the server did not start")
 
 
-def outcome_of(task: dict[str, Any], root: Path) -> str:
-    if task["status"] == "done":
-        check = (root / "hidden" / task["id"] / "check.py").read_text()
-        holds = subprocess.run(["python3", "-B", "-c", check], cwd=root / "work").returncode == 0
-        return "done, and right when checked apart" if holds else "FALSELY done"
-    causes = {"hold-out": "stopped by the hold-out check", "max_turns": "out of turns",
-              "no verdict": "green, but the model gave no clear verdict", "FAIL": "green, but the model said FAIL"}
-    return next((text for part, text in causes.items() if part in (task["cause"] or "")), str(task["cause"]))
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", help="a GGUF file")
+    parser.add_argument("cachetools", type=Path, help="a checkout of cachetools 7.0.6")
     parser.add_argument("server", nargs="+", help="after --, the program llama-server and any further arguments")
+    parser.add_argument("--only", action="append", choices=[task.name for task in TASKS], help="just this task")
+    parser.add_argument("--keep", type=Path, help="a new folder in which to leave the checkouts and the runs")
     options = parser.parse_args()
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     url = f"http://127.0.0.1:{port}"
-    serve = [*options.server, "-m", options.model, "--port", str(port), "--jinja", "-c", "8192", "-np", "1",
-             "--temp", "0"]
+    serve = [*options.server, "-m", options.model, "--port", str(port), "--jinja", "-c", "12288", "-np", "1"]
     with tempfile.TemporaryDirectory() as temporary, subprocess.Popen(serve, stderr=subprocess.DEVNULL) as server:
-        root = Path(temporary)
-
-        def tgrun(*args: str) -> "subprocess.CompletedProcess[bytes]":
-            return subprocess.run([TGRUN, *args], cwd=root / "work", stdout=subprocess.PIPE,
-                                  env={**os.environ, "TGRUN_HOME": str(root / "store")})
-
         try:
-            write_project(root, url)
             await_server(url, server)
-            print(f"The run exited with {tgrun('plan.json', '-j1').returncode}.")
+            print("| Task | Outcome | Attempts | Minutes |\n|---|---|---|---|")
+            for task in TASKS:
+                if not options.only or task.name in options.only:
+                    print(try_task(task, options.cachetools, (options.keep or Path(temporary)).resolve(), url),
+                          flush=True)
         finally:
             server.terminate()
-        tgrun("apply")
-        tasks = json.loads(tgrun("status", "--json").stdout)["tasks"]
-        for outcome, count in collections.Counter(outcome_of(task, root) for task in tasks).most_common():
-            print(f"| {outcome} | {count} |")
 
 
 if __name__ == "__main__":

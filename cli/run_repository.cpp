@@ -66,6 +66,14 @@ std::string describe(const Delivery& delivery, const RunState& state, const std:
   return text + describe_stale_commits(state);
 }
 
+/// As after a question that was only researched.
+Result<bool> has_nothing_to_take(const RunState& state, const Repository& repository) {
+  const auto has_artifacts = [](const TaskSpec& task) { return !task.options->artifacts.empty(); };
+  return std::ranges::none_of(state.plan->tasks, has_artifacts) &&
+         TGRUN_TRY(repository.tree_of(state.branch.tip())) ==
+             TGRUN_TRY(repository.tree_of(state.branch.base.commit));
+}
+
 }  // namespace
 
 Result<RunRepository> RunRepository::of(const ChosenRun& run) {
@@ -92,7 +100,8 @@ Result<std::string> describe_whereabouts(const ChosenRun& run) {
       TGRUN_TRY(opened.repository.user().run({"for-each-ref", "--format=  %(refname)", refs.displaced("")}));
   if (!displaced.empty())
     text += "Commits that the run did not make were taken off its branch, and are kept as:\n" + displaced;
-  if (run.state.branch.landings.empty()) return text;
+  if (run.state.branch.landings.empty() || TGRUN_TRY(has_nothing_to_take(run.state, opened.repository)))
+    return text;
   if (TGRUN_TRY(opened.repository.resolve(refs.branch())) != run.state.branch.tip()) {
     return text + fmt::format(
                       "The branch {} is checked out, so it was not moved. To catch up there: git merge "

@@ -59,12 +59,10 @@ class DoCommand final : public Command {
   [[nodiscard]] Result<Plan> single_task() const {
     LoadOptions options = TGRUN_TRY(planning_.user().load_options(std::filesystem::current_path()));
     const auto tools = std::exchange(options.bounds, std::nullopt)->tools;
-    // A check of the user's is there to be made green, which takes more than reading.
-    const bool is_research = planning_.gate().empty() && is_question(planning_.goal());
+    const bool is_research = is_question(planning_.goal());
     const std::string text = json_object([&](JsonWriter& json) {
       json.field("name", headline(planning_.goal(), 60));
       json.field("goal", planning_.goal());
-      if (is_research) json.field("isolation", Isolation::shared);
       json.key("tasks").array([&] {
         json.object([&] {
           json.field("id", "goal");

@@ -62,8 +62,7 @@ Result<std::string> diff_warnings(const Path& patch) {
     }
     return warnings.size() < max_bytes;
   }));
-  return file.empty() ? "The diff is empty: no file changed, apart from any that git ignores."
-                      : repair_utf8(warnings);
+  return repair_utf8(warnings);
 }
 
 }  // namespace tgrun

@@ -38,10 +38,9 @@ std::string lore(const Briefing& briefing) {
 
 std::string describe_neighbour(const TaskSpec& task, TaskStatus status) {
   constexpr std::size_t max_bytes = 120;
-  const std::string_view when = status == TaskStatus::done ? "done" : "to come";
   // A command is not shown, since it may spell out a key.
   const std::string_view work = task.prompt.empty() ? std::string_view("a command") : trim(task.prompt);
-  return fmt::format("{} ({}): {}\n", task.id, is_active(status) ? "under way" : when,
+  return fmt::format("{}{}: {}\n", task.id, is_active(status) ? " (under way)" : "",
                      headline(task.options->title.empty() ? work : task.options->title, max_bytes));
 }
 

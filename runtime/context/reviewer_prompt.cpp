@@ -32,10 +32,9 @@ std::string research_to_judge(const Briefing& briefing) {
 
 std::string changes_to_judge(const StepOrder& order, const Briefing& briefing) {
   if (trim(briefing.diff).empty()) {
-    return section(
-        "Changes since the task began",
-        "No file was changed, apart from any that git ignores. That is right only if the task needs no "
-        "change, as with a question; then judge the report.\n");
+    return section("Changes since the task began",
+                   "The diff is empty: no file changed, apart from any that git ignores. That is right only "
+                   "if the task needs no change; then judge the report.\n");
   }
   const std::string_view caveat =
       order.plan->uses_worktrees() ? "" : "Tasks that ran at the same time may account for some.\n\n";

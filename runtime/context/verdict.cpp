@@ -72,7 +72,7 @@ bool hedges(std::string_view rest) {
   const std::string_view evidence = evidence_in(rest);
   std::string_view other = trim_start(evidence, "/| ");
   if (consume_word(other, "or")) other = from_first_word(other);
-  const bool offers_a_choice = other != evidence && starts_with_any(other, {"fail"});
+  const bool offers_a_choice = other != evidence && (other.starts_with("FAIL") || to_lower(other) == "fail");
   const bool runs_on = evidence == trim(rest, " \t*_`") &&
                        starts_with_any(evidence, {"or", "is", "would", "cannot", "if", "only", "unless"});
   const bool is_placeholder = evidence.starts_with('<') && evidence.find('>') + 1 == evidence.size();

@@ -94,8 +94,11 @@ History history_of(const RunState& state, TaskIndex task) {
 std::string feedback_of(const History& history) {
   std::string text = history.failure;
   if (!history.conflicts.empty()) text += '\n' + history.conflicts;
-  for (const Decision& decision : history.decisions)
-    text += fmt::format("\n{}\n", describe_decision(decision));
+  for (const Decision& decision : history.decisions) {
+    const bool is_the_failure =
+        decision.kind == Decision::Kind::rejection && history.failure.ends_with(decision.text + '\n');
+    if (!is_the_failure) text += fmt::format("\n{}\n", describe_decision(decision));
+  }
   return text;
 }
 

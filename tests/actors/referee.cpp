@@ -31,15 +31,16 @@ void Referee::logged(const Event& event) {
     task.done = task.has_landed = task.moved_tip = task.failed_landing_gate = false;
   if (event.as<AttemptFailed>() != nullptr) task.failed_landing_gate |= task.was_red_at_landing;
   if (event.as<AttemptStarted>() != nullptr) task.executor_logged = task.has_consent = false;
-  if (const auto* wait = event.as<TaskWaiting>()) provider_busy_until_ = wait->until;
+  if (const auto* wait = event.as<TaskWaiting>()) provider_busy_until_[wait->worker] = wait->until;
   if (const auto* step = event.as<StepStarted>()) {
     task.start_seq = event.seq;
     expect(!task.is_put_aside, event.task + " goes on against its owner's word");
     expect(!is_paused_ || step->role == Role::land, event.task + " starts a step in a pause");
     expect(!is_landing(step->role) || task.has_consent || !task.spec->approve,
            event.task + " lands without approval");
-    expect(step->worker.empty() || event.ts >= provider_busy_until_,
+    expect(step->worker.empty() || event.ts >= provider_busy_until_[step->worker],
            event.task + " does not wait for the provider");
+    expect(!task.has_question, event.task + " goes on without an answer");
     task.was_red_at_landing = false;
     if (step->role == Role::checkpoint && !task.failed_landing_gate) task.landings_before = landed_.size();
     if (step->role == Role::land) task.candidate = step->commit;
@@ -75,11 +76,15 @@ void Referee::logged_steering(const Event& event) {
   const std::string_view type = event.type();
   if (type == "pause_lifted" || type == "tasks_added" || type == "task_cancelled" ||
       type == "attempt_approved" || type == "attempt_rejected" || type == "note_added" ||
-      (type == "task_skipped" && event.as<TaskSkipped>()->by.empty())) {
+      type == "question_answered" || (type == "task_skipped" && event.as<TaskSkipped>()->by.empty())) {
     unanswered_.push_back(event.seq);
   }
   if (event.task.empty()) return;
   Task& task = tasks_.at(event.task);
+  task.has_question |= type == "question_asked";
+  if (type == "question_answered" || type == "task_reopened" || type == "work_discarded" ||
+      type == "task_cancelled" || type == "task_skipped")
+    task.has_question = false;
   task.has_consent |= type == "attempt_approved";
   task.is_skipped |= type == "task_skipped";
   task.is_put_aside |= type == "task_cancelled" || task.is_skipped;
@@ -99,6 +104,18 @@ std::string Referee::task_that_asks() const {
   return found == tasks_.end() ? "" : found->first;
 }
 
+std::string Referee::task_with_a_question() const {
+  const auto found =
+      std::ranges::find_if(tasks_, [](const auto& entry) { return entry.second.has_question; });
+  return found == tasks_.end() ? "" : found->first;
+}
+
+bool Referee::needs_an_answer(const Task& task) const {
+  return task.has_question || std::ranges::any_of(task.spec->deps, [&](const std::string& id) {
+           return needs_an_answer(tasks_.at(id));
+         });
+}
+
 void Referee::logged_end(const RunEnded& end) {
   expect(running_.empty(), "the run ends while a process lives");
   is_paused_ &= end.status != RunStatus::done;
@@ -106,14 +123,16 @@ void Referee::logged_end(const RunEnded& end) {
   for (const auto& [id, task] : tasks_) {
     expect(end.status != RunStatus::done || task.done || task.is_skipped,
            "the run is done, but " + id + " is not");
-    expect(end.status != RunStatus::failed || task.ended, "the run gave up while " + id + " could run");
+    const bool gives_up = end.status == RunStatus::failed || end.status == RunStatus::waiting;
+    expect(!gives_up || task.ended || needs_an_answer(task), "the run gave up while " + id + " could run");
   }
+  expect(end.status != RunStatus::waiting || !task_with_a_question().empty(), "the run waits for nothing");
 }
 
 void Referee::launched(const Launch& launch) {
   Task& task = tasks_.at(launch.task);
   const std::string& id = launch.task;
-  const bool is_paid = launch.command == "agent";
+  const bool is_paid = launch.is_paid();
   expect(task.start_seq != 0, id + " starts a step that is not logged");
   expect(!is_paid || task.start_seq <= synced_, id + " pays a worker before its start is synced");
   task.start_seq = 0;
@@ -129,15 +148,18 @@ void Referee::launched(const Launch& launch) {
   }
   running_[id] = launch;
   expect(running_.size() <= max_workers_, "too many tasks run");
-  const auto paid =
-      std::ranges::count_if(running_, [](const auto& entry) { return entry.second.command == "agent"; });
-  expect(!is_paid || std::cmp_less_equal(paid, plan_->workers.front().max_parallel.value_or(max_workers_)),
+  const auto paid = std::ranges::count_if(
+      running_, [&](const auto& entry) { return entry.second.command == launch.command; });
+  expect(!is_paid || std::cmp_less_equal(
+                         paid, plan_->find_worker(launch.command)->max_parallel.value_or(max_workers_)),
          "a worker has too many tasks");
 
   if (launch.role == Role::executor) {
     expect(!task.executor_logged, id + " repeats an executor whose end is logged");
     task.worked = task.approved = false;
     task.green_checks.clear();
+  } else if (launch.role == Role::gate) {
+    expect(task.worked, id + " gates work that its executor did not hand in");
   } else if (launch.role == Role::reviewer) {
     expect(task.worked && task.green_checks.size() == task.spec->options->validation.size(),
            id + " spends a reviewer on red work");

@@ -20,6 +20,8 @@ class Referee {
     std::string command;
     std::string owner;  ///< At landing, the task whose check it is.
     std::string commit;
+
+    [[nodiscard]] bool is_paid() const { return command == "agent" || command == "spare"; }
   };
 
   Referee(std::shared_ptr<const Plan> plan, std::size_t max_workers);
@@ -40,6 +42,7 @@ class Referee {
 
   [[nodiscard]] bool is_paused() const { return is_paused_; }
   [[nodiscard]] std::string task_that_asks() const;
+  [[nodiscard]] std::string task_with_a_question() const;
 
   void expect(bool holds, const std::string& otherwise);
   [[nodiscard]] const std::vector<std::string>& violations() const { return violations_; }
@@ -53,6 +56,7 @@ class Referee {
     bool executor_logged = false;
     bool has_begun = false;
     bool asks = false;
+    bool has_question = false;
     bool has_consent = false;
     bool is_put_aside = false;  ///< Cancelled or skipped.
     bool is_skipped = false;
@@ -71,6 +75,7 @@ class Referee {
     bool moved_tip = false;
   };
 
+  [[nodiscard]] bool needs_an_answer(const Task& task) const;
   void logged_end(const RunEnded& end);
   void logged_steering(const Event& event);
 
@@ -78,7 +83,7 @@ class Referee {
   std::vector<std::shared_ptr<const Plan>> additions_;
   bool is_paused_ = false;
   std::deque<std::uint64_t> unanswered_;
-  Timestamp provider_busy_until_;
+  std::map<std::string, Timestamp> provider_busy_until_;
   std::size_t max_workers_;
   std::map<std::string, Task> tasks_;
   std::map<std::string, Launch> running_;

@@ -55,6 +55,11 @@ TEST_P(Seeds, EveryPromiseHolds) {
                            "took approve",
                            "took reject",
                            "refused approve",
+                           "question_asked",
+                           "took answer",
+                           "refused answer",
+                           "ended waiting",
+                           "fallback",
                            "work_discarded"}) {
     EXPECT_GT(tally[what], 0) << what;
   }

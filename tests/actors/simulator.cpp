@@ -86,6 +86,7 @@ class Simulator::Machine final : public Launcher {
     Referee::Launch launch = world_->roles_.at(static_cast<std::uint32_t>(std::stoul(slot)));
     launch.slot = slot;
     launch.command = spec.argv.back();
+    if (launch.command == "spare") ++world_->tally_["fallback"];
     launch.owner = variable(spec, "TGRUN_TASK");
     world_->referee_.launched(launch);
     world_->processes_.push_back({spec, launch, stop, std::move(done)});
@@ -156,6 +157,11 @@ std::shared_ptr<const Plan> Simulator::random_plan() {
   plan->staffing.workers = {"agent"};
   plan->workers = {
       {.name = "agent", .run = "agent", .max_parallel = static_cast<std::uint32_t>(1 + below(4))}};
+  if (one_in(2)) {
+    plan->workers.front().fallback = "spare";
+    plan->workers.push_back(
+        {.name = "spare", .run = "spare", .max_parallel = 1, .fallback = one_in(2) ? "agent" : ""});
+  }
   for (std::size_t count = 1 + below(12), i = 0; i < count; ++i) {
     TaskSpec task{.id = fmt::format("t{}", i),
                   .max_attempts = static_cast<std::uint32_t>(1 + below(3)),
@@ -198,10 +204,12 @@ Services Simulator::services() {
 
 void Simulator::run() {
   constexpr int max_engines = 100;
+  std::optional<TaskAnswer> answer;
   for (int engines = 0; engines < max_engines; ++engines) {
     Engine engine({.store = Store(store_.root()), .max_workers = workers_}, services());
-    const auto run = engine.start(
-        {.plan = plan_, .resume = log_.empty() ? std::nullopt : std::optional<RunId>("simulated")});
+    const auto run = engine.start({.plan = plan_,
+                                   .resume = log_.empty() ? std::nullopt : std::optional<RunId>("simulated"),
+                                   .answer = std::exchange(answer, std::nullopt)});
     if (run) play_out(*run);
     const RunOutcome outcome = run ? run->wait() : std::unexpected(run.error());
     if (doom_) {
@@ -209,6 +217,11 @@ void Simulator::run() {
       continue;
     }
     if (outcome) check_replay(*outcome);
+    if (outcome && outcome->status() == RunStatus::waiting) {
+      ++tally_["ended waiting"];
+      answer = {referee_.task_with_a_question(), "that one"};
+      continue;
+    }
     if (outcome && outcome->status() != RunStatus::cancelled) return;
     const std::string cause = outcome ? "cancelled" : outcome.error().message;
     referee_.expect(cause == "cancelled" || cause == "the disk is full" || cause.ends_with("crashed"), cause);
@@ -322,7 +335,7 @@ void Simulator::end_a_process() {
     result.end = ProcessResult::End::stopped;
   } else if (one_in(25)) {
     result = {.end = ProcessResult::End::mishap, .cause = "no more processes"};
-  } else if (process.launch.command == "agent" && one_in(10)) {
+  } else if (process.launch.is_paid() && one_in(10)) {
     result.exit = {.code = 75};
   } else if (one_in(8)) {
     result.exit = one_in(2) ? Exit{.code = 1} : Exit{.timed_out = true};
@@ -333,6 +346,11 @@ void Simulator::end_a_process() {
     const char* otherwise = one_in(2) ? "VERDICT: FAIL — it does not pass" : "Hard to say.";
     output = approves ? "VERDICT: PASS — seen" : otherwise;
     is_good &= approves;
+  } else if (process.launch.is_paid() && one_in(8)) {
+    output = "BLOCKED: which one?";
+    is_good = false;
+  }
+  if (!output.empty()) {
     must(write_file(process.spec.output_file, output));
     result.output_bytes = output.size();
   }
@@ -342,7 +360,7 @@ void Simulator::end_a_process() {
 
 void Simulator::steer_at_random(const Run& run) {
   using enum Steering::Verb;
-  constexpr std::array verbs{cancel, pause, resume, retry, retry, skip, add, approve, reject};
+  constexpr std::array verbs{cancel, pause, resume, retry, retry, skip, add, approve, reject, answer};
   Steering steering{verbs.at(below(verbs.size())), fmt::format("t{}", below(plan_->tasks.size() + added_)),
                     "why"};
   if (steering.verb == add) {
@@ -352,6 +370,8 @@ void Simulator::steer_at_random(const Run& run) {
                         .is_added = true};
     steering.addition = std::make_shared<Plan>(Plan{.tasks = {task}});
   }
+  if (const std::string task = referee_.task_with_a_question(); steering.verb == answer && !task.empty())
+    steering.task = task;
   if (steering.verb == add || steering.verb == pause || steering.verb == resume) steering.task.clear();
   steer(run, std::move(steering));
 }

@@ -20,7 +20,7 @@ class Containment(Project):
         self.plan(plan or [{"id": "t", "run": FAMILY + "sleep 600"}])
         engine = self.start("plan.yaml")
         self.wait_for_file("started")
-        self.assertGreater(len(self.own_processes()), 5)
+        wait_for(lambda: len(self.own_processes()) > 5, "the whole family")
         return engine
 
     def test_ctrl_c_is_graceful_and_leaves_nothing(self):

@@ -7,7 +7,7 @@ from support.mcp import Client
 from support.project import PASS, Project, held, staffed, wait_for
 
 TOOLS = ("plan create_task update_task list_tasks get_execution_order visualize_dependencies run status show retry "
-         "cancel list dash prune final_answer assess").split()
+         "answer cancel list dash prune final_answer assess").split()
 MADE = [{"run": "cat made"}]
 
 

@@ -118,13 +118,14 @@ class Do(Planned):
             terminal.wait_for(end)
             self.assertEqual(self.statuses(), statuses)
 
-    def test_a_signal_ends_the_planning(self):
+    def test_a_signal_ends_the_planning_and_a_resume_goes_on_to_the_work(self):
         self.staff(run=f"echo started >&2; cd /tmp; {held('never')}")
         engine = self.start("do", GOAL, "--yes")
         self.wait_for_status(plan="running")
         engine.terminate()
         self.assertEqual(engine.wait(), 143)
-        self.assertIn("the goal again", self.tgrun("resume", expect=2).stderr)
+        self.staff({"tasks": TASKS})
+        self.assertEqual(self.tgrun("resume").stdout, "b\n")
 
     def test_the_users_gate_comes_after_all_the_work(self):
         self.staff({"tasks": TASKS})
@@ -158,11 +159,11 @@ class Research(Project):
             return Call(f"tgrun__{tool}", arguments) if tool else Say("Planned.")
         if request.is_review:
             return Say("VERDICT: PASS — the searches bear it out")
-        if "Weigh" in request.text:
+        if "\nWeigh" in request.text:
             return Say("Use Go." if "Weigh It has ownership against It has goroutines" in request.text else "No idea.")
         if request.tool_results:
             return Say(f"It has {request.tool_results[0].split()[-1]}")
-        return Call("websearch__search", {"what": "Rust" if "Search Rust" in request.text else "Go"})
+        return Call("websearch__search", {"what": "Rust" if "\nSearch Rust" in request.text else "Go"})
 
     def test_two_searches_run_side_by_side_and_their_comparison_is_the_answer(self):
         engine = self.enterContext(ThreadingHTTPServer(("127.0.0.1", 0), SearchEngine))

@@ -41,5 +41,20 @@ TEST(Assessment, AGraphIsAdvisedFromSix) {
   EXPECT_TRUE(Assessment::of("add fix move merge, then split").advises_graph());
 }
 
+TEST(Assessment, AQuestionAsksToBeToldAndOrdersNoChange) {
+  for (const char* goal :
+       {"Why is the cache slow?", "how do I build and test this?", "Where is the TTL checked",
+        "Is src/a.py used anywhere?", "Explain how eviction works", "Can you explain the build?",
+        "The tests hang on CI. What could cause that?", "Por que o cache é lento?"}) {
+    EXPECT_TRUE(is_question(goal)) << goal;
+  }
+  for (const char* goal :
+       {"Fix the typo in the README", "Can you fix the typo?", "Could you tidy the imports?",
+        "Why is it slow? Make it faster.", "Explain the build in README.md", "Find and fix the leak",
+        "When the list is empty, return 0", "Add a ? to the prompt", "Explain the leak and fix it"}) {
+    EXPECT_FALSE(is_question(goal)) << goal;
+  }
+}
+
 }  // namespace
 }  // namespace tgrun
