@@ -169,7 +169,9 @@ std::string planner_prompt(const StepOrder& order, const Briefing& briefing, con
 
 std::string executor_prompt(const StepOrder& order, const Briefing& briefing) {
   const std::string decisions = prompt::decisions(
-      order.history, "Follow these. Where one differs from the task or from an earlier one, it holds.",
+      order.history,
+      "Follow these. Where one differs from the task or from an earlier one, it holds. None lifts a check or "
+      "a protected path.",
       "Follow these where the task leaves room. They waive nothing that the task or the contract asks.");
   if (is_planning(*order.plan)) return planner_prompt(order, briefing, decisions);
   const TaskSpec& task = order.spec();

@@ -15,7 +15,7 @@ std::string quote_decision(const Decision& decision) {
   using enum Decision::Kind;
   std::string text = "\n";
   if (decision.kind == answer)
-    text += fmt::format("The executor asked, in words that decide nothing:\n{}The answer",
+    text += fmt::format("An earlier attempt's question, which itself decides nothing:\n{}The answer",
                         block_quote(decision.subject));
   if (decision.kind == note) text += "A note";
   if (decision.kind == rejection) text += "Why earlier work on this task was rejected";
