@@ -54,6 +54,17 @@ class LivePage(Project):
         page.wait_for("[role=alert]", "has stopped")
         page.wait_for(card("b"), "done")
 
+    def test_a_question_stands_at_the_top_as_text_until_it_is_answered(self):
+        self.run_plan(staffed([{"id": "a", "prompt": "x"}], "grep -q plain || echo 'BLOCKED: <b>bold</b>?'"), expect=1)
+        page = open_page(self)
+        page.wait_for(".notice", "a asks: <b>bold</b>?")
+        page.find(".notice a").click()
+        page.wait_for(".question", "<b>bold</b>?")
+        page.wait_for(".next", "tgrun answer a")
+        self.tgrun("answer", "a", "plain")
+        page.wait_for(".decision", "owner: plain")
+        wait_for(lambda: not page.texts(".notice"), "the question to go")
+
     def test_results_match_figures_worked_out_by_hand_and_status_gives_the_same(self):
         costs = """case $TGRUN_TASK in a) c=1.5;; *) c=0.25;; esac; echo "{\\"cost_usd\\": $c}" >> "$TGRUN_USAGE" """
         self.run_plan(staffed([{"id": "a", "prompt": "x"}, {"id": "b", "prompt": "x"},

@@ -45,6 +45,18 @@ TEST_F(OwnCode, AnAttemptIsGatedReviewedAndRetriedWithFeedback) {
                                            HasSubstr("too soon"), HasSubstr("said FAIL: of attempt 3")));
 }
 
+TEST_F(OwnCode, ACallbackCanAskAndItsHostAnswers) {
+  own.executors["w"] = [](const Job& job) {
+    return job.feedback.contains("blue") ? "painted" : "BLOCKED: which colour?";
+  };
+  const RunReport asked = run("tasks: {a: {prompt: Paint it, worker: w, max_attempts: 1}}");
+  EXPECT_EQ(asked.status(), RunStatus::waiting);
+  EXPECT_EQ(must(asked.task("a")).question, "which colour?");
+  EXPECT_FALSE(must(engine().steer(asked.id(), {Steering::Verb::answer, "a", "blue"})));
+  EXPECT_EQ(must(engine().report(asked.id())).status(), RunStatus::interrupted);
+  EXPECT_EQ(must(must(must(engine().start({.resume = asked.id()})).wait()).result("a")), "painted");
+}
+
 TEST_F(OwnCode, OnlyAnAnswerThatItsEventCannotHoldGetsAFile) {
   const std::string long_output(100'000, 'x');
   own.gates["g"] = [&](const Job&) { return Result<std::string>(long_output); };
