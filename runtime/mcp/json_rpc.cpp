@@ -11,16 +11,18 @@ std::string result_message(std::string_view id, std::string_view result) {
   return fmt::format(R"({{"jsonrpc":"2.0","id":{},"result":{}}})", id, result);
 }
 
-std::string error_message(std::string_view id, int code, std::string_view message) {
+std::string error_message(std::string_view id, int code, std::string_view message, std::string_view data) {
   return fmt::format(R"({{"jsonrpc":"2.0","id":{},"error":{}}})", id.empty() ? "null" : id,
                      json_object([&](JsonWriter& json) {
                        json.field("code", code);
                        json.field("message", message);
+                       if (!data.empty()) json.key("data").raw(data);
                      }));
 }
 
 std::string outcome_message(std::string_view id, const Result<std::string>& outcome) {
   return result_message(id, json_object([&](JsonWriter& json) {
+                          json.field("resultType", "complete");
                           json.key("content").array([&] {
                             json.object([&] {
                               json.field("type", "text");

@@ -11,9 +11,44 @@
 #include "runtime/concurrency/guarded.hpp"
 #include "runtime/json/json_writer.hpp"
 #include "runtime/mcp/json_rpc.hpp"
+#include "runtime/mcp/revisions.hpp"
 #include "runtime/text/suggestion.hpp"
 
 namespace tgrun::mcp {
+namespace {
+
+void write_revisions(JsonWriter& json) {
+  json.array([&] {
+    json.value(stateless_revision);
+    for (const std::string_view revision : handshake_revisions) json.value(revision);
+  });
+}
+
+/// What a list says of itself. It is quick to ask for, so no client need keep it.
+void write_list_fields(JsonWriter& json) {
+  json.field("resultType", "complete");
+  json.field("ttlMs", 0);
+  json.field("cacheScope", "private");
+  json.key("_meta").object([&] { json.key(server_key).raw(identity); });
+}
+
+/// The error for a request that names its revision, and does not keep to one of ours; else empty.
+std::string refusal_of(std::string_view id, JsonValue meta) {
+  if (!is_there(meta[revision_key])) return {};
+  const std::string_view asked = json_text(meta[revision_key]);
+  if (std::ranges::count(handshake_revisions, asked) > 0) return {};
+  if (asked != stateless_revision) {
+    return error_message(id, unsupported_revision, "Unsupported protocol version",
+                         json_object([&](JsonWriter& json) {
+                           write_revisions(json.key("supported"));
+                           json.field("requested", asked);
+                         }));
+  }
+  if (meta[capabilities_key].is_object()) return {};
+  return error_message(id, invalid_parameters, fmt::format("\"_meta\" lacks \"{}\"", capabilities_key));
+}
+
+}  // namespace
 
 void Server::hear(std::string_view line) {
   const JsonValue message = parser_.parse(line);
@@ -39,7 +74,11 @@ bool Server::is_busy() const {
 }
 
 void Server::answer(const std::string& id, std::string_view method, JsonValue parameters) {
-  if (method == "initialize") {
+  if (const std::string refusal = refusal_of(id, parameters["_meta"]); !refusal.empty()) {
+    send_(refusal);
+  } else if (method == "server/discover") {
+    send_(result_message(id, discovery()));
+  } else if (method == "initialize") {
     send_(result_message(id, greeting(json_text(parameters["protocolVersion"]))));
   } else if (method == "ping") {
     send_(result_message(id, "{}"));
@@ -53,18 +92,27 @@ void Server::answer(const std::string& id, std::string_view method, JsonValue pa
 }
 
 std::string Server::greeting(std::string_view asked) const {
-  constexpr auto revisions =
-      std::to_array<std::string_view>({"2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"});
   return json_object([&](JsonWriter& json) {
-    json.field("protocolVersion", std::ranges::count(revisions, asked) > 0 ? asked : revisions.front());
+    json.field("protocolVersion",
+               std::ranges::count(handshake_revisions, asked) > 0 ? asked : handshake_revisions.front());
     json.key("capabilities").raw(R"({"tools":{}})");
-    json.key("serverInfo").raw(R"({"name":"tgrun","version":")" TGRUN_VERSION R"("})");
+    json.key("serverInfo").raw(identity);
+    if (!instructions_.empty()) json.field("instructions", instructions_);
+  });
+}
+
+std::string Server::discovery() const {
+  return json_object([&](JsonWriter& json) {
+    write_list_fields(json);
+    write_revisions(json.key("supportedVersions"));
+    json.key("capabilities").raw(R"({"tools":{}})");
     if (!instructions_.empty()) json.field("instructions", instructions_);
   });
 }
 
 std::string Server::catalogue() const {
   return json_object([&](JsonWriter& json) {
+    write_list_fields(json);
     json.key("tools").objects(tools_, [&](const Tool& tool) {
       json.field("name", tool.name);
       json.field("description", tool.description);
@@ -98,7 +146,7 @@ void Server::call(const std::string& id, JsonValue parameters) {
         const auto outcome = guarded([&] {
           return sequel(
               [&](std::string_view text) {
-                if (!token.empty()) send_(progress_message(token, ++count, text));
+                if (!token.empty() && !stop.stop_requested()) send_(progress_message(token, ++count, text));
               },
               stop);
         });

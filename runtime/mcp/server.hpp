@@ -10,8 +10,8 @@
 
 namespace tgrun::mcp {
 
-/// An MCP server that offers tools, over any transport. Its end stops the calls under way, and waits for
-/// them.
+/// An MCP server that offers tools, over any transport, to clients with a handshake and without. Its end
+/// stops the calls under way, and waits for them.
 class Server {
  public:
   /// `send` takes one message, from any thread.
@@ -31,6 +31,7 @@ class Server {
   void answer(const std::string& id, std::string_view method, JsonValue parameters);
   void call(const std::string& id, JsonValue parameters);
   [[nodiscard]] std::string greeting(std::string_view asked) const;
+  [[nodiscard]] std::string discovery() const;
   [[nodiscard]] std::string catalogue() const;
 
   std::string instructions_;

@@ -31,7 +31,23 @@ class Protocol(Served):
         self.assertEqual(client.greeting["protocolVersion"], "2025-06-18")
         self.assertEqual([tool["name"] for tool in client.request("tools/list")["result"]["tools"]], TOOLS)
         self.assertIn("no tool", client.request("tools/call", name="approve")["error"]["message"])
-        self.assertEqual(client.request("server/discover")["error"]["code"], -32601)
+        self.assertEqual(client.request("resources/list")["error"]["code"], -32601)
+
+    def test_a_client_needs_no_handshake(self):
+        def answer(method, revision="2026-07-28", keys=("protocolVersion", "clientCapabilities"), **params):
+            meta = {f"io.modelcontextprotocol/{key}": value for key, value in zip(keys, [revision, {}])}
+            line = json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": {**params, "_meta": meta}})
+            return json.loads(self.tgrun("mcp", input=line).stdout)
+
+        found, listed = (answer(method)["result"] for method in ["server/discover", "tools/list"])
+        self.assertEqual((found["supportedVersions"][0], found["capabilities"]), ("2026-07-28", {"tools": {}}))
+        for result in [found, listed]:
+            self.assertEqual([result[key] for key in ["resultType", "ttlMs", "cacheScope"]], ["complete", 0, "private"])
+        self.assertEqual(answer("tools/call", name="plan", arguments={"intent": "x"})["result"]["resultType"],
+                         "complete")
+        refusal = answer("tools/list", "2099-01-01")["error"]
+        self.assertEqual((refusal["code"], refusal["data"]["supported"]), (-32022, found["supportedVersions"]))
+        self.assertEqual(answer("tools/list", keys=["protocolVersion"])["error"]["code"], -32602)
 
     def test_calls_from_a_file_are_answered_in_order_though_the_input_ends(self):
         calls = [("plan", {"intent": "x"}), ("create_task", {"run": "echo hello"}), ("run", {})]
