@@ -121,6 +121,7 @@ class Endings(BuiltIn):
 
     def test_an_empty_question_goes_back(self):
         self.assertNotIn("question", self.last_line(replies(Call("ask", {"question": "None"}))))
+        self.assertIn("If you have none, go on", self.server.requests[1].text)
 
     def test_by_itself_it_prints_them_as_lines(self):
         self.assertEqual(self.alone(replies(Call("ask", {"question": "Why?"})), expect=1).stdout, "BLOCKED: Why?\n")
