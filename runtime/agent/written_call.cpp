@@ -14,10 +14,12 @@ constexpr auto call_marks = std::to_array<std::string_view>(
     {"<tool_call>", "</tool_call>", "<tool_calls>", "<function=", "<function_call", "<invoke name=",
      "[TOOL_CALLS]", "<|python_tag|>", "<|tool_call", "<｜tool▁call", "<｜DSML｜", "to=functions."});
 
-/// A report may speak of calls, and then has them in backticks.
+/// A report may speak of calls, and then has them in backticks. A line that is all code is kept.
 std::string without_code_spans(std::string_view line) {
   std::string rest;
-  if (trim(line).starts_with("```")) line = trim_start(line, "` \t");
+  if (const std::string_view inner = trim(line, "` \t\r");
+      !inner.contains('`') && trim(line).starts_with('`'))
+    return std::string(inner);
   while (!line.empty()) {
     rest += take_until(line, '`');
     take_until(line, '`');

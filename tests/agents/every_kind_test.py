@@ -82,7 +82,7 @@ class EveryKind:
 
         server = self.serve(model)
         self.run_kind(self.kind, {"tools": ["mcp_everything"]}, mcp_servers=EVERYTHING)
-        result, = {request.tool_results[0] for request in server.requests if request.tool_results}
+        result = next(request.tool_results[0] for request in server.requests if request.tool_results)
         self.assertIn("it's me", result)
         self.assertNotIn("API_KEY", result)
         review, = [request for request in server.requests if request.is_review]

@@ -15,7 +15,7 @@ class SentBack(BuiltIn):
         call = '{"name": "write", "arguments": {"path": "a", "content": "b\nc"}}'
         for text in [call, f"<tool_call>\n{call[:30]}", f"I will do this:\n```json\n{call}\n```\nDone.",
                      '{"arguments": {},\n "name": "tree"}', "<function=write>\n<parameter=path>a", "[TOOL_CALLS]read",
-                     'write(path="a", content="b")', 'patch({"path": "a"})']:
+                     'write(path="a", content="b")', 'patch({"path": "a"})', '`read({"path": "a"})`']:
             with self.subTest(text):
                 self.assertEqual(self.alone(replies(Say(text)), "--tools=read,write").stdout, "Done.\n")
                 self.assertIn("arrived as plain text", self.server.requests[1].text)
