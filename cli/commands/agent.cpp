@@ -85,6 +85,7 @@ class AgentCommand final : public Command {
         {"--mcp", &servers_, "An MCP server to use; may be repeated", "NAME=COMMAND"},
         {"--mcp-tool", &server_tools_, "Offer only the tools so named of a server", "NAME=TOOL"},
         {"--memory", &job_.memory, "Offer recall, on this memory", "FILE"},
+        {"--except-run", &job_.own_run, "Recall nothing of this run", "ID"},
         {"--reports", &job_.reports, "Let expand read the reports in this folder", "DIR"},
         {"--deny", &job_.policy.deny, "Refuse commands that start with these words too", "WORDS"},
         {"--allow", &job_.policy.allow, "Let commands that start with these words through", "WORDS"},

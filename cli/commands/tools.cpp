@@ -19,6 +19,7 @@ class ToolsCommand final : public Command {
   Arguments arguments() override {
     return Arguments{{.names = "KIND", .target = &kind_, .help = "lookup, draft or relay", .required = true},
                      {"--memory", &memory_, "lookup: offer recall, on this memory", "FILE"},
+                     {"--except-run", &own_run_, "lookup: recall nothing of this run", "ID"},
                      {"--reports", &reports_, "lookup: offer expand, on the reports in this folder", "DIR"},
                      {"--draft", &draft_, "draft: where the planner's draft is kept", "FILE"},
                      {"--name", &relay_.server, "relay: the server's name", "NAME"},
@@ -44,7 +45,7 @@ class ToolsCommand final : public Command {
     constexpr std::size_t max_part_bytes = 16'000;
     if (kind_ != "lookup") return bad_input("tools takes lookup, draft with --draft, or relay with --script");
     std::vector<mcp::Tool> tools;
-    if (!memory_.empty()) tools.push_back(served(agent::recall_tool(memory_)));
+    if (!memory_.empty()) tools.push_back(served(agent::recall_tool(memory_, own_run_)));
     if (!reports_.empty()) tools.push_back(served(agent::expand_tool(reports_, max_part_bytes)));
     return tools;
   }
@@ -62,6 +63,7 @@ class ToolsCommand final : public Command {
 
   std::string kind_;
   std::string memory_;
+  std::string own_run_;
   std::string reports_;
   std::string draft_;
   serving::Relay relay_;

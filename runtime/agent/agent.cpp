@@ -167,7 +167,7 @@ End work_on(const Job& job, const Listener& listener) {
   KnownFiles known(job.session / "known-files");
   auto tools = workspace_tools(job.reach, job.can, job.policy, known);
   tools.push_back(job.is_review ? verdict_tool() : ask_tool());
-  if (!job.memory.empty()) tools.push_back(recall_tool(job.memory));
+  if (!job.memory.empty()) tools.push_back(recall_tool(job.memory, job.own_run));
   for (const McpCommand& server : job.servers) {
     auto offered = McpClient::tools_of(server);
     if (!offered)

@@ -23,6 +23,7 @@ struct Job {
   CommandPolicy policy;
   std::vector<McpCommand> servers;
   std::string memory;   ///< The file for `recall`.
+  std::string own_run;  ///< Of which it recalls nothing.
   std::string reports;  ///< The folder for `expand`.
   Path session;         ///< A folder for the conversation. One that is there already goes on.
   std::uint32_t max_turns = default_max_turns;

@@ -69,12 +69,17 @@ Result<std::string> read(const Reach& reach, KnownFiles* known, JsonValue argume
   for (auto count = json_count(arguments["lines"]); count > 0 && !rest.empty(); --count)
     take_until(rest, '\n');
   if (rest.size() < shown.size()) shown.remove_suffix(rest.size());
+  // A model that guesses a line has not seen the file, and would only guess again.
+  std::string remark;
+  if (shown.empty() && !content.empty()) {
+    remark =
+        fmt::format("[The file ends at line {}. Here it is from its start.]\n", split(content, '\n').size());
+    shown = content;
+  }
   if (shown.size() == content.size()) known->add_after_turn(file.lexically_relative(reach.root));
   if (content.contains('\0'))
     return bad_input(fmt::format("it is a binary file of {} bytes", content.size()));
-  if (shown.empty() && !content.empty())
-    return bad_input(fmt::format("the file ends at line {}", split(content, '\n').size()));
-  return std::string(shown);
+  return remark.append(shown);
 }
 
 Result<std::string> write(const Reach& reach, KnownFiles* known, JsonValue arguments) {
@@ -154,9 +159,12 @@ Result<std::string> patch(const Reach& reach, JsonValue arguments) {
 }  // namespace
 
 Tool read_tool(const Reach& reach, KnownFiles& known) {
-  return {spec_of("read", "Read a text file, or some of its lines. Lines count from 1.",
-                  "path:string from_line:integer? lines:integer?"),
-          std::bind_front(read, reach, &known)};
+  return {
+      spec_of(
+          "read",
+          "Read a text file. Give only its path, unless you know which lines you need; those count from 1.",
+          "path:string from_line:integer? lines:integer?"),
+      std::bind_front(read, reach, &known)};
 }
 
 Tool write_tool(const Reach& reach, KnownFiles& known) {

@@ -7,16 +7,16 @@
 
 namespace tgrun::agent {
 
-Tool recall_tool(const Path& memory) {
+Tool recall_tool(const Path& memory, const std::string& own_run) {
   return {
       {"recall", "Search what earlier runs in this project did, which checks held, and why tasks failed.",
        R"({"type":"object","properties":{"query":{"type":"string","description":"A few words"}},"required":["query"]})"},
-      [memory](JsonValue arguments) -> Result<std::string> {
+      [memory, own_run](JsonValue arguments) -> Result<std::string> {
         constexpr std::size_t max_entries = 5;
         const std::string query = TGRUN_TRY(text_argument(arguments, "query"));
         std::string text;
         for (const MemoryEntry& entry :
-             TGRUN_TRY(TGRUN_TRY(Memory::open_to_read(memory)).search(query, max_entries)))
+             TGRUN_TRY(TGRUN_TRY(Memory::open_to_read(memory, own_run)).search(query, max_entries)))
           text += fmt::format("[{} {}] {}\n\n", name_of(entry.kind), entry.id, entry.text);
         return text.empty() ? "Nothing is remembered of that." : text;
       }};

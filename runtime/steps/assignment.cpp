@@ -88,7 +88,8 @@ Result<> offer_lookups(const StepOrder& order, const StepSetting& setting, const
   const Path memory = setting.lore ? setting.lore->memory_file() : Path();
   if (path_exists(memory) && assignment.sandbox != nullptr)
     assignment.sandbox->allow_reading(memory.parent_path());
-  if (!memory.empty()) assignment.lookups.push_back("--memory=" + memory.native());
+  if (!memory.empty())
+    assignment.lookups = {"--memory=" + memory.native(), "--except-run=" + setting.folder.id()};
   if (!order.spec().deps.empty()) assignment.lookups.push_back("--reports=" + setting.folder.outputs());
 
   // The built-in agent has both tools in itself. A library may have been built without the program.

@@ -2,13 +2,15 @@
 
 import json
 
+from support.built_in import BuiltIn, script
+from support.model_apis import Call
 from support.project import PASS
-from support.repository import Repository, await_note, job
+from support.repository import await_note, job
 
 KEEP = 'cat > "$NOTES/$TGRUN_TASK-$TGRUN_ATTEMPT"; '
 
 
-class Prompts(Repository):
+class Prompts(BuiltIn):
     def test_an_executor_knows_the_goal_its_neighbours_and_where_it_is_checked(self):
         tasks = [job("a", KEEP + 'touch "$NOTES/told"', "true", deps="first"), job("first", "true"),
                  job("b", await_note("told"), title="Mend the lexer", priority=9),
@@ -27,13 +29,13 @@ class Prompts(Repository):
         self.assertNotIn("the whole task", self.note("a-1"))
 
     def test_changes_are_said_to_be_in_place_only_when_they_are(self):
-        script = KEEP + f"test -e x && echo found; touch x; test $TGRUN_ATTEMPT = 2 || {await_note('never')}"
-        self.plan(self.jobs([job("a", script)]))
+        work = KEEP + f"test -e x && echo found; touch x; test $TGRUN_ATTEMPT = 2 || {await_note('never')}"
+        self.plan(self.jobs([job("a", work)]))
         engine = self.start("plan.yaml")
         self.wait_for_file("../notes/a-1")
         self.tgrun("cancel", "a")
         engine.wait()
-        self.plan(self.jobs([job("a", script, prompt="Do it otherwise.")]))
+        self.plan(self.jobs([job("a", work, prompt="Do it otherwise.")]))
         self.tgrun("retry", "a", "--note", "Be brief")
         self.assertEqual(self.tgrun("result", "a").stdout, "")
         self.assertIn("you start afresh", self.note("a-2"))
@@ -49,6 +51,13 @@ class Prompts(Repository):
         self.assertNotIn("From earlier runs", self.note("a-2"))
         self.run_jobs(tasks, "--fresh", expect=1)
         self.assertIn("From earlier runs", self.note("a-1"))
+
+    def test_the_tool_recall_does_not_find_it_either(self):
+        self.plan(self.agent_plan(script(Call("recall", {"query": "users table"})),
+                                  task={"prompt": "Migrate the users table.", "validation": {"run": "false"}}))
+        for args, is_found in [([], False), ([], False), (["--fresh"], True)]:
+            self.tgrun("plan.yaml", *args, expect=1)
+            self.assertEqual("Migrate" in self.server.requests[-1].tool_results[0], is_found)
 
     def prompt_of(self, role):
         return next(self.run_folder().glob(f"logs/*.{role}.prompt")).read_text()
