@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <condition_variable>
-#include <csignal>
 #include <future>
 #include <mutex>
 
@@ -10,6 +9,7 @@
 
 #include "runtime/io/temporary_file.hpp"
 #include "runtime/process/keeper_protocol.hpp"
+#include "runtime/process/slurm/job_limit.hpp"
 #include "runtime/text/ascii.hpp"
 #include "runtime/text/excerpt.hpp"
 
@@ -118,11 +118,10 @@ class Submitted {
   [[nodiscard]] ProcessResult explain(ProcessResult ended, const ProcessResult& srun) const {
     constexpr std::size_t max_bytes = 4000;
     const std::string said = read_excerpt(errors_.path(), max_bytes).value_or("");
-    if (said.contains("TIME LIMIT") || said.contains("oom-kill") || said.contains("oom_kill")) {
+    if (const auto exit = exit_at_job_limit(said)) {
       // It would go the same way each time.
       ended.end = End::ran;
-      ended.exit = said.contains("TIME LIMIT") ? Exit{.code = timed_out_code, .timed_out = true}
-                                               : Exit{.code = 128 + SIGKILL, .signal = SIGKILL};
+      ended.exit = *exit;
       return ended;
     }
     const auto lines = split(said, '\n');
