@@ -1,6 +1,7 @@
 #include "runtime/process/sandbox.hpp"
 
 #include <array>
+#include <atomic>
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -35,6 +36,10 @@ constexpr auto caches = std::to_array<Cache>({
     {"", ".m2", "repository/"},
     {"XDG_DATA_HOME", ".local/share", "pnpm/store/"},
 });
+
+/// A container masks parts of /proc, and the kernel then refuses to mount a new one. The probe finds that
+/// out.
+std::atomic<bool> is_proc_masked = false;
 
 Path resolved(const Path& path) {
   std::error_code error;
@@ -91,12 +96,20 @@ Result<> Sandbox::probe(Launcher& launcher, const Path& scratch_file) {
   if (!environment.has_program("bwrap", "/")) return bad_input("bubblewrap is not installed");
   const TemporaryFile output(scratch_file);
   const Sandbox sandbox(environment);
-  const ProcessResult result = launcher.run({.argv = sandbox.wrap({"/bin/true"}, "/"),
-                                             .environment = environment.entries(),
-                                             .directory = "/",
-                                             .output_file = scratch_file,
-                                             .timeout = std::chrono::minutes(1)},
-                                            {});
+  const auto try_it = [&] {
+    return launcher.run({.argv = sandbox.wrap({"/bin/true"}, "/"),
+                         .environment = environment.entries(),
+                         .directory = "/",
+                         .output_file = scratch_file,
+                         .timeout = std::chrono::minutes(1)},
+                        {});
+  };
+  ProcessResult result = try_it();
+  if (!result.exit.clean() && read_file(scratch_file, max_bytes).value_or("").contains("mount proc on")) {
+    is_proc_masked = true;
+    TGRUN_TRY(remove_tree(scratch_file));
+    result = try_it();
+  }
   if (result.end == ProcessResult::End::ran && result.exit.clean()) return {};
   return bad_input("bubblewrap does not work here: " +
                    headline(read_file(scratch_file, max_bytes).value_or(result.cause), max_bytes));
@@ -170,12 +183,18 @@ void Sandbox::hide(const Path& path) {
 }
 
 std::vector<std::string> Sandbox::wrap(const std::vector<std::string>& argv, const Path& directory) const {
-  // Without a PID namespace, /proc would lead to the engine's view of the files. Root would keep the power to
-  // remount.
+  // Root would keep the power to remount.
   std::vector<std::string> line{
       "/usr/bin/env", "bwrap", "--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL", "--ro-bind", "/", "/",
-      "--dev",        "/dev",  "--proc",        "/proc"};
-  // Root needs this one to make a sandbox inside this one, as codex does for each command.
+      "--dev",        "/dev"};
+  // The machine's /proc would lead to the engine's files and variables. Where it has to stay, the kernel
+  // keeps those from a process in another user namespace.
+  if (is_proc_masked) {
+    line.emplace_back("--unshare-user");
+  } else {
+    line.insert(line.end(), {"--proc", "/proc"});
+  }
+  // Root needs this one to make a sandbox inside this one, as a project's tests may.
   if (::geteuid() == 0) line.insert(line.end(), {"--cap-add", "CAP_SETFCAP"});
   if (offline_) line.emplace_back("--unshare-net");
 
