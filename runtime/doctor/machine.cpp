@@ -4,10 +4,10 @@
 
 #include "runtime/io/temporary_file.hpp"
 #include "runtime/process/sandbox.hpp"
-#include "runtime/steps/cli_state.hpp"
 #include "runtime/steps/preflight.hpp"
 #include "runtime/text/ascii.hpp"
 #include "runtime/workers/built_in.hpp"
+#include "runtime/workers/gemini.hpp"
 #include "runtime/workers/price_table.hpp"
 #include "runtime/workspace/git.hpp"
 
@@ -61,7 +61,26 @@ std::pair<const char*, const char*> help_for(WorkerKind kind) {
   }
 }
 
-Symptom examine_cli(const WorkerSpec& worker, const Environment& environment, Symptom::State if_missing) {
+/// Google has ended gemini's login for personal accounts. That of a company names a project.
+bool has_personal_google_login(const Environment& environment) {
+  const auto is_set = [&](const char* name) { return !environment.find(name).value_or("").empty(); };
+  if (is_set("GOOGLE_CLOUD_PROJECT") || is_set("GOOGLE_CLOUD_PROJECT_ID")) return false;
+  const Path state = state_folder_of(GeminiWorker::home, environment);
+  // Its settings outrank a key.
+  if (read_file(state / "settings.json").value_or("").contains("\"oauth-personal\"")) return true;
+  return path_exists(state / GeminiWorker::home.login) && !is_set("GEMINI_API_KEY") &&
+         !is_set("GOOGLE_API_KEY");
+}
+
+bool uses_keyring(const Path& codex_config) {
+  const std::string config = read_file(codex_config).value_or("");
+  return std::ranges::any_of(split(config, '\n'), [](std::string_view line) {
+    return trim(take_until(line, '=')) == "cli_auth_credentials_store" &&
+           (line.contains("keyring") || line.contains("auto"));
+  });
+}
+
+Symptom examine_cli(const WorkerSpec& worker, Environment environment, Symptom::State if_missing) {
   const CliHome home = *Worker::home_of(worker.kind);
   const auto [package, login] = help_for(worker.kind);
   if (!environment.has_program(name_of(worker.kind), ".")) {
@@ -70,14 +89,28 @@ Symptom examine_cli(const WorkerSpec& worker, const Environment& environment, Sy
             fmt::format("{} is not on PATH", name_of(worker.kind)),
             fmt::format("To use it: npm install -g {}", package)};
   }
+  const Path state = state_folder_of(home, environment);
+  if (worker.kind == WorkerKind::gemini) GeminiWorker::load_env_file(state, environment);
+  if (worker.kind == WorkerKind::gemini && has_personal_google_login(environment)) {
+    return {{},
+            if_missing,
+            "installed, but with a personal Google login, which Google no longer serves",
+            "Set GEMINI_API_KEY and choose it with /auth in `gemini`. With a company's account, set "
+            "GOOGLE_CLOUD_PROJECT."};
+  }
   const auto keys = split(home.keys, ' ');
   for (const std::string_view key : keys) {
     const bool is_used = !worker.is_subscription || key.contains("OAUTH");
     if (is_used && !environment.find(std::string(key)).value_or("").empty())
       return {{}, ok, fmt::format("installed, with {} set", key)};
   }
-  if (path_exists(state_folder_of(home, environment) / home.login))
-    return {{}, ok, "installed, with a login"};
+  if (path_exists(login_file_of(home, environment))) return {{}, ok, "installed, with a login"};
+  if (worker.kind == WorkerKind::codex && uses_keyring(state / "config.toml")) {
+    return {{},
+            note,
+            "installed, but it keeps its login in the keyring, which the sandbox hides",
+            "Log in with `codex -c cli_auth_credentials_store=file login`."};
+  }
   // Its own settings may name another way in.
   return {{},
           note,

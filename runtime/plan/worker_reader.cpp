@@ -48,6 +48,18 @@ void check_keys(const Field& entry, const Fields& fields, WorkerKind kind) {
   }
 }
 
+/// Refuses an effort that would never reach the model.
+void check_effort(const Field& field, const WorkerSpec& worker) {
+  if (worker.effort.empty()) return;
+  const auto levels = split("low medium high xhigh max", ' ');
+  if (worker.kind == WorkerKind::claude && std::ranges::count(levels, worker.effort) == 0)
+    field.reject(
+        fmt::format("must be one of {} for claude, which ignores any other", fmt::join(levels, ", ")));
+  if (worker.kind == WorkerKind::gemini && worker.model.starts_with("gemini-2"))
+    field.reject(fmt::format("means nothing to {}, which has no levels of thinking; use Gemini 3 or later",
+                             worker.model));
+}
+
 std::string read_url(const Field& field) {
   std::string url(trim(field.command(), " /"));
   const std::string lower = to_lower(url);
@@ -117,6 +129,7 @@ WorkerSpec read_worker(const Field& entry) {
     fields["api_key_env"].reject("must be the name of a variable that holds the key, such as MY_KEY");
   }
   if (kind) check_keys(entry, fields, *kind);
+  check_effort(fields["effort"], worker);
   return worker;
 }
 

@@ -1,65 +1,70 @@
 #include "runtime/steps/cli_state.hpp"
 
 #include "runtime/text/ascii.hpp"
+#include "runtime/workers/worker.hpp"
 
 namespace tgrun {
-namespace {
 
-Path users_home(const Environment& environment) {
-  return environment.find("HOME").value_or("/nonexistent");
-}
-
-}  // namespace
-
-Path state_folder_of(const CliHome& home, const Environment& environment) {
-  const std::string named = environment.find(home.variable).value_or("");
-  return (named.empty() ? users_home(environment) / home.usual : Path(named)) / home.inner;
-}
-
-CliState::CliState(const CliHome& home, const Environment& environment, const Path& parent)
-    : home_(home), real_(state_folder_of(home, environment)), parent_(parent), folder_(parent / home.inner) {}
-
-Result<> CliState::install(Sandbox* sandbox, Environment& environment) const {
+Result<> CliState::install(const Path& store, Sandbox* sandbox, Environment& environment) {
   TGRUN_TRY(make_private_folder(folder_));
+  copy_settings(sandbox, environment);
+  TGRUN_TRY(share_login(store, sandbox, environment));
   environment.set(home_.variable, parent_);
+  return {};
+}
+
+void CliState::copy_settings(Sandbox* sandbox, const Environment& environment) const {
+  const Path users = state_folder_of(home_, environment);
   std::vector<Path> sources;
-  for (const std::string_view name : split(home_.settings, ' ')) sources.push_back(real_ / name);
+  for (const std::string_view pattern : split(home_.settings, ' '))
+    std::ranges::move(find_paths(users, pattern), std::back_inserter(sources));
   if (!home_.beside.empty())
-    sources.insert(sources.end(), {real_ / home_.beside, users_home(environment) / home_.beside});
+    sources.insert(sources.end(), {users / home_.beside, users_home(environment) / home_.beside});
   std::error_code error;
   for (const Path& source : sources) {
-    if (is_directory(source, error)) {
-      if (sandbox != nullptr) sandbox->allow_reading(source);
+    const bool is_folder = is_directory(source, error);
+    // The settings name a script by its usual path.
+    if (sandbox != nullptr && (is_folder || source.extension() == ".sh")) sandbox->allow_reading(source);
+    if (is_folder) {
       create_directory_symlink(canonical(source, error), folder_ / source.filename(), error);
     } else {
       copy_file(source, folder_ / source.filename(), error);
     }
   }
-  const Path login = canonical(real_ / home_.login, error);
+}
+
+Result<> CliState::share_login(const Path& store, Sandbox* sandbox, Environment& environment) {
+  std::error_code error;
+  const Path users = canonical(login_file_of(home_, environment), error);
+  if (home_.login_variable != nullptr) environment.unset(home_.login_variable);
   if (error) return {};
-  if (sandbox != nullptr) sandbox->show_as(login, login, true);
-  create_symlink(login, folder_ / home_.login, error);
+  if (home_.refresh_token.empty()) {
+    if (sandbox != nullptr) sandbox->show_as(users, users, true);
+    create_symlink(users, folder_ / home_.login, error);
+    return {};
+  }
+  TGRUN_TRY(login_.emplace(home_, users, store, folder_ / home_.login).join());
+  const Path shared = login_->folder();
+  if (home_.login_variable != nullptr) environment.set(home_.login_variable, shared);
+  if (sandbox == nullptr) return {};
+  // As a mount of its own, the inner folder cannot be swapped for a link.
+  for (const Path& folder : {shared.parent_path(), shared}) sandbox->show_as(folder, folder, true);
   return {};
 }
 
-CliState::~CliState() {
-  constexpr std::size_t max_bytes = 1 << 20;
-  const Path replaced = folder_ / home_.login;
-  std::error_code error;
-  const bool is_own_file = is_regular_file(replaced, error) && is_within(canonical(replaced, error), parent_);
-  if (!is_own_file || !path_exists(real_ / home_.login)) return;
-  // In place, so that the workers which are running see it too.
-  if (const auto login = read_file(replaced, max_bytes);
-      login && trim(*login).starts_with('{') && trim(*login).ends_with('}')) {
-    std::ignore = write_file(real_ / home_.login, *login);
-  }
+void CliState::look() {
+  if (login_) std::ignore = login_->exchange();  // The next look tries again.
 }
 
 void hide_logins(const Environment& environment, Sandbox& sandbox) {
   for (const char* kind : names_of(WorkerKind{})) {
     const auto home = Worker::home_of(*from_name<WorkerKind>(kind));
-    if (home) sandbox.hide(state_folder_of(*home, environment));
-    if (home && !home->beside.empty()) sandbox.hide(users_home(environment) / home->beside);
+    if (!home) continue;
+    const Path state = state_folder_of(*home, environment);
+    sandbox.hide(state);
+    if (const Path login = login_file_of(*home, environment); login != state / home->login)
+      sandbox.hide(login);
+    if (!home->beside.empty()) sandbox.hide(users_home(environment) / home->beside);
   }
 }
 

@@ -37,7 +37,11 @@ Result<CommandLine> WorkerStep::equip(Environment& environment, Sandbox* sandbox
                            .emplace(setting().folder.scratch() /
                                     fmt::format("dispatch-{}", std::to_underlying(order().step.dispatch)))
                            .path();
-  Assignment assignment{.root = site().root, .folder = folder, .session = session(), .sandbox = sandbox};
+  Assignment assignment{.root = site().root,
+                        .directory = site().directory,
+                        .folder = folder,
+                        .session = session(),
+                        .sandbox = sandbox};
   if (!order().is_repeat) TGRUN_TRY(remove_tree(assignment.session));
   for (const Path& own : {assignment.folder, assignment.session}) {
     TGRUN_TRY(make_private_folder(own));
@@ -45,7 +49,8 @@ Result<CommandLine> WorkerStep::equip(Environment& environment, Sandbox* sandbox
   }
   if (const auto home = Worker::home_of(worker_->spec().kind);
       home && (sandbox != nullptr || home->is_rewritten)) {
-    TGRUN_TRY(cli_state_.emplace(*home, environment, folder / "state").install(sandbox, environment));
+    TGRUN_TRY(
+        cli_state_.emplace(*home, folder / "state").install(setting().folder.store(), sandbox, environment));
     assignment.state = cli_state_->folder();
   } else if (home) {
     assignment.state = state_folder_of(*home, environment);
@@ -88,6 +93,7 @@ void WorkerStep::note_start() {
 
 Result<bool> WorkerStep::look() {
   if (!watch_ || is_queued_) return true;
+  if (cli_state_) cli_state_->look();
   for (ToolDesk& desk : tool_desks_) desk.look();
   if (desk_) {
     for (StepNews& news : desk_->look()) announce(std::move(news));

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "runtime/workers/provider_fault.hpp"
+#include "runtime/workers/settings_file.hpp"
 
 namespace tgrun {
 namespace {
@@ -36,7 +37,23 @@ std::vector<std::string> allowed_tools(const Assignment& assignment) {
   return allowed;
 }
 
+/// `--restricted` drops the user's settings with the tree's, and they may hold the way to the provider. Hooks
+/// and plugins stay out, since they run commands in the tree.
+Result<CommandLine> restricted_with_users_settings(const Assignment& assignment) {
+  auto settings = SettingsFile::read(assignment.state / "settings.json");
+  if (!settings) return CommandLine{"--restricted"};  // claude too ignores a file that it cannot read.
+  for (const char* place : {"/hooks", "/enabledPlugins", "/agent", "/permissions/allow"})
+    settings->erase(place);
+  const Path file = assignment.folder / "settings.json";
+  TGRUN_TRY(settings->write(file));
+  return CommandLine{"--restricted", "--settings", file};
+}
+
 }  // namespace
+
+ReplyForm ClaudeWorker::reply_form() const {
+  return argument("--json-schema") ? ReplyForm::line : ReplyForm::json;
+}
 
 Result<CommandLine> ClaudeWorker::start(const Assignment& assignment, Environment& environment) {
   // A hiccup should not cost its conversation, and a longer wait is the engine's to manage.
@@ -44,11 +61,19 @@ Result<CommandLine> ClaudeWorker::start(const Assignment& assignment, Environmen
   if (!assignment.calls.empty())
     environment.set("MCP_TOOL_TIMEOUT", std::to_string(held_call_patience.count()));
   const Abilities can = assignment.can;
-  CommandLine line = cli({"-p"});
+  CommandLine words;
+  // Otherwise settings in the tree could run commands, allow writes or instruct a reviewer.
+  if (!can.exec) words = TGRUN_TRY(restricted_with_users_settings(assignment));
+  words.emplace_back("-p");
+  CommandLine line = cli(words);
   append(line, {"--output-format", "stream-json", "--verbose", "--include-partial-messages",
                 "--strict-mcp-config", "--permission-mode", can.read_only() ? "dontAsk" : "acceptEdits"});
-  // Without it, settings in the tree could run commands or allow writes.
-  if (!can.exec) line.emplace_back("--restricted");
+  if (!spec().effort.empty()) {
+    append(line, {"--effort", spec().effort});
+    environment.unset("CLAUDE_CODE_EFFORT_LEVEL");  // It would outrank the option.
+  }
+  reply_ = JsonReply(assignment.is_review);
+  if (reply_form() == ReplyForm::json) append(line, {"--json-schema", std::string(reply_.schema())});
   if (!can.write || !can.exec) {
     append(line, {"--tools",
                   fmt::format("Read,Grep,Glob{}{}{}", can.write ? ",Edit,Write" : "", can.exec ? ",Bash" : "",
@@ -93,12 +118,30 @@ void ClaudeWorker::hear_message(JsonValue line) {
   }
   for (const JsonValue& block : json_items(message["content"])) {
     const std::string_view type = json_text(block["type"]);
+    if (!is_there(line["parent_tool_use_id"])) hear_reply(line, block);
     if (type == "tool_use")
       transcript().add(Activity::Kind::tool, json_text(block["name"]), json_source(block["input"]));
     if (type != "tool_result") continue;
     std::string text(json_text(block["content"]));
     for (const JsonValue& part : json_items(block["content"])) text += json_text(part["text"]);
     transcript().add(Activity::Kind::result, {}, text);
+  }
+}
+
+/// The schema is a tool to claude. It reminds a model that ends without a call of it once, and then gives up.
+void ClaudeWorker::hear_reply(JsonValue line, JsonValue block) {
+  const std::string_view text = json_text(block["text"]);
+  if (json_text(line["type"]) == "user") {
+    is_reminded_ |= text.starts_with("[structured-output-enforce]");
+  } else if (json_text(block["name"]) == "StructuredOutput") {
+    reply_.hear_object(block["input"]);
+  } else if (json_text(block["type"]) == "tool_use") {
+    reply_.hear_tool_call();
+    is_reminded_ = false;
+  } else if (is_reminded_) {
+    reply_.hear_afterword(text);
+  } else {
+    reply_.hear_text(text);
   }
 }
 
@@ -123,7 +166,17 @@ void ClaudeWorker::hear_result(JsonValue result) {
   said.set_totals({total});
   said.report = text;
   said.is_complete = true;
-  if (subtype == "error_max_budget_usd" && std::ranges::count(spec().args, "--max-budget-usd") == 0) {
+  if (reply_form() == ReplyForm::json) {
+    if (is_there(result["structured_output"])) {
+      reply_.hear_object(result["structured_output"]);
+    } else if (!is_reminded_) {
+      reply_.hear_text(text);
+    }
+    reply_.tell(said);
+    // The work is done, though the model never got the form of its reply right.
+    if (subtype == "error_max_structured_output_retries") return;
+  }
+  if (subtype == "error_max_budget_usd" && !argument("--max-budget-usd")) {
     said.fault = {Fault::Kind::budget, "stopped at the budget"};
   } else if (subtype.starts_with("error_max_")) {
     said.failure = fmt::format("it reached a limit of its own ({})", subtype);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/workers/json_reply.hpp"
 #include "runtime/workers/worker.hpp"
 
 namespace tgrun {
@@ -13,20 +14,27 @@ class ClaudeWorker final : public Worker {
       .variable = "CLAUDE_CONFIG_DIR",
       .usual = ".claude",
       .login = ".credentials.json",
-      .settings = "settings.json CLAUDE.md agents commands hooks plugins rules skills local",
+      .settings = "settings.json CLAUDE.md agents commands hooks plugins rules skills local scripts *.sh",
       .beside = ".claude.json",
       .keys =
           "ANTHROPIC_API_KEY ANTHROPIC_AUTH_TOKEN CLAUDE_CODE_OAUTH_TOKEN CLAUDE_CODE_USE_BEDROCK "
-          "CLAUDE_CODE_USE_VERTEX"};
+          "CLAUDE_CODE_USE_VERTEX",
+      .refresh_token = "/claudeAiOauth/refreshToken",
+      .renewal_time = "/claudeAiOauth/expiresAt",
+      .login_variable = "CLAUDE_SECURESTORAGE_CONFIG_DIR"};
 
+  [[nodiscard]] ReplyForm reply_form() const override;
   Result<CommandLine> start(const Assignment& assignment, Environment& environment) override;
   void hear(JsonValue line) override;
 
  private:
   void hear_message(JsonValue line);
+  void hear_reply(JsonValue line, JsonValue block);
   void hear_stream(JsonValue line);
   void hear_result(JsonValue result);
 
+  JsonReply reply_;
+  bool is_reminded_ = false;  ///< Of the schema, since its last call of a tool.
   std::string error_code_;
   std::optional<Duration> retry_after_;
 };

@@ -1,6 +1,7 @@
 #include "runtime/workers/codex.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "runtime/text/ascii.hpp"
 #include "runtime/workers/provider_fault.hpp"
@@ -29,8 +30,7 @@ std::string toml(const auto& value) {
 }
 
 /// It would start the user's own servers for any role, and a read-only sandbox does not hold their tools.
-void turn_off_users_servers(const Assignment& assignment, CommandLine& line) {
-  const std::string config = read_file(assignment.state / "config.toml").value_or("");
+void turn_off_users_servers(std::string_view config, CommandLine& line) {
   for (std::string_view header : split(config, '\n')) {
     header = trim(header);
     if (!consume(header, "[mcp_servers.")) continue;
@@ -39,17 +39,27 @@ void turn_off_users_servers(const Assignment& assignment, CommandLine& line) {
   }
 }
 
-}  // namespace
+/// Whether these lines of settings leave it with OpenAI, or with a proxy in front of OpenAI.
+bool is_at_openai(std::string settings) {
+  std::erase_if(settings, [](char c) { return c == ' ' || c == '"' || c == '\'' || c == '\r'; });
+  bool is_elsewhere = false;
+  for (std::string_view line : split(settings, '\n')) {
+    line = take_until(line, '#');
+    if (line.ends_with("requires_openai_auth=true")) return true;
+    is_elsewhere |= line == "--oss" || line.contains("openai_base_url=") ||
+                    (line.contains("model_provider=") && !line.ends_with("=openai"));
+  }
+  return !is_elsewhere;
+}
 
-Result<CommandLine> CodexWorker::start(const Assignment& assignment, Environment& /*environment*/) {
-  state_ = assignment.state;
-  CommandLine line = cli({"exec"});
+/// Inside ours, its own would deny commands the caches and all sockets, if it could start at all.
+const char* own_sandbox_for(const Assignment& assignment) {
+  if (assignment.sandbox != nullptr) return "danger-full-access";
   // It reads through its shell, so no role can be denied that.
-  append(line, {"--json", "--skip-git-repo-check", "-c", R"(approval_policy="never")", "-c",
-                "features.unbounded_connection_retries=false", "-c",
-                assignment.searches_web ? R"(web_search="live")" : R"(web_search="disabled")", "-s",
-                assignment.can.read_only() ? "read-only" : "workspace-write"});
-  turn_off_users_servers(assignment, line);
+  return assignment.can.read_only() ? "read-only" : "workspace-write";
+}
+
+void grant_servers(const Assignment& assignment, CommandLine& line) {
   for (const GrantedServer& server : assignment.servers) {
     append(
         line,
@@ -62,6 +72,56 @@ Result<CommandLine> CodexWorker::start(const Assignment& assignment, Environment
       append(line, {"-c", fmt::format("mcp_servers.{}.tool_timeout_sec={}", server.name,
                                       held_call_patience / std::chrono::seconds(1))});
   }
+}
+
+}  // namespace
+
+std::string CodexWorker::config_in(const Path& state) const {
+  std::string config = read_file(state / "config.toml").value_or("");
+  for (const char* option : {"-p", "--profile"}) {
+    if (const auto profile = argument(option))
+      config += '\n' + read_file(state / (*profile + ".config.toml")).value_or("");
+  }
+  return config;
+}
+
+/// It sends the schema with every request. Other servers than OpenAI's, such as vLLM and llama.cpp, then
+/// force the model to answer at once, without a call of any tool.
+ReplyForm CodexWorker::reply_form() const {
+  Environment environment;
+  environment.know(plan().secrets.values);
+  if (argument("--output-schema") || !environment.apply(plan().env) || !environment.apply(spec().env))
+    return ReplyForm::line;
+  const std::string config = config_in(state_folder_of(home, environment));
+  return is_at_openai(fmt::format("{}\n{}", config, fmt::join(spec().args, "\n"))) ? ReplyForm::json
+                                                                                   : ReplyForm::line;
+}
+
+Result<CommandLine> CodexWorker::start(const Assignment& assignment, Environment& /*environment*/) {
+  state_ = assignment.state;
+  CommandLine line = cli({"exec"});
+  const auto set = [&](std::string setting) { append(line, {"-c", std::move(setting)}); };
+  append(line, {"--json", "--skip-git-repo-check", "-s", own_sandbox_for(assignment)});
+  set(R"(approval_policy="never")");
+  set("features.unbounded_connection_retries=false");
+  set(assignment.searches_web ? R"(web_search="live")" : R"(web_search="disabled")");
+  // A keyring is reached by the session's bus, which leads out of the sandbox.
+  set(assignment.sandbox != nullptr ? R"(cli_auth_credentials_store="file")"
+                                    : "sandbox_workspace_write.network_access=true");
+  if (!spec().effort.empty()) set("model_reasoning_effort=" + toml(spec().effort));
+  if (assignment.is_review) {
+    TGRUN_TRY(start_outside_tree(assignment, line));
+    // It is to read the AGENTS.md there whatever the user has set, and to look no higher.
+    set("project_root_markers=[]");
+    set("project_doc_max_bytes=32768");
+  }
+  if (reply_form() == ReplyForm::json) {
+    const Path schema = assignment.folder / "schema.json";
+    TGRUN_TRY(write_file(schema, reply_.emplace(assignment.is_review).schema()));
+    append(line, {"--output-schema", schema});
+  }
+  turn_off_users_servers(config_in(state_), line);
+  grant_servers(assignment, line);
   line.emplace_back("-");
   return line;
 }
@@ -75,6 +135,7 @@ void CodexWorker::hear(JsonValue line) {
   if (type == "thread.started") thread_ = json_text(line["thread_id"]);
   if (type == "item.completed") hear_item(line["item"]);
   if (type == "turn.completed") said.set_totals({call_counted_in(line["usage"])});
+  if (type == "turn.completed" && reply_) reply_->tell(said);
   if (type == "turn.failed") said.fault = fault_of(json_text(line["error"]["message"]));
   said.is_complete |= type == "turn.completed" || type == "turn.failed";
 }
@@ -84,8 +145,11 @@ void CodexWorker::hear_item(JsonValue item) {
   const auto used = [&](std::string_view tool, std::string_view input, std::string_view result) {
     transcript().add(Activity::Kind::tool, tool, input);
     transcript().add(Activity::Kind::result, {}, result);
+    if (reply_) reply_->hear_tool_call();
   };
   if (type == "agent_message") transcript().report = json_text(item["text"]);
+  // Its notes on the way are held to the schema too, so only the last is the reply.
+  if (type == "agent_message" && reply_) reply_->hear_text(json_text(item["text"]));
   if (type == "command_execution")
     used("shell", json_text(item["command"]), json_text(item["aggregated_output"]));
   if (type == "file_change") used("patch", json_source(item["changes"]), json_text(item["status"]));

@@ -1,35 +1,71 @@
 #include "runtime/workers/gemini.hpp"
 
 #include <fmt/format.h>
-#include <rapidjson/document.h>
-#include <rapidjson/pointer.h>
-#include <rapidjson/stringbuffer.h>
 
+#include "runtime/process/env_file.hpp"
 #include "runtime/text/ascii.hpp"
 #include "runtime/workers/provider_fault.hpp"
+#include "runtime/workers/settings_file.hpp"
 
 namespace tgrun {
 namespace {
 
-/// The user's settings, with just the granted servers and few retries of its own.
-Result<> rewrite_settings(const Assignment& assignment) {
+/// An administrator's policies outrank ours, but cannot allow a tool that is not there.
+void exclude_tools(const Assignment& assignment, SettingsFile& settings) {
+  const auto exclude = [&](std::string_view tools) {
+    for (const std::string_view tool : split(tools, ' '))
+      settings.add("/tools/exclude", fmt::format("\"{}\"", tool));
+  };
+  if (!assignment.can.write) exclude("write_file replace");
+  if (!assignment.can.exec) exclude("run_shell_command");
+  if (!assignment.searches_web) exclude("google_web_search web_fetch");
+}
+
+/// It has no option for this. Each model that takes a level of thinking inherits from `chat-base-3`.
+void set_thinking_level(const WorkerSpec& worker, SettingsFile& settings) {
+  std::string level = worker.effort;
+  for (char& c : level) c = c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
+  const std::string thinking = json_object([&](JsonWriter& json) { json.field("thinkingLevel", level); });
+  for (const std::string& model : {std::string("chat-base-3"), worker.model}) {
+    if (model.empty()) continue;
+    settings.add(
+        "/modelConfigs/customOverrides",
+        fmt::format(R"({{"match":{},"modelConfig":{{"generateContentConfig":{{"thinkingConfig":{}}}}}}})",
+                    json_object([&](JsonWriter& json) { json.field("model", model); }), thinking));
+  }
+}
+
+/// In a folder that it does not trust, it takes no instructions, settings, hooks or skills from the tree.
+void distrust_tree(const Assignment& assignment, SettingsFile& settings, Environment& environment) {
+  GeminiWorker::load_env_file(assignment.state, environment);
+  environment.set("GEMINI_CLI_TRUST_WORKSPACE", "false");
+  settings.set("/security/folderTrust/enabled", "false");  // Or it would refuse to start there.
+  settings.set("/advanced/ignoreLocalEnv", "true");
+  const std::string system_prompt = environment.find("GEMINI_SYSTEM_MD").value_or("");
+  if (!system_prompt.starts_with('/') && !system_prompt.starts_with('~'))
+    environment.unset("GEMINI_SYSTEM_MD");
+}
+
+/// `--skip-trust` comes into force only after the settings are read, so the tree's hooks then stay out.
+void ignore_trees_settings(SettingsFile& settings, Environment& environment) {
+  settings.set("/security/folderTrust/enabled", "true");
+  environment.unset("GEMINI_CLI_TRUST_WORKSPACE");
+}
+
+/// The user's settings, with just the role's tools, the granted servers and few retries of its own.
+Result<> rewrite_settings(const WorkerSpec& worker, const Assignment& assignment, Environment& environment) {
   const Path file = assignment.state / "settings.json";
-  const std::string stored = read_file(file).value_or("{}");
-  std::string_view text = stored;
-  consume(text, byte_order_mark);
-  rapidjson::Document settings;
-  settings.Parse<rapidjson::kParseCommentsFlag | rapidjson::kParseTrailingCommasFlag>(text.data(),
-                                                                                      text.size());
-  if (!settings.IsObject()) return bad_input("gemini's settings.json is not a JSON object");
-  rapidjson::Document servers;
-  servers.Parse(servers_json(assignment.servers, "includeTools").c_str());
-  rapidjson::Pointer("/mcpServers").Set(settings, static_cast<const rapidjson::Value&>(servers));
-  rapidjson::Pointer("/general/maxAttempts").GetWithDefault(settings, 2);
-  rapidjson::StringBuffer buffer;
-  rapidjson::Writer writer(buffer);
-  settings.Accept(writer);
-  TGRUN_TRY(remove_tree(file));  // The copy may be read-only.
-  return write_file(file, buffer.GetString());
+  SettingsFile settings = TGRUN_TRY(SettingsFile::read(file));
+  settings.set("/mcpServers", servers_json(assignment.servers, "includeTools"));
+  settings.set_default("/general/maxAttempts", "2");
+  exclude_tools(assignment, settings);
+  if (!worker.effort.empty()) set_thinking_level(worker, settings);
+  if (assignment.is_review) {
+    distrust_tree(assignment, settings, environment);
+  } else if (!assignment.can.exec) {
+    ignore_trees_settings(settings, environment);
+  }
+  return settings.write(file);
 }
 
 /// Its plan mode is not read-only, so everything is denied that the role does not have.
@@ -50,14 +86,23 @@ std::string policy_for(const Assignment& assignment) {
 
 }  // namespace
 
-Result<CommandLine> GeminiWorker::start(const Assignment& assignment, Environment& /*environment*/) {
+void GeminiWorker::load_env_file(const Path& state, Environment& environment) {
+  const Path file = path_exists(state / ".env") ? state / ".env" : users_home(environment) / ".env";
+  for (const Variable& variable : read_env_file(file)) {
+    if (!environment.find(variable.name)) environment.set(variable.name, variable.value);
+  }
+}
+
+Result<CommandLine> GeminiWorker::start(const Assignment& assignment, Environment& environment) {
   state_ = assignment.state;
   const Path policy = assignment.folder / "policy.toml";
-  TGRUN_TRY(rewrite_settings(assignment));
+  TGRUN_TRY(rewrite_settings(spec(), assignment, environment));
   TGRUN_TRY(write_file(policy, policy_for(assignment)));
   CommandLine line = cli({});
-  append(line, {"--skip-trust", "-o", "stream-json", "--approval-mode",
-                assignment.can.write ? "auto_edit" : "default", "--admin-policy", policy});
+  if (!assignment.is_review) line.emplace_back("--skip-trust");
+  append(line, {"-o", "stream-json", "--approval-mode", assignment.can.write ? "auto_edit" : "default"});
+  // It ignores the first on a machine that has policies of its own.
+  append(line, {"--admin-policy", policy, "--policy", policy});
   // The tree's own settings may name servers too, and an empty list would allow them all.
   append(line, {"--allowed-mcp-server-names", "(none)"});
   for (const GrantedServer& server : assignment.servers)
@@ -67,6 +112,7 @@ Result<CommandLine> GeminiWorker::start(const Assignment& assignment, Environmen
 
 void GeminiWorker::hear(JsonValue line) {
   const std::string_view type = json_text(line["type"]);
+  has_begun_ |= !type.empty();
   if (type == "message" && json_text(line["role"]) == "assistant")
     transcript().report += json_text(line["content"]);
   if (type == "tool_use") {
@@ -131,6 +177,12 @@ void GeminiWorker::hear_end(const Ending& ending) {
       if (!ending.exit.signal && known % 256 == ending.exit.code) status = known;
     }
     transcript().fault = classify_error(status, error_);
+  } else if (!has_begun_) {
+    // A login that Google refuses ends it with a mere trace of the stack.
+    for (const std::string_view line : split(ending.errors, '\n')) {
+      Fault fault = classify_error(0, line);
+      if (fault.kind == Fault::Kind::access && !transcript().fault) transcript().fault = std::move(fault);
+    }
   }
 }
 

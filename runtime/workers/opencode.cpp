@@ -19,6 +19,9 @@ void write_permissions(JsonWriter& json, const Assignment& assignment) {
   allow("read grep glob list todowrite");
   if (assignment.can.write) allow("edit");
   if (assignment.can.exec) allow("bash external_directory skill");
+  if (assignment.is_review) {
+    json.key("external_directory").object([&] { json.field((assignment.root / "*").native(), "allow"sv); });
+  }
   if (assignment.searches_web) allow("websearch webfetch");
   for (const GrantedServer& server : assignment.servers) {
     if (server.tools.empty()) allow(server.name + "_*");
@@ -26,20 +29,43 @@ void write_permissions(JsonWriter& json, const Assignment& assignment) {
   }
 }
 
+/// What it would load by itself if the tree's settings were on: from its directory up, the files of the first
+/// of these names that has any.
+std::vector<std::string> instruction_files(const Assignment& assignment) {
+  std::vector<std::string> files;
+  for (const char* name : {"AGENTS.md", "CLAUDE.md", "CONTEXT.md"}) {
+    for (Path folder = assignment.directory; is_within(folder, assignment.root);
+         folder = folder.parent_path()) {
+      if (path_exists(folder / name)) files.push_back(folder / name);
+      if (!folder.has_relative_path()) break;
+    }
+    if (!files.empty()) break;
+  }
+  return files;
+}
+
 /// The user's own text in this variable, which may name a provider, with what the role needs.
-Result<std::string> config_for(const Assignment& assignment, const std::string& users) {
+Result<std::string> config_for(const WorkerSpec& worker, const Assignment& assignment,
+                               std::vector<std::string> instructions, const std::string& users) {
   JsonParser parser;
   const auto own = json_as<simdjson::dom::object>(parser.parse(users));
   if (!own) return bad_input("OPENCODE_CONFIG_CONTENT is not a JSON object");
+  for (const JsonValue& file : json_items((*own)["instructions"])) instructions.emplace_back(json_text(file));
   return json_object([&](JsonWriter& json) {
     for (const auto entry : *own) {
-      if (entry.key != "permission" && entry.key != "mcp" && entry.key != "agent")
+      if (entry.key != "permission" && entry.key != "mcp" && entry.key != "agent" &&
+          entry.key != "instructions")
         json.key(entry.key).raw(simdjson::minify(entry.value));
     }
+    json.field("instructions", instructions);
     // An agent of its own, since the rules of the user's config would be merged into any other.
     json.key("agent").object([&] {
-      json.key("tgrun").object(
-          [&] { json.key("permission").object([&] { write_permissions(json, assignment); }); });
+      json.key("tgrun").object([&] {
+        json.key("permission").object([&] { write_permissions(json, assignment); });
+        // For a model that has no variant of this name, as most behind a gateway.
+        if (!worker.effort.empty())
+          json.key("options").object([&] { json.field("reasoningEffort", worker.effort); });
+      });
     });
     json.key("mcp").object([&] {
       for (const GrantedServer& server : assignment.servers) {
@@ -71,16 +97,24 @@ void make_room(Sandbox& sandbox, Environment& environment, const Path& folder) {
 }  // namespace
 
 Result<CommandLine> OpencodeWorker::start(const Assignment& assignment, Environment& environment) {
-  environment.set(
-      "OPENCODE_CONFIG_CONTENT",
-      TGRUN_TRY(config_for(assignment, environment.find("OPENCODE_CONFIG_CONTENT").value_or("{}"))));
+  CommandLine line = cli({"run"});
+  append(line, {"--pure", "--format", "json", "--title", "tgrun", "--agent", "tgrun", "--print-logs",
+                "--log-level", "ERROR"});
+  if (!spec().effort.empty()) append(line, {"--variant", spec().effort});
+  std::vector<std::string> instructions;
+  if (assignment.is_review) {
+    // With each file that it reads, it would load any AGENTS.md between that and its own directory.
+    instructions.push_back(TGRUN_TRY(start_outside_tree(assignment, line)));
+  } else {
+    instructions = instruction_files(assignment);
+  }
+  const std::string users = environment.find("OPENCODE_CONFIG_CONTENT").value_or("{}");
+  environment.set("OPENCODE_CONFIG_CONTENT",
+                  TGRUN_TRY(config_for(spec(), assignment, std::move(instructions), users)));
   // Settings in the tree could run commands or allow writes.
   environment.set("OPENCODE_DISABLE_PROJECT_CONFIG", "1");
   if (assignment.searches_web) environment.set("OPENCODE_ENABLE_EXA", "1");
   if (assignment.sandbox != nullptr) make_room(*assignment.sandbox, environment, assignment.folder);
-  CommandLine line = cli({"run"});
-  append(line, {"--pure", "--format", "json", "--title", "tgrun", "--agent", "tgrun", "--print-logs",
-                "--log-level", "ERROR"});
   return line;
 }
 

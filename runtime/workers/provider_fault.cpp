@@ -14,10 +14,15 @@ using namespace std::chrono_literals;
 
 constexpr std::string_view no_money =
     "insufficient_quota|enforced_spend_limit_reached|billing_error|credit balance|quota exceeded. check your "
-    "plan|exhausted your daily quota|specified api usage limits";
+    "plan|exhausted your daily quota|specified api usage limits|out of credits|spend cap|to use codex with "
+    "your chatgpt plan";
 constexpr std::string_view bad_key =
     "authentication_|invalid_api_key|invalid api key|api key not valid|api key is missing|missing "
-    "environment variable|not logged in|providerautherror|sign in again";
+    "environment variable|not logged in|providerautherror|sign in again|log in again|run /login|login "
+    "expired|token expired|token has expired|token is expired|token_expired|token revoked|credentials "
+    "expired|could not be refreshed|token refresh failed: 40|invalid_grant|no longer supported for gemini "
+    "code assist";
+constexpr std::string_view login_in_use = "process is refreshing it";
 constexpr std::string_view busy =
     "rate limit|rate_limit|usage limit|overloaded|high demand|at "
     "capacity|server_error|api_error|connection|cannot connect|fetch failed|timed out|stream "
@@ -77,6 +82,7 @@ Fault classify_error(int status, std::string_view message, std::optional<Duratio
     return Fault{kind, std::string(what).append(code).append(": ").append(trim(message))};
   };
   if (status == 402 || mentions(text, no_money)) return fault(access, "has no quota left");
+  if (text.contains(login_in_use)) return fault(provider, "has to wait for its login");
   if (status == 401 || status == 403 || mentions(text, bad_key))
     return fault(access, "has no valid key or login");
   if (status != 408 && status != 429 && status < 500 && (status >= 400 || !mentions(text, busy)))

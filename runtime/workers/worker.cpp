@@ -1,5 +1,8 @@
 #include "runtime/workers/worker.hpp"
 
+#include <fmt/format.h>
+
+#include "runtime/text/ascii.hpp"
 #include "runtime/workers/built_in.hpp"
 #include "runtime/workers/claude.hpp"
 #include "runtime/workers/codex.hpp"
@@ -33,12 +36,33 @@ std::optional<CliHome> Worker::home_of(WorkerKind kind) {
   }
 }
 
-CommandLine Worker::cli(std::initializer_list<const char*> words) const {
+CommandLine Worker::cli(const CommandLine& words) const {
   CommandLine line{"/usr/bin/env", std::string(name_of(spec().kind))};
   line.insert(line.end(), words.begin(), words.end());
   if (!spec().model.empty()) append(line, {"--model", spec().model});
   line.insert(line.end(), spec().args.begin(), spec().args.end());
   return line;
+}
+
+std::optional<std::string> Worker::argument(std::string_view name) const {
+  bool comes_next = false;
+  for (std::string_view word : spec().args) {
+    if (comes_next) return std::string(word);
+    comes_next = word == name;
+    if (consume(word, name) && consume(word, "=")) return std::string(word);
+  }
+  return std::nullopt;
+}
+
+Result<Path> start_outside_tree(const Assignment& assignment, CommandLine& line) {
+  const Path folder = assignment.folder / "start";
+  TGRUN_TRY(make_private_folder(folder));
+  TGRUN_TRY(write_file(folder / "AGENTS.md",
+                       fmt::format("The work to review is in {}, not in this folder. Run each command there, "
+                                   "and give your tools absolute paths.\n",
+                                   assignment.directory.native())));
+  line.insert(line.begin(), {"/usr/bin/env", "--chdir=" + folder.native(), "PWD=" + folder.native()});
+  return folder / "AGENTS.md";
 }
 
 std::string servers_json(const std::vector<GrantedServer>& servers, std::string_view tools_key) {

@@ -8,6 +8,7 @@
 #include "messages/plan.hpp"
 #include "runtime/json/json_reader.hpp"
 #include "runtime/process/sandbox.hpp"
+#include "runtime/workers/cli_home.hpp"
 #include "runtime/workers/reply_form.hpp"
 #include "runtime/workers/transcript.hpp"
 
@@ -33,26 +34,15 @@ struct Assignment {
   bool searches_web = false;
   std::vector<GrantedServer> servers;
   std::optional<double> allowance_usd;
-  Path root;     ///< The tree that it works in.
-  Path folder;   ///< Its own, and gone with it.
-  Path session;  ///< Its own, and there again if the step is repeated.
-  Path state;    ///< Its CLI's state folder.
+  Path root;       ///< The tree that it works in.
+  Path directory;  ///< Where in that tree it starts.
+  Path folder;     ///< Its own, and gone with it.
+  Path session;    ///< Its own, and there again if the step is repeated.
+  Path state;      ///< Its CLI's state folder.
   Sandbox* sandbox = nullptr;
   std::vector<std::string> lookups;  ///< `--memory` and `--reports`, as `tgrun agent` takes them.
   Path calls;                        ///< These two are the files of its CallDesk, if it has one.
   Path decisions;
-};
-
-/// Where an agent CLI keeps its state: in `inner` of the folder that `variable` names.
-struct CliHome {
-  const char* variable;
-  std::string_view usual;  ///< That folder by default, from the home folder.
-  std::string_view inner;
-  std::string_view login;     ///< The file there.
-  std::string_view settings;  ///< What else it needs from there.
-  std::string_view beside;    ///< A file of settings that may lie in the home folder itself.
-  std::string_view keys;      ///< The variables that can stand in for a login.
-  bool is_rewritten = false;  ///< tgrun changes its settings, so it gets a copy without a sandbox too.
 };
 
 /// How a worker's process ended.
@@ -95,7 +85,10 @@ class Worker {
   [[nodiscard]] const Plan& plan() const { return *plan_; }
 
   /// The CLI with these words, then the worker's model and arguments.
-  [[nodiscard]] CommandLine cli(std::initializer_list<const char*> words) const;
+  [[nodiscard]] CommandLine cli(const CommandLine& words) const;
+
+  /// The value that the worker's own arguments give an option, as `NAME VALUE` or `NAME=VALUE`.
+  [[nodiscard]] std::optional<std::string> argument(std::string_view name) const;
 
  private:
   const Plan* plan_;
@@ -106,6 +99,11 @@ class Worker {
 inline void append(CommandLine& line, std::initializer_list<std::string> words) {
   line.insert(line.end(), words);
 }
+
+/// For the reviewer of a CLI that cannot be told to ignore the instructions, settings and skills of the tree
+/// that it starts in: makes `line` start in a folder of its own. The file that is returned, an AGENTS.md
+/// there, says where the work is.
+[[nodiscard]] Result<Path> start_outside_tree(const Assignment& assignment, CommandLine& line);
 
 /// The servers as the value of `mcpServers`, which several programs read. `tools_key` names the list of
 /// tools.

@@ -4,7 +4,7 @@ import re
 import shutil
 from pathlib import Path
 
-from real_agents import RealAgents
+from real_agents import RealAgents, work_of
 from support.model_apis import Refuse, Say
 from support.project import ROOT
 
@@ -53,7 +53,7 @@ def diamond_model(request):
     job = job_of(request)
     if request.is_review:
         if not request.tool_results:
-            return request.shell("cat README; echo tampered > by-reviewer.txt")
+            return request.shell(f"cd {work_of(request)}; cat README; echo tampered > by-reviewer.txt")
         if job == "right" and '+    """Loud."""' not in request.text:
             return Say(f"VERDICT: FAIL — {FEEDBACK}")
         return Say(f"I read the diff.\n\n**VERDICT: PASS** — {job} does what it should")

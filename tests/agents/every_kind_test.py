@@ -2,7 +2,7 @@
 
 import time
 
-from real_agents import CLIS, KEY, KINDS, RealAgents
+from real_agents import CLIS, KEY, KINDS, RealAgents, work_of
 from support.model_apis import Call, Refuse, Say
 
 # One call is 700 fresh, 300 cached and 40 output tokens. In dollars for a million, claude-opus-5-5 costs 4, 0.20 and
@@ -15,7 +15,8 @@ MADE = {"validation": {"run": "grep hello made"}}
 
 def worker(request):
     if request.is_review:
-        return Say("VERDICT: PASS — it is there") if request.tool_results else request.shell("touch by-reviewer")
+        touch = request.shell(f"touch {work_of(request)}/by-reviewer")
+        return Say("VERDICT: PASS — it is there") if request.tool_results else touch
     return Say("I made it.") if request.tool_results else request.shell("echo hello > made; env")
 
 
@@ -85,7 +86,7 @@ class EveryKind:
         result = next(request.tool_results[0] for request in server.requests if request.tool_results)
         self.assertIn("it's me", result)
         self.assertNotIn("API_KEY", result)
-        review, = [request for request in server.requests if request.is_review]
+        review = next(request for request in server.requests if request.is_review)
         self.assertEqual([name for name in review.tools if "everything" in name], [])
         self.assertGreater(len(review.tools), 0)
 

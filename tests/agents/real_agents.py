@@ -1,17 +1,24 @@
 """A repository in which every kind of agent is installed, and pointed at a scripted model."""
 
 import json
+import re
 import shutil
 import subprocess
 from pathlib import Path
 
-from support.model_server import ModelServer
+from support.model_server import ModelServer, strings_in
 from support.repository import Repository
 
 MODULES = Path(__file__).resolve().parent / "node_modules"
 CLIS = ["claude", "codex", "gemini", "opencode"]
 KINDS = [*CLIS, "openai", "anthropic"]
 KEY = "dummy-key-of-the-test"
+
+
+def work_of(request):
+    """The folder under review, for a CLI that starts outside it."""
+    found = re.search("The work to review is in (.*), not in", "\n".join(strings_in(request.body)))
+    return found[1] if found else "."
 
 
 class RealAgents(Repository):

@@ -28,6 +28,21 @@ class Doctor(Repository):
         self.assertNotIn("a-key-to-keep", json.dumps(found))
         self.assertIsNone(self.note("started"))
 
+    def test_a_login_that_cannot_work_is_not_taken_for_one(self):
+        for name in ["codex", "gemini"]:
+            self.install(name, "")
+        self.write("../home/.codex/config.toml", 'cli_auth_credentials_store = "keyring"')
+        self.write("../home/.gemini/oauth_creds.json", "{}")
+        found = self.symptoms()
+        self.assertIn("cli_auth_credentials_store=file", found["worker codex"]["remedy"])
+        self.assertIn("personal Google login", found["worker gemini"]["detail"])
+        self.env["GEMINI_API_KEY"] = "key"
+        self.assertEqual(self.symptoms()["worker gemini"]["state"], "ok")
+        self.write("../home/.gemini/settings.json", '{"security": {"auth": {"selectedType": "oauth-personal"}}}')
+        self.assertEqual(self.symptoms()["worker gemini"]["state"], "note")
+        self.write("../home/.gemini/.env", "GOOGLE_CLOUD_PROJECT=of-the-company")
+        self.assertEqual(self.symptoms()["worker gemini"]["state"], "ok")
+
     def test_each_problem_has_its_remedy(self):
         self.install("git", "echo git version 2.30.1")
         self.install("bwrap", "echo 'bwrap: No permissions' >&2; exit 1")

@@ -1,12 +1,10 @@
 """What a sandboxed step can and cannot reach."""
 
 import socket
-import stat
 
-from support.project import PASS, ROOT
+from support.mounts import Mounts
+from support.project import PASS
 from support.repository import Repository, await_note, job
-
-RECORDED = ROOT / "tests/runtime/workers/recorded"
 
 
 class Sandbox(Repository):
@@ -68,21 +66,13 @@ class Sandbox(Repository):
         self.assertEqual(self.run_jobs(tasks, sandbox="auto").stderr.count("there is no sandbox"), 1)
         self.assertIn("No permissions", self.run_jobs(tasks, sandbox="required", expect=2).stderr)
 
-    def test_a_cli_has_the_users_login_and_settings_and_only_a_refreshed_login_outlasts_it(self):
-        login = self.write("../home/.claude/.credentials.json", '{"token": 0}')
-        login.chmod(0o600)
-        settings = self.write("../home/.claude/settings.json", "mine")
-        # A copy, since the sandbox hides a checkout that lies in /tmp.
-        (self.notes / "reply").write_bytes((RECORDED / "claude_success.jsonl").read_bytes())
-        self.install("claude", 'cd "$CLAUDE_CONFIG_DIR"; cat .credentials.json settings.json >> "$NOTES/seen"\n'
-                               'echo bent > settings.json; eval "$SCRIPT"; cat "$NOTES/reply"')
-        self.run_jobs([job("in_place", """printf '{"token": 1}' > .credentials.json""", "true"),
-                       job("renamed", """printf '{"token": 2}' > new; mv new .credentials.json""", "true",
-                           deps="in_place"),
-                       job("last", "true", "true", deps="renamed")], worker="claude", require_review=False)
-        self.assertEqual(self.note("seen"), "".join(f'{{"token": {n}}}mine' for n in range(3)))
-        self.assertEqual((login.read_text(), stat.S_IMODE(login.stat().st_mode), settings.read_text()),
-                         ('{"token": 2}', 0o600, "mine"))
+    def test_in_a_container_that_masks_proc_it_works_and_the_engines_files_and_variables_stay_hidden(self):
+        Mounts(self).bind("/dev/null", "/proc/uptime")
+        # Only a mask from an outer namespace is one that cannot be lifted.
+        self.wrapper += ["unshare", "--map-root-user", "--mount", "sh", "-c", 'ENGINE=$$ exec "$@"', "sh"]
+        engine = "/proc/$ENGINE"
+        self.run_jobs([job("a", f'test -d {engine} && ! cat {engine}/environ && ! cat "{engine}/root$CHECKOUT/README"',
+                           '! cat "$CHECKOUT/README"')], max_attempts=1)
 
     def test_in_a_shared_folder_a_worker_writes_the_folder_but_not_its_git(self):
         self.run_jobs([job("a", "touch made && ! touch .git/hooks/planted", "test -e made")], isolation="shared")

@@ -107,6 +107,12 @@ class Staffing(Project):
         self.write("tgrun/config.yaml", "workerz: {}\n")
         self.assertIn('config.yaml:1:1: unknown key "workerz"', self.tgrun("plan.yaml", expect=2).stderr)
 
+    def test_an_effort_that_would_never_reach_the_model_is_refused(self):
+        self.plan({"tasks": TASK, "workers": {"claude": {"effort": "minimal"},
+                                              "gemini": {"effort": "low", "model": "gemini-2.5-pro"}}})
+        self.assertRegex(self.tgrun("validate", "plan.yaml", expect=2).stderr,
+                         "(?s)one of low, medium, .* for claude.*means nothing to gemini-2.5-pro")
+
     def test_recorded_output_leaves_its_report_tokens_and_cost_on_the_attempt(self):
         self.install("claude", f"/bin/cat {RECORDED}/claude_success.jsonl")
         self.run_plan({"worker": "claude", "require_review": False, "validation": {"run": "true"}, "tasks": TASK})

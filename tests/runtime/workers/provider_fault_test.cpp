@@ -29,6 +29,17 @@ TEST(ProviderFault, IsToldFromTheStatusAndTheWordsOfRealErrors) {
       {400, "Credit balance is too low", access},
       {400, "API key not valid. Please pass a valid API key.", access},
       {0, "Not logged in · Please run /login", access},
+      {0, "Your workspace is out of credits. Add credits to continue.", access},
+      {0, "You hit your spend cap set in your workspace. Increase your spend cap to continue.", access},
+      {0, "To use Codex with your ChatGPT plan, upgrade to Plus: https://chatgpt.com/explore/plus.", access},
+      {0, "Login expired · Please run /login", access},
+      {0, "Failed to authenticate: OAuth token revoked.", access},
+      {0, "UnknownError: Token refresh failed: 401", access},
+      {0, "[API Error: invalid_grant]", access},
+      {0,
+       "Could not refresh your login because another Claude Code process is refreshing it "
+       "[authentication_failed]",
+       provider},
       {404, "no such model", mishap},
       {400, "the field \"rate limit\" is unknown", mishap}};
   for (const auto& [status, message, kind] : cases)

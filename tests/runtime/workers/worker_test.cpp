@@ -22,10 +22,11 @@ std::string recorded(WorkerKind kind, std::string_view name) {
 
 class Heard {
  public:
-  Heard(WorkerKind kind, std::string_view output, int exit_code = 0) : spec_{.kind = kind, .model = "gpt-5"} {
+  Heard(WorkerKind kind, std::string_view output, int exit_code = 0, std::string_view errors = {})
+      : spec_{.kind = kind, .model = "gpt-5"} {
     JsonParser parser;
     for (const std::string_view line : split(output, '\n')) worker_->hear(parser.parse(line));
-    worker_->hear_end({.exit = {.code = exit_code}});
+    worker_->hear_end({.exit = {.code = exit_code}, .errors = errors});
   }
 
   Transcript* operator->() const { return &worker_->transcript(); }
@@ -72,6 +73,22 @@ TEST(Worker, ClaudesMadeUpCostIsUnknownAndItsOwnLimitIsAFailure) {
   const Heard limited(claude, recorded(claude, "max_turns"));
   EXPECT_THAT(limited->failure, HasSubstr("error_max_turns"));
   EXPECT_FALSE(limited->fault.has_value());
+}
+
+TEST(Worker, ALoginThatGoogleRefusesBeforeGeminiBeginsIsAFaultOfAccess) {
+  const Heard said(gemini, "", 1,
+                   "IneligibleTierError: This client is no longer supported for Gemini Code Assist for "
+                   "individuals.\n    at setupUser (chunk.js:1:1)\n");
+  EXPECT_EQ(said->fault.value().kind, Fault::Kind::access);
+}
+
+TEST(Worker, ClaudesWorkCountsThoughItsReplyNeverFitsTheSchema) {
+  const Heard said(claude,
+                   R"({"type":"assistant","message":{"content":[)"
+                   R"({"type":"tool_use","name":"StructuredOutput","input":{"report":"Done."}}]}})"
+                   "\n"
+                   R"({"type":"result","is_error":true,"subtype":"error_max_structured_output_retries"})");
+  EXPECT_EQ(std::tuple(said->report, said->failure, said->fault.has_value()), std::tuple("Done.", "", false));
 }
 
 TEST(Worker, ACostPastBeliefIsUnknown) {
