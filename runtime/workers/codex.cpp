@@ -147,9 +147,11 @@ void CodexWorker::hear_item(JsonValue item) {
     transcript().add(Activity::Kind::result, {}, result);
     if (reply_) reply_->hear_tool_call();
   };
-  if (type == "agent_message") transcript().report = json_text(item["text"]);
-  // Its notes on the way are held to the schema too, so only the last is the reply.
-  if (type == "agent_message" && reply_) reply_->hear_text(json_text(item["text"]));
+  if (type == "agent_message") {
+    // Its notes on the way are held to the schema too, so a verdict or a question waits for the turn's end.
+    if (reply_) reply_->hear_text(json_text(item["text"]));
+    transcript().report = reply_ ? reply_->report() : std::string(json_text(item["text"]));
+  }
   if (type == "command_execution")
     used("shell", json_text(item["command"]), json_text(item["aggregated_output"]));
   if (type == "file_change") used("patch", json_source(item["changes"]), json_text(item["status"]));

@@ -95,15 +95,20 @@ void JsonReply::hear_tool_call() {
   text_.clear();
 }
 
-void JsonReply::tell(Transcript& transcript) const {
+std::string JsonReply::report() const {
   // A model that has just written it all out tends to put a mere "see above" into the field.
   std::string last = !fields_ || text_.size() > fields_->text.size() ? text_ : "";
   if (fields_) add_paragraph(last, fields_->text);
-  transcript.report.clear();
+  std::string whole;
   for (const std::string& objection : objections_) {
-    if (!last.contains(objection)) add_paragraph(transcript.report, objection);
+    if (!last.contains(objection)) add_paragraph(whole, objection);
   }
-  add_paragraph(transcript.report, last);
+  add_paragraph(whole, last);
+  return whole;
+}
+
+void JsonReply::tell(Transcript& transcript) const {
+  transcript.report = report();
   transcript.verdict = fields_ ? fields_->verdict : std::nullopt;
   transcript.question = fields_ ? fields_->question : "";
 }

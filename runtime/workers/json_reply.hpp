@@ -26,6 +26,7 @@ class JsonReply {
   /// The model works on, so what it has said was not its reply.
   void hear_tool_call();
 
+  [[nodiscard]] std::string report() const;
   /// Sets the report, and the verdict or the question.
   void tell(Transcript& transcript) const;
 
