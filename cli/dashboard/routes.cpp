@@ -1,6 +1,7 @@
 #include "cli/dashboard/routes.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "cli/dashboard/evidence.hpp"
 #include "cli/terminal/console.hpp"

@@ -1,6 +1,7 @@
 #include "cli/terminal/task_view.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/status_view.hpp"

@@ -3,6 +3,7 @@
 #include <map>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "runtime/json/json_writer.hpp"
 #include "runtime/plan/keys.hpp"

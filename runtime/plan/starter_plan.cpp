@@ -1,6 +1,7 @@
 #include "runtime/plan/starter_plan.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "runtime/json/json_reader.hpp"
 #include "runtime/json/json_writer.hpp"

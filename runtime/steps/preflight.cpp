@@ -3,6 +3,7 @@
 #include <set>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "runtime/plan/roster.hpp"
 #include "runtime/process/own_programs.hpp"

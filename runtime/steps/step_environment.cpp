@@ -3,6 +3,7 @@
 #include <set>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "runtime/plan/secrets.hpp"
 #include "runtime/text/ascii.hpp"

@@ -1,6 +1,7 @@
 #include "runtime/workspace/repository.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include "runtime/io/temporary_file.hpp"

@@ -2,6 +2,7 @@
 #include <set>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "runtime/graph/cycles.hpp"
 #include "runtime/plan/import/task_list.hpp"
