@@ -78,7 +78,7 @@ def prepare(task: Task, source: Path, work: Path, url: str) -> Path:
     for command in (["init", "-q"], ["add", "-A"], ["commit", "-qm", "The task's starting point"]):
         subprocess.run([*GIT, *command], cwd=work, check=True)
     worker = {"kind": "openai", "base_url": f"{url}/v1", "model": "local", "price": "free", "max_turns": 8,
-              "max_tokens": 500, "context_tokens": 12000}
+              "max_tokens": 500, "context_tokens": 12000, "request": {"parallel_tool_calls": False}}
     check = {"run": f"PYTHONPATH=src python3 -B -m unittest tests.{task.tests}", "must_fail_first": bool(task.emptied)}
     plan = work.with_suffix(".json")
     plan.write_text(json.dumps({

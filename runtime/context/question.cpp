@@ -53,7 +53,7 @@ std::string parse_question(std::string_view reply) {
 
 std::string tidy_question(std::string_view question) {
   constexpr std::size_t max_bytes = 4000;
-  const std::string word = to_lower(trim(question, " \t\r\n.()-"));
+  const std::string word = to_lower(trim(question, " \t\r\n.()-\""));
   for (const std::string_view filler :
        {"", "none", "null", "n/a", "no", "nothing", "false", "no question", "no questions"}) {
     if (word == filler) return {};

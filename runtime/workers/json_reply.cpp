@@ -1,5 +1,6 @@
 #include "runtime/workers/json_reply.hpp"
 
+#include "runtime/context/question.hpp"
 #include "runtime/text/ascii.hpp"
 
 namespace tgrun {
@@ -26,14 +27,6 @@ std::optional<Verdict> verdict_in(JsonValue object) {
   return Verdict{outcome == "pass" ? Outcome::pass : Outcome::fail, excerpt(evidence, max_evidence_bytes)};
 }
 
-/// A model that has to fill in a field may do so with a word for nothing.
-std::string question_in(JsonValue object) {
-  const std::string_view question = trim(json_text(object["question"]));
-  const std::string word = to_lower(trim(question, "\"().-"));
-  const bool is_none = word.empty() || word == "none" || word == "null" || word == "n/a";
-  return is_none ? "" : excerpt(question, event_excerpt_bytes);
-}
-
 std::string_view without_fence(std::string_view text) {
   text = trim(text);
   if (text.starts_with("```")) take_until(text, '\n');
@@ -55,7 +48,8 @@ void JsonReply::hear_object(JsonValue object) {
   if (is_review_) {
     fields_ = {.text = std::string(json_text(object["review"])), .verdict = verdict_in(object)};
   } else {
-    fields_ = {.text = std::string(json_text(object["report"])), .question = question_in(object)};
+    fields_ = {.text = std::string(json_text(object["report"])),
+               .question = tidy_question(json_text(object["question"]))};
   }
 }
 
