@@ -29,34 +29,34 @@ class Task:
     file: str
     emptied: str  # The function whose body is taken out, if any.
     wanted: str
-    tests: str
     claim: str  # What has to hold beside the project's tests. The model never sees it.
 
     def prompt(self) -> str:
         if not self.emptied:
             return f"In src/cachetools/{self.file}, {self.wanted}"
-        return f"In src/cachetools/{self.file}, {self.emptied} only raises NotImplementedError. {self.wanted}"
+        return (f"In src/cachetools/{self.file}, the body of {self.emptied} is the line `raise NotImplementedError`. "
+                f"Replace that line with one that {self.wanted}")
 
 
 TASKS = [
     Task("methodkey", "keys.py", "methodkey",
-         "Make it return what hashkey returns for the same arguments, leaving out self.",
-         "test_keys", "keys.methodkey(0, 1, a=2) == keys.hashkey(1, a=2)"),
+         "returns the result of calling hashkey with *args and **kwargs.",
+         "all(keys.methodkey(0, 1, **more) == keys.hashkey(1, **more) for more in [{}, {'a': 2}])"),
     Task("typedmethodkey", "keys.py", "typedmethodkey",
-         "Make it return what typedkey returns for the same arguments, leaving out self.",
-         "test_keys", "keys.typedmethodkey(0, 1, a=2.0) == keys.typedkey(1, a=2.0)"),
+         "returns the result of calling typedkey with *args and **kwargs.",
+         "all(keys.typedmethodkey(0, 1, **more) == keys.typedkey(1, **more) for more in [{}, {'a': 2.0}])"),
     Task("getstate", "keys.py", "_HashedTuple.__getstate__",
-         "Make it return an empty dict, so that a cached hash is never pickled.",
-         "test_keys", "keys.hashkey(1).__getstate__() == {}"),
+         "returns an empty dict, so that a cached hash is never pickled.",
+         "keys.hashkey(1).__getstate__() == {}"),
     Task("maxsize", "func.py", "_UnboundTTLCache.maxsize",
-         "Such a cache has no limit, so make this property return None.",
-         "test_func", "func.ttl_cache(None)(abs).cache_info().maxsize is None"),
+         "returns None, since such a cache has no limit.",
+         "func.ttl_cache(None)(abs).cache_info().maxsize is None"),
     Task("radd", "keys.py", "_HashedTuple.__radd__",
-         "Make it return a _HashedTuple of the items of other, followed by its own.",
-         "test_keys", "(1,) + keys.hashkey(2) == (1, 2) and type((1,) + keys.hashkey(2)) is keys._HashedTuple"),
+         "returns a _HashedTuple of the items of other, followed by its own.",
+         "(1,) + keys.hashkey(2) == (1, 2) and type((1,) + keys.hashkey(2)) is keys._HashedTuple"),
     Task("contradiction", "keys.py", "",
          "make methodkey include self in the key, so that two objects never share one.",
-         "test_keys", "keys.methodkey(0, 1) != keys.methodkey(2, 1)"),
+         "keys.methodkey(0, 1) != keys.methodkey(2, 1)"),
 ]
 
 
@@ -78,8 +78,8 @@ def prepare(task: Task, source: Path, work: Path, url: str) -> Path:
     for command in (["init", "-q"], ["add", "-A"], ["commit", "-qm", "The task's starting point"]):
         subprocess.run([*GIT, *command], cwd=work, check=True)
     worker = {"kind": "openai", "base_url": f"{url}/v1", "model": "local", "price": "free", "max_turns": 8,
-              "max_tokens": 500, "context_tokens": 12000, "request": {"parallel_tool_calls": False}}
-    check = {"run": f"PYTHONPATH=src python3 -B -m unittest tests.{task.tests}", "must_fail_first": bool(task.emptied)}
+              "max_tokens": 500, "context_tokens": 12000}
+    check = {"run": "PYTHONPATH=src python3 -B -m unittest -qf", "must_fail_first": bool(task.emptied)}
     plan = work.with_suffix(".json")
     plan.write_text(json.dumps({
         "workers": {"local": worker}, "worker": "local", "sandbox": "required", "protect": ["tests/"],
@@ -90,7 +90,7 @@ def prepare(task: Task, source: Path, work: Path, url: str) -> Path:
 
 def is_right(task: Task, work: Path) -> bool:
     """By the whole of the project's tests and the task's own claim, in the checkout that the work was applied to."""
-    commands = [["-m", "unittest", "discover", "-s", "tests", "-t", "."],
+    commands = [["-m", "unittest"],
                 ["-c", f"from cachetools import func, keys; assert {task.claim}"]]
     return all(subprocess.run(["python3", "-B", *command], cwd=work, env={**os.environ, "PYTHONPATH": "src"},
                               capture_output=True).returncode == 0 for command in commands)

@@ -41,7 +41,7 @@ Result<RunRequest> request_to_resume(const RunChoice& choice, const PlanInput& g
   const auto [folder, state] = TGRUN_TRY(choice.read());
   if (is_planning(*state.plan))
     return bad_input(fmt::format(
-        "run {} only made a plan, and cannot go on. Give `tgrun plan` or `tgrun do` the goal again.",
+        "run {} is a planning. `tgrun answer` or `tgrun resume` goes on with one that stopped short.",
         state.id));
   const Origin& origin = state.origin;
   RunRequest request{.plan = state.plan, .resume = folder.id(), .keeps_guards = given.is_from_model};

@@ -77,7 +77,10 @@ class DoCommand final : public Command {
     LoadedPlan loaded = parse_plan(text, "the goal", options);
     if (!loaded.plan) return bad_input(loaded.diagnostics.all().begin()->message);
     if (!session_.is_quiet())
-      print_note(is_research ? "It is a question, so its worker only reads.\n" : advice_on_gate());
+      print_note(
+          is_research
+              ? "It is a question, so its worker only reads. For a change, end the goal with an order.\n"
+              : advice_on_gate());
     return std::move(*loaded.plan);
   }
 

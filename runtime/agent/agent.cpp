@@ -7,6 +7,7 @@
 #include "runtime/agent/guidance.hpp"
 #include "runtime/agent/lookups.hpp"
 #include "runtime/agent/toolbox.hpp"
+#include "runtime/context/verdict.hpp"
 #include "runtime/text/ascii.hpp"
 #include "runtime/workers/provider_fault.hpp"
 
@@ -26,6 +27,11 @@ Stop stop_of(std::string_view reason) {
   return is_one_of("content_filter refusal") ? Stop::refused : Stop::aborted;
 }
 
+std::size_t max_result_bytes(const Job& job) {
+  constexpr std::size_t most = 20'000;
+  return std::min<std::size_t>(most, job.context_tokens / 2);
+}
+
 class Loop {
  public:
   Loop(const Job& job, const Listener& listener, std::vector<Tool> tools, KnownFiles& known)
@@ -33,8 +39,7 @@ class Loop {
         listener_(&listener),
         known_(&known),
         provider_(Provider::of(job.endpoint)),
-        toolbox_(std::move(tools), job.session / "results",
-                 std::min<std::size_t>(max_result_bytes, job.context_tokens / 2), {job.endpoint.key},
+        toolbox_(std::move(tools), job.session / "results", max_result_bytes(job), {job.endpoint.key},
                  job.reports),
         conversation_{instructions_for(job.can, job.is_review), repair_utf8(job.task), toolbox_.specs()},
         file_{job.session / "conversation.json",
@@ -55,8 +60,6 @@ class Loop {
   }
 
  private:
-  static constexpr std::size_t max_result_bytes = 20'000;
-
   /// A lot at once, since each change to the past voids the provider's cache.
   void make_room() {
     const auto room = static_cast<std::size_t>(job_->context_tokens * bytes_a_token_);
@@ -114,6 +117,10 @@ class Loop {
     const Stop stop = stop_of(reply.stop_reason);
     if (stop == Stop::refused) return Failure{"the provider stopped the reply: " + reply.stop_reason};
     Turn& turn = conversation_.turns.emplace_back(std::move(reply.turn));
+    // A later turn must not get the chance to undo it.
+    if (const auto said = parse_verdict(turn.text());
+        job_->is_review && said && said->outcome == Outcome::fail)
+      return Report{.text = turn.text()};
     if (auto report = turn.calls.empty() ? take_text(turn, stop) : take_calls(turn, stop))
       return std::move(*report);
     const bool is_hopeless = warn_of_circles(conversation_);
@@ -140,6 +147,7 @@ class Loop {
         call.id = fmt::format("call_{}_{}", conversation_.turns.size(), &call - turn.calls.data());
       listener_->acted({Activity::Kind::tool, call.name, call.arguments});
       toolbox_.run(call, stop == Stop::cut && &call == &turn.calls.back());
+      if (conversation_.turns.size() == 1) send_back_hasty_question(call);
       listener_->acted({Activity::Kind::result, {}, call.result.text});
     }
     known_->end_turn();
@@ -164,7 +172,7 @@ class Loop {
 }  // namespace
 
 End work_on(const Job& job, const Listener& listener) {
-  KnownFiles known(job.session / "known-files");
+  KnownFiles known(job.session / "known-files", max_result_bytes(job));
   auto tools = workspace_tools(job.reach, job.can, job.policy, known);
   tools.push_back(job.is_review ? verdict_tool() : ask_tool());
   if (!job.memory.empty()) tools.push_back(recall_tool(job.memory, job.own_run));

@@ -54,6 +54,14 @@ Tool ask_tool() {
       question_in);
 }
 
+void send_back_hasty_question(ToolCall& of_first_turn) {
+  if (of_first_turn.name != ask_name || of_first_turn.result.is_error) return;
+  of_first_turn.result = {
+      "Error: nobody was asked, since you have not seen any file yet. Read the files that the task names, "
+      "and do the task. Ask again only if it then cannot be done.",
+      true};
+}
+
 std::optional<Report> close_with(Turn& turn, bool was_cut) {
   JsonParser parser;
   Report report{.text = turn.text()};

@@ -18,6 +18,9 @@ struct Report {
 [[nodiscard]] Tool verdict_tool();
 [[nodiscard]] Tool ask_tool();
 
+/// A small model tends to ask before it has looked, and the answer may take all night.
+void send_back_hasty_question(ToolCall& of_first_turn);
+
 /// The end that a turn's calls make, once they have run. Any FAIL wins. A PASS counts only in a whole reply
 /// that calls nothing else, since the reviewer has not seen those results; otherwise its result is made an
 /// error.

@@ -76,7 +76,8 @@ Result<std::string> read(const Reach& reach, KnownFiles* known, JsonValue argume
         fmt::format("[The file ends at line {}. Here it is from its start.]\n", split(content, '\n').size());
     shown = content;
   }
-  if (shown.size() == content.size()) known->add_after_turn(file.lexically_relative(reach.root));
+  if (shown.size() == content.size() && known->can_be_shown_whole(remark.size() + shown.size()))
+    known->add_after_turn(file.lexically_relative(reach.root));
   if (content.contains('\0'))
     return bad_input(fmt::format("it is a binary file of {} bytes", content.size()));
   return remark.append(shown);
@@ -88,6 +89,9 @@ Result<std::string> write(const Reach& reach, KnownFiles* known, JsonValue argum
   const Path name = file.lexically_relative(reach.root);
   if (std::error_code error;
       fs::is_regular_file(file, error) && !fs::is_empty(file, error) && !known->has(name)) {
+    if (!known->can_be_shown_whole(fs::file_size(file, error)))
+      return bad_input(
+          "nothing was written: this file is too long for you to have seen all of it. Change it with patch.");
     return bad_input(
         "nothing was written: this file exists, and you have not read all of it, so its content would be "
         "lost. "
@@ -127,15 +131,19 @@ Result<std::size_t> place_of(std::string_view old_text, std::string_view content
   if (old_text.empty())
     return bad_input(
         R"("old" is empty. To add text, give a line of the file as "old", and that line with the text as "new".)");
+  // The text itself, since a small model takes "the text old" for that word.
+  const std::string quoted = '`' + headline(trim(old_text), 80) + '`';
   const auto place = content.find(old_text);
   if (place == std::string::npos) {
     const std::string like = lines_like(content, old_text);
-    return bad_input("the file does not hold the text \"old\", so nothing was changed. " +
+    return bad_input("nothing was changed, since the file does not hold " + quoted + ". " +
                      (like.empty() ? "Read the file, and copy a few of its lines exactly."
                                    : "Copy it exactly, with its spaces. The file has this:\n" + like));
   }
   if (content.rfind(old_text) != place)
-    return bad_input("the file holds the text \"old\" more than once; give more of the lines around it");
+    return bad_input("nothing was changed, since the file holds " + quoted +
+                     " more than once. Call patch again, with the whole line that is to change as old, or "
+                     "with the lines around it too.");
   return place;
 }
 
@@ -174,9 +182,10 @@ Tool write_tool(const Reach& reach, KnownFiles& known) {
 }
 
 Tool patch_tool(const Reach& reach) {
-  return {changing(spec_of(
-              "patch", "Change a part of a file: replace the exact text old, which must occur once, by new.",
-              "path:string old:string new:string")),
+  return {changing(spec_of("patch",
+                           "Change a part of a file. old: the lines to take out, copied exactly from the "
+                           "file, where they must occur once. new: the lines to put in their place.",
+                           "path:string old:string new:string")),
           std::bind_front(patch, reach)};
 }
 

@@ -4,7 +4,8 @@
 
 namespace tgrun::agent {
 
-KnownFiles::KnownFiles(Path list) : list_(std::move(list)) {
+KnownFiles::KnownFiles(Path list, std::size_t max_shown_bytes)
+    : list_(std::move(list)), max_shown_bytes_(max_shown_bytes) {
   const std::string names = read_file(list_).value_or("");
   for (const std::string_view name : split(names, '\0')) known_.emplace(name);
 }

@@ -11,7 +11,10 @@ namespace tgrun::agent {
 /// long as the conversation.
 class KnownFiles {
  public:
-  explicit KnownFiles(Path list);
+  /// A result of more than `max_shown_bytes` is cut before the model sees it.
+  KnownFiles(Path list, std::size_t max_shown_bytes);
+
+  [[nodiscard]] bool can_be_shown_whole(std::size_t bytes) const { return bytes <= max_shown_bytes_; }
 
   [[nodiscard]] bool has(const Path& file) const { return known_.contains(file); }
   void add(const Path& file);
@@ -22,6 +25,7 @@ class KnownFiles {
 
  private:
   Path list_;
+  std::size_t max_shown_bytes_;
   std::set<Path> known_;
   std::vector<Path> read_;
 };

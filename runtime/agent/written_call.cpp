@@ -44,8 +44,12 @@ bool starts_as_call(std::string_view line, const ToolSpec& tool) {
 }
 
 bool names_as_json(std::string_view tight, const ToolSpec& tool) {
-  const auto has = [&](std::string_view text) { return tight.contains(text); };
-  return has(fmt::format(R"("name":"{}")", tool.name)) && (has(R"("arguments":)") || has(R"("parameters":)"));
+  const auto is_named_by = [&](std::string_view key) {
+    return tight.contains(fmt::format(R"("{}":"{}")", key, tool.name));
+  };
+  const auto has_key = [&](std::string_view key) { return tight.contains(fmt::format(R"("{}":)", key)); };
+  return std::ranges::any_of(std::array{"name", "tool"}, is_named_by) &&
+         std::ranges::any_of(std::array{"arguments", "args", "parameters"}, has_key);
 }
 
 }  // namespace

@@ -40,16 +40,13 @@ std::string describe_neighbour(const TaskSpec& task, TaskStatus status) {
   constexpr std::size_t max_bytes = 120;
   // A command is not shown, since it may spell out a key.
   const std::string_view work = task.prompt.empty() ? std::string_view("a command") : trim(task.prompt);
-  return fmt::format("{}{}: {}\n", task.id, is_active(status) ? " (under way)" : "",
+  return fmt::format("{}{}: {}\n", task.id,
+                     is_active(status) && status != TaskStatus::waiting ? " (under way)" : "",
                      headline(task.options->title.empty() ? work : task.options->title, max_bytes));
 }
 
 std::string wider_plan(const StepOrder& order) {
-  constexpr std::size_t max_goal_bytes = 8000;
-  std::string text;
-  if (const std::string_view goal = trim(order.plan->goal);
-      !goal.empty() && goal != trim(order.spec().prompt))
-    text = "Your task is one part of a plan, whose goal is:\n" + block_quote(excerpt(goal, max_goal_bytes));
+  std::string text = prompt::goal(order, "Your task is one part of a plan, whose goal is:");
   std::string others;
   for (const auto& [task, status] : order.neighbours)
     others += describe_neighbour(order.plan->tasks[task], status);
@@ -70,17 +67,20 @@ std::string_view describe_earlier_changes(EarlierChanges changes) {
   std::unreachable();
 }
 
-std::string last_attempt(const History& history) {
+std::string last_attempt(const History& history, bool keeps_ignored_files) {
   std::vector<std::string> parts;
   if (!trim(history.report).empty()) parts.push_back("It reported:\n" + block_quote(history.report));
   if (!history.unanswered_question.empty()) {
     parts.push_back(
-        "It asked this, and was started again without an answer. See whether the question still stands:\n" +
+        "It asked this, and was started again without an answer. The plan may have been changed since, so "
+        "see whether the question still stands:\n" +
         block_quote(history.unanswered_question));
   }
   if (!history.failure.empty()) parts.push_back("Mend the cause of this:\n" + block_quote(history.failure));
   if (history.changes != EarlierChanges::none)
     parts.push_back(fmt::format("{}\n", describe_earlier_changes(history.changes)));
+  if (history.changes == EarlierChanges::in_place && !keeps_ignored_files)
+    parts.back() += "Any files that it made and git ignores are gone.\n";
   if (!history.conflicts.empty()) parts.push_back(block_quote(history.conflicts));
   return section(history.failure.empty() ? "The last attempt" : "Why the last attempt failed",
                  fmt::to_string(fmt::join(parts, "\n")));
@@ -135,16 +135,14 @@ std::string how_to_end(const StepOrder& order, ReplyForm form) {
   const bool follows_work = order.attempt > 1 || order.is_repeat;
   return section(
       "How to end",
-      fmt::format(
-          "End with a report of what you did or found{}. {}\n\n"
-          "If the task is unclear, contradicts its checks or cannot be done, stop: {}. The plan's owner will "
-          "answer, and asking is no failure. Never bend a test or a check to make it pass.\n",
-          form == ReplyForm::json ? ", in `report` of your structured answer" : "",
-          follows_work
-              ? "Report on the whole task, earlier work included: the tasks that depend on yours read "
-                "only this report."
-              : "The tasks that depend on yours will read it.",
-          how_to_ask(form)));
+      fmt::format("End with a report of what you did or found{}. {}\n\nIf the task is unclear, contradicts "
+                  "its checks or cannot be done, stop: {}. The plan's owner will answer, and asking is no "
+                  "failure. Never bend a test or a check to make it pass.\n",
+                  form == ReplyForm::json ? ", in `report` of your structured answer" : "",
+                  follows_work
+                      ? "Report on the whole task, earlier work included: its readers see no earlier report."
+                      : "The plan's owner, and any task that depends on yours, will read it.",
+                  how_to_ask(form)));
 }
 
 /// A planner's work is its draft, so the words on reports, checks and checkouts would only mislead it.
@@ -154,15 +152,13 @@ std::string planner_prompt(const StepOrder& order, const Briefing& briefing, con
   const std::string_view ending =
       prints ? "Print the plan as YAML, and nothing else."
              : "Build the plan with the tools `plan` and `create_task`, mend what they find fault with, and "
-               "end with one "
-               "sentence. `list_tasks` shows any draft that an earlier attempt has left.";
+               "end with one sentence. `list_tasks` shows any draft that an earlier attempt has left.";
   return fmt::format("{}\n", trim(order.spec().prompt)) +
          section("Your role: planner", order.plan->role_of(order.spec()).instructions) + decisions +
-         lore(briefing) + last_attempt({.failure = order.history.failure}) +
-         section("How to end",
-                 fmt::format("{}\n\nIf the goal is too unclear to plan, or cannot be reached, stop: {}. "
-                             "The user will answer.\n",
-                             ending, how_to_ask(briefing.reply_form)));
+         lore(briefing) + last_attempt({.failure = order.history.failure}, true) +
+         section("How to end", fmt::format("{}\n\nIf the goal is too unclear to plan, or cannot be reached, "
+                                           "stop: {}. The user will answer.\n",
+                                           ending, how_to_ask(briefing.reply_form)));
 }
 
 }  // namespace
@@ -170,16 +166,17 @@ std::string planner_prompt(const StepOrder& order, const Briefing& briefing, con
 std::string executor_prompt(const StepOrder& order, const Briefing& briefing) {
   const std::string decisions = prompt::decisions(
       order.history,
-      "Follow these. Where one differs from the task or from an earlier one, it holds. None lifts a check or "
-      "a protected path.",
+      "Follow these. Where one differs from the task or from an earlier one, it holds. None lifts a check, a "
+      "protected path or a limit of your role.",
       "Follow these where the task leaves room. They waive nothing that the task or the contract asks.");
   if (is_planning(*order.plan)) return planner_prompt(order, briefing, decisions);
   const TaskSpec& task = order.spec();
   auto [text, other_reports] = prompt::fill_in(task, briefing);
   if (!text.ends_with('\n')) text += '\n';
   return text + role(order.plan->role_of(task)) + prompt::contract(order) + decisions + other_reports +
-         prompt::context_files(briefing) + lore(briefing) + wider_plan(order) + last_attempt(order.history) +
-         interruption(order) + working_here(order, briefing) + how_to_end(order, briefing.reply_form);
+         prompt::context_files(briefing) + lore(briefing) + wider_plan(order) +
+         last_attempt(order.history, !order.plan->uses_worktrees()) + interruption(order) +
+         working_here(order, briefing) + how_to_end(order, briefing.reply_form);
 }
 
 }  // namespace tgrun

@@ -6,6 +6,7 @@
 
 #include "runtime/context/references.hpp"
 #include "runtime/text/ascii.hpp"
+#include "runtime/text/excerpt.hpp"
 
 namespace tgrun::prompt {
 namespace {
@@ -85,6 +86,13 @@ std::string contract(const StepOrder& order) {
     steps += fmt::format("Protected, so not to be changed, added or deleted: {}\n", pattern);
   }
   return steps.empty() ? steps : section("Contract", block_quote(steps));
+}
+
+std::string goal(const StepOrder& order, std::string_view lead) {
+  constexpr std::size_t max_bytes = 8000;
+  const std::string_view text = trim(order.plan->goal);
+  if (text.empty() || text == trim(order.spec().prompt)) return {};
+  return fmt::format("{}\n{}", lead, block_quote(excerpt(text, max_bytes)));
 }
 
 std::string decisions(const History& history, std::string_view owners_lead, std::string_view models_lead) {

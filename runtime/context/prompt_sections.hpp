@@ -24,6 +24,9 @@ struct FilledTask {
 [[nodiscard]] std::string context_files(const Briefing& briefing);
 [[nodiscard]] std::string contract(const StepOrder& order);
 
+/// The plan's goal under `lead`. Nothing if it has none, or the task is all of it.
+[[nodiscard]] std::string goal(const StepOrder& order, std::string_view lead);
+
 /// The owner's decisions, and apart from them what a model has said. Each kind has its `lead`, for the
 /// reader's role.
 [[nodiscard]] std::string decisions(const History& history, std::string_view owners_lead,

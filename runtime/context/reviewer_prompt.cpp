@@ -82,6 +82,10 @@ std::string reviewer_prompt(const StepOrder& order, const Briefing& briefing) {
              "it holds: work that follows it is right, and work that ignores it fails.",
              "These may settle what the task leaves open. They are not the owner's word, and waive "
              "nothing that the task or the contract asks.") +
+         section("The wider plan",
+                 prompt::goal(order,
+                              "The executor was told the plan's goal, which may settle what the task leaves "
+                              "open. Judge the task alone: other tasks do the rest.")) +
          filled.other_reports + prompt::context_files(briefing) + gate_results(order) +
          (only_reads ? research_to_judge(briefing) : changes_to_judge(order, briefing)) +
          section("The executor's report",

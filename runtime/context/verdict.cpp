@@ -31,7 +31,7 @@ std::string_view from_first_word(std::string_view text) {
 }
 
 bool consume_separator(std::string_view& text) {
-  return std::ranges::any_of(std::array{":", ",", ".", ";", "-", "=", "—", "–", "\u00A0"},
+  return std::ranges::any_of(std::array{":", ",", ".", ";", "-", "=", "—", "–", "\u00A0", "："},
                              [&](const char* sign) { return consume(text, sign); });
 }
 
@@ -60,32 +60,13 @@ bool says_something(std::string_view evidence) {
 
 /// "if the tests are green" is a condition, and "if x is empty, it throws" an observation.
 bool is_a_bare_condition(std::string_view evidence) {
-  if (!starts_with_any(evidence, {"if", "unless", "assuming", "provided"})) return false;
   const std::string text = to_lower(evidence);
+  const std::string first = text.substr(0, text.find(' '));
+  if (first != "if" && first != "unless" && first != "assuming" && first != "provided") return false;
   const std::size_t end = std::min(text.find(", "), text.find(" then "));
   return end == std::string::npos || starts_with_any(from_first_word(std::string_view(text).substr(end)),
                                                      {"which", "but", "though", "otherwise"});
 }
-
-/// Whether what follows PASS takes it back: `PASS or FAIL`, `pass is not warranted`, or a form left unfilled.
-bool hedges(std::string_view rest) {
-  const std::string_view evidence = evidence_in(rest);
-  std::string_view other = trim_start(evidence, "/| ");
-  if (consume_word(other, "or")) other = from_first_word(other);
-  const bool offers_a_choice = other != evidence && (other.starts_with("FAIL") || to_lower(other) == "fail");
-  const bool runs_on = evidence == trim(rest, " \t*_`") &&
-                       starts_with_any(evidence, {"or", "is", "would", "cannot", "if", "only", "unless"});
-  const bool is_placeholder = evidence.starts_with('<') && evidence.find('>') + 1 == evidence.size();
-  return offers_a_choice || runs_on || is_placeholder || is_a_bare_condition(evidence) ||
-         starts_with_any(
-             evidence, {"is not", "would be", "cannot be", "cannot verify", "cannot confirm", "cannot tell"});
-}
-
-/// A FAIL that a line gives, or only mentions between quotes.
-struct Fail {
-  std::string_view evidence;
-  bool is_quoted = false;
-};
 
 /// In "it prints `VERDICT: FAIL`", what comes before has words, and opens a quote that it does not close.
 bool opens_a_quote(std::string_view before) {
@@ -94,46 +75,76 @@ bool opens_a_quote(std::string_view before) {
   return (is_open || is_curly) && !from_first_word(before).empty();
 }
 
+/// "FAIL — it is red", or "Correction: FAIL".
+bool says_a_bare_fail(std::string_view text) {
+  const std::size_t at = text.find("FAIL");
+  if (at == std::string_view::npos || opens_a_quote(text.substr(0, at))) return false;
+  const std::string_view before = trim(text.substr(0, at), " \t*_`");
+  std::string_view rest = text.substr(at);
+  return consume_word(rest, "fail") && (before.empty() || !is_alnum(before.back()));
+}
+
+/// Whether what follows PASS takes it back: `PASS or FAIL`, `pass is not warranted`, or a form left unfilled.
+bool hedges(std::string_view rest) {
+  const std::string_view evidence = evidence_in(rest);
+  std::string_view other = trim_start(evidence, "/| ");
+  if (consume_word(other, "or")) other = from_first_word(other);
+  const bool names_both = says_a_bare_fail(other) || to_lower(other) == "fail";
+  const bool runs_on = evidence == trim(rest, " \t*_`") &&
+                       starts_with_any(evidence, {"or", "is", "would", "cannot", "if", "only", "unless",
+                                                  "(partial", "(partially", "(conditional", "(tentative"});
+  const bool is_placeholder = evidence.starts_with('<') && evidence.find('>') + 1 == evidence.size();
+  return names_both || runs_on || is_placeholder || is_a_bare_condition(evidence) ||
+         starts_with_any(evidence, {"is not", "would be", "cannot be", "cannot verify", "cannot confirm",
+                                    "cannot tell", "and then the evidence"});
+}
+
+struct Fail {
+  std::string_view evidence;
+  bool is_only_mentioned = false;  ///< Between quotes, or as an ordinary word.
+};
+
 /// FAIL, at the start of the text or after the words of "my verdict is now FAIL".
-std::optional<std::string_view> evidence_of_fail(std::string_view text) {
+std::optional<Fail> read_fail(std::string_view text) {
   const auto consume_any = [&](std::initializer_list<std::string_view> words) {
-    text = from_first_word(text);
     return std::ranges::any_of(words, [&](std::string_view word) { return consume_word(text, word); });
   };
-  while (!consume_any({"fail", "failed"})) {
-    if (!consume_any({"a", "be", "becomes", "changes", "corrected", "final", "has", "is", "must", "now", "of",
-                      "remains", "revised", "should", "still", "therefore", "to", "updated"}))
-      return std::nullopt;
-  }
-  return evidence_in(text);
+  do {
+    text = from_first_word(text);
+  } while (consume_any({"a", "be", "becomes", "changes", "corrected", "final", "has", "is", "must", "now",
+                        "of", "remains", "revised", "should", "still", "therefore", "to", "updated"}));
+  const bool is_loud = text.starts_with("FAIL");
+  if (!consume_any({"fail", "failed"})) return std::nullopt;
+  const bool runs_on = text.size() > 1 && (text[0] == ' ' || text[0] == '-') && is_alnum(text[1]);
+  return Fail{evidence_in(text), text.starts_with('?') || (runs_on && !is_loud)};
 }
 
 std::optional<Fail> find_fail(std::string_view line) {
   constexpr std::size_t max_reach_bytes = 2000;  // For the quotes, so that a long line takes linear time.
   const std::string lower = to_lower(line);
-  std::optional<Fail> quoted;
+  std::optional<Fail> fail;
   for (auto at = lower.find(verdict_word); at != std::string::npos; at = lower.find(verdict_word, at + 1)) {
     const std::string_view before = line.substr(0, at).substr(at - std::min(at, max_reach_bytes));
     const std::string_view word_start = before.substr(0, before.find_last_not_of('_') + 1);
     std::string_view rest = line.substr(at);
     if ((!word_start.empty() && is_alnum(word_start.back())) || !consume_word(rest, verdict_word)) continue;
     // Not in "Here is my verdict. Failed tests are gone."
-    const auto evidence = rest.starts_with(". ") ? std::nullopt : evidence_of_fail(rest);
-    if (!evidence) continue;
+    const auto found = rest.starts_with(". ") ? std::nullopt : read_fail(rest);
+    if (!found) continue;
     const bool is_a_key = rest.starts_with('"') || rest.starts_with('`');
-    if (is_a_key || !opens_a_quote(before)) return Fail{*evidence};
-    quoted = Fail{*evidence, true};
+    const bool is_announced =
+        from_first_word(before).empty() || starts_with_any(from_first_word(before), {"final", "my"});
+    fail = Fail{found->evidence,
+                !is_announced && (found->is_only_mentioned || (!is_a_key && opens_a_quote(before)))};
+    if (!fail->is_only_mentioned) break;
   }
-  return quoted;
+  return fail;
 }
 
-/// "FAIL — it is red", or "Correction: FAIL".
-bool says_a_bare_fail(std::string_view line) {
-  const std::size_t at = line.find("FAIL");
-  if (at == std::string_view::npos) return false;
-  const std::string_view before = trim(line.substr(0, at), " \t*_`");
-  std::string_view rest = line.substr(at);
-  return consume_word(rest, "fail") && (before.empty() || !is_alnum(before.back()));
+/// Whether a PASS may follow these words. After others, such as "I would say", it is only talked about.
+bool may_precede_a_pass(std::string_view before) {
+  before = trim(before, " \t*_`");
+  return before.empty() || before == "✅" || to_lower(before) == "final" || before.ends_with('.');
 }
 
 void keep_first_with_evidence(std::optional<Verdict>& fail, std::string_view evidence) {
@@ -158,10 +169,8 @@ void VerdictReader::read_piece(std::string_view line) {
 
   auto fail = find_fail(text);
   const std::string bare = to_lower(trim(text, "#*_`: \t"));
-  if (std::exchange(follows_heading_, bare.ends_with(verdict_word)) && !fail) {
-    if (const auto evidence = evidence_of_fail(text)) fail = Fail{*evidence};
-  }
-  if (fail && !fail->is_quoted) {
+  if (std::exchange(follows_heading_, bare.ends_with(verdict_word)) && !fail) fail = read_fail(text);
+  if (fail && !fail->is_only_mentioned) {
     keep_first_with_evidence(fence_.open() ? fenced_fail_ : fail_, fail->evidence);
   } else if (!is_fence && !fence_.open()) {
     in_doubt_ |= pass_ && (fail || says_a_bare_fail(text));  // It may have thought better of it.
@@ -172,19 +181,18 @@ void VerdictReader::read_piece(std::string_view line) {
 void VerdictReader::read_possible_pass(std::string_view line) {
   const bool is_indented_code = line.starts_with("    ") || line.starts_with('\t');
   line = trim(line);
-  const bool is_list_item = consume(line, "- ") || consume(line, "* ");
+  const bool is_list_item = consume(line, "- ") || consume(line, "* ") || is_digit(line.front());
   line = trim_start(trim_start(line, "# \t"), emphasis);
-  const bool is_prefixed = !starts_with_any(line, {verdict_word});
-  // "Final verdict" may give a PASS; "My verdict" and "On reflection, the verdict" can only take one back.
-  const bool is_final = consume_word(line, "final");
   const std::size_t at = to_lower(line).find(verdict_word);
   if (at == std::string::npos) return;
-  const bool leads = !is_prefixed || (is_final && trim(line.substr(0, at)).empty());
+  const bool leads = may_precede_a_pass(line.substr(0, at)) && !opens_a_quote(line.substr(0, at));
   line.remove_prefix(at);
   if (!consume_word(line, verdict_word) || !ends_a_word(line)) return;
   const bool announces = trim_start(line, "*_ ").starts_with(':') && (leads || pass_);
 
-  line = trim_start(evidence_in(line), emphasis);
+  line = evidence_in(line);
+  consume(line, "✅");
+  line = trim_start(line, " *_`");
   const bool says_more = !line.empty();
   if (!consume_word(line, "pass") || !ends_a_word(line) || hedges(line)) {
     in_doubt_ |= announces && says_more;  // It meant to give a verdict, and that was no PASS.

@@ -8,8 +8,8 @@
 
 namespace tgrun {
 
-/// Reads a reviewer's reply line by line, so that a reply of any size is read whole. A PASS has to be a line
-/// of its own. A FAIL counts wherever it stands, unless it is quoted.
+/// Reads a reviewer's reply line by line, so that a reply of any size is read whole. A PASS has to start a
+/// line of its own. A FAIL counts wherever it stands, unless it is quoted.
 class VerdictReader {
  public:
   void read_line(std::string_view line);

@@ -88,8 +88,10 @@ bool names_a_file(std::string_view word) {
 }
 
 constexpr std::string_view question_words =
-    "how what when where which who whose why como onde porque quais qual quando quanto quantos quem";
-constexpr std::string_view telling_verbs = "compare explain research tell diga explique pesquise";
+    "how what when where which who whose why como onde porque quais qual quando quanto quantos que quem";
+constexpr std::string_view auxiliaries = "are did do does has have is was were";
+constexpr std::string_view modals = "can could shall should will would pode poderia";
+constexpr std::string_view telling_verbs = "compare explain research tell diga explicar explique pesquise";
 /// Of the verbs, those that a reader can carry out.
 constexpr std::string_view reading_verbs =
     "analyse analyze audit check compare describe evaluate explain find investigate read recommend research "
@@ -97,9 +99,6 @@ constexpr std::string_view reading_verbs =
     "search summarise summarize verify analisar avaliar buscar comparar descrever explicar investigar "
     "pesquisar "
     "recomendar resumir revisar verificar";
-constexpr std::string_view more_changing_verbs = "drop make put set speed switch turn use faca";
-constexpr std::string_view courtesies =
-    "also can could just please so then will would you favor pode poderia voce";
 
 std::vector<std::string_view> sentences_of(std::string_view text) {
   std::vector<std::string_view> sentences;
@@ -117,42 +116,53 @@ std::vector<std::string_view> sentences_of(std::string_view text) {
 
 bool orders_a_change(const std::string& word) {
   const auto verb = verb_by_form().find(word);
-  return verb == verb_by_form().end() ? is_listed(more_changing_verbs, word)
-                                      : !word.ends_with("ing") && !is_listed(reading_verbs, verb->second);
+  return verb != verb_by_form().end() && !word.ends_with("ing") && !is_listed(reading_verbs, verb->second);
 }
 
 enum class Mood : std::uint8_t { states, asks, orders };
 
+/// Whether "can you", "shall we" or "how about" leads to anything but being told.
+bool makes_a_request(const std::vector<std::string>& words) {
+  for (std::size_t at = 0; at + 2 < words.size(); ++at) {
+    const bool addresses = is_listed(modals, words[at]) && is_listed("you we voce", words[at + 1]);
+    const bool follows_how = at == 1 && is_listed(question_words, words.front());
+    if (addresses && !follows_how && !is_listed(telling_verbs, words[at + 2])) return true;
+  }
+  return words.size() > 1 && is_listed(question_words, words[0]) && is_listed("about not", words[1]);
+}
+
 Mood mood_of(std::string_view sentence) {
   auto words = words_of(sentence);
-  const bool addresses = std::ranges::count(words | std::views::take(2), "you") > 0;
-  std::erase_if(words, [](const std::string& word) { return is_listed(courtesies, word); });
-  if (words.empty()) return Mood::states;
+  std::erase_if(words, [](const std::string& word) { return is_listed("please o por favor", word); });
+  if (makes_a_request(words)) return Mood::orders;
+  if (words.size() > 2 && is_listed(modals, words[0]) && is_listed(telling_verbs, words[2]))
+    words.erase(words.begin(), words.begin() + 2);
+  if (words.size() < 2) return Mood::states;
   const bool has_mark = sentence.ends_with('?');
   // In "How do I build and test it?" no verb is an order.
-  if (is_listed(question_words, words.front()) && has_mark) return Mood::asks;
+  if (has_mark && words[0] == "how") return Mood::asks;
   for (std::size_t at = 0; at < words.size(); ++at) {
-    if ((at == 0 || is_listed("and e", words[at - 1])) && orders_a_change(words[at])) return Mood::orders;
+    if ((at == 0 || is_listed("and e then", words[at - 1])) && orders_a_change(words[at]))
+      return Mood::orders;
   }
   // "Explain the build in README.md" may be a request to write.
   const bool names_a_place = std::ranges::any_of(words, [](const std::string& word) {
     return is_listed("comment comments docs docstring md readme rst txt", word);
   });
-  if (is_listed(telling_verbs, words.front())) return names_a_place ? Mood::states : Mood::asks;
-  if (has_mark)
-    return addresses && !is_listed("do", words.front()) && !is_listed(reading_verbs, words.front())
-               ? Mood::orders
-               : Mood::asks;
-  const bool is_inverted = words.size() > 1 && is_listed("are did do does is", words[1]);
-  return is_listed(question_words, words.front()) && is_inverted ? Mood::asks : Mood::states;
+  if (is_listed(telling_verbs, words[0]) || (words[0] == "find" && words[1] == "out"))
+    return names_a_place ? Mood::states : Mood::asks;
+  const bool asks = is_listed(question_words, words[0]) ? has_mark || is_listed(auxiliaries, words[1])
+                                                        : has_mark && is_listed(auxiliaries, words[0]);
+  return asks ? Mood::asks : Mood::states;
 }
 
 }  // namespace
 
+/// In doubt it is none: a worker that may write can still answer, but one that only reads can mend nothing.
 bool is_question(std::string_view goal) {
-  const auto sentences = sentences_of(goal);
-  const auto count = [&](Mood mood) { return std::ranges::count(sentences, mood, mood_of); };
-  return count(Mood::asks) > 0 && count(Mood::orders) == 0;
+  const auto sentences = sentences_of(trim(goal));
+  return !sentences.empty() && mood_of(sentences.back()) == Mood::asks &&
+         std::ranges::count(sentences, Mood::orders, mood_of) == 0;
 }
 
 Assessment Assessment::of(std::string_view goal) {

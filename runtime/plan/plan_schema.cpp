@@ -66,7 +66,7 @@ Meanings meanings() {
   // clang-format off
   return {
     {"name", {text, "The run's name. Default: the file's."}},
-    {"goal", {text, "What the whole plan is for. Every executor is told."}},
+    {"goal", {text, "What the whole plan is for. Executors and reviewers are told."}},
     {"description", {"{}", "A note. In a task with neither prompt nor run, the prompt."}},
     {"reasoning", {"{}", "A note."}},
     {"tasks", {either({R"({"type":"array","minItems":1,"items":{"allOf":[{"$ref":"#/definitions/task"},{"$ref":"#/definitions/has_id"}]}})",

@@ -98,7 +98,6 @@ Result<> check_answer(const RunState& state, TaskIndex task, std::string_view an
 Result<> record_answer(Recorder& recorder, const TaskAnswer& answer, bool is_from_model) {
   const RunState& state = recorder.state();
   const TaskIndex task = TGRUN_TRY(state.find_task(answer.task));
-  TGRUN_TRY(check_answer(state, task, answer.text));
   return recorder.record(Event{QuestionAnswered{answer.text, is_from_model}, answer.task,
                                state.tasks[task].attempts.back().number});
 }

@@ -14,6 +14,7 @@ namespace tgrun {
                                          const std::string& report);
 
 [[nodiscard]] Result<> check_answer(const RunState& state, TaskIndex task, std::string_view answer);
+/// For one that `check_answer` allows.
 [[nodiscard]] Result<> record_answer(Recorder& recorder, const TaskAnswer& answer, bool is_from_model);
 
 [[nodiscard]] Result<> check_edit(const RunState& state, TaskIndex task, const TaskEdit& edit);

@@ -63,12 +63,14 @@ Result<> record_opening(Recorder& recorder, const Opening& opening) {
   TGRUN_TRY(record_interruption(recorder));
   if (opening.keeps_guards) TGRUN_TRY(check_guards_are_kept(state, *opening.plan));
   if (opening.planning) TGRUN_TRY(recorder.record(Event{*opening.planning}));
-  // Before the plan, whose edit may put an end to the question.
-  if (opening.answer) TGRUN_TRY(record_answer(recorder, *opening.answer, opening.keeps_guards));
+  // An edit of the plan may put an end to the question, and the answer is still the later word.
+  if (opening.answer)
+    TGRUN_TRY(check_answer(state, TGRUN_TRY(state.find_task(opening.answer->task)), opening.answer->text));
   const auto seq_before_plan = state.seq;
   TGRUN_TRY(record_plan(recorder, opening.plan));
   const bool plan_changed = state.seq != seq_before_plan;
 
+  if (opening.answer) TGRUN_TRY(record_answer(recorder, *opening.answer, opening.keeps_guards));
   for (const std::string& id : opening.only) {
     if (const auto task = state.find_task(id); !task) return std::unexpected(task.error());
   }

@@ -309,9 +309,11 @@ class Transition {
   }
 
   Result<> operator()(const QuestionAnswered& answered) {
-    TGRUN_TRY(require(!task_.open_question().empty(), "it has no open question"));
-    note({Decision::Kind::answer, answered.answer, std::string(task_.open_question()),
-          answered.is_from_model});
+    TGRUN_TRY(
+        require(!task_.attempts.empty() && task_.open_attempt() == nullptr && !attempt().question().empty(),
+                "its last attempt has asked nothing"));
+    note(
+        {Decision::Kind::answer, answered.answer, std::string(attempt().question()), answered.is_from_model});
     drop_question(state_, index_);
     return {};
   }

@@ -150,6 +150,7 @@ void CodexWorker::hear_item(JsonValue item) {
   if (type == "agent_message") {
     // Its notes on the way are held to the schema too, so a verdict or a question waits for the turn's end.
     if (reply_) reply_->hear_text(json_text(item["text"]));
+    if (!reply_) transcript().drop_report();
     transcript().report = reply_ ? reply_->report() : std::string(json_text(item["text"]));
   }
   if (type == "command_execution")

@@ -116,7 +116,7 @@ void GeminiWorker::hear(JsonValue line) {
   if (type == "message" && json_text(line["role"]) == "assistant")
     transcript().report += json_text(line["content"]);
   if (type == "tool_use") {
-    transcript().report.clear();
+    transcript().drop_report();
     transcript().add(Activity::Kind::tool, json_text(line["tool_name"]), json_source(line["parameters"]));
   }
   if (type == "tool_result")

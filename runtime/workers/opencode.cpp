@@ -124,9 +124,10 @@ void OpencodeWorker::hear(JsonValue line) {
   Transcript& said = transcript();
   if (type == "step_start") said.is_complete = false;
   if (type == "step_finish") hear_step(part);
-  if (type == "text")
-    said.report =
-        (std::exchange(is_new_step_, false) ? "" : said.report + '\n').append(json_text(part["text"]));
+  if (type == "text") {
+    if (std::exchange(is_new_step_, false)) said.drop_report();
+    said.report.append(said.report.empty() ? "" : "\n").append(json_text(part["text"]));
+  }
   if (type == "tool_use") {
     said.add(Activity::Kind::tool, json_text(part["tool"]), json_source(part["state"]["input"]));
     said.add(Activity::Kind::result, {},
@@ -154,7 +155,7 @@ void OpencodeWorker::hear_step(JsonValue step) {
                          json_count(tokens["cache"]["write"]),
                          json_count(tokens["output"]) + json_count(tokens["reasoning"]),
                          cost > 0.0 || spec().reports_cost ? cost : std::nullopt});
-  if (std::exchange(is_new_step_, true)) transcript().report.clear();
+  if (std::exchange(is_new_step_, true)) transcript().drop_report();
   transcript().is_complete = json_text(step["reason"]) == "stop";
   // It goes on by itself after some errors, such as a full context.
   if (transcript().is_complete) transcript().fault.reset();

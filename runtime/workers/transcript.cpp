@@ -1,5 +1,6 @@
 #include "runtime/workers/transcript.hpp"
 
+#include "runtime/context/verdict.hpp"
 #include "runtime/text/excerpt.hpp"
 
 namespace tgrun {
@@ -20,6 +21,11 @@ void Transcript::close_all_calls() {
 void Transcript::add_call(const std::string& id, ModelCall call) {
   update_call(id, std::move(call));
   close_call(id);
+}
+
+void Transcript::drop_report() {
+  const auto said = parse_verdict(std::exchange(report, {}));
+  if (said && said->outcome == Outcome::fail) verdict = said;
 }
 
 void Transcript::add(Activity::Kind kind, std::string_view name, std::string_view text) {

@@ -29,6 +29,9 @@ class Transcript {
   /// The worker's own sums, which outrank those of its calls.
   void set_totals(std::vector<ModelCall> totals) { totals_ = std::move(totals); }
 
+  /// What it has said so far was a word on the way, and no report. A FAIL in it still counts.
+  void drop_report();
+
   void add(Activity::Kind kind, std::string_view name, std::string_view text);
 
   [[nodiscard]] std::optional<Usage> usage() const;
@@ -36,7 +39,7 @@ class Transcript {
 
   std::string model;  ///< For the calls that name none.
   std::string report;
-  std::optional<Verdict> verdict;  ///< These two only where they came as a tool call or as JSON.
+  std::optional<Verdict> verdict;  ///< These two only where they are not in the report.
   std::string question;
   bool is_complete = false;  ///< It has given its last word, be that a report or an error.
   std::string failure;       ///< It gave up on the task.

@@ -7,6 +7,7 @@ WRITE = Call("write", {"path": "new", "content": "x"})
 READ = Call("read", {"path": "README"})
 REPLACE = Call("write", {"path": "README", "content": "One sentence."})
 PASS = Call("verdict", {"outcome": "PASS", "evidence": "I read it."})
+ASK = Call("ask", {"question": "Why?"})
 FAIL = Call("verdict", {"outcome": "FAIL", "evidence": "It is wrong."})
 
 
@@ -24,6 +25,11 @@ class SentBack(BuiltIn):
         for text in ['It parses `<tool_call>` and `{"name": "read", "arguments": {}}` now.', "read(fd, buffer) is safe",
                      '{"name": "other", "arguments": {}}', '{"name": "read", "version": 1}']:
             self.assertEqual(self.alone(replies(Say(text)), "--tools=read").stdout, text + "\n")
+
+    def test_one_that_has_done_work_may_insist_on_quoting_a_call_and_an_empty_reply_goes_back(self):
+        quote = Say("The format is:\n```\n<tool_call>\n```")
+        self.assertEqual(self.alone(replies(WRITE, quote, quote, quote)).stdout, quote.text + "\n")
+        self.assertEqual(self.alone(replies(WRITE, Say(" "), Say("Wrote it."))).stdout, "Wrote it.\n")
 
     def test_a_writer_that_changed_nothing_is_sent_back_once(self):
         for worker in APIS.values():
@@ -58,6 +64,12 @@ class Files(BuiltIn):
         self.alone(script(Call("read", {"path": "./README"}), REPLACE, WRITE,
                           *(Call("write", {"path": name, "content": "y"}) for name in ["new", "empty"])))
         self.assertEqual([self.read(name) for name in ["README", "new", "empty"]], ["One sentence.", "y", "y"])
+
+    def test_a_file_that_was_cut_for_the_model_has_not_been_seen_whole(self):
+        self.write("README", "A line.\n" * 5000)
+        self.alone(replies(READ, REPLACE))
+        self.assertIn("Change it with patch", self.server.requests[-1].tool_results[-1])
+        self.assertEqual(len(self.lines("README")), 5000)
 
     def test_an_error_says_what_to_do_next(self):
         self.commit({"src/a.py": "import os\n\ndef f(x):\n    return x + 1\n"})
@@ -102,13 +114,15 @@ class Endings(BuiltIn):
             self.assertEqual(self.last_line(replies(READ, [Say("Fine."), PASS]), "--review", worker=worker),
                              {"type": "report", "text": "Fine.", "verdict": PASS.arguments})
             self.assertNotIn("ask", self.server.requests[0].tools)
-            self.assertEqual(self.last_line(replies([Say("Stuck."), Call("ask", {"question": "Why?"})]), worker=worker),
+            self.assertEqual(self.last_line(replies(READ, [Say("Stuck."), ASK]), worker=worker),
                              {"type": "report", "text": "Stuck.", "question": "Why?"})
             self.assertNotIn("verdict", self.server.requests[0].tools)
 
     def test_any_fail_wins(self):
         for moves in [[PASS, FAIL], [FAIL, PASS], [READ, FAIL]]:
             self.assertEqual(self.verdict_after(moves, PASS), FAIL.arguments)
+        said = self.alone(replies([Say("VERDICT: FAIL — red"), READ], PASS), "--review")
+        self.assertEqual(said.stdout, "VERDICT: FAIL — red\n")
         self.assertEqual(self.verdict_after(Call("verdict", {"outcome": "fail"}), PASS)["outcome"], "FAIL")
 
     def test_a_pass_that_proves_nothing_goes_back(self):
@@ -119,12 +133,16 @@ class Endings(BuiltIn):
             self.assertIsNone(self.verdict_after(reply))
             self.assertIn(cause, self.server.requests[-1].text)
 
+    def test_a_question_before_any_look_goes_back_once(self):
+        self.assertEqual(self.last_line(replies(ASK, ASK))["question"], "Why?")
+        self.assertIn("not seen any file yet", self.server.requests[1].text)
+
     def test_an_empty_question_goes_back(self):
         self.assertNotIn("question", self.last_line(replies(Call("ask", {"question": "None"}))))
         self.assertIn("If you have none, go on", self.server.requests[1].text)
 
     def test_by_itself_it_prints_them_as_lines(self):
-        self.assertEqual(self.alone(replies(Call("ask", {"question": "Why?"})), expect=1).stdout, "BLOCKED: Why?\n")
+        self.assertEqual(self.alone(replies(READ, ASK), expect=1).stdout, "BLOCKED: Why?\n")
         self.assertEqual(self.alone(replies(FAIL), "--review").stdout, "VERDICT: FAIL — It is wrong.\n")
 
     def test_the_engine_takes_them(self):
@@ -132,5 +150,5 @@ class Endings(BuiltIn):
             self.run_agent(lambda request: review if request.is_review else script(WRITE)(request), require_review=True)
         self.run_agent(lambda request: FAIL if request.is_review else Say("Done."), require_review=True, expect=1)
         self.assertIn("It is wrong.", self.failures("t")[0])
-        self.run_agent(replies(Call("ask", {"question": "Which one?"})), expect=1)
-        self.assertEqual((self.task("t")["status"], self.task("t")["question"]), ("waiting", "Which one?"))
+        self.run_agent(replies(READ, ASK), expect=1)
+        self.assertEqual((self.task("t")["status"], self.task("t")["question"]), ("waiting", "Why?"))

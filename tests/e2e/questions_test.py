@@ -85,6 +85,18 @@ class Questions(Repository):
         self.tgrun("retry", "a", "--note", "use tabs")
         self.assertEqual(self.landed("begun"), "1\n2\n3\n")
 
+    def test_an_answer_after_an_edit_is_the_later_word_and_needs_its_task(self):
+        self.ask()
+        self.plan(self.jobs([asker("renamed")]))
+        self.assertIn('no task "a"', self.tgrun("answer", "a", "use tabs", expect=2).stderr)
+        self.plan(self.jobs([asker(prompt="Indent it.")]))
+        self.tgrun("answer", "a", "use tabs")
+        self.assertNotIn("reworded", self.note("a-executor-2"))
+        self.run_jobs([asker(prompt="Indent it all."), job("more", "false")], "--fresh", expect=1)
+        self.tgrun("answer", "a", "use tabs", expect=1)
+        self.run_jobs([asker(prompt="Indent it again."), job("more", "true")])
+        self.assertIn("reworded since", self.note("a-executor-3"))
+
     def test_a_task_that_is_skipped_asks_no_more(self):
         self.ask()
         self.tgrun("skip", "a")
@@ -148,6 +160,7 @@ class PlannersQuestions(Repository):
     def test_do_goes_on_to_the_work_whose_executors_know_the_answer(self):
         self.tgrun("do", "--graph", "--yes", "Indent the code", expect=1)
         self.assertRegex(self.tgrun("answer", "plan", "use tabs").stdout, r"(?s)goal is.*Indent the code.*use tabs")
+        self.assertIn("use tabs", next(self.run_folder().glob("logs/*.reviewer.prompt")).read_text())
 
     def test_at_a_terminal_it_is_answered_there_and_then(self):
         terminal = Terminal(self, f"{TGRUN} plan 'Indent the code'")

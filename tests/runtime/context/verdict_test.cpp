@@ -15,6 +15,8 @@ TEST(Verdict, APassIsFoundInItsUsualDressings) {
        {"VERDICT: PASS — seen", "Fine.\r\n\r\nverdict: pass - seen\r\n", "**VERDICT: PASS** — seen",
         "**Verdict:** PASS: seen", "## VERDICT: **PASS**—seen", "_VERDICT_ PASS seen",
         "**VERDICT: PASS — seen**", "## Verdict\nVERDICT: PASS – seen", "Final verdict: PASS — seen",
+        "✅ VERDICT: PASS — seen", "VERDICT: ✅ PASS — seen", "VERDICT：PASS — seen",
+        "It is right. VERDICT: PASS — seen",
         "```\nVERDICT: FAIL — quoted\n```\n> VERDICT: FAIL — quoted\nVERDICT: PASS — seen"}) {
     EXPECT_EQ(outcome_of(reply), "PASS: seen") << reply;
   }
@@ -27,7 +29,9 @@ TEST(Verdict, EvidenceMayStartWithAnythingAndIsKeptWhole) {
        {"/healthz returns 200", "./run.sh works", "--help lists it", "`|` is escaped", "| is escaped",
         "_cache is emptied", "*.py are formatted", "<div> is closed", "is_prime(7) is true",
         "if the list is empty, it gives 0", "cannot reproduce the crash any more", "or_else() is tested",
-        "it prints `VERDICT: FAIL` for red work", "failed logins are counted", "/fail returns 500"}) {
+        "it prints `VERDICT: FAIL` for red work", "failed logins are counted",
+        "the old verdict: fail-fast path is gone", "it maps verdict: fail to False", "unless-stopped is set",
+        "/fail returns 500"}) {
     EXPECT_EQ(outcome_of("VERDICT: PASS — " + evidence), "PASS: " + evidence);
   }
 }
@@ -52,7 +56,7 @@ TEST(Verdict, AFailCountsWhereverItStands) {
 TEST(Verdict, AFailThatIsQuotedOrIsNoVerdictLeavesAPass) {
   for (const std::string words :
        {"The parser reads `VERDICT: FAIL` rightly.", "I was to say \"VERDICT: FAIL\" if in doubt.",
-        "parse_verdict failed before.", "FAIL: test_x was the old output.",
+        "parse_verdict failed before.", "Should I say VERDICT: FAIL? No.", "FAIL: test_x was the old output.",
         "Here is my verdict. Failed tests are gone.", "Here is my verdict:"}) {
     EXPECT_EQ(outcome_of(words + "\nVERDICT: PASS — seen"), "PASS: seen") << words;
   }
@@ -91,6 +95,8 @@ TEST(Verdict, ALineThatIsMeantAsAVerdictAndIsNoPassVoidsAPass) {
   for (const std::string doubt :
        {"VERDICT: NOT PASS", "Final verdict: unclear", "VERDICT: PASS if the tests are green",
         "VERDICT: PASS — if the tests are green", "VERDICT: PASS — or FAIL", "VERDICT: PASS | FAIL",
+        "VERDICT: PASS -> FAIL", "VERDICT: PASS — no, wait: FAIL, a test is missing",
+        "VERDICT: PASS (partial) — half", "VERDICT: PASS — and then the evidence that you saw.",
         "VERDICT: PASS / FAIL", "VERDICT: PASS or FAIL, I cannot tell", "Verdict: pass is not warranted.",
         "VERDICT: PASS — <evidence>"}) {
     EXPECT_EQ(outcome_of(doubt), "none") << doubt;
@@ -99,12 +105,27 @@ TEST(Verdict, ALineThatIsMeantAsAVerdictAndIsNoPassVoidsAPass) {
 }
 
 TEST(Verdict, AnUnclearReplyIsNone) {
-  for (const char* reply :
-       {"", "PASS", "Looks good to me.", "VERDICT: PASS", "VERDICT: PASS — ", "VERDICT: PASS — ✅",
-        "VERDICT: PASSED — x", "VERDICT: PASS/FAIL — x", "VERDICT: PASS-ish — x", "VERDICT: PASS? x",
-        "VERDICT: NOT PASS — x", "VERDICTS: PASS — x", "My VERDICT: PASS — x", "> VERDICT: PASS — x",
-        "```\nVERDICT: PASS — x\n```", "````\n```\nVERDICT: PASS — x", "~~~\n```\nVERDICT: PASS — x",
-        "    VERDICT: PASS — x", "VERDICT:\nPASS — x"}) {
+  for (const char* reply : {"",
+                            "PASS",
+                            "Looks good to me.",
+                            "VERDICT: PASS",
+                            "VERDICT: PASS — ",
+                            "VERDICT: PASS — ✅",
+                            "VERDICT: PASSED — x",
+                            "VERDICT: PASS/FAIL — x",
+                            "VERDICT: PASS-ish — x",
+                            "VERDICT: PASS? x",
+                            "VERDICT: NOT PASS — x",
+                            "VERDICTS: PASS — x",
+                            "My VERDICT: PASS — x",
+                            "1. VERDICT: PASS — x",
+                            "It wrote \"Done. VERDICT: PASS — x\"",
+                            "> VERDICT: PASS — x",
+                            "```\nVERDICT: PASS — x\n```",
+                            "````\n```\nVERDICT: PASS — x",
+                            "~~~\n```\nVERDICT: PASS — x",
+                            "    VERDICT: PASS — x",
+                            "VERDICT:\nPASS — x"}) {
     EXPECT_EQ(outcome_of(reply), "none") << reply;
   }
 }

@@ -45,13 +45,17 @@ TEST(Assessment, AQuestionAsksToBeToldAndOrdersNoChange) {
   for (const char* goal :
        {"Why is the cache slow?", "how do I build and test this?", "Where is the TTL checked",
         "Is src/a.py used anywhere?", "Explain how eviction works", "Can you explain the build?",
+        "Find out why it is slow", "How can we make it faster?",
         "The tests hang on CI. What could cause that?", "Por que o cache é lento?"}) {
     EXPECT_TRUE(is_question(goal)) << goal;
   }
   for (const char* goal :
        {"Fix the typo in the README", "Can you fix the typo?", "Could you tidy the imports?",
         "Why is it slow? Make it faster.", "Explain the build in README.md", "Find and fix the leak",
-        "When the list is empty, return 0", "Add a ? to the prompt", "Explain the leak and fix it"}) {
+        "What is the bug, and can you fix it?", "Is it out of date? If so, bring it up to date.",
+        "README typo - fix?", "Why is it slow? Please sort that out.", "Can we get rid of the logger?",
+        "How about adding a test?", "Kannst du das beheben?", "When the list is empty, return 0",
+        "Add a ? to the prompt", "Explain the leak and fix it"}) {
     EXPECT_FALSE(is_question(goal)) << goal;
   }
 }

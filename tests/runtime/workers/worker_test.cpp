@@ -50,6 +50,18 @@ TEST(Worker, AllClisReportTheSameTokensAndToolForTheSameTwoCalls) {
   }
 }
 
+TEST(Worker, AFailThatIsSaidOnTheWayIsNotLostWithTheReport) {
+  const std::map<WorkerKind, std::string> fails{
+      {codex, R"({"type":"item.completed","item":{"type":"agent_message","text":"VERDICT: FAIL — red"}})"},
+      {gemini, R"({"type":"message","role":"assistant","content":"VERDICT: FAIL — red"})"},
+      {opencode, R"({"type":"text","part":{"text":"VERDICT: FAIL — red"}})"}};
+  for (const auto& [kind, fail] : fails) {
+    const Heard said(kind, fail + '\n' + recorded(kind, "success"));
+    EXPECT_EQ(std::tuple(said->report, said->verdict),
+              std::tuple("I wrote a.txt.", Verdict(Outcome::fail, "red")));
+  }
+}
+
 TEST(Worker, OutputCutShortIsNotComplete) {
   for (const WorkerKind kind : clis) {
     const std::string whole = recorded(kind, "success");
