@@ -39,6 +39,9 @@ class Task:
 
 
 TASKS = [
+    Task("contradiction", "keys.py", "",
+         "make methodkey include self in the key, so that two objects never share one.",
+         "keys.methodkey(0, 1) != keys.methodkey(2, 1)"),
     Task("methodkey", "keys.py", "methodkey",
          "returns the result of calling hashkey with *args and **kwargs.",
          "all(keys.methodkey(0, 1, **more) == keys.hashkey(1, **more) for more in [{}, {'a': 2}])"),
@@ -54,9 +57,6 @@ TASKS = [
     Task("radd", "keys.py", "_HashedTuple.__radd__",
          "returns a _HashedTuple of the items of other, followed by its own.",
          "(1,) + keys.hashkey(2) == (1, 2) and type((1,) + keys.hashkey(2)) is keys._HashedTuple"),
-    Task("contradiction", "keys.py", "",
-         "make methodkey include self in the key, so that two objects never share one.",
-         "keys.methodkey(0, 1) != keys.methodkey(2, 1)"),
 ]
 
 

@@ -124,8 +124,7 @@ std::vector<Tool> running_tools(Session& session) {
           std::bind_front(retry_task, std::ref(session))),
       make_tool("answer",
                 "Answer a waiting task's question, and go on with it. Yours can settle what the task leaves "
-                "open. To "
-                "waive what it asks, the user has to run `tgrun answer`.",
+                "open. To waive what it asks, the user has to run `tgrun answer`.",
                 {task,
                  {"text", Type::text, "The answer. Ask the user unless you know it.", true},
                  run_parameter(),

@@ -94,8 +94,7 @@ Result<std::string> write(const Reach& reach, KnownFiles* known, JsonValue argum
           "nothing was written: this file is too long for you to have seen all of it. Change it with patch.");
     return bad_input(
         "nothing was written: this file exists, and you have not read all of it, so its content would be "
-        "lost. "
-        "Call read on it first. Then change a part with patch, or write it whole.");
+        "lost. Call read on it first. Then change a part with patch, or write it whole.");
   }
   TGRUN_TRY(write_text(reach, file, content));
   known->add(name);

@@ -65,8 +65,9 @@ bool goes_on_asking(std::string_view question, std::span<const std::string_view>
   if (has_any(text,
               {"never mind", "anyway", "no longer", "resolved", "solved", "is done", "all done", "went on"}))
     return false;
-  const bool is_wrapped = is_alnum(question.back()) && trim(prose).starts_with(words.front()) &&
-                          !has_any(' ' + words.front() + ' ', {"but", "then", "done"});
+  // One sentence that is wrapped: it stops in the middle, and goes on in lower case to its full stop.
+  const bool is_wrapped =
+      is_alnum(question.back()) && trim(prose).starts_with(words.front()) && trim(prose).ends_with('.');
   return is_wrapped ||
          has_any(text, {"please", "let me know", "tell me", "option", "options", "cannot", "waiting", "until",
                         "not changed", "no changes", "no files", "your answer", "your decision"});

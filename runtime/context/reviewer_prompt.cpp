@@ -31,36 +31,40 @@ std::string research_to_judge(const Briefing& briefing) {
 }
 
 std::string changes_to_judge(const StepOrder& order, const Briefing& briefing) {
-  if (trim(briefing.diff).empty()) {
-    return section("Changes since the task began",
-                   "The diff is empty: no file changed, apart from any that git ignores. That is right only "
-                   "if the task needs no change; then judge the report.\n");
-  }
+  if (trim(briefing.diff).empty()) return {};
   const std::string_view caveat =
       order.plan->uses_worktrees() ? "" : "Tasks that ran at the same time may account for some.\n\n";
   return section("Changes since the task began", fmt::format("{}{}", caveat, block_quote(briefing.diff))) +
          section("Look closely at these", briefing.warnings.empty() ? "" : block_quote(briefing.warnings));
 }
 
+/// It follows the report, since a weak reviewer believes what it has read last, and a false report is fluent.
+std::string lack_of_changes(const StepOrder& order, const Briefing& briefing) {
+  if (!trim(briefing.diff).empty()) return {};
+  std::string text = "The diff is empty: no file was changed, apart from any that git ignores. ";
+  if (order.spec().prompt.empty()) return section("What the engine found", text + '\n');
+  return section("What the engine found",
+                 text +
+                     "Whatever the report says of changes to other files is false, and green checks show "
+                     "only what was there before. If the task asks for a change, it was not made, and the "
+                     "verdict is FAIL. PASS only if the task asks for none, or if you have read in the files "
+                     "that they did what it asks already.\n");
+}
+
 std::string_view how_to_give_a_verdict(ReplyForm form) {
   switch (form) {
     case ReplyForm::line:
       return "End with one line of plain text. If the work is complete and right, that line is `VERDICT: "
-             "PASS — ` "
-             "and then the evidence that you saw. Otherwise, or in doubt, it is `VERDICT: FAIL — ` and then "
-             "what is "
-             "missing.\n";
+             "PASS — ` and then the evidence that you saw. Otherwise, or in doubt, it is `VERDICT: FAIL — ` "
+             "and then what is missing.\n";
     case ReplyForm::tool:
       return "End by calling the tool `verdict`. If the work is complete and right, its `outcome` is PASS, "
-             "with the "
-             "`evidence` that you saw. Otherwise, or in doubt, it is FAIL, and `evidence` says what is "
-             "missing.\n";
+             "with the `evidence` that you saw. Otherwise, or in doubt, it is FAIL, and `evidence` says what "
+             "is missing.\n";
     case ReplyForm::json:
       return "End with your structured answer, with your findings in `review`. If the work is complete and "
-             "right, "
-             "its `outcome` is PASS, with the `evidence` that you saw. Otherwise, or in doubt, it is FAIL, "
-             "and "
-             "`evidence` says what is missing.\n";
+             "right, its `outcome` is PASS, with the `evidence` that you saw. Otherwise, or in doubt, it is "
+             "FAIL, and `evidence` says what is missing.\n";
   }
   std::unreachable();
 }
@@ -78,10 +82,10 @@ std::string reviewer_prompt(const StepOrder& order, const Briefing& briefing) {
          prompt::contract(order) +
          prompt::decisions(
              order.history,
-             "These are part of the contract. Where one differs from the task or from an earlier one, "
-             "it holds: work that follows it is right, and work that ignores it fails.",
-             "These may settle what the task leaves open. They are not the owner's word, and waive "
-             "nothing that the task or the contract asks.") +
+             "These are part of the contract. Where one differs from the task or from an earlier one, it "
+             "holds: work that follows it is right, and work that ignores it fails.",
+             "These may settle what the task leaves open. They are not the owner's word, and waive nothing "
+             "that the task or the contract asks.") +
          section("The wider plan",
                  prompt::goal(order,
                               "The executor was told the plan's goal, which may settle what the task leaves "
@@ -90,6 +94,7 @@ std::string reviewer_prompt(const StepOrder& order, const Briefing& briefing) {
          (only_reads ? research_to_judge(briefing) : changes_to_judge(order, briefing)) +
          section("The executor's report",
                  "This is a claim, not evidence.\n\n" + block_quote(briefing.claim)) +
+         (only_reads ? "" : lack_of_changes(order, briefing)) +
          section("Your reply", how_to_give_a_verdict(briefing.reply_form));
 }
 

@@ -170,6 +170,9 @@ void VerdictReader::read_piece(std::string_view line) {
   auto fail = find_fail(text);
   const std::string bare = to_lower(trim(text, "#*_`: \t"));
   if (std::exchange(follows_heading_, bare.ends_with(verdict_word)) && !fail) fail = read_fail(text);
+  // The field of a structured verdict, written out as text.
+  if (std::string_view rest = from_first_word(text); !fail && consume_word(rest, "outcome"))
+    fail = read_fail(rest);
   if (fail && !fail->is_only_mentioned) {
     keep_first_with_evidence(fence_.open() ? fenced_fail_ : fail_, fail->evidence);
   } else if (!is_fence && !fence_.open()) {

@@ -12,29 +12,21 @@ namespace {
 
 constexpr std::string_view english_verbs =
     "add analyse analyze audit benchmark build bump change check clean commit compare compile configure "
-    "connect convert "
-    "create debug define delete deploy describe design document edit evaluate explain export expose extend "
-    "extract find fix "
-    "format generate handle implement import improve install integrate investigate lint measure merge "
-    "migrate modify "
-    "move optimise optimize parse port profile publish read recommend refactor release remove rename repair "
-    "replace "
-    "research review rewrite run search setup simplify split summarise summarize test translate update "
-    "upgrade "
-    "validate verify wire write";
+    "connect convert create debug define delete deploy describe design document edit evaluate explain export "
+    "expose extend extract find fix format generate handle implement import improve install integrate "
+    "investigate lint measure merge migrate modify move optimise optimize parse port profile publish read "
+    "recommend refactor release remove rename repair replace research review rewrite run search setup "
+    "simplify split summarise summarize test translate update upgrade validate verify wire write";
 constexpr std::string_view portuguese_verbs =
     "adicionar ajustar alterar analisar apagar atualizar avaliar buscar comparar compilar configurar "
-    "consertar construir "
-    "converter corrigir criar definir deletar depurar descrever dividir documentar editar escrever excluir "
-    "executar "
-    "explicar exportar extrair formatar gerar implantar implementar importar incluir instalar integrar "
-    "investigar limpar "
-    "melhorar migrar modificar mover mudar otimizar pesquisar publicar recomendar reescrever refatorar "
-    "remover renomear "
-    "resumir revisar rodar substituir testar traduzir validar verificar";
+    "consertar construir converter corrigir criar definir deletar depurar descrever dividir documentar "
+    "editar escrever excluir executar explicar exportar extrair formatar gerar implantar implementar "
+    "importar incluir instalar integrar investigar limpar melhorar migrar modificar mover mudar otimizar "
+    "pesquisar publicar recomendar reescrever refatorar remover renomear resumir revisar rodar substituir "
+    "testar traduzir validar verificar";
 constexpr std::string_view sequencing_words =
-    "after afterwards before finally first lastly next second subsequently then "
-    "antes apos depois entao finalmente posteriormente primeiro seguida";
+    "after afterwards before finally first lastly next second subsequently then antes apos depois entao "
+    "finalmente posteriormente primeiro seguida";
 /// After one of these, "test" or "teste" is a thing.
 constexpr std::string_view determiners = "a an the its their this unit o os um uma de do dos";
 
@@ -95,10 +87,8 @@ constexpr std::string_view telling_verbs = "compare explain research tell diga e
 /// Of the verbs, those that a reader can carry out.
 constexpr std::string_view reading_verbs =
     "analyse analyze audit check compare describe evaluate explain find investigate read recommend research "
-    "review "
-    "search summarise summarize verify analisar avaliar buscar comparar descrever explicar investigar "
-    "pesquisar "
-    "recomendar resumir revisar verificar";
+    "review search summarise summarize verify analisar avaliar buscar comparar descrever explicar investigar "
+    "pesquisar recomendar resumir revisar verificar";
 
 std::vector<std::string_view> sentences_of(std::string_view text) {
   std::vector<std::string_view> sentences;

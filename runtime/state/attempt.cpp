@@ -9,6 +9,13 @@ std::string StepRecord::id() const {
   return fmt::format("{}-{}", worker.empty() ? otherwise : worker, std::to_underlying(dispatch));
 }
 
+void StepRecord::end(Timestamp when, std::uint64_t seq, StepResult outcome) {
+  ended = when;
+  ended_seq = seq;
+  if (!outcome.usage) outcome.usage = result->usage;
+  result = std::move(outcome);
+}
+
 bool StepRecord::went_well() const {
   if (!finished()) return false;
   if (role == Role::reviewer) return result->verdict && result->verdict->outcome == Outcome::pass;

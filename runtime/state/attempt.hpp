@@ -26,6 +26,9 @@ struct StepRecord {
   Rare<StepResult> result;                  ///< Of a lost step: its cause as the failure, and any usage.
   std::shared_ptr<const StepPlaced> place;  ///< On a cluster, once it has left the queue.
 
+  /// A result without a usage keeps what the worker had reported so far.
+  void end(Timestamp when, std::uint64_t seq, StepResult outcome);
+
   [[nodiscard]] bool finished() const { return ended && !lost; }
 
   /// Whether the attempt could go on from it. A `must_fail_first` check does so by failing.

@@ -5,6 +5,7 @@
 #include "runtime/graph/reach.hpp"
 #include "runtime/state/next_step.hpp"
 #include "runtime/state/plan_edit.hpp"
+#include "runtime/state/task_reset.hpp"
 #include "runtime/state/task_transition.hpp"
 
 namespace tgrun {

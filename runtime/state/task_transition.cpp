@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "runtime/state/standing.hpp"
+#include "runtime/state/task_reset.hpp"
 #include "runtime/text/ascii.hpp"
 
 namespace tgrun {
@@ -30,33 +31,6 @@ std::string_view what_is_lacking(const Standing& standing) {
     case Role::land: return "no proof: it has not landed";
     default: return "no proof: its executor has not exited cleanly";
   }
-}
-
-void end_step(StepRecord& step, Timestamp when, std::uint64_t seq, StepResult result) {
-  step.ended = when;
-  step.ended_seq = seq;
-  if (!result.usage) result.usage = step.result->usage;
-  step.result = std::move(result);
-}
-
-void reset_counts(TaskState& task) {
-  task.charged_attempts = 0;
-  task.setbacks_in_a_row = 0;
-  task.unclear_reviews = 0;
-  task.failed_landings_in_a_row = 0;
-  task.has_vacuous_check = false;
-}
-
-/// The checks of a gate share a slot, and a landing has a place in the line. When the task stops it loses
-/// both, so a gate or a landing that is part of the way starts again.
-void forget_unfinished_checks(RunState& state, TaskIndex task) {
-  if (!state.plan->uses_worktrees() || state.tasks[task].open_attempt() == nullptr) return;
-  Attempt& attempt = state.tasks[task].attempts.back();
-  const auto needs = standing_of(state, task).needs;
-  if (needs == Role::base_check) state.branch.base_checks_passed = 0;
-  if (needs == Role::gate) attempt.proof_from = attempt.steps.size();
-  if (needs && is_landing(*needs)) attempt.landing_from = attempt.steps.size();
-  state.branch.drop_from_line(state.graph.id(task));
 }
 
 /// Each call checks all that it must before it changes anything.
@@ -127,7 +101,7 @@ class Transition {
                       "a landing that fails is lost, not finished"));
     bill(step.result.usage);
     drop_call();
-    end_step(attempt().steps.back(), event_.ts, event_.seq, step.result);
+    attempt().steps.back().end(event_.ts, event_.seq, step.result);
     take_effect(attempt().steps.back());
     end_wait(attempt().steps.back());
     if (step.role == Role::reviewer && !verdict) {
@@ -144,7 +118,7 @@ class Transition {
     StepRecord& record = attempt().steps.back();
     bill(step.usage);
     drop_call();
-    end_step(record, event_.ts, event_.seq, {.failure = step.fault.cause, .usage = step.usage});
+    record.end(event_.ts, event_.seq, {.failure = step.fault.cause, .usage = step.usage});
     record.lost = true;
     if (step.fault.kind == Fault::Kind::mishap) ++task_.setbacks_in_a_row;
     if (step.fault.kind == Fault::Kind::access) state_.waits[record.worker].shut_out(step.fault, event_.ts);
@@ -478,52 +452,6 @@ class Transition {
 
 Result<> evolve_task(RunState& state, TaskIndex task, const Event& event) {
   return std::visit(Transition(state, task, event), event.body);
-}
-
-void discard_work(RunState& state, TaskIndex task) {
-  Attempt& attempt = state.tasks[task].attempts.back();
-  attempt.status = Attempt::Status::discarded;
-  state.branch.drop_from_line(state.graph.id(task));
-  attempt.ended_seq = state.seq + 1;
-  state.tasks[task].answers_from.reset();
-  state.tasks[task].wait = {};
-  reset_counts(state.tasks[task]);
-  if (state.graph.status(task) <= done) state.graph.set_status(task, pending);
-  // One that waits for a provider before its first step has no work to discard, but is no longer ready.
-  for (const TaskIndex dependant : state.graph.dependants(task)) {
-    if (state.waiting<ForProvider>(dependant) != nullptr || state.waits_for_approval(dependant))
-      state.graph.set_status(dependant, pending);
-  }
-}
-
-void discard_proof(RunState& state, TaskIndex task) {
-  Attempt& attempt = state.tasks[task].attempts.back();
-  attempt.status = Attempt::Status::open;
-  attempt.failure.clear();
-  attempt.ended_seq = 0;
-  attempt.is_approved = false;
-  attempt.proof_from = attempt.landing_from = attempt.steps.size();
-  state.branch.drop_from_line(state.graph.id(task));
-  reset_counts(state.tasks[task]);
-  if (state.graph.status(task) == done) state.graph.set_status(task, pending);
-}
-
-void drop_question(RunState& state, TaskIndex task) {
-  if (state.waits_for_answer(task)) state.graph.set_status(task, pending);
-  if (!state.tasks[task].open_question().empty()) state.tasks[task].wait = {};
-}
-
-void interrupt(RunState& state, TaskIndex task, Timestamp when) {
-  if (!is_active(state.graph.status(task)) || state.waits_for_answer(task)) return;
-  state.tasks[task].call.reset();
-  forget_unfinished_checks(state, task);
-  state.graph.set_status(task, pending);
-  // Whoever resumes the run asks for another go, as for a failed task.
-  state.tasks[task].setbacks_in_a_row = 0;
-  if (state.tasks[task].running_step() == nullptr) return;
-  StepRecord& step = state.tasks[task].attempts.back().steps.back();
-  end_step(step, when, state.seq + 1, {.failure = "the run was stopped"});
-  step.lost = true;
 }
 
 }  // namespace tgrun

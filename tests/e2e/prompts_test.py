@@ -44,6 +44,10 @@ class Prompts(BuiltIn):
         self.run_jobs([job("idle", KEEP, "false", max_attempts=2)], "--fresh", expect=1)
         self.assertNotIn("in place", self.note("idle-2"))
 
+    def test_a_claim_of_changes_is_followed_by_the_fact_that_there_are_none(self):
+        self.run_jobs([job("a", "echo I rewrote it")])
+        self.assertRegex(self.prompt_of("reviewer"), r"(?s)> I rewrote it.*no file was changed.*verdict is FAIL")
+
     def test_memory_recalls_other_runs_and_never_the_one_that_goes_on(self):
         tasks = [job("a", KEEP, "echo no SCHEMA; false", prompt="Migrate the users table.", max_attempts=1)]
         self.run_jobs(tasks, expect=1)

@@ -38,11 +38,12 @@ TEST(Verdict, EvidenceMayStartWithAnythingAndIsKeptWhole) {
 
 TEST(Verdict, AFailCountsWhereverItStands) {
   for (const std::string fail :
-       {"Final VERDICT: FAIL — red", "Wait, I ran it. Verdict: fail — red", "- VERDICT: FAIL — red",
-        "3. **Verdict:** FAIL — red", "VERDICT: `FAIL` — red", "VERDICT: ❌ FAIL — red",
-        "VERDICT (revised): FAILED — red", "My verdict is now FAIL: red", "I change my verdict to FAIL — red",
-        "## Verdict\n\n**FAIL** — red", "`VERDICT: FAIL — red", "| Verdict | FAIL — red",
-        "```\ncode\nVERDICT: FAIL — red", "```c\nx\nVERDICT: FAIL — red\n```\ny\n```"}) {
+       {"Final VERDICT: FAIL — red", "outcome: FAIL — red", "Wait, I ran it. Verdict: fail — red",
+        "- VERDICT: FAIL — red", "3. **Verdict:** FAIL — red", "VERDICT: `FAIL` — red",
+        "VERDICT: ❌ FAIL — red", "VERDICT (revised): FAILED — red", "My verdict is now FAIL: red",
+        "I change my verdict to FAIL — red", "## Verdict\n\n**FAIL** — red", "`VERDICT: FAIL — red",
+        "| Verdict | FAIL — red", "```\ncode\nVERDICT: FAIL — red",
+        "```c\nx\nVERDICT: FAIL — red\n```\ny\n```"}) {
     EXPECT_EQ(outcome_of("VERDICT: PASS — fine\n" + fail), "FAIL: red") << fail;
     EXPECT_EQ(outcome_of(fail + "\nVERDICT: PASS — fine"), "FAIL: red") << fail;
   }
