@@ -2,11 +2,9 @@
 
 #include <ranges>
 
-#include "runtime/agent/closing_tools.hpp"
 #include "runtime/agent/progress.hpp"
 #include "runtime/agent/written_call.hpp"
 #include "runtime/context/question.hpp"
-#include "runtime/context/verdict.hpp"
 #include "runtime/text/ascii.hpp"
 
 namespace tgrun::agent {
@@ -25,9 +23,6 @@ constexpr const char* no_change_reminder =
     "You have not changed any file in this attempt: text in a reply changes nothing. If the task needs a "
     "change, make it now with the tool patch or write. If it needs none, send your whole report again, and "
     "say why.";
-
-constexpr const char* no_verdict_reminder =
-    "You have given no verdict yet: text is not one. Call the tool verdict now.";
 
 constexpr const char* empty_reminder =
     "Your reply was empty. Go on with the task, or end as you were asked to.";
@@ -65,8 +60,6 @@ std::string objection_to_report(const Conversation& conversation, bool was_cut, 
   // One that has done work, and insists, is quoting a call in its report.
   if (holds_written_call(reply, conversation.tools))
     return may_have_changed && insists(conversation, written_call_reminder) ? "" : written_call_reminder;
-  const bool is_review = find_named(conversation.tools, verdict_tool().spec.name) != nullptr;
-  if (is_review && !parse_verdict(reply) && times_told(no_verdict_reminder) == 0) return no_verdict_reminder;
   if (should_write && !may_have_changed && times_told(no_change_reminder) == 0) return no_change_reminder;
   return trim(reply).empty() && times_told(empty_reminder) == 0 ? empty_reminder : "";
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "runtime/context/claimed_changes.hpp"
 #include "runtime/text/ascii.hpp"
 #include "runtime/workspace/artifacts.hpp"
 #include "runtime/workspace/run_branch.hpp"
@@ -15,6 +16,21 @@ constexpr std::string_view unsaved_work = "unsaved-work";
 
 std::string attempt_message(const StepOrder& order) {
   return fmt::format("{}: attempt {}", order.spec().id, order.attempt);
+}
+
+/// For work that changes nothing. Its checks may have been green all along, and a weak reviewer believes a
+/// report.
+std::string describe_false_claim(const Slot& slot, const std::string& prefix, const StepOrder& order,
+                                 std::string_view report) {
+  // Research tells of other people's changes, and a task that is done again of its own that have landed.
+  if (order.spec().prompt.empty() || !order.abilities().write ||
+      order.history.changes == EarlierChanges::uncertain)
+    return {};
+  for (const std::string& path : paths_claimed_as_changed(report)) {
+    if (slot.tracks(prefix + path))
+      return fmt::format("its report says that it changed {}, but no file was changed", path);
+  }
+  return {};
 }
 
 }  // namespace
@@ -149,6 +165,10 @@ Result<> Worktrees::take_work(const Slot& slot, const StepOrder& order, StepResu
   TGRUN_TRY(repository_.set_ref(refs_.attempt(order.spec().id, order.attempt), result.commit));
   TGRUN_TRY(remove_tree(slot.file(unsaved_work)));
 
+  if (result.succeeded() && result.question.empty() && inspection.fault.empty() &&
+      result.tree == TGRUN_TRY(repository_.tree_of(order.base))) {
+    inspection.fault = describe_false_claim(slot, repository_.prefix(), order, result.output);
+  }
   if (result.succeeded() && result.question.empty() && inspection.fault.empty()) {
     const auto is_forbidden = [&](const std::string& path) {
       return !slot.tracks(path) && protection.covers(path);

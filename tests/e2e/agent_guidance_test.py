@@ -133,10 +133,6 @@ class Endings(BuiltIn):
             self.assertIsNone(self.verdict_after(reply))
             self.assertIn(cause, self.server.requests[-1].text)
 
-    def test_a_review_without_a_verdict_goes_back_once(self):
-        self.assertEqual(self.verdict_after(Say("outcome: PASS"), PASS), PASS.arguments)
-        self.assertIsNone(self.verdict_after(Say("Hard to say."), Say("Still hard."), PASS))
-
     def test_a_question_before_any_look_goes_back_once(self):
         self.assertEqual(self.last_line(replies(ASK, ASK))["question"], "Why?")
         self.assertIn("not seen any file yet", self.server.requests[1].text)

@@ -48,6 +48,14 @@ class Prompts(BuiltIn):
         self.run_jobs([job("a", "echo I rewrote it")])
         self.assertRegex(self.prompt_of("reviewer"), r"(?s)> I rewrote it.*no file was changed.*verdict is FAIL")
 
+    def test_a_report_of_a_change_to_a_file_that_is_unchanged_fails_whatever_the_reviewer_says(self):
+        for report, status in [("I have modified the `README` file.", 1), ("Done. README has been updated.", 1),
+                               ("I have not changed README.", 0), ("README has already been fixed.", 0),
+                               ("I updated the database. README says how.", 0)]:
+            self.run_jobs([job("a", f"echo '{report}'", "true", max_attempts=1)], "--fresh", expect=status)
+            self.assertEqual("changed README, but no file" in (self.failures("a")[0] or ""), status == 1)
+        self.run_jobs([job("a", "echo x >> README; echo I changed README")], "--fresh")
+
     def test_memory_recalls_other_runs_and_never_the_one_that_goes_on(self):
         tasks = [job("a", KEEP, "echo no SCHEMA; false", prompt="Migrate the users table.", max_attempts=1)]
         self.run_jobs(tasks, expect=1)
