@@ -1,5 +1,7 @@
 #include "runtime/context/claimed_changes.hpp"
 
+#include <functional>
+
 #include "runtime/text/ascii.hpp"
 #include "runtime/text/words.hpp"
 
@@ -13,13 +15,11 @@ bool is_one_of(std::string_view list, std::string_view word) {
 /// "I have modified", "has been replaced", or "Fixed" at the start; but not "I have not" or "already".
 bool claims_a_change(std::string_view sentence) {
   auto words = words_of(sentence);
-  const auto takes_it_back = [](const std::string& word) {
-    return is_one_of("already back if never no not nothing restored reverted t would", word);
-  };
-  if (std::ranges::any_of(words, takes_it_back)) return false;
+  if (std::ranges::any_of(words, std::bind_front(is_one_of, "back restored reverted"))) return false;
   std::erase_if(words,
                 [](const std::string& word) { return is_one_of("also have now successfully ve", word); });
   for (std::size_t at = 0; at < words.size(); ++at) {
+    if (is_one_of("already if never no not nothing t would", words[at])) return false;
     if ((at == 0 || is_one_of("been i we", words[at - 1])) &&
         is_one_of("added changed edited fixed implemented modified patched removed replaced rewrote updated",
                   words[at]))

@@ -49,7 +49,8 @@ class Prompts(BuiltIn):
         self.assertRegex(self.prompt_of("reviewer"), r"(?s)> I rewrote it.*no file was changed.*verdict is FAIL")
 
     def test_a_report_of_a_change_to_a_file_that_is_unchanged_fails_whatever_the_reviewer_says(self):
-        for report, status in [("I have modified the `README` file.", 1), ("Done. README has been updated.", 1),
+        for report, status in [("I have modified `README`, so it never lies.", 1),
+                               ("Done. README has been updated.", 1),
                                ("I have not changed README.", 0), ("README has already been fixed.", 0),
                                ("I updated the database. README says how.", 0)]:
             self.run_jobs([job("a", f"echo '{report}'", "true", max_attempts=1)], "--fresh", expect=status)
