@@ -27,6 +27,8 @@ target_compile_definitions(tgrun_runtime PRIVATE TGRUN_LIBRARY_TO_PROGRAMS="${li
 
 tgrun_add_floor(actors ON runtime messages)
 target_link_libraries(tgrun_actors PUBLIC spdlog::spdlog PRIVATE tgrun::caf)
+# Where a StepEnd is moved into a message, g++ 12 takes the alternatives that it does not hold for uninitialized.
+target_compile_options(tgrun_actors PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 
 # One keeper starts for each worker, so it links nothing that it does not use.
 file(GLOB keeper_sources CONFIGURE_DEPENDS runtime/process/keeper/*.cpp)

@@ -21,7 +21,7 @@ Result<Verdict> verdict_in(JsonValue arguments) {
 }
 
 Result<std::string> question_in(JsonValue arguments) {
-  const std::string question = tidy_question(json_text(arguments["question"]));
+  std::string question = tidy_question(json_text(arguments["question"]));
   if (question.empty()) return bad_input("there is no \"question\". If you have none, go on with the task.");
   return question;
 }

@@ -8,7 +8,8 @@ namespace tgrun::agent {
 std::unique_ptr<Provider> Provider::of(const Endpoint& endpoint) {
   if (endpoint.kind == WorkerKind::anthropic) return anthropic_messages();
   const bool is_chat = endpoint.api.value_or(usual_api_at(endpoint.base_url)) == OpenAiApi::chat;
-  return is_chat ? openai_chat() : openai_responses();
+  if (is_chat) return openai_chat();
+  return openai_responses();
 }
 
 HttpRequest Provider::request(const Endpoint& endpoint, const Conversation& conversation) {

@@ -36,7 +36,7 @@ Text look(const Reach& reach, const std::vector<std::string>& argv) {
 Text search(const Reach& reach, JsonValue arguments) {
   const auto pattern = TGRUN_TRY(text_argument(arguments, "pattern"));
   const auto scope = TGRUN_TRY(scope_of(reach, arguments));
-  const std::string found =
+  std::string found =
       TGRUN_TRY(look(reach, {"/usr/bin/env", "grep", "-rnHIE", "--devices=skip", "--exclude-dir=.git",
                              "--exclude-dir=node_modules", "--exclude-dir=.venv", "-e", pattern, scope}));
   if (!found.empty()) return found;

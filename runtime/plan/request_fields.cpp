@@ -87,7 +87,7 @@ Result<std::string> parse_request(std::string_view json, std::string source) {
   if (json.empty()) return {};
   Diagnostics diagnostics(std::move(source));
   Document document(diagnostics);
-  const std::string text =
+  std::string text =
       parse_json(json, document, diagnostics) ? request_text(document.last(), diagnostics) : "";
   if (diagnostics.has_errors()) return bad_input(std::string(trim(diagnostics.text())));
   return text;

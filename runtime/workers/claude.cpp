@@ -40,12 +40,13 @@ std::vector<std::string> allowed_tools(const Assignment& assignment) {
 /// `--restricted` drops the user's settings with the tree's, and they may hold the way to the provider. Hooks
 /// and plugins stay out, since they run commands in the tree.
 Result<CommandLine> restricted_with_users_settings(const Assignment& assignment) {
-  auto settings = SettingsFile::read(assignment.state / "settings.json");
-  if (!settings) return CommandLine{"--restricted"};  // claude too ignores a file that it cannot read.
+  SettingsFile settings;
+  // claude too ignores a file that it cannot read.
+  if (!settings.read(assignment.state / "settings.json")) return CommandLine{"--restricted"};
   for (const char* place : {"/hooks", "/enabledPlugins", "/agent", "/permissions/allow"})
-    settings->erase(place);
+    settings.erase(place);
   const Path file = assignment.folder / "settings.json";
-  TGRUN_TRY(settings->write(file));
+  TGRUN_TRY(settings.write(file));
   return CommandLine{"--restricted", "--settings", file};
 }
 

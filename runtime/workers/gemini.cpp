@@ -55,7 +55,8 @@ void ignore_trees_settings(SettingsFile& settings, Environment& environment) {
 /// The user's settings, with just the role's tools, the granted servers and few retries of its own.
 Result<> rewrite_settings(const WorkerSpec& worker, const Assignment& assignment, Environment& environment) {
   const Path file = assignment.state / "settings.json";
-  SettingsFile settings = TGRUN_TRY(SettingsFile::read(file));
+  SettingsFile settings;
+  TGRUN_TRY(settings.read(file));
   settings.set("/mcpServers", servers_json(assignment.servers, "includeTools"));
   settings.set_default("/general/maxAttempts", "2");
   exclude_tools(assignment, settings);

@@ -9,16 +9,15 @@
 
 namespace tgrun {
 
-Result<SettingsFile> SettingsFile::read(const Path& file) {
+Result<> SettingsFile::read(const Path& file) {
   const std::string stored = read_file(file).value_or("{}");
   std::string_view text = stored;
   consume(text, byte_order_mark);
-  SettingsFile settings;
-  settings.document_.Parse<rapidjson::kParseCommentsFlag | rapidjson::kParseTrailingCommasFlag>(text.data(),
-                                                                                                text.size());
-  if (!settings.document_.IsObject())
+  document_.Parse<rapidjson::kParseCommentsFlag | rapidjson::kParseTrailingCommasFlag>(text.data(),
+                                                                                       text.size());
+  if (!document_.IsObject())
     return bad_input(fmt::format("its {} is not a JSON object", file.filename().native()));
-  return settings;
+  return {};
 }
 
 void SettingsFile::set(const char* place, std::string_view json) {

@@ -13,7 +13,7 @@ namespace tgrun {
 class SettingsFile {
  public:
   /// A missing file holds no settings.
-  [[nodiscard]] static Result<SettingsFile> read(const Path& file);
+  [[nodiscard]] Result<> read(const Path& file);
 
   void set(const char* place, std::string_view json);
   void set_default(const char* place, std::string_view json);
