@@ -43,12 +43,12 @@ std::string lack_of_changes(const StepOrder& order, const Briefing& briefing) {
   if (!trim(briefing.diff).empty()) return {};
   std::string text = "The diff is empty: no file was changed, apart from any that git ignores. ";
   if (order.spec().prompt.empty()) return section("What the engine found", text + '\n');
-  return section("What the engine found",
-                 text +
-                     "Whatever the report says of changes to other files is false, and green checks show "
-                     "only what was there before. If the task asks for a change, it was not made, and the "
-                     "verdict is FAIL. PASS only if the task asks for none, or if you have read in the files "
-                     "that they did what it asks already.\n");
+  return section(
+      "What the engine found",
+      text +
+          "Whatever the report says of changes to other files is false, and green checks show only what was "
+          "there before. If the task asks for a change, it was not made, and the work fails. PASS only if "
+          "the task asks for none, or if you have read in the files that they did what it asks already.\n");
 }
 
 std::string_view how_to_give_a_verdict(ReplyForm form) {

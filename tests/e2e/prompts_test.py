@@ -46,7 +46,7 @@ class Prompts(BuiltIn):
 
     def test_a_claim_of_changes_is_followed_by_the_fact_that_there_are_none(self):
         self.run_jobs([job("a", "echo I rewrote it")])
-        self.assertRegex(self.prompt_of("reviewer"), r"(?s)> I rewrote it.*no file was changed.*verdict is FAIL")
+        self.assertRegex(self.prompt_of("reviewer"), r"(?s)> I rewrote it.*no file was changed.*the work fails")
 
     def test_a_report_of_a_change_to_a_file_that_is_unchanged_fails_whatever_the_reviewer_says(self):
         for report, status in [("I have modified `README`, so it never lies.", 1),
