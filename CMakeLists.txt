@@ -17,23 +17,35 @@ include(cmake/compiler.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/floors.cmake)
 
-tgrun_add_floor(messages)
+tgrun_add_floor(messages MAY_INCLUDE messages)
 
-tgrun_add_floor(runtime ON messages EXCEPT runtime/process/keeper/)
-target_link_libraries(tgrun_runtime PUBLIC fmt::fmt simdjson::simdjson Threads::Threads
-                      PRIVATE CURL::libcurl SQLite::SQLite3 tgrun::deflate tgrun::xxhash tgrun::yaml)
+tgrun_add_floor(runtime/base MAY_INCLUDE messages)
+target_link_libraries(tgrun_base PUBLIC fmt::fmt simdjson::simdjson Threads::Threads)
+
+# Not base/io or base/concurrency: the core is pure.
+tgrun_add_floor(runtime/core MAY_INCLUDE messages runtime/base/json runtime/base/text)
+target_link_libraries(tgrun_core PRIVATE tgrun::xxhash tgrun::yaml)
+
+tgrun_add_floor(runtime/machine MAY_INCLUDE messages runtime/base runtime/core EXCEPT runtime/machine/process/keeper/)
+target_link_libraries(tgrun_machine PRIVATE SQLite::SQLite3 tgrun::deflate tgrun::xxhash)
 file(RELATIVE_PATH library_to_programs ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_BINDIR})
-target_compile_definitions(tgrun_runtime PRIVATE TGRUN_LIBRARY_TO_PROGRAMS="${library_to_programs}")
+target_compile_definitions(tgrun_machine PRIVATE TGRUN_LIBRARY_TO_PROGRAMS="${library_to_programs}")
 
-tgrun_add_floor(actors ON runtime messages)
+tgrun_add_floor(runtime/attempt MAY_INCLUDE messages runtime/base runtime/core runtime/machine)
+target_link_libraries(tgrun_attempt PRIVATE tgrun::xxhash)
+
+tgrun_add_floor(runtime/assist MAY_INCLUDE messages runtime)
+target_link_libraries(tgrun_assist PRIVATE CURL::libcurl)
+
+tgrun_add_floor(actors MAY_INCLUDE messages runtime caf)
 target_link_libraries(tgrun_actors PUBLIC spdlog::spdlog PRIVATE tgrun::caf)
 # Where a StepEnd is moved into a message, g++ 12 takes the alternatives that it does not hold for uninitialized.
 target_compile_options(tgrun_actors PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 
 # One keeper starts for each worker, so it links nothing that it does not use.
-file(GLOB keeper_sources CONFIGURE_DEPENDS runtime/process/keeper/*.cpp)
-add_executable(tgrun-keeper ${keeper_sources} runtime/process/keeper_protocol.cpp
-               runtime/process/process_table.cpp runtime/io/descriptor.cpp)
+file(GLOB keeper_sources CONFIGURE_DEPENDS runtime/machine/process/keeper/*.cpp)
+add_executable(tgrun-keeper ${keeper_sources} runtime/machine/process/keeper_protocol.cpp
+               runtime/machine/process/process_table.cpp runtime/base/io/descriptor.cpp)
 target_link_libraries(tgrun-keeper PRIVATE tgrun_options)
 
 include(cmake/library.cmake)
@@ -44,7 +56,7 @@ if(TGRUN_PROGRAM)
   pkg_check_modules(HTTPLIB REQUIRED IMPORTED_TARGET cpp-httplib)
   include(cmake/dashboard.cmake)
 
-  tgrun_add_floor(cli ON actors runtime messages EXCEPT cli/main.cpp)
+  tgrun_add_floor(cli MAY_INCLUDE messages runtime actors EXCEPT cli/main.cpp)
   target_link_libraries(tgrun_cli PRIVATE CLI11::CLI11 PkgConfig::HTTPLIB tgrun_page)
 
   add_executable(tgrun cli/main.cpp)

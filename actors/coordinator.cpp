@@ -7,9 +7,9 @@
 #include <caf/detail/thread_safe_actor_clock.hpp>
 
 #include "actors/actor.hpp"
-#include "runtime/concurrency/errand.hpp"
-#include "runtime/concurrency/strand.hpp"
-#include "runtime/concurrency/thread_pool.hpp"
+#include "runtime/base/concurrency/errand.hpp"
+#include "runtime/base/concurrency/strand.hpp"
+#include "runtime/base/concurrency/thread_pool.hpp"
 
 namespace tgrun {
 namespace {

@@ -9,8 +9,8 @@
 #include "actors/engine.hpp"
 #include "actors/run_link.hpp"
 #include "actors/services.hpp"
-#include "runtime/concurrency/places.hpp"
-#include "runtime/plan/roster.hpp"
+#include "runtime/base/concurrency/places.hpp"
+#include "runtime/machine/loader/roster.hpp"
 
 namespace tgrun {
 
@@ -27,7 +27,7 @@ struct EngineCore {
   EngineOptions options;
   Store store;
   Roster roster = Roster::built_in();
-  Places places;
+  WorkerLimit places;
   Services services;  ///< Its threads end before all above does.
 
   std::atomic<Timestamp> next_pruning;

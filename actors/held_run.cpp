@@ -2,9 +2,9 @@
 
 #include <spdlog/logger.h>
 
-#include "runtime/store/log_file.hpp"
-#include "runtime/store/snapshot.hpp"
-#include "runtime/text/excerpt.hpp"
+#include "runtime/base/text/excerpt.hpp"
+#include "runtime/machine/store/log_file.hpp"
+#include "runtime/machine/store/snapshot.hpp"
 
 namespace tgrun {
 namespace {

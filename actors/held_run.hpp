@@ -1,8 +1,8 @@
 #pragma once
 
 #include "actors/engine_core.hpp"
-#include "runtime/state/forecast.hpp"
-#include "runtime/store/run_lock.hpp"
+#include "runtime/core/state/forecast.hpp"
+#include "runtime/machine/store/run_lock.hpp"
 
 namespace tgrun {
 

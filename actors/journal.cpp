@@ -2,7 +2,7 @@
 
 #include <spdlog/logger.h>
 
-#include "runtime/store/reports.hpp"
+#include "runtime/machine/store/reports.hpp"
 
 namespace tgrun {
 namespace {

@@ -2,14 +2,14 @@
 
 #include <spdlog/logger.h>
 
-#include "runtime/state/budget.hpp"
-#include "runtime/state/fallback.hpp"
-#include "runtime/state/next_step.hpp"
-#include "runtime/state/order_for.hpp"
-#include "runtime/state/status_json.hpp"
-#include "runtime/state/steer.hpp"
-#include "runtime/store/snapshot.hpp"
-#include "runtime/text/excerpt.hpp"
+#include "runtime/base/text/excerpt.hpp"
+#include "runtime/core/state/budget.hpp"
+#include "runtime/core/state/fallback.hpp"
+#include "runtime/core/state/next_step.hpp"
+#include "runtime/core/state/order_for.hpp"
+#include "runtime/core/state/status_json.hpp"
+#include "runtime/core/state/steer.hpp"
+#include "runtime/machine/store/snapshot.hpp"
 
 namespace tgrun {
 namespace {

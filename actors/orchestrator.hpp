@@ -8,8 +8,8 @@
 #include "actors/journal.hpp"
 #include "actors/steering_queue.hpp"
 #include "actors/task_actor.hpp"
-#include "runtime/state/recorder.hpp"
-#include "runtime/state/scheduler.hpp"
+#include "runtime/core/state/recorder.hpp"
+#include "runtime/core/state/scheduler.hpp"
 
 namespace tgrun {
 
@@ -23,7 +23,7 @@ struct RunPolicy {
 };
 
 /// Drives one run. It alone turns reports into events, and it orders no step before the step's event is in
-/// the log. What happens next is decided by runtime/state.
+/// the log. What happens next is decided by runtime/core/state.
 class Orchestrator final : public Actor<OrchestratorHandle> {
  public:
   Orchestrator(caf::actor_config& config, std::shared_ptr<RunContext> run, RunState state, RunPolicy policy);

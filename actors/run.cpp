@@ -5,8 +5,8 @@
 #include <fmt/format.h>
 
 #include "actors/run_link.hpp"
-#include "runtime/concurrency/guarded.hpp"
-#include "runtime/plan/embedded.hpp"
+#include "runtime/base/concurrency/guarded.hpp"
+#include "runtime/machine/loader/embedded.hpp"
 
 namespace tgrun {
 
@@ -44,7 +44,7 @@ void Run::steer(Steering steering, Answer answer) const {
     std::ignore = guarded([&] { return answer(result), Result<>(); });
   };
   const auto fit = make_storable(steering);
-  fit ? link_->helm->steer(std::move(steering), std::move(harmless)) : harmless(fit);
+  fit ? link_->inbox->steer(std::move(steering), std::move(harmless)) : harmless(fit);
 }
 
 Result<> Run::steer(Steering steering) const {

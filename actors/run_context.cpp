@@ -2,9 +2,9 @@
 
 #include <spdlog/logger.h>
 
-#include "runtime/concurrency/guarded.hpp"
-#include "runtime/concurrency/strand.hpp"
-#include "runtime/control/notice.hpp"
+#include "runtime/base/concurrency/guarded.hpp"
+#include "runtime/base/concurrency/strand.hpp"
+#include "runtime/machine/control/notice.hpp"
 
 namespace tgrun {
 
@@ -63,8 +63,8 @@ void notify(const RunContext& run, Event event) {
 }
 
 void remember(const std::shared_ptr<RunContext>& run, std::shared_ptr<const RunState> state) {
-  if (!run->is_remembered || !run->setting.lore) return;
-  run->services->steps->post([run, state = std::move(state)] { run->setting.lore->learn_from(*state); });
+  if (!run->is_remembered || !run->setting.knowledge) return;
+  run->services->steps->post([run, state = std::move(state)] { run->setting.knowledge->learn_from(*state); });
 }
 
 }  // namespace tgrun

@@ -6,9 +6,9 @@
 
 #include "actors/run_link.hpp"
 #include "actors/services.hpp"
-#include "runtime/concurrency/places.hpp"
-#include "runtime/steps/step.hpp"
-#include "runtime/store/run_lock.hpp"
+#include "runtime/attempt/steps/step.hpp"
+#include "runtime/base/concurrency/places.hpp"
+#include "runtime/machine/store/run_lock.hpp"
 
 namespace spdlog {
 class logger;
@@ -42,7 +42,7 @@ struct RunContext {
       : completion(std::move(end)), services(&world), setting(std::move(step_setting)) {}
   RunContext(const RunContext&) = delete;
   RunContext& operator=(const RunContext&) = delete;
-  ~RunContext() { link().helm->hand_to(nullptr); }
+  ~RunContext() { link().inbox->hand_to(nullptr); }
 
   [[nodiscard]] RunLink& link() const { return *completion->link; }
 
@@ -54,8 +54,8 @@ struct RunContext {
   StepSetting setting;
   std::unique_ptr<EventLog> log;
   std::shared_ptr<spdlog::logger> logger;
-  Places* places = nullptr;
-  std::optional<Places::Share> share;
+  WorkerLimit* places = nullptr;
+  std::optional<WorkerLimit::Share> share;
   std::shared_ptr<const Plan> plan;  ///< As this engine took it up.
 
   std::shared_ptr<void> control;

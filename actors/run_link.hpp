@@ -6,8 +6,8 @@
 #include <stop_token>
 
 #include "actors/run.hpp"
-#include "runtime/control/helm.hpp"
-#include "runtime/store/run_follower.hpp"
+#include "runtime/machine/control/steering_inbox.hpp"
+#include "runtime/machine/store/run_follower.hpp"
 
 namespace tgrun {
 
@@ -24,7 +24,7 @@ struct RunLink {
   std::stop_source cancel;
   std::stop_source kill;
   std::atomic<int> signal = 0;  ///< That asked for the cancel.
-  std::shared_ptr<Helm> helm = std::make_shared<Helm>();
+  std::shared_ptr<SteeringInbox> inbox = std::make_shared<SteeringInbox>();
 
   std::promise<RunOutcome> ending;
   std::shared_future<RunOutcome> outcome = ending.get_future();

@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "runtime/state/failure_text.hpp"
-#include "runtime/state/run_state.hpp"
-#include "runtime/state/status_json.hpp"
-#include "runtime/store/run_folder.hpp"
+#include "runtime/core/state/failure_text.hpp"
+#include "runtime/core/state/run_state.hpp"
+#include "runtime/core/state/status_json.hpp"
+#include "runtime/machine/store/run_folder.hpp"
 
 namespace tgrun {
 namespace {

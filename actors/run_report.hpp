@@ -7,7 +7,7 @@
 
 #include "messages/events.hpp"
 #include "messages/status.hpp"
-#include "runtime/store/storage.hpp"
+#include "runtime/machine/store/storage.hpp"
 
 namespace tgrun {
 

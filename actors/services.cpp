@@ -5,12 +5,12 @@
 #include <fmt/core.h>
 
 #include "actors/coordinator.hpp"
-#include "runtime/concurrency/thread_pool.hpp"
-#include "runtime/control/control_socket.hpp"
-#include "runtime/process/keeper_pool.hpp"
-#include "runtime/process/sandbox.hpp"
-#include "runtime/process/wall_clock.hpp"
-#include "runtime/store/log_file.hpp"
+#include "runtime/base/concurrency/thread_pool.hpp"
+#include "runtime/machine/control/control_socket.hpp"
+#include "runtime/machine/process/keeper_pool.hpp"
+#include "runtime/machine/process/sandbox.hpp"
+#include "runtime/machine/process/wall_clock.hpp"
+#include "runtime/machine/store/log_file.hpp"
 
 namespace tgrun {
 namespace {
@@ -43,7 +43,7 @@ Result<Services> Services::of_this_machine(caf::actor_system* hosts) {
       .probe_sandbox =
           [launcher](const Path& scratch_file) { return Sandbox::probe(*launcher, scratch_file); },
       .open_control = ControlSocket::open,
-      .open_lore = Lore::of};
+      .open_knowledge = ProjectKnowledge::of};
 }
 
 }  // namespace tgrun

@@ -3,14 +3,14 @@
 #include <functional>
 #include <memory>
 
-#include "runtime/concurrency/background.hpp"
-#include "runtime/context/lore.hpp"
-#include "runtime/control/helm.hpp"
-#include "runtime/process/launcher.hpp"
-#include "runtime/state/recorder.hpp"
-#include "runtime/store/event_log.hpp"
-#include "runtime/store/run_folder.hpp"
-#include "runtime/workspace/open_workspace.hpp"
+#include "runtime/attempt/memory/project_knowledge.hpp"
+#include "runtime/base/concurrency/background.hpp"
+#include "runtime/core/state/recorder.hpp"
+#include "runtime/machine/control/steering_inbox.hpp"
+#include "runtime/machine/process/launcher.hpp"
+#include "runtime/machine/store/event_log.hpp"
+#include "runtime/machine/store/run_folder.hpp"
+#include "runtime/machine/workspace/open_workspace.hpp"
 
 namespace caf {
 class actor_system;
@@ -33,10 +33,11 @@ struct Services {
   std::function<Result<std::unique_ptr<Workspace>>(const WorkspaceRequest&, Opening&)> open_workspace;
   std::function<Result<>(const Path& scratch_file)> probe_sandbox;
   /// Lets other processes steer a run, until what it gives is let go.
-  std::function<Result<std::shared_ptr<void>>(const RunFolder&, std::shared_ptr<Helm>)> open_control;
+  std::function<Result<std::shared_ptr<void>>(const RunFolder&, std::shared_ptr<SteeringInbox>)> open_control;
 
   /// The skills and the memory for a run of this plan. Without it, there are none.
-  std::function<std::shared_ptr<const Lore>(const Store&, const Plan&, Lore::Warn)> open_lore;
+  std::function<std::shared_ptr<const ProjectKnowledge>(const Store&, const Plan&, ProjectKnowledge::Warn)>
+      open_knowledge;
 
   /// The real ones, with an actor system of their own unless the host has one.
   [[nodiscard]] static Result<Services> of_this_machine(caf::actor_system* hosts);

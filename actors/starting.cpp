@@ -5,25 +5,25 @@
 #include "actors/held_run.hpp"
 #include "actors/orchestrator.hpp"
 #include "actors/vetting.hpp"
-#include "runtime/concurrency/strand.hpp"
-#include "runtime/control/notice.hpp"
-#include "runtime/plan/addition.hpp"
-#include "runtime/process/own_programs.hpp"
-#include "runtime/process/slurm/slurm_launcher.hpp"
-#include "runtime/process/slurm/survey.hpp"
-#include "runtime/state/opening.hpp"
-#include "runtime/steps/preflight.hpp"
-#include "runtime/steps/step_environment.hpp"
-#include "runtime/store/retention.hpp"
-#include "runtime/text/excerpt.hpp"
+#include "runtime/attempt/steps/preflight.hpp"
+#include "runtime/attempt/steps/step_environment.hpp"
+#include "runtime/base/concurrency/strand.hpp"
+#include "runtime/base/text/excerpt.hpp"
+#include "runtime/core/state/opening.hpp"
+#include "runtime/machine/control/notice.hpp"
+#include "runtime/machine/loader/addition.hpp"
+#include "runtime/machine/process/own_programs.hpp"
+#include "runtime/machine/process/slurm/slurm_launcher.hpp"
+#include "runtime/machine/process/slurm/survey.hpp"
+#include "runtime/machine/store/retention.hpp"
 
 namespace tgrun {
 namespace {
 
 /// Added tasks are vetted on the caller's thread, since that blocks, and in the engine's process, since they
 /// will run with its variables.
-Helm::Taker taker_for(const RunContext& run, OrchestratorHandle orchestrator, bool has_budget,
-                      const EngineCore& engine) {
+SteeringInbox::Taker taker_for(const RunContext& run, OrchestratorHandle orchestrator, bool has_budget,
+                               const EngineCore& engine) {
   return [&run, orchestrator = std::move(orchestrator), has_budget, &engine](Steering steering,
                                                                              Answer answer) {
     if (steering.verb == Steering::Verb::add) {
@@ -149,8 +149,8 @@ class Start {
 
     setting.precautions = std::make_shared<Precautions>(opening_.has_sandbox, secret_values(plan));
     setting.callbacks = &engine_->options.callbacks;
-    if (services.open_lore)
-      setting.lore = services.open_lore(
+    if (services.open_knowledge)
+      setting.knowledge = services.open_knowledge(
           engine_->store, plan, [logger](const std::string& warning) { logger->warn("{}", warning); });
 
     auto link = std::make_shared<RunLink>(held.folder, engine_->options.store);
@@ -180,9 +180,9 @@ class Start {
     const auto orchestrator = on_a_passing_thread([&] {
       return services.actors->spawn<Orchestrator>(context, held.recorder.take_state(), std::move(policy));
     });
-    link->helm->hand_to(taker_for(*context, orchestrator, has_budget_, *engine_));
+    link->inbox->hand_to(taker_for(*context, orchestrator, has_budget_, *engine_));
     // Some file systems hold no sockets, and a run is worth having even so.
-    if (auto control = services.open_control(held.folder, link->helm)) {
+    if (auto control = services.open_control(held.folder, link->inbox)) {
       context->control = std::move(*control);
     } else {
       logger->warn("the run cannot be steered while it is live: {}", control.error().message);

@@ -1,6 +1,6 @@
 #include "actors/steering_queue.hpp"
 
-#include "runtime/state/steer.hpp"
+#include "runtime/core/state/steer.hpp"
 
 namespace tgrun {
 

@@ -4,7 +4,7 @@
 #include <unordered_set>
 
 #include "messages/actor_messages.hpp"
-#include "runtime/state/recorder.hpp"
+#include "runtime/core/state/recorder.hpp"
 
 namespace tgrun {
 

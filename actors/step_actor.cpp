@@ -1,6 +1,6 @@
 #include "actors/step_actor.hpp"
 
-#include "runtime/steps/perform.hpp"
+#include "runtime/attempt/steps/perform.hpp"
 
 namespace tgrun {
 

@@ -4,7 +4,7 @@
 
 #include "actors/actor.hpp"
 #include "actors/run_context.hpp"
-#include "runtime/steps/perform.hpp"
+#include "runtime/attempt/steps/perform.hpp"
 
 namespace tgrun {
 
@@ -12,7 +12,7 @@ using ReportTaker = Takes<StepReport>;
 using StepHandle = Takes<StepReport, CutShort, LookDue, CallDecided>;
 
 /// An executor, a gate or a reviewer: fresh for one dispatch, and the owner of its processes. Its exit, for
-/// whatever reason, ends them. What the roles do differently is in runtime/steps.
+/// whatever reason, ends them. What the roles do differently is in runtime/attempt/steps.
 class StepActor final : public Actor<StepHandle> {
  public:
   StepActor(caf::actor_config& config, StepOrder order, std::weak_ptr<TaskScope> scope, ReportTaker task);

@@ -4,6 +4,6 @@
 // lists the headers that are public.
 
 #include "actors/engine.hpp"
-#include "runtime/graph/cycles.hpp"
-#include "runtime/graph/diagram.hpp"
-#include "runtime/graph/task_graph.hpp"
+#include "runtime/core/graph/cycles.hpp"
+#include "runtime/core/graph/diagram.hpp"
+#include "runtime/core/graph/task_graph.hpp"

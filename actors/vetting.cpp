@@ -2,10 +2,10 @@
 
 #include <spdlog/logger.h>
 
-#include "runtime/plan/embedded.hpp"
-#include "runtime/steps/confinement.hpp"
-#include "runtime/steps/preflight.hpp"
-#include "runtime/text/suggestion.hpp"
+#include "runtime/attempt/steps/confinement.hpp"
+#include "runtime/attempt/steps/preflight.hpp"
+#include "runtime/base/text/suggestion.hpp"
+#include "runtime/machine/loader/embedded.hpp"
 
 namespace tgrun {
 namespace {

@@ -6,9 +6,9 @@
 #include <sys/wait.h>
 
 #include "actors/tgrun.hpp"
-#include "runtime/process/environment.hpp"
-#include "runtime/process/spawn.hpp"
-#include "runtime/text/ascii.hpp"
+#include "runtime/base/text/ascii.hpp"
+#include "runtime/machine/process/environment.hpp"
+#include "runtime/machine/process/spawn.hpp"
 
 namespace tgrun {
 namespace {

@@ -3,15 +3,15 @@
 #include <benchmark/benchmark.h>
 #include <fmt/format.h>
 
-#include "runtime/plan/plan_loader.hpp"
-#include "runtime/state/evolve.hpp"
-#include "runtime/state/next_step.hpp"
-#include "runtime/state/opening.hpp"
-#include "runtime/state/scheduler.hpp"
-#include "runtime/state/status_json.hpp"
-#include "runtime/store/event_decoder.hpp"
-#include "runtime/store/event_encoder.hpp"
-#include "runtime/text/ascii.hpp"
+#include "runtime/base/text/ascii.hpp"
+#include "runtime/core/state/evolve.hpp"
+#include "runtime/core/state/next_step.hpp"
+#include "runtime/core/state/opening.hpp"
+#include "runtime/core/state/scheduler.hpp"
+#include "runtime/core/state/status_json.hpp"
+#include "runtime/machine/loader/plan_loader.hpp"
+#include "runtime/machine/store/event_decoder.hpp"
+#include "runtime/machine/store/event_encoder.hpp"
 
 namespace tgrun {
 namespace {

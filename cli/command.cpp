@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "runtime/text/ascii.hpp"
-#include "runtime/text/dollars.hpp"
+#include "runtime/base/text/ascii.hpp"
+#include "runtime/base/text/dollars.hpp"
 
 namespace tgrun::cli {
 

@@ -3,8 +3,8 @@
 #include <variant>
 
 #include "messages/error.hpp"
-#include "runtime/io/descriptor.hpp"
-#include "runtime/io/file.hpp"
+#include "runtime/base/io/descriptor.hpp"
+#include "runtime/base/io/file.hpp"
 
 namespace tgrun::cli {
 

@@ -7,7 +7,7 @@
 #include <spdlog/sinks/basic_file_sink.h>
 
 #include "cli/terminal/console.hpp"
-#include "runtime/text/ascii.hpp"
+#include "runtime/base/text/ascii.hpp"
 
 namespace tgrun::cli {
 namespace {

@@ -13,9 +13,9 @@
 #include "cli/terminal/live_view.hpp"
 #include "cli/terminal/progress.hpp"
 #include "cli/terminal/summary.hpp"
-#include "runtime/process/descriptor_limit.hpp"
-#include "runtime/process/environment.hpp"
-#include "runtime/store/event_encoder.hpp"
+#include "runtime/machine/process/descriptor_limit.hpp"
+#include "runtime/machine/process/environment.hpp"
+#include "runtime/machine/store/event_encoder.hpp"
 
 namespace tgrun::cli {
 
@@ -92,10 +92,10 @@ Result<int> EngineSession::rehearse(RunRequest request) const {
   request.budget_usd = TGRUN_TRY(budget_usd());
   const RunReport foreseen = TGRUN_TRY(foresee(request));
   const RunState& state = foreseen.state();
-  const auto lore = Lore::of(TGRUN_TRY(Store::of_user()), *state.plan, [](const std::string& warning) {
-    print_note("tgrun: warning: " + warning + '\n');
-  });
-  json_ ? print_data(dry_run_json(state, *lore)) : print_result(dry_run_view(state, *lore));
+  const auto knowledge = ProjectKnowledge::of(
+      TGRUN_TRY(Store::of_user()), *state.plan,
+      [](const std::string& warning) { print_note("tgrun: warning: " + warning + '\n'); });
+  json_ ? print_data(dry_run_json(state, *knowledge)) : print_result(dry_run_view(state, *knowledge));
   return exit_status::ok;
 }
 

@@ -4,9 +4,9 @@
 
 #include <fmt/format.h>
 
-#include "runtime/store/reports.hpp"
-#include "runtime/text/ascii.hpp"
-#include "runtime/text/excerpt.hpp"
+#include "runtime/base/text/ascii.hpp"
+#include "runtime/base/text/excerpt.hpp"
+#include "runtime/machine/store/reports.hpp"
 
 namespace tgrun::cli {
 

@@ -10,7 +10,7 @@
 
 #include "cli/command.hpp"
 #include "cli/terminal/console.hpp"
-#include "runtime/io/descriptor.hpp"
+#include "runtime/base/io/descriptor.hpp"
 
 namespace tgrun::cli {
 namespace {

@@ -1,7 +1,7 @@
 #include "cli/live_steps.hpp"
 
 #include "cli/terminal/status_view.hpp"
-#include "runtime/store/step_tail.hpp"
+#include "runtime/machine/store/step_tail.hpp"
 
 namespace tgrun::cli {
 

@@ -2,9 +2,9 @@
 
 #include <vector>
 
-#include "runtime/json/json_writer.hpp"
-#include "runtime/state/run_state.hpp"
-#include "runtime/store/run_folder.hpp"
+#include "runtime/base/json/json_writer.hpp"
+#include "runtime/core/state/run_state.hpp"
+#include "runtime/machine/store/run_folder.hpp"
 
 namespace tgrun::cli {
 

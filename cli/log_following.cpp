@@ -5,7 +5,7 @@
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/live_view.hpp"
 #include "cli/terminal/task_view.hpp"
-#include "runtime/store/step_tail.hpp"
+#include "runtime/machine/store/step_tail.hpp"
 
 namespace tgrun::cli {
 namespace {

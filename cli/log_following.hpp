@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "runtime/store/run_folder.hpp"
+#include "runtime/machine/store/run_folder.hpp"
 
 namespace tgrun::cli {
 

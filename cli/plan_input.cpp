@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include "cli/terminal/console.hpp"
-#include "runtime/plan/grants.hpp"
-#include "runtime/text/ascii.hpp"
-#include "runtime/text/suggestion.hpp"
+#include "runtime/base/text/ascii.hpp"
+#include "runtime/base/text/suggestion.hpp"
+#include "runtime/machine/loader/grants.hpp"
 
 namespace tgrun::cli {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/command.hpp"
-#include "runtime/plan/plan_loader.hpp"
+#include "runtime/machine/loader/plan_loader.hpp"
 
 namespace tgrun::cli {
 

@@ -15,15 +15,15 @@
 #include "cli/terminal/status_view.hpp"
 #include "cli/terminal/summary.hpp"
 #include "cli/unfinished_planning.hpp"
-#include "runtime/io/temporary_file.hpp"
-#include "runtime/plan/fair_copy.hpp"
-#include "runtime/plan/guard_reader.hpp"
-#include "runtime/plan/planner_plan.hpp"
-#include "runtime/plan/source.hpp"
-#include "runtime/process/shell_words.hpp"
-#include "runtime/state/history.hpp"
-#include "runtime/text/ascii.hpp"
-#include "runtime/text/excerpt.hpp"
+#include "runtime/assist/planner/plan_rewrite.hpp"
+#include "runtime/assist/planner/planner_plan.hpp"
+#include "runtime/base/io/temporary_file.hpp"
+#include "runtime/base/text/ascii.hpp"
+#include "runtime/base/text/excerpt.hpp"
+#include "runtime/core/state/history.hpp"
+#include "runtime/machine/loader/guard_reader.hpp"
+#include "runtime/machine/loader/source.hpp"
+#include "runtime/machine/process/shell_words.hpp"
 
 namespace tgrun::cli {
 namespace {
@@ -161,9 +161,9 @@ Result<Planned> Planning::take_plan(const ChosenRun& run, const PlannerBrief& br
   for (const Decision& decision : *run.state.tasks.front().decisions)
     goal += "\n\n" + describe_decision(decision);
   const std::string drafted = read_source(brief.draft).value_or("");
-  const std::string yaml =
-      TGRUN_TRY(fair_copy(drafted.empty() ? TGRUN_TRY(read_source(run.folder.report(planner_task))) : drafted,
-                          repository_around(brief.options.directory).has_value(), gate_, goal));
+  const std::string yaml = TGRUN_TRY(
+      rewrite_plan(drafted.empty() ? TGRUN_TRY(read_source(run.folder.report(planner_task))) : drafted,
+                   repository_around(brief.options.directory).has_value(), gate_, goal));
   // The gate ran where the planner could write, so its word is not taken for it.
   LoadedPlan loaded = parse_plan(yaml, "plan.yaml", brief.options);
   if (!loaded.plan)

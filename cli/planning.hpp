@@ -6,7 +6,7 @@
 #include "cli/command.hpp"
 #include "cli/plan_input.hpp"
 #include "cli/run_choice.hpp"
-#include "runtime/plan/planner_plan.hpp"
+#include "runtime/assist/planner/planner_plan.hpp"
 
 namespace tgrun::cli {
 

@@ -9,9 +9,9 @@
 
 #include "cli/commands/commands.hpp"
 #include "cli/terminal/console.hpp"
-#include "runtime/io/descriptor.hpp"
-#include "runtime/io/file.hpp"
-#include "runtime/text/suggestion.hpp"
+#include "runtime/base/io/descriptor.hpp"
+#include "runtime/base/io/file.hpp"
+#include "runtime/base/text/suggestion.hpp"
 
 namespace tgrun::cli {
 namespace {

@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 
 #include "cli/terminal/console.hpp"
-#include "runtime/plan/planner_plan.hpp"
+#include "runtime/assist/planner/planner_plan.hpp"
 
 namespace tgrun::cli {
 namespace {

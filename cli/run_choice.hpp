@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/command.hpp"
-#include "runtime/store/store.hpp"
+#include "runtime/machine/store/store.hpp"
 
 namespace tgrun::cli {
 

@@ -6,11 +6,11 @@
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/status_view.hpp"
 #include "cli/terminal/summary.hpp"
-#include "runtime/json/json_writer.hpp"
-#include "runtime/text/excerpt.hpp"
-#include "runtime/text/plural.hpp"
-#include "runtime/workspace/delivery.hpp"
-#include "runtime/workspace/run_refs.hpp"
+#include "runtime/base/json/json_writer.hpp"
+#include "runtime/base/text/excerpt.hpp"
+#include "runtime/base/text/plural.hpp"
+#include "runtime/core/state/run_refs.hpp"
+#include "runtime/machine/workspace/delivery.hpp"
 
 namespace tgrun::cli {
 namespace {

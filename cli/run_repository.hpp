@@ -3,9 +3,9 @@
 #include <memory>
 
 #include "cli/run_choice.hpp"
-#include "runtime/io/temporary_file.hpp"
-#include "runtime/process/keeper_pool.hpp"
-#include "runtime/workspace/repository.hpp"
+#include "runtime/base/io/temporary_file.hpp"
+#include "runtime/machine/process/keeper_pool.hpp"
+#include "runtime/machine/workspace/repository.hpp"
 
 namespace tgrun::cli {
 

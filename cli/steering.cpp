@@ -9,14 +9,14 @@
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/status_view.hpp"
 #include "cli/terminal/summary.hpp"
-#include "runtime/control/control_socket.hpp"
-#include "runtime/json/json_writer.hpp"
-#include "runtime/plan/embedded.hpp"
-#include "runtime/process/environment.hpp"
-#include "runtime/state/failure_text.hpp"
-#include "runtime/store/run_lock.hpp"
-#include "runtime/text/excerpt.hpp"
-#include "runtime/text/plural.hpp"
+#include "runtime/base/json/json_writer.hpp"
+#include "runtime/base/text/excerpt.hpp"
+#include "runtime/base/text/plural.hpp"
+#include "runtime/core/state/failure_text.hpp"
+#include "runtime/machine/control/control_socket.hpp"
+#include "runtime/machine/loader/embedded.hpp"
+#include "runtime/machine/process/environment.hpp"
+#include "runtime/machine/store/run_lock.hpp"
 
 namespace tgrun::cli {
 namespace {

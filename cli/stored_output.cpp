@@ -1,7 +1,7 @@
 #include "cli/stored_output.hpp"
 
 #include "cli/terminal/console.hpp"
-#include "runtime/text/excerpt.hpp"
+#include "runtime/base/text/excerpt.hpp"
 
 namespace tgrun::cli {
 

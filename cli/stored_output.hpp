@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "runtime/io/file.hpp"
-#include "runtime/json/json_writer.hpp"
+#include "runtime/base/io/file.hpp"
+#include "runtime/base/json/json_writer.hpp"
 
 // Showing the files of logs/ and outputs/, which may be of any size, and are absent when empty.
 

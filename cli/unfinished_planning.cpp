@@ -6,7 +6,7 @@
 #include "cli/program.hpp"
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/summary.hpp"
-#include "runtime/text/ascii.hpp"
+#include "runtime/base/text/ascii.hpp"
 
 namespace tgrun::cli {
 namespace {

@@ -1,10 +1,11 @@
-# tgrun::tgrun: the three lower floors as one shared library, with only the public headers on its include path.
+# tgrun::tgrun: all floors below cli/ as one shared library, with only the public headers on its include path.
 set(public_headers
     messages/callbacks.hpp messages/enum_names.hpp messages/error.hpp messages/events.hpp messages/ids.hpp
     messages/path.hpp messages/plan.hpp messages/plan_outline.hpp messages/rare.hpp messages/status.hpp
     messages/steering.hpp messages/step_result.hpp messages/worker_spec.hpp
-    runtime/graph/cycles.hpp runtime/graph/diagram.hpp runtime/graph/id_index.hpp runtime/graph/task_graph.hpp
-    runtime/store/storage.hpp actors/engine.hpp actors/run.hpp actors/run_report.hpp)
+    runtime/core/graph/cycles.hpp runtime/core/graph/diagram.hpp runtime/core/graph/id_index.hpp
+    runtime/core/graph/task_graph.hpp runtime/machine/store/storage.hpp
+    actors/engine.hpp actors/run.hpp actors/run_report.hpp)
 set(entry_headers actors/tgrun.hpp actors/caf.hpp)
 
 # In the tree an include is spelled from the root. The copies say <tgrun/...>, so they meet no folder of a host's.
@@ -19,8 +20,10 @@ foreach(header IN LISTS public_headers entry_headers)
   file(CONFIGURE OUTPUT ${TGRUN_INCLUDE_DIR}/tgrun/${header} CONTENT "@text@" @ONLY)
 endforeach()
 
-add_library(tgrun_library SHARED $<TARGET_OBJECTS:tgrun_actors> $<TARGET_OBJECTS:tgrun_runtime>
-            $<TARGET_OBJECTS:tgrun_messages>)
+add_library(tgrun_library SHARED)
+foreach(floor messages base core machine attempt assist actors)
+  target_sources(tgrun_library PRIVATE $<TARGET_OBJECTS:tgrun_${floor}>)
+endforeach()
 add_library(tgrun::tgrun ALIAS tgrun_library)
 target_link_libraries(tgrun_library PRIVATE tgrun_actors)
 target_include_directories(tgrun_library SYSTEM INTERFACE $<BUILD_INTERFACE:${TGRUN_INCLUDE_DIR}>

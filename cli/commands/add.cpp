@@ -2,8 +2,8 @@
 #include "cli/plan_input.hpp"
 #include "cli/steering.hpp"
 #include "cli/terminal/console.hpp"
-#include "runtime/plan/addition.hpp"
-#include "runtime/plan/source.hpp"
+#include "runtime/machine/loader/addition.hpp"
+#include "runtime/machine/loader/source.hpp"
 
 namespace tgrun::cli {
 namespace {

@@ -7,11 +7,11 @@
 
 #include "cli/commands/commands.hpp"
 #include "cli/terminal/agent_lines.hpp"
-#include "runtime/io/temporary_file.hpp"
-#include "runtime/plan/request_fields.hpp"
-#include "runtime/plan/secrets.hpp"
-#include "runtime/process/environment.hpp"
-#include "runtime/text/dollars.hpp"
+#include "runtime/base/io/temporary_file.hpp"
+#include "runtime/base/text/dollars.hpp"
+#include "runtime/core/plan/secrets.hpp"
+#include "runtime/machine/loader/request_fields.hpp"
+#include "runtime/machine/process/environment.hpp"
 
 namespace tgrun::cli {
 namespace {

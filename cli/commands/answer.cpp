@@ -7,9 +7,9 @@
 #include "cli/requests.hpp"
 #include "cli/steering.hpp"
 #include "cli/unfinished_planning.hpp"
-#include "runtime/plan/planner_plan.hpp"
-#include "runtime/state/steer.hpp"
-#include "runtime/text/ascii.hpp"
+#include "runtime/assist/planner/planner_plan.hpp"
+#include "runtime/base/text/ascii.hpp"
+#include "runtime/core/state/steer.hpp"
 
 namespace tgrun::cli {
 namespace {

@@ -7,8 +7,8 @@
 #include "cli/dashboard/server.hpp"
 #include "cli/run_choice.hpp"
 #include "cli/terminal/console.hpp"
-#include "runtime/json/json_writer.hpp"
-#include "runtime/text/excerpt.hpp"
+#include "runtime/base/json/json_writer.hpp"
+#include "runtime/base/text/excerpt.hpp"
 
 namespace tgrun::cli {
 namespace {

@@ -9,12 +9,12 @@
 #include "cli/terminal/asking.hpp"
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/planner_view.hpp"
-#include "runtime/json/json_writer.hpp"
-#include "runtime/plan/assessment.hpp"
-#include "runtime/plan/starter_plan.hpp"
-#include "runtime/process/shell_words.hpp"
-#include "runtime/text/ascii.hpp"
-#include "runtime/text/excerpt.hpp"
+#include "runtime/assist/planner/assessment.hpp"
+#include "runtime/assist/planner/starter_plan.hpp"
+#include "runtime/base/json/json_writer.hpp"
+#include "runtime/base/text/ascii.hpp"
+#include "runtime/base/text/excerpt.hpp"
+#include "runtime/machine/process/shell_words.hpp"
 
 namespace tgrun::cli {
 namespace {

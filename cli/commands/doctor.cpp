@@ -4,14 +4,14 @@
 #include "cli/commands/commands.hpp"
 #include "cli/plan_input.hpp"
 #include "cli/terminal/console.hpp"
-#include "runtime/doctor/machine.hpp"
-#include "runtime/doctor/rehearsal.hpp"
-#include "runtime/io/temporary_file.hpp"
-#include "runtime/json/json_writer.hpp"
-#include "runtime/process/keeper_pool.hpp"
-#include "runtime/steps/preflight.hpp"
-#include "runtime/store/store.hpp"
-#include "runtime/text/excerpt.hpp"
+#include "runtime/assist/doctor/machine.hpp"
+#include "runtime/assist/doctor/rehearsal.hpp"
+#include "runtime/attempt/steps/preflight.hpp"
+#include "runtime/base/io/temporary_file.hpp"
+#include "runtime/base/json/json_writer.hpp"
+#include "runtime/base/text/excerpt.hpp"
+#include "runtime/machine/process/keeper_pool.hpp"
+#include "runtime/machine/store/store.hpp"
 
 namespace tgrun::cli {
 namespace {

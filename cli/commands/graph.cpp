@@ -4,9 +4,9 @@
 #include "cli/commands/commands.hpp"
 #include "cli/plan_input.hpp"
 #include "cli/terminal/console.hpp"
-#include "runtime/graph/diagram.hpp"
-#include "runtime/json/json_writer.hpp"
-#include "runtime/text/ascii.hpp"
+#include "runtime/base/json/json_writer.hpp"
+#include "runtime/base/text/ascii.hpp"
+#include "runtime/core/graph/diagram.hpp"
 
 namespace tgrun::cli {
 namespace {

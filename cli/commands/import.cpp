@@ -4,12 +4,12 @@
 #include "cli/commands/commands.hpp"
 #include "cli/plan_input.hpp"
 #include "cli/terminal/console.hpp"
-#include "runtime/json/json_writer.hpp"
-#include "runtime/plan/import/importer.hpp"
-#include "runtime/plan/source.hpp"
-#include "runtime/text/ascii.hpp"
-#include "runtime/text/excerpt.hpp"
-#include "runtime/text/plural.hpp"
+#include "runtime/assist/import/importer.hpp"
+#include "runtime/base/json/json_writer.hpp"
+#include "runtime/base/text/ascii.hpp"
+#include "runtime/base/text/excerpt.hpp"
+#include "runtime/base/text/plural.hpp"
+#include "runtime/machine/loader/source.hpp"
 
 namespace tgrun::cli {
 namespace {

@@ -2,10 +2,10 @@
 
 #include "cli/commands/commands.hpp"
 #include "cli/terminal/console.hpp"
-#include "runtime/json/json_writer.hpp"
-#include "runtime/plan/starter_plan.hpp"
-#include "runtime/process/shell_words.hpp"
-#include "runtime/text/excerpt.hpp"
+#include "runtime/assist/planner/starter_plan.hpp"
+#include "runtime/base/json/json_writer.hpp"
+#include "runtime/base/text/excerpt.hpp"
+#include "runtime/machine/process/shell_words.hpp"
 
 namespace tgrun::cli {
 namespace {

@@ -3,8 +3,8 @@
 #include "cli/commands/commands.hpp"
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/table.hpp"
-#include "runtime/state/status_json.hpp"
-#include "runtime/store/store.hpp"
+#include "runtime/core/state/status_json.hpp"
+#include "runtime/machine/store/store.hpp"
 
 namespace tgrun::cli {
 namespace {

@@ -6,9 +6,9 @@
 #include "cli/stored_output.hpp"
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/task_view.hpp"
-#include "runtime/json/json_writer.hpp"
-#include "runtime/store/activity_log.hpp"
-#include "runtime/store/step_tail.hpp"
+#include "runtime/base/json/json_writer.hpp"
+#include "runtime/machine/store/activity_log.hpp"
+#include "runtime/machine/store/step_tail.hpp"
 
 namespace tgrun::cli {
 namespace {

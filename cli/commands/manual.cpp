@@ -2,7 +2,7 @@
 
 #include "cli/commands/commands.hpp"
 #include "cli/terminal/console.hpp"
-#include "runtime/json/json_writer.hpp"
+#include "runtime/base/json/json_writer.hpp"
 
 namespace tgrun::cli {
 namespace {

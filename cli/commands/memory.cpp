@@ -1,4 +1,4 @@
-#include "runtime/context/memory/memory.hpp"
+#include "runtime/attempt/memory/memory.hpp"
 
 #include <fmt/chrono.h>
 #include <fmt/format.h>
@@ -7,13 +7,13 @@
 #include "cli/commands/commands.hpp"
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/table.hpp"
-#include "runtime/context/memory/skill_candidate.hpp"
-#include "runtime/json/json_writer.hpp"
-#include "runtime/plan/guard_reader.hpp"
-#include "runtime/store/store.hpp"
-#include "runtime/text/ascii.hpp"
-#include "runtime/text/excerpt.hpp"
-#include "runtime/text/plural.hpp"
+#include "runtime/attempt/memory/skill_candidate.hpp"
+#include "runtime/base/json/json_writer.hpp"
+#include "runtime/base/text/ascii.hpp"
+#include "runtime/base/text/excerpt.hpp"
+#include "runtime/base/text/plural.hpp"
+#include "runtime/machine/loader/guard_reader.hpp"
+#include "runtime/machine/store/store.hpp"
 
 namespace tgrun::cli {
 namespace {

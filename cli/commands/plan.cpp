@@ -4,8 +4,8 @@
 #include "cli/planning.hpp"
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/planner_view.hpp"
-#include "runtime/json/json_writer.hpp"
-#include "runtime/text/excerpt.hpp"
+#include "runtime/base/json/json_writer.hpp"
+#include "runtime/base/text/excerpt.hpp"
 
 namespace tgrun::cli {
 namespace {

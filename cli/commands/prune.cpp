@@ -2,13 +2,13 @@
 
 #include "cli/commands/commands.hpp"
 #include "cli/terminal/console.hpp"
-#include "runtime/json/json_writer.hpp"
-#include "runtime/process/keeper_pool.hpp"
-#include "runtime/process/wall_clock.hpp"
-#include "runtime/store/retention.hpp"
-#include "runtime/text/ascii.hpp"
-#include "runtime/text/duration.hpp"
-#include "runtime/text/plural.hpp"
+#include "runtime/base/json/json_writer.hpp"
+#include "runtime/base/text/ascii.hpp"
+#include "runtime/base/text/duration.hpp"
+#include "runtime/base/text/plural.hpp"
+#include "runtime/machine/process/keeper_pool.hpp"
+#include "runtime/machine/process/wall_clock.hpp"
+#include "runtime/machine/store/retention.hpp"
 
 namespace tgrun::cli {
 namespace {

@@ -6,12 +6,12 @@
 #include "cli/run_choice.hpp"
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/status_view.hpp"
-#include "runtime/control/control_socket.hpp"
-#include "runtime/process/wall_clock.hpp"
-#include "runtime/state/status_json.hpp"
-#include "runtime/store/run_lock.hpp"
-#include "runtime/text/duration.hpp"
-#include "runtime/text/excerpt.hpp"
+#include "runtime/base/text/duration.hpp"
+#include "runtime/base/text/excerpt.hpp"
+#include "runtime/core/state/status_json.hpp"
+#include "runtime/machine/control/control_socket.hpp"
+#include "runtime/machine/process/wall_clock.hpp"
+#include "runtime/machine/store/run_lock.hpp"
 
 namespace tgrun::cli {
 namespace {

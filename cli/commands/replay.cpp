@@ -3,10 +3,10 @@
 #include "cli/commands/commands.hpp"
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/status_view.hpp"
-#include "runtime/state/status_json.hpp"
-#include "runtime/store/log_file.hpp"
-#include "runtime/store/run_lock.hpp"
-#include "runtime/store/store.hpp"
+#include "runtime/core/state/status_json.hpp"
+#include "runtime/machine/store/log_file.hpp"
+#include "runtime/machine/store/run_lock.hpp"
+#include "runtime/machine/store/store.hpp"
 
 namespace tgrun::cli {
 namespace {

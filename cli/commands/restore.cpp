@@ -6,8 +6,8 @@
 #include "cli/run_choice.hpp"
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/summary.hpp"
-#include "runtime/json/json_writer.hpp"
-#include "runtime/text/excerpt.hpp"
+#include "runtime/base/json/json_writer.hpp"
+#include "runtime/base/text/excerpt.hpp"
 
 namespace tgrun::cli {
 namespace {

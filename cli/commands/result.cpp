@@ -6,7 +6,7 @@
 #include "cli/stored_output.hpp"
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/summary.hpp"
-#include "runtime/json/json_writer.hpp"
+#include "runtime/base/json/json_writer.hpp"
 
 namespace tgrun::cli {
 namespace {

@@ -4,7 +4,7 @@
 #include "cli/requests.hpp"
 #include "cli/steering.hpp"
 #include "cli/unfinished_planning.hpp"
-#include "runtime/plan/planner_plan.hpp"
+#include "runtime/assist/planner/planner_plan.hpp"
 
 namespace tgrun::cli {
 namespace {

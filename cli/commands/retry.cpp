@@ -4,7 +4,7 @@
 #include "cli/requests.hpp"
 #include "cli/run_repository.hpp"
 #include "cli/steering.hpp"
-#include "runtime/workspace/open_workspace.hpp"
+#include "runtime/machine/workspace/open_workspace.hpp"
 
 namespace tgrun::cli {
 namespace {

@@ -2,7 +2,7 @@
 #include "cli/run_choice.hpp"
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/task_view.hpp"
-#include "runtime/state/status_json.hpp"
+#include "runtime/core/state/status_json.hpp"
 
 namespace tgrun::cli {
 namespace {

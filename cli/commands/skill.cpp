@@ -4,12 +4,12 @@
 
 #include "cli/commands/commands.hpp"
 #include "cli/terminal/console.hpp"
-#include "runtime/io/descriptor.hpp"
-#include "runtime/io/file.hpp"
-#include "runtime/json/json_writer.hpp"
-#include "runtime/process/environment.hpp"
-#include "runtime/text/ascii.hpp"
-#include "runtime/text/excerpt.hpp"
+#include "runtime/base/io/descriptor.hpp"
+#include "runtime/base/io/file.hpp"
+#include "runtime/base/json/json_writer.hpp"
+#include "runtime/base/text/ascii.hpp"
+#include "runtime/base/text/excerpt.hpp"
+#include "runtime/machine/process/environment.hpp"
 
 namespace tgrun::cli {
 namespace {

@@ -3,7 +3,7 @@
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/markdown_report.hpp"
 #include "cli/terminal/status_view.hpp"
-#include "runtime/state/status_json.hpp"
+#include "runtime/core/state/status_json.hpp"
 
 namespace tgrun::cli {
 namespace {

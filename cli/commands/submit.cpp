@@ -2,7 +2,7 @@
 #include "cli/engine_session.hpp"
 #include "cli/requests.hpp"
 #include "cli/steering.hpp"
-#include "runtime/text/excerpt.hpp"
+#include "runtime/base/text/excerpt.hpp"
 
 namespace tgrun::cli {
 namespace {

@@ -2,7 +2,7 @@
 #include "cli/mcp/relay.hpp"
 #include "cli/mcp/standard_streams.hpp"
 #include "cli/mcp/toolsets.hpp"
-#include "runtime/agent/lookups.hpp"
+#include "runtime/assist/agent/lookups.hpp"
 
 namespace tgrun::cli {
 namespace {

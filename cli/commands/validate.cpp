@@ -3,9 +3,9 @@
 #include "cli/commands/commands.hpp"
 #include "cli/plan_input.hpp"
 #include "cli/terminal/console.hpp"
-#include "runtime/json/json_writer.hpp"
-#include "runtime/text/excerpt.hpp"
-#include "runtime/text/plural.hpp"
+#include "runtime/base/json/json_writer.hpp"
+#include "runtime/base/text/excerpt.hpp"
+#include "runtime/base/text/plural.hpp"
 
 namespace tgrun::cli {
 namespace {

@@ -4,13 +4,13 @@
 #include "cli/run_repository.hpp"
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/status_view.hpp"
-#include "runtime/json/json_writer.hpp"
-#include "runtime/steps/confinement.hpp"
-#include "runtime/steps/step_environment.hpp"
-#include "runtime/steps/verification.hpp"
-#include "runtime/text/excerpt.hpp"
-#include "runtime/text/plural.hpp"
-#include "runtime/workspace/worktrees.hpp"
+#include "runtime/attempt/steps/confinement.hpp"
+#include "runtime/attempt/steps/step_environment.hpp"
+#include "runtime/attempt/steps/verification.hpp"
+#include "runtime/base/json/json_writer.hpp"
+#include "runtime/base/text/excerpt.hpp"
+#include "runtime/base/text/plural.hpp"
+#include "runtime/machine/workspace/worktrees.hpp"
 
 namespace tgrun::cli {
 namespace {

@@ -4,8 +4,8 @@
 #include "cli/terminal/live_view.hpp"
 #include "cli/terminal/progress.hpp"
 #include "cli/terminal/summary.hpp"
-#include "runtime/control/notice.hpp"
-#include "runtime/state/status_json.hpp"
+#include "runtime/core/state/status_json.hpp"
+#include "runtime/machine/control/notice.hpp"
 
 namespace tgrun::cli {
 namespace {

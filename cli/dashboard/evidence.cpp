@@ -3,10 +3,10 @@
 #include "cli/dashboard/run_story.hpp"
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/task_view.hpp"
-#include "runtime/state/failure_text.hpp"
-#include "runtime/state/history.hpp"
-#include "runtime/state/status_json.hpp"
-#include "runtime/text/excerpt.hpp"
+#include "runtime/base/text/excerpt.hpp"
+#include "runtime/core/state/failure_text.hpp"
+#include "runtime/core/state/history.hpp"
+#include "runtime/core/state/status_json.hpp"
 
 namespace tgrun::cli {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <span>
 
-#include "runtime/json/json_writer.hpp"
-#include "runtime/state/run_state.hpp"
-#include "runtime/store/activity_log.hpp"
-#include "runtime/store/run_folder.hpp"
+#include "runtime/base/json/json_writer.hpp"
+#include "runtime/core/state/run_state.hpp"
+#include "runtime/machine/store/activity_log.hpp"
+#include "runtime/machine/store/run_folder.hpp"
 
 namespace tgrun::cli {
 

@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "messages/error.hpp"
-#include "runtime/store/run_folder.hpp"
+#include "runtime/machine/store/run_folder.hpp"
 
 namespace tgrun::cli {
 

@@ -5,8 +5,8 @@
 
 #include "cli/dashboard/evidence.hpp"
 #include "cli/terminal/console.hpp"
-#include "runtime/store/step_tail.hpp"
-#include "runtime/text/ascii.hpp"
+#include "runtime/base/text/ascii.hpp"
+#include "runtime/machine/store/step_tail.hpp"
 
 namespace tgrun::cli {
 namespace {

@@ -3,7 +3,7 @@
 #include "cli/dashboard/evidence.hpp"
 #include "cli/dashboard/run_story.hpp"
 #include "cli/live_steps.hpp"
-#include "runtime/text/excerpt.hpp"
+#include "runtime/base/text/excerpt.hpp"
 
 namespace tgrun::cli {
 namespace {

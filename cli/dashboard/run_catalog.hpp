@@ -2,9 +2,9 @@
 
 #include <map>
 
-#include "runtime/json/json_writer.hpp"
-#include "runtime/store/run_follower.hpp"
-#include "runtime/store/store.hpp"
+#include "runtime/base/json/json_writer.hpp"
+#include "runtime/machine/store/run_follower.hpp"
+#include "runtime/machine/store/store.hpp"
 
 namespace tgrun::cli {
 

@@ -4,8 +4,8 @@
 
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/status_view.hpp"
-#include "runtime/state/status_json.hpp"
-#include "runtime/text/ascii.hpp"
+#include "runtime/base/text/ascii.hpp"
+#include "runtime/core/state/status_json.hpp"
 
 namespace tgrun::cli {
 namespace {
@@ -100,7 +100,7 @@ void RunStory::add_frame(const Event& event) {
   frames_.push_back(json_object([&](JsonWriter& json) {
     json.field("ts", event.ts);
     if (task) json.field("task", event.task);
-    if (event.as<PlanSet>() != nullptr && !state().tenures.empty()) json.field("edits_plan", true);
+    if (event.as<PlanSet>() != nullptr && !state().periods.empty()) json.field("edits_plan", true);
     if (!text.empty()) json.field("text", trim(text));
     if (changed.empty()) return;
     json.key("cards").array([&] {

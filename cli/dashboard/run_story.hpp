@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "cli/terminal/progress.hpp"
-#include "runtime/json/json_writer.hpp"
-#include "runtime/store/run_follower.hpp"
+#include "runtime/base/json/json_writer.hpp"
+#include "runtime/machine/store/run_follower.hpp"
 
 namespace tgrun::cli {
 

@@ -8,8 +8,8 @@
 
 #include "cli/dashboard/page.hpp"
 #include "cli/dashboard/routes.hpp"
-#include "runtime/text/ascii.hpp"
-#include "runtime/text/excerpt.hpp"
+#include "runtime/base/text/ascii.hpp"
+#include "runtime/base/text/excerpt.hpp"
 
 namespace tgrun::cli {
 namespace {

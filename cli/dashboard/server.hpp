@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "runtime/store/store.hpp"
+#include "runtime/machine/store/store.hpp"
 
 namespace tgrun::cli {
 

@@ -6,7 +6,7 @@
 #include "cli/mcp/launch.hpp"
 #include "cli/mcp/toolsets.hpp"
 #include "cli/steering.hpp"
-#include "runtime/text/ascii.hpp"
+#include "runtime/base/text/ascii.hpp"
 
 namespace tgrun::cli::serving {
 namespace {

@@ -13,12 +13,12 @@
 #include "cli/terminal/progress.hpp"
 #include "cli/terminal/status_view.hpp"
 #include "cli/terminal/summary.hpp"
-#include "runtime/json/json_writer.hpp"
-#include "runtime/state/failure_text.hpp"
-#include "runtime/state/status_json.hpp"
-#include "runtime/store/run_follower.hpp"
-#include "runtime/store/run_lock.hpp"
-#include "runtime/text/ascii.hpp"
+#include "runtime/base/json/json_writer.hpp"
+#include "runtime/base/text/ascii.hpp"
+#include "runtime/core/state/failure_text.hpp"
+#include "runtime/core/state/status_json.hpp"
+#include "runtime/machine/store/run_follower.hpp"
+#include "runtime/machine/store/run_lock.hpp"
 
 namespace tgrun::cli::serving {
 namespace {

@@ -11,13 +11,13 @@
 #include <unistd.h>
 
 #include "cli/mcp/standard_streams.hpp"
-#include "runtime/agent/child.hpp"
-#include "runtime/io/tail.hpp"
-#include "runtime/json/json_reader.hpp"
-#include "runtime/json/json_writer.hpp"
-#include "runtime/mcp/json_rpc.hpp"
-#include "runtime/process/shell_words.hpp"
-#include "runtime/text/ascii.hpp"
+#include "runtime/assist/agent/child.hpp"
+#include "runtime/base/io/tail.hpp"
+#include "runtime/base/json/json_reader.hpp"
+#include "runtime/base/json/json_writer.hpp"
+#include "runtime/base/mcp/json_rpc.hpp"
+#include "runtime/base/text/ascii.hpp"
+#include "runtime/machine/process/shell_words.hpp"
 
 namespace tgrun::cli::serving {
 namespace {

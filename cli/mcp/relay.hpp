@@ -8,7 +8,7 @@
 namespace tgrun::cli::serving {
 
 /// Stands between a worker and an MCP server, and passes on all but the calls that need a person's word.
-/// Those it holds until the step's CallDesk has a decision.
+/// Those it holds until the step's HeldCalls has a decision.
 struct Relay {
   std::string server;
   std::string script;

@@ -6,9 +6,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "runtime/process/environment.hpp"
-#include "runtime/process/spawn.hpp"
-#include "runtime/text/ascii.hpp"
+#include "runtime/base/text/ascii.hpp"
+#include "runtime/machine/process/environment.hpp"
+#include "runtime/machine/process/spawn.hpp"
 
 namespace tgrun::cli::serving {
 

@@ -8,8 +8,8 @@
 #include "cli/dashboard/server.hpp"
 #include "cli/plan_input.hpp"
 #include "cli/run_choice.hpp"
-#include "runtime/mcp/tool.hpp"
-#include "runtime/plan/draft.hpp"
+#include "runtime/assist/planner/draft.hpp"
+#include "runtime/base/mcp/tool.hpp"
 
 namespace tgrun::cli::serving {
 

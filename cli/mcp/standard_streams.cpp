@@ -8,9 +8,9 @@
 #include <unistd.h>
 
 #include "cli/terminal/console.hpp"
-#include "runtime/io/lines.hpp"
-#include "runtime/mcp/server.hpp"
-#include "runtime/text/ascii.hpp"
+#include "runtime/base/io/lines.hpp"
+#include "runtime/base/mcp/server.hpp"
+#include "runtime/base/text/ascii.hpp"
 
 namespace tgrun::cli {
 

@@ -4,8 +4,8 @@
 #include <string_view>
 #include <vector>
 
-#include "runtime/io/file.hpp"
-#include "runtime/mcp/tool.hpp"
+#include "runtime/base/io/file.hpp"
+#include "runtime/base/mcp/tool.hpp"
 
 namespace tgrun::cli {
 

@@ -3,11 +3,11 @@
 
 #include "cli/mcp/toolsets.hpp"
 #include "cli/terminal/status_view.hpp"
-#include "runtime/graph/cycles.hpp"
-#include "runtime/graph/diagram.hpp"
-#include "runtime/json/json_writer.hpp"
-#include "runtime/plan/assessment.hpp"
-#include "runtime/text/ascii.hpp"
+#include "runtime/assist/planner/assessment.hpp"
+#include "runtime/base/json/json_writer.hpp"
+#include "runtime/base/text/ascii.hpp"
+#include "runtime/core/graph/cycles.hpp"
+#include "runtime/core/graph/diagram.hpp"
 
 namespace tgrun::cli::serving {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "cli/command.hpp"
 #include "cli/terminal/console.hpp"
-#include "runtime/context/question.hpp"
-#include "runtime/text/redactor.hpp"
+#include "runtime/attempt/prompts/question.hpp"
+#include "runtime/base/text/redactor.hpp"
 
 namespace tgrun::cli {
 

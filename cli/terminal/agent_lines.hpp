@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "runtime/agent/agent.hpp"
+#include "runtime/assist/agent/agent.hpp"
 
 namespace tgrun::cli {
 

@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "cli/terminal/console.hpp"
-#include "runtime/io/lines.hpp"
-#include "runtime/text/ascii.hpp"
+#include "runtime/base/io/lines.hpp"
+#include "runtime/base/text/ascii.hpp"
 
 namespace tgrun::cli {
 

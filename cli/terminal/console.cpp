@@ -12,9 +12,9 @@
 #include <utf8.h>
 
 #include "cli/terminal/width.hpp"
-#include "runtime/process/environment.hpp"
-#include "runtime/text/ascii.hpp"
-#include "runtime/text/excerpt.hpp"
+#include "runtime/base/text/ascii.hpp"
+#include "runtime/base/text/excerpt.hpp"
+#include "runtime/machine/process/environment.hpp"
 
 namespace tgrun::cli {
 namespace {

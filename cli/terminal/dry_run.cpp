@@ -6,12 +6,12 @@
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/status_view.hpp"
 #include "cli/terminal/summary.hpp"
-#include "runtime/context/prompts.hpp"
-#include "runtime/json/json_writer.hpp"
-#include "runtime/state/history.hpp"
-#include "runtime/state/order_for.hpp"
-#include "runtime/text/plural.hpp"
-#include "runtime/workers/worker.hpp"
+#include "runtime/attempt/prompts/prompts.hpp"
+#include "runtime/attempt/workers/worker.hpp"
+#include "runtime/base/json/json_writer.hpp"
+#include "runtime/base/text/plural.hpp"
+#include "runtime/core/state/history.hpp"
+#include "runtime/core/state/order_for.hpp"
 
 namespace tgrun::cli {
 namespace {
@@ -27,11 +27,11 @@ std::uint32_t next_attempt(const TaskState& task) {
 }
 
 /// With stand-ins for what only the run can give.
-std::string prompt_of(const RunState& state, TaskIndex task, const Lore& lore) {
+std::string prompt_of(const RunState& state, TaskIndex task, const ProjectKnowledge& knowledge) {
   const TaskSpec& spec = state.spec(task);
   if (spec.prompt.empty()) return {};
   Briefing briefing;
-  lore.add_to(briefing, spec, state.id);
+  knowledge.add_to(briefing, spec, state.id);
   if (const WorkerSpec* worker =
           state.plan->find_worker(state.plan->worker_of(spec, state.tasks[task].turn())))
     briefing.reply_form = Worker::of(*state.plan, *worker)->reply_form();
@@ -47,7 +47,7 @@ std::string prompt_of(const RunState& state, TaskIndex task, const Lore& lore) {
                          briefing);
 }
 
-std::string describe_task(const RunState& state, TaskIndex task, const Lore& lore) {
+std::string describe_task(const RunState& state, TaskIndex task, const ProjectKnowledge& knowledge) {
   const Plan& plan = *state.plan;
   const TaskSpec& spec = state.spec(task);
   const auto named = [](const std::string& worker) { return worker.empty() ? "none is named" : worker; };
@@ -62,12 +62,12 @@ std::string describe_task(const RunState& state, TaskIndex task, const Lore& lor
   for (const Check& check : plan.gate_of(spec)) text += indented(check.run, "   gate: ");
   if (spec.require_review) text += fmt::format("   reviewer: {}\n", named(plan.reviewer_of(spec, turn)));
   if (spec.approve) text += "   then it waits for approval\n";
-  return text + indented(prompt_of(state, task, lore), "   | ");
+  return text + indented(prompt_of(state, task, knowledge), "   | ");
 }
 
 }  // namespace
 
-std::string dry_run_view(const RunState& state, const Lore& lore) {
+std::string dry_run_view(const RunState& state, const ProjectKnowledge& knowledge) {
   const auto order = order_of_starts(state.graph);
   std::string text =
       fmt::format("{} with {}, in {} isolation. Nothing was started.\n",
@@ -81,11 +81,11 @@ std::string dry_run_view(const RunState& state, const Lore& lore) {
   }
   std::size_t number = 0;
   for (const TaskIndex task : order)
-    text += fmt::format("\n{}. {}", ++number, describe_task(state, task, lore));
+    text += fmt::format("\n{}. {}", ++number, describe_task(state, task, knowledge));
   return text;
 }
 
-std::string dry_run_json(const RunState& state, const Lore& lore) {
+std::string dry_run_json(const RunState& state, const ProjectKnowledge& knowledge) {
   return json_object([&](JsonWriter& json) {
            json.field("run", or_null(state.id));
            json.key("tasks").objects(order_of_starts(state.graph), [&](TaskIndex task) {
@@ -93,7 +93,7 @@ std::string dry_run_json(const RunState& state, const Lore& lore) {
              json.field("id", spec.id);
              json.field("deps", spec.deps);
              json.field("run", or_null(spec.run));
-             json.field("prompt", or_null(prompt_of(state, task, lore)));
+             json.field("prompt", or_null(prompt_of(state, task, knowledge)));
              const auto gate = state.plan->gate_of(spec);
              json.field("gate", gate | std::views::transform(&Check::run));
            });

@@ -5,10 +5,10 @@
 #include "cli/terminal/status_view.hpp"
 #include "cli/terminal/summary.hpp"
 #include "cli/terminal/width.hpp"
-#include "runtime/state/metrics.hpp"
-#include "runtime/text/dollars.hpp"
-#include "runtime/text/duration.hpp"
-#include "runtime/text/excerpt.hpp"
+#include "runtime/base/text/dollars.hpp"
+#include "runtime/base/text/duration.hpp"
+#include "runtime/base/text/excerpt.hpp"
+#include "runtime/core/state/metrics.hpp"
 
 namespace tgrun::cli {
 namespace {

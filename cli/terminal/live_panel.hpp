@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "cli/terminal/console.hpp"
-#include "runtime/state/run_state.hpp"
+#include "runtime/core/state/run_state.hpp"
 
 namespace tgrun::cli {
 

@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "cli/terminal/live_panel.hpp"
-#include "runtime/process/wall_clock.hpp"
-#include "runtime/store/step_tail.hpp"
+#include "runtime/machine/process/wall_clock.hpp"
+#include "runtime/machine/store/step_tail.hpp"
 
 namespace tgrun::cli {
 

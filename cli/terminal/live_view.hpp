@@ -2,7 +2,7 @@
 
 #include <thread>
 
-#include "runtime/store/run_follower.hpp"
+#include "runtime/machine/store/run_follower.hpp"
 
 namespace tgrun::cli {
 

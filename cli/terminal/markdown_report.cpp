@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "cli/terminal/status_view.hpp"
-#include "runtime/text/excerpt.hpp"
-#include "runtime/text/plural.hpp"
+#include "runtime/base/text/excerpt.hpp"
+#include "runtime/base/text/plural.hpp"
 
 namespace tgrun::cli {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "runtime/state/run_state.hpp"
+#include "runtime/core/state/run_state.hpp"
 
 namespace tgrun::cli {
 

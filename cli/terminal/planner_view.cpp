@@ -6,13 +6,13 @@
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/live_view.hpp"
 #include "cli/terminal/progress.hpp"
-#include "runtime/io/tail.hpp"
-#include "runtime/state/failure_text.hpp"
-#include "runtime/store/activity_log.hpp"
-#include "runtime/store/run_follower.hpp"
-#include "runtime/text/ascii.hpp"
-#include "runtime/text/excerpt.hpp"
-#include "runtime/text/plural.hpp"
+#include "runtime/base/io/tail.hpp"
+#include "runtime/base/text/ascii.hpp"
+#include "runtime/base/text/excerpt.hpp"
+#include "runtime/base/text/plural.hpp"
+#include "runtime/core/state/failure_text.hpp"
+#include "runtime/machine/store/activity_log.hpp"
+#include "runtime/machine/store/run_follower.hpp"
 
 namespace tgrun::cli {
 namespace {

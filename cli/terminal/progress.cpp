@@ -6,11 +6,11 @@
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/status_view.hpp"
 #include "cli/terminal/task_view.hpp"
-#include "runtime/process/shell_words.hpp"
-#include "runtime/state/failure_text.hpp"
-#include "runtime/text/duration.hpp"
-#include "runtime/text/excerpt.hpp"
-#include "runtime/text/plural.hpp"
+#include "runtime/base/text/duration.hpp"
+#include "runtime/base/text/excerpt.hpp"
+#include "runtime/base/text/plural.hpp"
+#include "runtime/core/state/failure_text.hpp"
+#include "runtime/machine/process/shell_words.hpp"
 
 namespace tgrun::cli {
 namespace {

@@ -10,13 +10,13 @@
 #include "cli/terminal/summary.hpp"
 #include "cli/terminal/table.hpp"
 #include "cli/terminal/task_view.hpp"
-#include "runtime/process/wall_clock.hpp"
-#include "runtime/state/failure_text.hpp"
-#include "runtime/state/metrics.hpp"
-#include "runtime/state/standing.hpp"
-#include "runtime/text/dollars.hpp"
-#include "runtime/text/duration.hpp"
-#include "runtime/text/excerpt.hpp"
+#include "runtime/base/text/dollars.hpp"
+#include "runtime/base/text/duration.hpp"
+#include "runtime/base/text/excerpt.hpp"
+#include "runtime/core/state/failure_text.hpp"
+#include "runtime/core/state/metrics.hpp"
+#include "runtime/core/state/standing.hpp"
+#include "runtime/machine/process/wall_clock.hpp"
 
 namespace tgrun::cli {
 namespace {

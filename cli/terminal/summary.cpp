@@ -7,11 +7,11 @@
 #include "cli/command.hpp"
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/status_view.hpp"
-#include "runtime/process/shell_words.hpp"
-#include "runtime/state/standing.hpp"
-#include "runtime/text/ascii.hpp"
-#include "runtime/text/duration.hpp"
-#include "runtime/text/excerpt.hpp"
+#include "runtime/base/text/ascii.hpp"
+#include "runtime/base/text/duration.hpp"
+#include "runtime/base/text/excerpt.hpp"
+#include "runtime/core/state/standing.hpp"
+#include "runtime/machine/process/shell_words.hpp"
 
 namespace tgrun::cli {
 namespace {
@@ -77,7 +77,7 @@ std::string run_summary(const RunState& state) {
     text += fmt::format("\nStopped: {}\n", state.cause);
   text += fmt::format(
       "\n{}; took {}\n", run_headline(state),
-      format_duration(state.tenures.empty() ? Duration() : state.tenures.back().to - state.started));
+      format_duration(state.periods.empty() ? Duration() : state.periods.back().to - state.started));
   // A resume would only ask again.
   if ((state.status != RunStatus::done && state.status != RunStatus::waiting) ||
       std::ranges::any_of(state.graph.tasks(), [&](TaskIndex task) {

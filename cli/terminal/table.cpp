@@ -2,7 +2,7 @@
 
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/width.hpp"
-#include "runtime/text/excerpt.hpp"
+#include "runtime/base/text/excerpt.hpp"
 
 namespace tgrun::cli {
 

@@ -6,13 +6,13 @@
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/status_view.hpp"
 #include "cli/terminal/summary.hpp"
-#include "runtime/state/failure_text.hpp"
-#include "runtime/state/history.hpp"
-#include "runtime/state/standing.hpp"
-#include "runtime/store/activity_log.hpp"
-#include "runtime/text/duration.hpp"
-#include "runtime/text/excerpt.hpp"
-#include "runtime/workspace/run_refs.hpp"
+#include "runtime/base/text/duration.hpp"
+#include "runtime/base/text/excerpt.hpp"
+#include "runtime/core/state/failure_text.hpp"
+#include "runtime/core/state/history.hpp"
+#include "runtime/core/state/run_refs.hpp"
+#include "runtime/core/state/standing.hpp"
+#include "runtime/machine/store/activity_log.hpp"
 
 namespace tgrun::cli {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "runtime/state/run_state.hpp"
-#include "runtime/store/run_folder.hpp"
+#include "runtime/core/state/run_state.hpp"
+#include "runtime/machine/store/run_folder.hpp"
 
 namespace tgrun::cli {
 

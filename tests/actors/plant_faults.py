@@ -15,11 +15,11 @@ COPY = ROOT / "build/planted"
 FAULTS = [
     ("actors/orchestrator.cpp", "? awaiting_write_ : awaiting_sync_", "? awaiting_write_ : awaiting_write_",
      "before its (start|intent) is synced"),
-    ("runtime/state/standing.cpp", "!ran.empty() && !ran.back()->result.succeeded()", "false",
+    ("runtime/core/state/standing.cpp", "!ran.empty() && !ran.back()->result.succeeded()", "false",
      "without a green gate|on red work|did not pass the gate"),
-    ("runtime/state/standing.cpp", " && !state.branch.is_in_line(spec.id)", "", "did not pass the gate"),
-    ("runtime/state/scheduler.cpp", "if (taken == spec.locks.end())", "if (true)", "shares a lock"),
-    ("runtime/state/scheduler.cpp", "(granted_ > 0 && !state.base_is_cleared())", "granted_ > 1",
+    ("runtime/core/state/standing.cpp", " && !state.branch.is_in_line(spec.id)", "", "did not pass the gate"),
+    ("runtime/core/state/scheduler.cpp", "if (taken == spec.locks.end())", "if (true)", "shares a lock"),
+    ("runtime/core/state/scheduler.cpp", "(granted_ > 0 && !state.base_is_cleared())", "granted_ > 1",
      "though a worker is free"),
 ]
 

@@ -10,7 +10,7 @@
 
 namespace tgrun::testing {
 
-/// Holds the log against what the simulated processes really did. It shares no code with runtime/state.
+/// Holds the log against what the simulated processes really did. It shares no code with runtime/core/state.
 class Referee {
  public:
   struct Launch {

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "runtime/process/environment.hpp"
+#include "runtime/machine/process/environment.hpp"
 #include "tests/actors/simulator.hpp"
 #include "tests/support/plans.hpp"
 

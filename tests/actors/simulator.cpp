@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "runtime/state/status_json.hpp"
-#include "runtime/store/event_decoder.hpp"
-#include "runtime/store/event_encoder.hpp"
-#include "runtime/text/ascii.hpp"
+#include "runtime/base/text/ascii.hpp"
+#include "runtime/core/state/status_json.hpp"
+#include "runtime/machine/store/event_decoder.hpp"
+#include "runtime/machine/store/event_encoder.hpp"
 
 namespace tgrun::testing {
 namespace {

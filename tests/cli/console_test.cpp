@@ -4,7 +4,7 @@
 
 #include "cli/terminal/table.hpp"
 #include "cli/terminal/width.hpp"
-#include "runtime/process/shell_words.hpp"
+#include "runtime/machine/process/shell_words.hpp"
 
 namespace tgrun::testing {
 namespace {

@@ -87,8 +87,11 @@ class Floors(Project):
     def test_an_include_that_runs_upwards_fails_the_build(self):
         for line, is_allowed in [('"messages/ids.hpp"', True), ("<vector>", True), ('"actors/engine.hpp"', False),
                                  ("<cli/program.hpp>", False), ("<caf/all.hpp>", False),
-                                 ('"runtime/../cli/program.hpp"', False)]:
-            self.write("runtime/planted.hpp", f"#include {line}\n")
-            done = subprocess.run(["cmake", f"-DROOT={self.work}", "-DFLOOR=runtime", "-DBELOW=messages", "-P",
-                                   ROOT / "cmake/check_includes.cmake"], capture_output=True)
+                                 ('"runtime/core/graph/cycles.hpp"', True), ('"runtime/base/text/ascii.hpp"', True),
+                                 ('"runtime/base/io/file.hpp"', False), ('"runtime/machine/store/store.hpp"', False),
+                                 ('"runtime/core/../../cli/program.hpp"', False)]:
+            self.write("runtime/core/planted.hpp", f"#include {line}\n")
+            done = subprocess.run(["cmake", f"-DROOT={self.work}", "-DFLOOR=runtime/core",
+                                   "-DALLOWED=messages,runtime/base/text", "-P", ROOT / "cmake/check_includes.cmake"],
+                                  capture_output=True)
             self.assertEqual(done.returncode == 0, is_allowed, line)

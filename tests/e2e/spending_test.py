@@ -4,7 +4,7 @@ import json
 
 from support.project import PASS, ROOT, Project, staffed, wait_for
 
-RECORDED = ROOT / "tests/runtime/workers/recorded"
+RECORDED = ROOT / "tests/runtime/attempt/workers/recorded"
 
 
 def uses(**fields):

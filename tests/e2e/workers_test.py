@@ -2,7 +2,7 @@
 
 from support.project import PASS, ROOT, Project, staffed
 
-RECORDED = ROOT / "tests/runtime/workers/recorded"
+RECORDED = ROOT / "tests/runtime/attempt/workers/recorded"
 TASK = [{"id": "t", "prompt": "Do it.", "max_attempts": 1}]
 
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "runtime/process/environment.hpp"
+#include "runtime/machine/process/environment.hpp"
 #include "tests/fuzz/targets.hpp"
 
 /// One program holds all targets, since libFuzzer owns its arguments and each link takes long.

@@ -1,11 +1,11 @@
 #include <simdjson.h>
 
-#include "runtime/state/evolve.hpp"
-#include "runtime/state/status_json.hpp"
-#include "runtime/store/event_decoder.hpp"
-#include "runtime/store/event_encoder.hpp"
-#include "runtime/store/log_file.hpp"
-#include "runtime/text/ascii.hpp"
+#include "runtime/base/text/ascii.hpp"
+#include "runtime/core/state/evolve.hpp"
+#include "runtime/core/state/status_json.hpp"
+#include "runtime/machine/store/event_decoder.hpp"
+#include "runtime/machine/store/event_encoder.hpp"
+#include "runtime/machine/store/log_file.hpp"
 #include "tests/fuzz/targets.hpp"
 #include "tests/support/scratch.hpp"
 

@@ -1,10 +1,10 @@
-#include "runtime/plan/embedded.hpp"
-#include "runtime/plan/fair_copy.hpp"
-#include "runtime/plan/import/importer.hpp"
-#include "runtime/plan/plan_loader.hpp"
-#include "runtime/plan/source.hpp"
-#include "runtime/state/recorder.hpp"
-#include "runtime/text/excerpt.hpp"
+#include "runtime/assist/import/importer.hpp"
+#include "runtime/assist/planner/plan_rewrite.hpp"
+#include "runtime/base/text/excerpt.hpp"
+#include "runtime/core/state/recorder.hpp"
+#include "runtime/machine/loader/embedded.hpp"
+#include "runtime/machine/loader/plan_loader.hpp"
+#include "runtime/machine/loader/source.hpp"
 #include "tests/fuzz/targets.hpp"
 #include "tests/support/scratch.hpp"
 
@@ -43,7 +43,7 @@ void check_that_it_can_run(const Plan& plan) {
 void check_fair_copy(std::string_view text) {
   const auto original = load_there(text, "plan.yaml", ModelBounds()).plan;
   if (!original) return;
-  const auto yaml = fair_copy(text, original->uses_worktrees(), "");
+  const auto yaml = rewrite_plan(text, original->uses_worktrees(), "");
   promise(yaml.has_value(), "a model's plan that loads has a fair copy", testing::error_of(yaml));
   const LoadedPlan copy = load_there(*yaml, "plan.yaml", ModelBounds());
   promise(copy.plan.has_value(), "a fair copy loads", *yaml + copy.diagnostics.text());

@@ -1,8 +1,8 @@
 #include <cmath>
 
-#include "runtime/agent/provider.hpp"
-#include "runtime/text/ascii.hpp"
-#include "runtime/workers/worker.hpp"
+#include "runtime/assist/agent/provider.hpp"
+#include "runtime/attempt/workers/worker.hpp"
+#include "runtime/base/text/ascii.hpp"
 #include "tests/fuzz/targets.hpp"
 #include "tests/support/scratch.hpp"
 

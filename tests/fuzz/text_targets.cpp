@@ -1,8 +1,8 @@
-#include "runtime/context/prompts.hpp"
-#include "runtime/context/verdict.hpp"
-#include "runtime/process/command_policy.hpp"
-#include "runtime/process/shell_words.hpp"
-#include "runtime/text/excerpt.hpp"
+#include "runtime/attempt/prompts/prompts.hpp"
+#include "runtime/attempt/prompts/verdict.hpp"
+#include "runtime/base/text/excerpt.hpp"
+#include "runtime/machine/process/command_policy.hpp"
+#include "runtime/machine/process/shell_words.hpp"
 #include "tests/fuzz/targets.hpp"
 
 namespace tgrun::fuzz {

@@ -2,17 +2,17 @@
 #include <rapidcheck.h>
 #include <rapidcheck/detail/TestListenerAdapter.h>
 
-#include "runtime/agent/event_stream.hpp"
-#include "runtime/context/verdict.hpp"
-#include "runtime/io/tail.hpp"
-#include "runtime/json/json_writer.hpp"
-#include "runtime/plan/embedded.hpp"
-#include "runtime/plan/fair_copy.hpp"
-#include "runtime/plan/import/importer.hpp"
-#include "runtime/process/environment.hpp"
-#include "runtime/process/shell_words.hpp"
-#include "runtime/store/event_schema.hpp"
-#include "runtime/text/excerpt.hpp"
+#include "runtime/assist/agent/event_stream.hpp"
+#include "runtime/assist/import/importer.hpp"
+#include "runtime/assist/planner/plan_rewrite.hpp"
+#include "runtime/attempt/prompts/verdict.hpp"
+#include "runtime/base/io/tail.hpp"
+#include "runtime/base/json/json_writer.hpp"
+#include "runtime/base/text/excerpt.hpp"
+#include "runtime/machine/loader/embedded.hpp"
+#include "runtime/machine/process/environment.hpp"
+#include "runtime/machine/process/shell_words.hpp"
+#include "runtime/machine/store/event_schema.hpp"
 #include "tests/fuzz/targets.hpp"
 #include "tests/support/plans.hpp"
 #include "tests/support/scratch.hpp"
@@ -152,7 +152,7 @@ TEST(Property, APlanWrittenAsJsonIsReadBackTheSame) {
 TEST(Property, APlanCopiedFromJsonToYamlIsTheSamePlan) {
   for_all([] {
     const std::string json = outline_json(any_outline()).value();
-    const std::string yaml = must(fair_copy(json, false, ""));
+    const std::string yaml = must(rewrite_plan(json, false, ""));
     RC_LOG(yaml);
     const bool is_same = *plan_of(yaml) == *plan_of(json, "plan.json");
     RC_ASSERT(is_same);

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "runtime/state/next_step.hpp"
-#include "runtime/state/opening.hpp"
-#include "runtime/state/order_for.hpp"
-#include "runtime/state/steer.hpp"
+#include "runtime/core/state/next_step.hpp"
+#include "runtime/core/state/opening.hpp"
+#include "runtime/core/state/order_for.hpp"
+#include "runtime/core/state/steer.hpp"
 #include "tests/support/plans.hpp"
 #include "tests/support/scratch.hpp"
 

@@ -3,7 +3,7 @@
 #include <memory>
 #include <stdexcept>
 
-#include "runtime/plan/plan_loader.hpp"
+#include "runtime/machine/loader/plan_loader.hpp"
 
 namespace tgrun::testing {
 

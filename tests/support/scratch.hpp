@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <stdexcept>
 
-#include "runtime/io/file.hpp"
+#include "runtime/base/io/file.hpp"
 
 namespace tgrun::testing {
 

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <vector>
+
+#include "messages/worker_spec.hpp"
+#include "runtime/assist/agent/known_files.hpp"
+#include "runtime/assist/agent/reach.hpp"
+#include "runtime/assist/agent/tool.hpp"
+#include "runtime/machine/process/command_policy.hpp"
+
+namespace tgrun::agent {
+
+/// read, search and tree; write and patch; exec. `known` has to outlive them.
+[[nodiscard]] std::vector<Tool> workspace_tools(const Reach& reach, Abilities can,
+                                                const CommandPolicy& policy, KnownFiles& known);
+
+}  // namespace tgrun::agent

@@ -1,0 +1,165 @@
+#include "runtime/assist/doctor/machine.hpp"
+
+#include <fmt/format.h>
+
+#include "runtime/attempt/steps/preflight.hpp"
+#include "runtime/attempt/workers/built_in.hpp"
+#include "runtime/attempt/workers/gemini.hpp"
+#include "runtime/attempt/workers/price_table.hpp"
+#include "runtime/base/io/temporary_file.hpp"
+#include "runtime/base/text/ascii.hpp"
+#include "runtime/machine/process/sandbox.hpp"
+#include "runtime/machine/workspace/git.hpp"
+
+namespace tgrun {
+namespace {
+
+using enum Symptom::State;
+
+Symptom examine_store(const Path& store, const Path& scratch) {
+  constexpr std::uintmax_t little_bytes = std::uintmax_t{1} << 30;
+  auto works = make_private_folder(scratch);
+  if (works) works = write_file(scratch / "probe", "x");
+  if (!works)
+    return {"store", problem, works.error().message, "Set TGRUN_HOME to a folder that you can write."};
+  std::error_code error;
+  const std::uintmax_t free = space(store, error).available;
+  const std::string detail = fmt::format("{}, with {} MiB free", store.native(), free >> 20);
+  return free < little_bytes ? Symptom{"store", note, detail, "Make room, for example with `tgrun prune 7d`."}
+                             : Symptom{"store", ok, detail};
+}
+
+Symptom examine_git(Launcher& launcher, const Path& scratch) {
+  constexpr std::pair least{2, 38};
+  const char* remedy = "Install git 2.38 or newer.";
+  if (!Environment().has_program("git", "/")) return {"git", problem, "it is not on PATH", remedy};
+  const auto answer = Git(launcher, scratch, {}).line({"version"});
+  if (!answer) return {"git", problem, answer.error().message, remedy};
+  std::string_view version = *answer;
+  consume(version, "git version ");
+  const int major = parse_number<int>(take_until(version, '.')).value_or(0);
+  if (std::pair(major, parse_number<int>(take_until(version, '.')).value_or(0)) < least)
+    return {"git", problem, *answer, remedy};
+  return {"git", ok, *answer};
+}
+
+Symptom examine_sandbox(Launcher& launcher, const Path& scratch) {
+  const auto works = Sandbox::probe(launcher, scratch / "sandbox");
+  if (works) return {"sandbox", ok, "bubblewrap works"};
+  return {"sandbox", problem, works.error().message,
+          "Install bubblewrap, and let it make user namespaces: a container or AppArmor may forbid that. "
+          "Until then, workers run with all your rights."};
+}
+
+/// The package that holds the CLI, and how to log in to it.
+std::pair<const char*, const char*> help_for(WorkerKind kind) {
+  switch (kind) {
+    case WorkerKind::claude: return {"@anthropic-ai/claude-code", "claude auth login"};
+    case WorkerKind::codex: return {"@openai/codex", "codex login"};
+    case WorkerKind::gemini: return {"@google/gemini-cli", "gemini"};
+    default: return {"opencode-ai", "opencode auth login"};
+  }
+}
+
+/// Google has ended gemini's login for personal accounts. That of a company names a project.
+bool has_personal_google_login(const Environment& environment) {
+  const auto is_set = [&](const char* name) { return !environment.find(name).value_or("").empty(); };
+  if (is_set("GOOGLE_CLOUD_PROJECT") || is_set("GOOGLE_CLOUD_PROJECT_ID")) return false;
+  const Path state = state_folder_of(GeminiWorker::home, environment);
+  // Its settings outrank a key.
+  if (read_file(state / "settings.json").value_or("").contains("\"oauth-personal\"")) return true;
+  return path_exists(state / GeminiWorker::home.login) && !is_set("GEMINI_API_KEY") &&
+         !is_set("GOOGLE_API_KEY");
+}
+
+bool uses_keyring(const Path& codex_config) {
+  const std::string config = read_file(codex_config).value_or("");
+  return std::ranges::any_of(split(config, '\n'), [](std::string_view line) {
+    return trim(take_until(line, '=')) == "cli_auth_credentials_store" &&
+           (line.contains("keyring") || line.contains("auto"));
+  });
+}
+
+Symptom examine_cli(const WorkerSpec& worker, Environment environment, Symptom::State if_missing) {
+  const CliHome home = *Worker::home_of(worker.kind);
+  const auto [package, login] = help_for(worker.kind);
+  if (!environment.has_program(name_of(worker.kind), ".")) {
+    return {{},
+            if_missing,
+            fmt::format("{} is not on PATH", name_of(worker.kind)),
+            fmt::format("To use it: npm install -g {}", package)};
+  }
+  const Path state = state_folder_of(home, environment);
+  if (worker.kind == WorkerKind::gemini) GeminiWorker::load_env_file(state, environment);
+  if (worker.kind == WorkerKind::gemini && has_personal_google_login(environment)) {
+    return {{},
+            if_missing,
+            "installed, but with a personal Google login, which Google no longer serves",
+            "Set GEMINI_API_KEY and choose it with /auth in `gemini`. With a company's account, set "
+            "GOOGLE_CLOUD_PROJECT."};
+  }
+  const auto keys = split(home.keys, ' ');
+  for (const std::string_view key : keys) {
+    const bool is_used = !worker.is_subscription || key.contains("OAUTH");
+    if (is_used && !environment.find(std::string(key)).value_or("").empty())
+      return {{}, ok, fmt::format("installed, with {} set", key)};
+  }
+  if (path_exists(login_file_of(home, environment))) return {{}, ok, "installed, with a login"};
+  if (worker.kind == WorkerKind::codex && uses_keyring(state / "config.toml")) {
+    return {{},
+            note,
+            "installed, but it keeps its login in the keyring, which the sandbox hides",
+            "Log in with `codex -c cli_auth_credentials_store=file login`."};
+  }
+  // Its own settings may name another way in.
+  return {{},
+          note,
+          "installed, but no login or key was found",
+          fmt::format("Log in with `{}`{}.", login,
+                      worker.is_subscription ? "" : fmt::format(", or set {}", keys.front()))};
+}
+
+Symptom examine_agent(const WorkerSpec& worker, const Environment& environment, Symptom::State if_missing) {
+  const std::string key = key_variable_of(worker);
+  const bool has_key = !environment.find(key).value_or("").empty();
+  if (needs_key(worker) && !has_key) return {{}, if_missing, key + " is not set", "Set it to your key."};
+  return {{},
+          ok,
+          fmt::format("{} at {}, {}", worker.model,
+                      worker.base_url.empty() ? name_of(worker.kind) : worker.base_url,
+                      has_key ? "with the key in " + key : "without a key")};
+}
+
+}  // namespace
+
+std::vector<Symptom> examine_machine(Launcher& launcher, const Path& store, const Path& scratch) {
+  const Symptom of_store = examine_store(store, scratch);
+  const TemporaryFile spare((of_store.state == problem ? std::filesystem::temp_directory_path() : scratch) /
+                            scratch.filename());
+  std::ignore = make_private_folder(spare.path());
+  return {examine_git(launcher, spare.path()),
+          examine_sandbox(launcher, spare.path()),
+          of_store,
+          {"prices", ok, fmt::format("the table is of {}", price_table_date)}};
+}
+
+Symptom examine_worker(const Plan& plan, const WorkerSpec& worker, bool is_needed) {
+  const Symptom::State if_missing = is_needed ? problem : note;
+  Environment environment;
+  environment.know(plan.secrets.values);
+  Symptom symptom{{}, ok, "a command"};
+  auto applied = environment.apply(plan.env);
+  if (applied) applied = environment.apply(worker.env);
+  if (!applied) {
+    symptom = {{}, if_missing, applied.error().message, "Set that variable."};
+  } else if (worker.kind != WorkerKind::command) {
+    symptom = is_built_in_agent(worker.kind) ? examine_agent(worker, environment, if_missing)
+                                             : examine_cli(worker, environment, if_missing);
+  }
+  if (symptom.state == ok && !worker.is_subscription && !has_known_cost(plan, worker))
+    symptom.detail += "; a budget would need its price";
+  symptom.subject = "worker " + worker.name;
+  return symptom;
+}
+
+}  // namespace tgrun

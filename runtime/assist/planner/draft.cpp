@@ -1,0 +1,164 @@
+#include "runtime/assist/planner/draft.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "runtime/base/json/json_writer.hpp"
+#include "runtime/base/text/ascii.hpp"
+#include "runtime/base/text/suggestion.hpp"
+#include "runtime/machine/loader/keys.hpp"
+
+namespace tgrun {
+
+std::string scalar_text(JsonValue value) {
+  return value.is_number() ? json_source(value) : std::string(json_text(value));
+}
+
+std::vector<std::string> scalar_texts(JsonValue value) {
+  std::vector<std::string> texts;
+  for (const JsonValue& item : value.is_array() ? json_items(value) : std::vector{value}) {
+    if (std::string text = scalar_text(item); !text.empty()) texts.push_back(std::move(text));
+  }
+  return texts;
+}
+
+std::string json_string(std::string_view text) {
+  std::string json;
+  JsonWriter(json).value(text);
+  return json;
+}
+
+std::vector<std::string> Draft::Task::deps() const {
+  return keys.contains("deps") ? scalar_texts(JsonParser().parse(keys.at("deps")))
+                               : std::vector<std::string>();
+}
+
+std::string Draft::Task::label() const {
+  for (const char* key : {"title", "prompt", "run", "description"}) {
+    if (keys.contains(key)) return scalar_text(JsonParser().parse(keys.at(key)));
+  }
+  return {};
+}
+
+Draft::Keys Draft::keys_of(JsonValue object) {
+  Keys found;
+  const auto entries = json_as<simdjson::dom::object>(object);
+  if (!entries) return found;
+  for (const auto entry : *entries) {
+    const std::string spelling = normalized(entry.key);
+    const auto* known = std::ranges::find(keys::task, spelling, &Key::spelling);
+    const bool is_alias = known != keys::task.end() && !known->same_as.empty();
+    // Some models fill each optional argument with an empty value.
+    const std::string value = entry.value.is_null() ? "" : simdjson::minify(entry.value);
+    found[is_alias ? std::string(known->same_as) : spelling] = value == R"("")" || value == "[]" ? "" : value;
+  }
+  return found;
+}
+
+std::string Draft::json_of(const Keys& keys) {
+  return json_object([&](JsonWriter& json) {
+    for (const auto& [key, value] : keys) {
+      if (!value.empty()) json.key(key).raw(value);
+    }
+  });
+}
+
+Result<Draft> Draft::open(Keys settings, LoadOptions options) {
+  std::erase_if(settings, [](const auto& entry) { return entry.second.empty(); });
+  if (settings.contains("tasks")) return bad_input("a draft starts with no tasks; add each with create_task");
+  Draft draft;
+  draft.options_ = std::move(options);
+  draft.settings_ = std::move(settings);
+  TGRUN_TRY(draft.check_alone(std::nullopt));
+  return draft;
+}
+
+Result<Draft> Draft::read(std::string_view json, LoadOptions options) {
+  JsonParser parser;
+  const JsonValue plan = parser.parse(json);
+  Keys settings = keys_of(plan);
+  settings.erase("tasks");
+  Draft draft = TGRUN_TRY(open(std::move(settings), std::move(options)));
+  for (const JsonValue& task : json_items(plan["tasks"])) TGRUN_TRY(draft.create(keys_of(task)));
+  return draft;
+}
+
+Result<std::string> Draft::create(Keys keys) {
+  constexpr std::size_t max_tasks = 500;
+  if (tasks_.size() == max_tasks)
+    return bad_input("a draft holds at most 500 tasks. Write a larger plan to a file, and run that.");
+  std::erase_if(keys, [](const auto& entry) { return entry.second.empty(); });
+  for (std::size_t number = tasks_.size() + 1; !keys.contains("id"); ++number) {
+    if (const std::string id = fmt::format("t{}", number); !find(id)) keys["id"] = json_string(id);
+  }
+  const Task task{scalar_text(JsonParser().parse(keys.at("id"))), std::move(keys)};
+  if (find(task.id))
+    return bad_input(fmt::format(
+        "the draft has a task \"{}\" already. Change it with update_task, or choose another id.", task.id));
+  TGRUN_TRY(check_alone(task));
+  return tasks_.emplace_back(task).id;
+}
+
+Result<> Draft::update(const std::string& id, const Keys& changes) {
+  Task& task = *TGRUN_TRY(find(id));
+  Task changed = task;
+  for (const auto& [key, value] : changes) changed.keys[key] = value;
+  std::erase_if(changed.keys, [](const auto& entry) { return entry.second.empty(); });
+  TGRUN_TRY(check_alone(changed));
+  task = std::move(changed);
+  return {};
+}
+
+Result<> Draft::remove(const std::string& id) {
+  tasks_.erase(TGRUN_TRY(find(id)));
+  return {};
+}
+
+Result<std::vector<Draft::Task>::iterator> Draft::find(const std::string& id) {
+  const auto found = std::ranges::find(tasks_, id, &Task::id);
+  if (found != tasks_.end()) return found;
+  return bad_input(fmt::format("the draft has no task \"{}\".{}", id,
+                               did_you_mean(id, tasks_ | std::views::transform(&Task::id))));
+}
+
+TaskGraph Draft::graph() const {
+  TaskGraph graph;
+  for (const Task& task : tasks_) std::ignore = graph.add(task.id, task.deps());
+  return graph;
+}
+
+std::string Draft::faults() const {
+  return tasks_.empty() ? "it has no task; add one with create_task" : faults_of(tasks_);
+}
+
+std::string Draft::json_with(const std::vector<Task>& tasks) const {
+  Keys plan = settings_;
+  std::string lines;
+  for (const Task& task : tasks) lines += (lines.empty() ? "\n" : ",\n") + json_of(task.keys);
+  plan["tasks"] = '[' + lines + ']';
+  return json_of(plan) + '\n';
+}
+
+/// Without their places, since the model has never seen this text.
+std::string Draft::faults_of(const std::vector<Task>& tasks) const {
+  const LoadedPlan loaded = parse_plan(json_with(tasks), "draft.json", options_);
+  std::string lines;
+  for (const Diagnostic& diagnostic : loaded.diagnostics.all()) {
+    if (diagnostic.is_error) lines += (lines.empty() ? "" : "\n") + diagnostic.message;
+  }
+  return lines;
+}
+
+/// Beside a stand-in for the tasks to come, so that the plan is not empty and has the isolation of one with a
+/// prompt.
+Result<> Draft::check_alone(std::optional<Task> task) const {
+  const std::string stand_in = json_string(task && task->id == "other" ? "another" : "other");
+  std::vector<Task> tasks{{.keys = {{"id", stand_in}, {"prompt", stand_in}, {"require_review", "true"}}}};
+  if (task) tasks.emplace_back(std::move(*task)).keys.erase("deps");
+  const std::string faults = faults_of(tasks);
+  if (faults.empty()) return {};
+  return bad_input(faults);
+}
+
+}  // namespace tgrun

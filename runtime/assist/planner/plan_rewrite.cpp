@@ -1,0 +1,137 @@
+#include "runtime/assist/planner/plan_rewrite.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "runtime/base/text/ascii.hpp"
+#include "runtime/core/plan/yaml_writer.hpp"
+#include "runtime/machine/loader/keys.hpp"
+#include "runtime/machine/loader/plan_parts.hpp"
+#include "runtime/machine/loader/source.hpp"
+#include "runtime/machine/process/shell_words.hpp"
+
+namespace tgrun {
+namespace {
+
+void copy_value(YamlWriter& yaml, const Node& node, std::string_view key);
+
+/// In the order of `known`, and without what is empty or is ignored in a plan.
+void copy_entries(YamlWriter& yaml, const Node& map, std::span<const Key> known,
+                  std::initializer_list<std::string_view> left_out = {}) {
+  std::multimap<std::ptrdiff_t, std::pair<std::string, const Node*>> entries;
+  std::set<std::string_view> settled(left_out);
+  map.for_each_entry([&](const Node& key, const Node& value) {
+    const auto place = std::ranges::find(known, normalized(key.text()), &Key::spelling);
+    if (place == known.end() || place->use == Key::Use::ignored) return;
+    const std::string_view name = place->same_as.empty() ? place->spelling : place->same_as;
+    // As in the loader, a key that is merged in gives way to one of the same meaning, even an empty one.
+    if (settled.insert(name).second && !value.is(Node::Kind::null))
+      entries.emplace(place - known.begin(), std::pair(name, &value));
+  });
+  for (const auto& [position, entry] : entries)
+    copy_value(yaml.text(entry.first), *entry.second, entry.first);
+}
+
+void copy_value(YamlWriter& yaml, const Node& node, std::string_view key) {
+  static const std::map<std::string_view, std::span<const Key>> maps{{"validation", keys::check},
+                                                                     {"resources", keys::resources},
+                                                                     {"phases", keys::phase},
+                                                                     {"setup", keys::setup},
+                                                                     {"sandbox", keys::sandbox}};
+  const auto children = node.children();
+  if (node.is(Node::Kind::list)) {
+    const bool is_short = std::ranges::all_of(
+        children, [](const Node& item) { return item.is(Node::Kind::text) && !item.text().contains(' '); });
+    yaml.list(
+        [&] {
+          for (const Node& item : children) copy_value(yaml, item, key);
+        },
+        is_short ? YamlWriter::Layout::line : YamlWriter::Layout::block);
+  } else if (node.is(Node::Kind::map) && maps.contains(key)) {
+    yaml.map([&] {
+      if (key == "sandbox") yaml.field("mode", "required");
+      copy_entries(yaml, node, maps.at(key), {"mode"});
+    });
+  } else if (node.is(Node::Kind::map)) {
+    yaml.map([&] {
+      node.for_each_entry(
+          [&](const Node& name, const Node& value) { copy_value(yaml.text(name.text()), value, {}); });
+    });
+  } else {
+    yaml.text(node.text());
+  }
+}
+
+/// `tasks` is a list, or a map by id.
+void for_each_task(const Field& tasks,
+                   const std::function<void(const std::string& id, const Node&, const Fields&)>& visit) {
+  const bool is_by_id = tasks.node().is(Node::Kind::map);
+  for (const Field& task : is_by_id ? tasks.entries() : tasks.items()) {
+    const Fields fields(task.node(), keys::task, "a task", task.diagnostics());
+    if (task.node().is(Node::Kind::map))
+      visit(is_by_id ? std::string(task.key().text()) : fields["id"].text(), task.node(), fields);
+  }
+}
+
+void copy_tasks(YamlWriter& yaml, const Field& tasks) {
+  for_each_task(tasks, [&](const std::string& id, const Node& task, const Fields& /*fields*/) {
+    yaml.map([&] {
+      yaml.field("id", id);
+      copy_entries(yaml, task, keys::task, {"id"});
+    });
+  });
+}
+
+/// It passes the reports of the final tasks on, since it takes their place as the plan's end.
+void add_last_gate(YamlWriter& yaml, const Field& tasks, const std::string& gate) {
+  std::vector<std::string> finals;
+  std::set<std::string> needed;
+  for_each_task(tasks, [&](const std::string& id, const Node& /*task*/, const Fields& fields) {
+    finals.push_back(id);
+    for (const std::string& dependency : fields["deps"].names()) needed.insert(dependency);
+  });
+  std::string id = "gate";
+  while (std::ranges::count(finals, id) > 0) id.insert(0, "last-");
+  std::erase_if(finals, [&](const std::string& one) { return needed.contains(one); });
+  std::string command = "cat";
+  for (const std::string& one : finals) command += " \"$TGRUN_OUTPUTS\"/" + shell_word(one);
+  yaml.map([&] {
+    yaml.field("id", id);
+    yaml.field("run", command);
+    yaml.text("deps").list(
+        [&] {
+          for (const std::string& one : finals) yaml.text(one);
+        },
+        YamlWriter::Layout::line);
+    yaml.text("validation").map([&] { yaml.field("run", gate); });
+    yaml.field("max_attempts", "1");
+  });
+}
+
+}  // namespace
+
+Result<std::string> rewrite_plan(std::string_view source, bool is_in_repository, const std::string& gate,
+                                 const std::string& goal) {
+  Diagnostics diagnostics("the plan");
+  Document document(diagnostics);
+  const Node root =
+      parse_source(source, document, diagnostics) ? unwrap(document.last(), diagnostics) : Node();
+  const Fields fields(root, keys::plan, "the plan", diagnostics);
+  if (diagnostics.has_errors() || !fields["tasks"]) return bad_input(std::string(trim(diagnostics.text())));
+
+  YamlWriter yaml;
+  yaml.map([&] {
+    if (!goal.empty()) yaml.field("goal", goal);
+    copy_entries(yaml, root, keys::plan, {"tasks", "isolation", goal.empty() ? "" : "goal"});
+    if (!fields["sandbox"]) yaml.field("sandbox", "required");
+    if (is_in_repository) yaml.field("isolation", "worktree");
+    yaml.text("tasks").list([&] {
+      copy_tasks(yaml, fields["tasks"]);
+      if (!gate.empty()) add_last_gate(yaml, fields["tasks"], gate);
+    });
+  });
+  return yaml.finish();
+}
+
+}  // namespace tgrun

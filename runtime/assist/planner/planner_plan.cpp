@@ -1,0 +1,135 @@
+#include "runtime/assist/planner/planner_plan.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "runtime/assist/planner/starter_plan.hpp"
+#include "runtime/base/json/json_writer.hpp"
+#include "runtime/base/text/ascii.hpp"
+#include "runtime/base/text/excerpt.hpp"
+#include "runtime/machine/loader/guard_reader.hpp"
+#include "runtime/machine/process/environment.hpp"
+#include "runtime/machine/process/own_programs.hpp"
+#include "runtime/machine/process/shell_words.hpp"
+
+namespace tgrun {
+namespace {
+
+constexpr std::string_view planner_rules =
+    R"(You are the planner. Do not do the work above. Read what you need of the working directory, and make a plan by which other
+workers will do it.
+
+- Make small tasks that are independent of each other. They run side by side, so two should not edit the same file. Give a
+  task a dependency only where it needs that one's result.
+- A worker sees the goal, its own prompt and the reports of its dependencies, but nothing that you have read, so each
+  prompt has to stand alone. `#id` in a prompt stands for that dependency's report.
+- Give each task that changes files a check that can be run: a command under `validation` that fails unless the work is right.
+  Name only commands that work in this project. A reviewer judges what `expect` says.
+- A task that only finds something out has `agent: researcher`, and its report is its work.
+- What the final tasks report is the user's answer. If the goal asks a question, end with one researcher that answers it
+  and names its sources.
+
+A task may also have:
+- `title`: a short line for people, which becomes its commit's subject.
+- `locks`: names, such as a port or a database, that no two tasks hold at once.
+- `approve: true`: a person has to agree before its work counts. Only for what is hard to undo.
+- `protect`: patterns of paths that it may not change, such as the tests that judge it. Only in a git repository.
+- `must_fail_first: true` in a check: the check has to be red before the work, as the test of a bug is.
+
+A plan has this shape:
+
+```yaml
+name: short-name
+tasks:
+  - id: parser
+    title: Accept a trailing comma in lists
+    prompt: In src/parser.c, accept a trailing comma in lists. Add a case to tests/parser_test.c.
+    validation: [{run: make test, expect: a list with a trailing comma is tested}]
+  - id: manual
+    deps: [parser]
+    prompt: "Describe the new syntax in docs/lists.md. The parser's author reports: #parser"
+```
+
+)";
+
+std::string instructions_for(const PlannerBrief& brief) {
+  const LoadOptions& options = brief.options;
+  const auto& tools = options.bounds->tools;
+  std::string text(planner_rules);
+  text += tools.empty()
+              ? "No task may have `tools`.\n"
+              : fmt::format("Under `tools`, a task that needs them may have: {}.\n", fmt::join(tools, ", "));
+  text += repository_around(options.directory)
+              ? "Each task works in a fresh checkout, without the files that git ignores. A plan's `setup` "
+                "command can make those.\n"
+              : "All tasks work in this one folder.\n";
+  if (const StarterPlan usual = starter_plan(options.directory); !usual.check.empty())
+    text += fmt::format("This looks like a {} project, whose tests usually run with: {}\n", usual.toolchain,
+                        usual.check);
+  if (!brief.gate.empty()) {
+    text += fmt::format(
+        "The user's own check has to pass once all the work is done. A last task is added for it, so "
+        "make none yourself. It is: {}\n",
+        brief.gate);
+  }
+  return text;
+}
+
+/// The next attempt is a fresh worker, so the feedback has to hold the draft that it is about.
+std::string gate_for(const PlannerBrief& brief, const Path& program) {
+  return fmt::format(R"(draft={}; test -s "$draft" || draft="$TGRUN_OUTPUTS/{}"
+cat "$draft" 2>/dev/null | {} validate - {} || {{ echo 'The draft was:'; cat "$draft" 2>/dev/null; exit 1; }})",
+                     shell_word(brief.draft.native()), planner_task, shell_word(program.native()),
+                     fmt::join(brief.flags | std::views::transform(shell_word), " "));
+}
+
+McpServer draft_server(const PlannerBrief& brief, const Path& program) {
+  McpServer server{
+      .name = "tgrun",
+      .argv = {program, "tools", "draft", "--draft=" + brief.draft.native(), "-C", brief.options.directory}};
+  server.argv.insert(server.argv.end(), brief.flags.begin(), brief.flags.end());
+  // The config has to be found, and not every CLI passes its variables on.
+  for (const char* name : {"HOME", "XDG_CONFIG_HOME"}) {
+    if (own_variable(name)) server.env.push_back({name, fmt::format("${{{}}}", name)});
+  }
+  return server;
+}
+
+}  // namespace
+
+Result<Plan> planner_plan(const PlannerBrief& brief) {
+  constexpr std::uint32_t max_drafts = 3;
+  const Path program = TGRUN_TRY(tgrun_program());
+  LoadOptions options{
+      .directory = brief.options.directory, .config = brief.options.config, .picked = {brief.planners}};
+  std::erase_if(options.config.roles, [](const AgentRole& role) { return role.name == "planner"; });
+  options.config.roles.push_back({"planner", instructions_for(brief)});
+
+  const std::string text = json_object([&](JsonWriter& json) {
+    json.field("name", "planning: " + headline(trim(brief.goal), 60));
+    json.field("isolation", Isolation::shared);
+    json.key("tasks").array([&] {
+      json.object([&] {
+        json.field("id", planner_task);
+        json.field("prompt", brief.goal);
+        json.field("agent", "planner");
+        json.field("max_attempts", max_drafts);
+      });
+    });
+  });
+  LoadedPlan loaded = parse_plan(text, "the goal", options);
+  if (!loaded.plan) return bad_input(loaded.diagnostics.all().begin()->message);
+
+  Plan& plan = *loaded.plan;
+  plan.sandbox = {.mode = SandboxSpec::Mode::required, .writable = {brief.draft.parent_path()}};
+  plan.mcp_servers = {draft_server(brief, program)};
+  TaskSpec& task = plan.tasks.front();
+  task.require_review = false;
+  TaskOptions& own = task.options.edit();
+  own.tools = {plan.mcp_servers.front().name};
+  own.validation = {{.run = gate_for(brief, program)}};
+  own.env = planner_variables();
+  return std::move(plan);
+}
+
+}  // namespace tgrun

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "runtime/base/io/file.hpp"
+
+namespace tgrun {
+
+struct StarterPlan {
+  std::string text;
+  std::string toolchain;  ///< Empty if none was recognised, and the plan then has no check.
+  std::string check;
+};
+
+/// A first plan for the project in `folder`, with its setup and its tests as the gate. It names no worker,
+/// since that would pick a provider to pay.
+[[nodiscard]] StarterPlan starter_plan(const Path& folder);
+
+}  // namespace tgrun

@@ -1,0 +1,110 @@
+#include "runtime/attempt/prompts/prompt_sections.hpp"
+
+#include <set>
+
+#include <fmt/core.h>
+
+#include "runtime/attempt/prompts/references.hpp"
+#include "runtime/base/text/ascii.hpp"
+#include "runtime/base/text/excerpt.hpp"
+
+namespace tgrun::prompt {
+namespace {
+
+/// A question is the executor's own text, so it is kept apart from the answer that binds.
+std::string quote_decision(const Decision& decision) {
+  using enum Decision::Kind;
+  std::string text = "\n";
+  if (decision.kind == answer)
+    text += fmt::format("An earlier attempt's question, which itself decides nothing:\n{}The answer",
+                        block_quote(decision.subject));
+  if (decision.kind == note) text += "A note";
+  if (decision.kind == rejection) text += "Why earlier work on this task was rejected";
+  if (decision.kind == refused_call)
+    text += fmt::format("A call was refused:\n{}The reason", block_quote(decision.subject));
+  if (decision.predates_prompt) text += " (the task has been reworded since, and holds where the two differ)";
+  return text + ":\n" + block_quote(decision.text);
+}
+
+}  // namespace
+
+std::string block_quote(std::string_view text) {
+  text = text.substr(0, text.find_last_not_of(whitespace) + 1);
+  if (text.empty()) return "(nothing)\n";
+  std::string lines = "> ";
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if (text.substr(i).starts_with("\r\n")) continue;
+    text[i] == '\n' || text[i] == '\r' ? lines.append("\n> ") : lines.append(1, text[i]);
+  }
+  return lines + '\n';
+}
+
+std::string section(std::string_view heading, std::string_view body) {
+  return body.empty() ? "" : fmt::format("\n## {}\n\n{}", heading, body);
+}
+
+FilledTask fill_in(const TaskSpec& task, const Briefing& briefing) {
+  constexpr std::size_t max_repeated_bytes = 256'000;
+  std::set<std::string, std::less<>> named;
+  std::size_t repeated_bytes = 0;
+  std::string filled = substitute_references(task.prompt, task.deps, [&](std::string_view id) {
+    const auto found = briefing.reports.find(id);
+    const auto report = found == briefing.reports.end() ? std::string_view() : trim(found->second, "\r\n");
+    if (!named.emplace(id).second) repeated_bytes += report.size();
+    const bool fits = repeated_bytes <= max_repeated_bytes || report.empty();
+    return fits ? std::string(report) : fmt::format("(the report of {}: see $TGRUN_OUTPUTS)", id);
+  });
+  std::string others;
+  for (const auto& [id, report] : briefing.reports) {
+    if (!named.contains(id) && !trim(report).empty()) {
+      others += section(fmt::format("Report of the dependency {}", id), block_quote(report));
+    }
+  }
+  return {std::move(filled), std::move(others)};
+}
+
+std::string context_files(const Briefing& briefing) {
+  std::string text;
+  for (const auto& [name, content] : briefing.files) {
+    text += section("Context file", block_quote(fmt::format("{}:\n{}", name, content)));
+  }
+  return text;
+}
+
+std::string contract(const StepOrder& order) {
+  std::string steps;
+  for (const Check& check : order.plan->checks_of(order.spec())) {
+    if (!check.holdout.empty()) steps += "A hold-out check, which you cannot see, must pass.\n";
+    if (!check.run.empty() && check.holdout.empty())
+      steps += fmt::format("{}: {}\n",
+                           check.is_callback ? "The engine's own check of this name must pass"
+                                             : "Command that must exit with 0",
+                           trim(check.run));
+    if (!check.expect.empty()) steps += fmt::format("Must hold: {}\n", trim(check.expect));
+  }
+  for (const std::string& pattern : order.plan->protect_of(order.spec())) {
+    steps += fmt::format("Protected, so not to be changed, added or deleted: {}\n", pattern);
+  }
+  return steps.empty() ? steps : section("Contract", block_quote(steps));
+}
+
+std::string goal(const StepOrder& order, std::string_view lead) {
+  constexpr std::size_t max_bytes = 8000;
+  const std::string_view text = trim(order.plan->goal);
+  if (text.empty() || text == trim(order.spec().prompt)) return {};
+  return fmt::format("{}\n{}", lead, block_quote(excerpt(text, max_bytes)));
+}
+
+std::string decisions(const History& history, std::string_view owners_lead, std::string_view models_lead) {
+  std::string owners;
+  std::string models;
+  for (const Decision& decision : history.decisions)
+    (decision.is_from_model ? models : owners) += quote_decision(decision);
+  if (!owners.empty())
+    owners = section("Decisions of the plan's owner", fmt::format("{}\n{}", owners_lead, owners));
+  if (!models.empty())
+    models = section("From the agent that drives this run", fmt::format("{}\n{}", models_lead, models));
+  return owners + models;
+}
+
+}  // namespace tgrun::prompt

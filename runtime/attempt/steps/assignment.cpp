@@ -1,0 +1,112 @@
+#include "runtime/attempt/steps/assignment.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "runtime/attempt/steps/callback_tool_server.hpp"
+#include "runtime/core/plan/secrets.hpp"
+#include "runtime/machine/process/own_programs.hpp"
+#include "runtime/machine/process/shell_words.hpp"
+
+namespace tgrun {
+namespace {
+
+Result<std::string> script_for(const McpServer& server, const Plan& plan, Environment environment) {
+  TGRUN_TRY(environment.apply(server.env));
+  std::string script;
+  for (const std::string& key : key_variables(plan)) script += fmt::format("unset {}\n", key);
+  for (const Variable& variable : server.env)
+    script += fmt::format("export {}={}\n", variable.name, shell_word(*environment.find(variable.name)));
+  script += "exec";
+  for (const std::string& word : server.argv) script += ' ' + shell_word(word);
+  return script + '\n';
+}
+
+/// Adds a server that is `tgrun tools` with these arguments.
+Result<> serve_with_tgrun(GrantedServer server, const std::vector<std::string>& arguments,
+                          Assignment& assignment) {
+  const Path program = TGRUN_TRY(tgrun_program());
+  if (assignment.sandbox != nullptr) assignment.sandbox->allow_reading(program);
+  server.script = assignment.folder / fmt::format("tools-{}.sh", server.name);
+  TGRUN_TRY(
+      write_file(server.script, fmt::format("exec {} tools {}\n", shell_word(program.native()),
+                                            fmt::join(arguments | std::views::transform(shell_word), " "))));
+  assignment.servers.push_back(std::move(server));
+  return {};
+}
+
+Result<> grant_server(const McpServer& server, const Path& script, Assignment& assignment) {
+  if (server.ask.empty()) {
+    assignment.servers.push_back({server.name, script, server.tools});
+    return {};
+  }
+  std::vector<std::string> arguments{"relay", "--name=" + server.name, "--script=" + script.native(),
+                                     "--calls=" + assignment.calls.native(),
+                                     "--decisions=" + assignment.decisions.native()};
+  for (const std::string& pattern : server.ask) arguments.push_back("--ask=" + pattern);
+  return serve_with_tgrun({.name = server.name, .tools = server.tools, .may_hold_calls = true}, arguments,
+                          assignment);
+}
+
+}  // namespace
+
+bool is_own_search(const Plan& plan, const WorkerSpec& worker, std::string_view grant) {
+  // A script has whatever search its author gave it.
+  return grant == websearch_grant && (Worker::home_of(worker.kind) || (worker.kind == WorkerKind::command &&
+                                                                       plan.find_server(grant) == nullptr));
+}
+
+Result<> assign(const StepOrder& order, const WorkerSpec& worker, const Environment& environment,
+                Assignment& assignment) {
+  assignment.can = order.abilities();
+  assignment.is_review = order.step.role == Role::reviewer;
+  assignment.allowance_usd = order.allowance_usd;
+  if (order.step.role != Role::executor) return {};
+  for (const std::string& grant : order.spec().options->tools) {
+    const McpServer* server = order.plan->find_server(grant);
+    if (is_own_search(*order.plan, worker, grant)) {
+      assignment.searches_web = true;
+    } else if (server != nullptr) {
+      const Path script = assignment.folder / fmt::format("mcp-{}.sh", grant);
+      TGRUN_TRY(write_file(script, server->is_callback
+                                       ? CallbackToolServer::script(assignment.folder, grant)
+                                       : TGRUN_TRY(script_for(*server, *order.plan, environment))));
+      if (assignment.sandbox != nullptr)
+        assignment.sandbox->show_what_is_named_in(fmt::to_string(fmt::join(server->argv, " ")));
+      TGRUN_TRY(grant_server(*server, script, assignment));
+    }
+  }
+  return {};
+}
+
+Result<> offer_lookups(const StepOrder& order, const StepSetting& setting, const WorkerSpec& worker,
+                       Assignment& assignment) {
+  constexpr const char* name = "lookup";
+  if (order.step.role != Role::executor) return {};
+  const Path memory = setting.knowledge ? setting.knowledge->memory_file() : Path();
+  if (path_exists(memory) && assignment.sandbox != nullptr)
+    assignment.sandbox->allow_reading(memory.parent_path());
+  if (!memory.empty())
+    assignment.lookups = {"--memory=" + memory.native(), "--except-run=" + setting.folder.id()};
+  if (!order.spec().deps.empty()) assignment.lookups.push_back("--reports=" + setting.folder.outputs());
+
+  // The built-in agent has both tools in itself. A library may have been built without the program.
+  if (assignment.lookups.empty() || !tgrun_program() || is_built_in_agent(worker.kind) ||
+      find_named(assignment.servers, name) != nullptr)
+    return {};
+  auto arguments = assignment.lookups;
+  arguments.emplace_back(name);
+  return serve_with_tgrun({name}, arguments, assignment);
+}
+
+bool may_hold_calls(const StepOrder& order) {
+  return order.step.role == Role::executor &&
+         std::ranges::any_of(order.spec().options->tools, [&](const std::string& grant) {
+           const McpServer* server = order.plan->find_server(grant);
+           return server != nullptr && !server->ask.empty();
+         });
+}
+
+}  // namespace tgrun

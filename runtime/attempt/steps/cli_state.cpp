@@ -1,0 +1,71 @@
+#include "runtime/attempt/steps/cli_state.hpp"
+
+#include "runtime/attempt/workers/worker.hpp"
+#include "runtime/base/text/ascii.hpp"
+
+namespace tgrun {
+
+Result<> CliState::install(const Path& store, Sandbox* sandbox, Environment& environment) {
+  TGRUN_TRY(make_private_folder(folder_));
+  copy_settings(sandbox, environment);
+  TGRUN_TRY(share_login(store, sandbox, environment));
+  environment.set(home_.variable, parent_);
+  return {};
+}
+
+void CliState::copy_settings(Sandbox* sandbox, const Environment& environment) const {
+  const Path users = state_folder_of(home_, environment);
+  std::vector<Path> sources;
+  for (const std::string_view pattern : split(home_.settings, ' '))
+    std::ranges::move(find_paths(users, pattern), std::back_inserter(sources));
+  if (!home_.beside.empty())
+    sources.insert(sources.end(), {users / home_.beside, users_home(environment) / home_.beside});
+  std::error_code error;
+  for (const Path& source : sources) {
+    const bool is_folder = is_directory(source, error);
+    // The settings name a script by its usual path.
+    if (sandbox != nullptr && (is_folder || source.extension() == ".sh")) sandbox->allow_reading(source);
+    if (is_folder) {
+      create_directory_symlink(canonical(source, error), folder_ / source.filename(), error);
+    } else {
+      copy_file(source, folder_ / source.filename(), error);
+    }
+  }
+}
+
+Result<> CliState::share_login(const Path& store, Sandbox* sandbox, Environment& environment) {
+  std::error_code error;
+  const Path users = canonical(login_file_of(home_, environment), error);
+  if (home_.login_variable != nullptr) environment.unset(home_.login_variable);
+  if (error) return {};
+  if (home_.refresh_token.empty()) {
+    if (sandbox != nullptr) sandbox->show_as(users, users, true);
+    create_symlink(users, folder_ / home_.login, error);
+    return {};
+  }
+  TGRUN_TRY(login_.emplace(home_, users, store, folder_ / home_.login).join());
+  const Path shared = login_->folder();
+  if (home_.login_variable != nullptr) environment.set(home_.login_variable, shared);
+  if (sandbox == nullptr) return {};
+  // As a mount of its own, the inner folder cannot be swapped for a link.
+  for (const Path& folder : {shared.parent_path(), shared}) sandbox->show_as(folder, folder, true);
+  return {};
+}
+
+void CliState::look() {
+  if (login_) std::ignore = login_->exchange();  // The next look tries again.
+}
+
+void hide_logins(const Environment& environment, Sandbox& sandbox) {
+  for (const char* kind : names_of(WorkerKind{})) {
+    const auto home = Worker::home_of(*from_name<WorkerKind>(kind));
+    if (!home) continue;
+    const Path state = state_folder_of(*home, environment);
+    sandbox.hide(state);
+    if (const Path login = login_file_of(*home, environment); login != state / home->login)
+      sandbox.hide(login);
+    if (!home->beside.empty()) sandbox.hide(users_home(environment) / home->beside);
+  }
+}
+
+}  // namespace tgrun

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "runtime/machine/process/sandbox.hpp"
+#include "runtime/machine/store/run_folder.hpp"
+#include "runtime/machine/workspace/workspace.hpp"
+
+namespace tgrun {
+
+/// Whether the plan asks for this step to be sandboxed: by default all that a prompt task runs, and any
+/// reviewer.
+[[nodiscard]] bool wants_sandbox(const StepOrder& order);
+
+/// What a step, or the setup before it, may see and change.
+[[nodiscard]] Result<Sandbox> confine(const StepOrder& order, const RunFolder& folder, const Site& site,
+                                      Environment& environment, bool is_setup);
+
+/// Whether steps get a sandbox. A plan that requires one fails without it; any other gets `warn` called.
+[[nodiscard]] Result<bool> settle_sandbox(const Plan& plan, const std::function<Result<>()>& probe,
+                                          const std::function<void(const std::string&)>& warn);
+
+}  // namespace tgrun

@@ -1,0 +1,95 @@
+#include "runtime/attempt/steps/step_environment.hpp"
+
+#include <set>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "runtime/base/text/ascii.hpp"
+#include "runtime/core/plan/secrets.hpp"
+
+namespace tgrun {
+namespace {
+
+void lead_into_slot(Environment& environment, const Site& site) {
+  const auto mapped = [&](const Path& entry) -> std::string {
+    std::error_code error;
+    for (const Path& path : {entry.lexically_normal(), weakly_canonical(entry, error)}) {
+      if (entry.is_absolute() && is_within(path, site.checkout) && !is_within(path, site.root)) {
+        return path == site.checkout ? site.root : site.root / path.lexically_relative(site.checkout);
+      }
+    }
+    return entry;
+  };
+  for (const char* name : {"PATH", "PYTHONPATH", "NODE_PATH"}) {
+    const auto value = environment.find(name);
+    if (value)
+      environment.set(name,
+                      fmt::to_string(fmt::join(split(*value, ':') | std::views::transform(mapped), ":")));
+  }
+  if (const auto users = environment.find("VIRTUAL_ENV"); users && mapped(*users) != *users) {
+    path_exists(mapped(*users)) ? environment.set("VIRTUAL_ENV", mapped(*users))
+                                : environment.unset("VIRTUAL_ENV");
+  }
+  // As tgrun inherits them in a git hook.
+  for (const char* name : {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "OLDPWD"})
+    environment.unset(name);
+}
+
+}  // namespace
+
+Result<Environment> step_environment(const StepOrder& order, const RunFolder& folder, const Site& site,
+                                     const Secrets& secrets, const WorkerSpec* worker, bool is_setup) {
+  const TaskSpec& task = order.owner_spec();
+  const Role role = is_check(order.step.role) ? Role::gate : order.step.role;
+  Environment environment;
+  environment.know(secrets.values);
+  environment.set("PWD", site.directory);
+  environment.set("TGRUN_RUN", folder.id());
+  environment.set("TGRUN_TASK", task.id);
+  environment.set("TGRUN_ATTEMPT", std::to_string(order.attempt));
+  environment.set("TGRUN_ROLE", std::string(is_setup ? "setup" : name_of(role)));
+  environment.set("TGRUN_SLOT", std::to_string(order.slot));
+  environment.set("TGRUN_OUTPUTS", folder.outputs());
+  if (order.feedback.empty()) {
+    environment.unset("TGRUN_FEEDBACK");  // This tgrun may itself be a task's retry.
+  } else {
+    environment.set("TGRUN_FEEDBACK", folder.feedback(order.spec().id, order.attempt));
+  }
+  // What the setup makes serves every task, so no task's variables go into it.
+  const auto variables = is_setup ? order.plan->env : order.plan->env_of(task);
+  TGRUN_TRY(environment.apply(variables));
+  if (worker != nullptr) TGRUN_TRY(environment.apply(worker->env));
+  for (const std::string& key : key_variables(*order.plan)) {
+    const bool is_asked_for = std::ranges::count(variables, key, &Variable::name) > 0;
+    if ((is_setup || role == Role::gate) && !is_asked_for) environment.unset(key);
+    // With a key in sight, a CLI bills that and not the subscription.
+    if (worker != nullptr && worker->is_subscription && !key.contains("OAUTH")) environment.unset(key);
+  }
+  if (!site.checkout.empty()) lead_into_slot(environment, site);
+  return environment;
+}
+
+std::vector<std::string> secret_values(const Plan& plan) {
+  const auto keys = key_variables(plan);
+  std::set<std::string> values;
+  for (const std::string& key : keys) values.insert(own_variable(key.c_str()).value_or(""));
+  const auto add = [&](const std::vector<Variable>& variables) {
+    for (const Variable& variable : variables) {
+      if (!variable.value.contains("${") ||
+          (!holds_a_secret(variable) && std::ranges::count(keys, variable.name) == 0))
+        continue;
+      Environment environment;
+      environment.know(plan.secrets.values);
+      if (environment.apply({&variable, 1})) values.insert(*environment.find(variable.name));
+    }
+  };
+  add(plan.env);
+  for (const TaskSpec& task : plan.tasks) add(task.options->env);
+  for (const WorkerSpec& worker : plan.workers) add(worker.env);
+  for (const McpServer& server : plan.mcp_servers) add(server.env);
+  values.erase("");
+  return {values.begin(), values.end()};
+}
+
+}  // namespace tgrun

@@ -1,0 +1,192 @@
+#include "runtime/attempt/workers/claude.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "runtime/attempt/workers/provider_fault.hpp"
+#include "runtime/attempt/workers/settings_file.hpp"
+
+namespace tgrun {
+namespace {
+
+/// For a model that it has no price for, claude reports a made-up cost.
+bool has_true_cost(JsonValue result) {
+  const auto models = json_as<simdjson::dom::object>(result["modelUsage"]);
+  if (!models) return true;
+  bool all_priced = true;
+  for (const auto model : *models) all_priced &= json_text(model.value["costBasis"]) != "unknown";
+  return all_priced;
+}
+
+ModelCall call_of(JsonValue message) {
+  const JsonValue tokens = message["usage"];
+  return {std::string(json_text(message["model"])), json_count(tokens["input_tokens"]),
+          json_count(tokens["cache_read_input_tokens"]), json_count(tokens["cache_creation_input_tokens"]),
+          json_count(tokens["output_tokens"])};
+}
+
+std::vector<std::string> allowed_tools(const Assignment& assignment) {
+  std::vector<std::string> allowed;
+  if (assignment.can.exec) allowed.emplace_back("Bash");
+  if (assignment.searches_web) allowed.insert(allowed.end(), {"WebSearch", "WebFetch"});
+  for (const GrantedServer& server : assignment.servers) {
+    if (server.tools.empty()) allowed.push_back("mcp__" + server.name);
+    for (const std::string& tool : server.tools)
+      allowed.push_back(fmt::format("mcp__{}__{}", server.name, tool));
+  }
+  return allowed;
+}
+
+/// `--restricted` drops the user's settings with the tree's, and they may hold the way to the provider. Hooks
+/// and plugins stay out, since they run commands in the tree.
+Result<CommandLine> restricted_with_users_settings(const Assignment& assignment) {
+  SettingsFile settings;
+  // claude too ignores a file that it cannot read.
+  if (!settings.read(assignment.state / "settings.json")) return CommandLine{"--restricted"};
+  for (const char* place : {"/hooks", "/enabledPlugins", "/agent", "/permissions/allow"})
+    settings.erase(place);
+  const Path file = assignment.folder / "settings.json";
+  TGRUN_TRY(settings.write(file));
+  return CommandLine{"--restricted", "--settings", file};
+}
+
+}  // namespace
+
+ReplyForm ClaudeWorker::reply_form() const {
+  return argument("--json-schema") ? ReplyForm::line : ReplyForm::json;
+}
+
+Result<CommandLine> ClaudeWorker::start(const Assignment& assignment, Environment& environment) {
+  // A hiccup should not cost its conversation, and a longer wait is the engine's to manage.
+  if (!environment.find("CLAUDE_CODE_MAX_RETRIES")) environment.set("CLAUDE_CODE_MAX_RETRIES", "2");
+  if (!assignment.calls.empty())
+    environment.set("MCP_TOOL_TIMEOUT", std::to_string(held_call_patience.count()));
+  const Abilities can = assignment.can;
+  CommandLine words;
+  // Otherwise settings in the tree could run commands, allow writes or instruct a reviewer.
+  if (!can.exec) words = TGRUN_TRY(restricted_with_users_settings(assignment));
+  words.emplace_back("-p");
+  CommandLine line = cli(words);
+  append(line, {"--output-format", "stream-json", "--verbose", "--include-partial-messages",
+                "--strict-mcp-config", "--permission-mode", can.read_only() ? "dontAsk" : "acceptEdits"});
+  if (!spec().effort.empty()) {
+    append(line, {"--effort", spec().effort});
+    environment.unset("CLAUDE_CODE_EFFORT_LEVEL");  // It would outrank the option.
+  }
+  reply_ = JsonReply(assignment.is_review);
+  if (reply_form() == ReplyForm::json) append(line, {"--json-schema", std::string(reply_.schema())});
+  if (!can.write || !can.exec) {
+    append(line, {"--tools",
+                  fmt::format("Read,Grep,Glob{}{}{}", can.write ? ",Edit,Write" : "", can.exec ? ",Bash" : "",
+                              assignment.searches_web ? ",WebSearch,WebFetch" : "")});
+  }
+  if (const auto allowed = allowed_tools(assignment); !allowed.empty())
+    append(line, {"--allowedTools", fmt::to_string(fmt::join(allowed, ","))});
+  if (!assignment.servers.empty())
+    append(line, {"--mcp-config", fmt::format(R"({{"mcpServers":{}}})", servers_json(assignment.servers))});
+  if (assignment.allowance_usd && !spec().price)
+    append(line, {"--max-budget-usd", fmt::format("{:.9f}", *assignment.allowance_usd)});
+  return line;
+}
+
+void ClaudeWorker::hear(JsonValue line) {
+  const std::string_view type = json_text(line["type"]);
+  if (type == "assistant" || type == "user") hear_message(line);
+  if (type == "stream_event") hear_stream(line);
+  if (type == "result") hear_result(line);
+  if (type == "rate_limit_event" && json_text(line["rate_limit_info"]["status"]) == "rejected") {
+    const std::chrono::seconds reset(json_count(line["rate_limit_info"]["resetsAt"]));
+    retry_after_ = std::max(Timestamp(reset) - wall_clock(), Duration());
+  }
+  if (json_text(line["subtype"]) == "init") transcript().model = json_text(line["model"]);
+  if (json_text(line["subtype"]) == "api_retry") {
+    retry_after_ = Duration(json_count(line["retry_delay_ms"]));
+    transcript().retrying = classify_error(static_cast<int>(json_count(line["error_status"])),
+                                           json_text(line["error"]), retry_after_);
+  }
+}
+
+void ClaudeWorker::hear_message(JsonValue line) {
+  const JsonValue message = line["message"];
+  error_code_ = json_text(line["error"]);
+  if (json_text(message["model"]) == "<synthetic>") return;
+  transcript().is_complete = false;
+  transcript().retrying.reset();
+  if (const std::string id(json_text(message["id"])); !id.empty()) {
+    retry_after_.reset();
+    // A message is printed before its output is counted.
+    if (ModelCall& call = transcript().call(id); call.model.empty()) call = call_of(message);
+  }
+  for (const JsonValue& block : json_items(message["content"])) {
+    const std::string_view type = json_text(block["type"]);
+    if (!is_there(line["parent_tool_use_id"])) hear_reply(line, block);
+    if (type == "tool_use")
+      transcript().add(Activity::Kind::tool, json_text(block["name"]), json_source(block["input"]));
+    if (type != "tool_result") continue;
+    std::string text(json_text(block["content"]));
+    for (const JsonValue& part : json_items(block["content"])) text += json_text(part["text"]);
+    transcript().add(Activity::Kind::result, {}, text);
+  }
+}
+
+/// The schema is a tool to claude. It reminds a model that ends without a call of it once, and then gives up.
+void ClaudeWorker::hear_reply(JsonValue line, JsonValue block) {
+  const std::string_view text = json_text(block["text"]);
+  if (json_text(line["type"]) == "user") {
+    is_reminded_ |= text.starts_with("[structured-output-enforce]");
+  } else if (json_text(block["name"]) == "StructuredOutput") {
+    reply_.hear_object(block["input"]);
+  } else if (json_text(block["type"]) == "tool_use") {
+    reply_.hear_tool_call();
+    is_reminded_ = false;
+  } else if (is_reminded_) {
+    reply_.hear_afterword(text);
+  } else {
+    reply_.hear_text(text);
+  }
+}
+
+void ClaudeWorker::hear_stream(JsonValue line) {
+  const JsonValue event = line["event"];
+  const std::string id(json_text(line["api_message_id"]));
+  if (id.empty()) return;
+  transcript().retrying.reset();
+  if (json_text(event["type"]) == "message_start") transcript().update_call(id, call_of(event["message"]));
+  if (json_text(event["type"]) == "message_delta") {
+    transcript().call(id).output_tokens = json_count(event["usage"]["output_tokens"]);
+    transcript().close_call(id);
+  }
+}
+
+void ClaudeWorker::hear_result(JsonValue result) {
+  const std::string_view text = json_text(result["result"]);
+  const std::string_view subtype = json_text(result["subtype"]);
+  ModelCall total = call_of(result);
+  if (has_true_cost(result)) total.cost_usd = json_dollars(result["total_cost_usd"]);
+  Transcript& said = transcript();
+  said.set_totals({total});
+  said.report = text;
+  said.is_complete = true;
+  if (reply_form() == ReplyForm::json) {
+    if (is_there(result["structured_output"])) {
+      reply_.hear_object(result["structured_output"]);
+    } else if (!is_reminded_) {
+      reply_.hear_text(text);
+    }
+    reply_.tell(said);
+    // The work is done, though the model never got the form of its reply right.
+    if (subtype == "error_max_structured_output_retries") return;
+  }
+  if (subtype == "error_max_budget_usd" && !argument("--max-budget-usd")) {
+    said.fault = {Fault::Kind::budget, "stopped at the budget"};
+  } else if (subtype.starts_with("error_max_")) {
+    said.failure = fmt::format("it reached a limit of its own ({})", subtype);
+  } else if (json_flag_of(result["is_error"]) || subtype.starts_with("error")) {
+    // A failure of the API has the subtype "success".
+    const std::string code = error_code_.empty() ? "" : fmt::format(" [{}]", error_code_);
+    said.fault = classify_error(static_cast<int>(json_count(result["api_error_status"])),
+                                std::string(text.empty() ? subtype : text) + code, retry_after_);
+  }
+}
+
+}  // namespace tgrun

@@ -1,0 +1,181 @@
+#include "runtime/attempt/workers/codex.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "runtime/attempt/workers/provider_fault.hpp"
+#include "runtime/base/text/ascii.hpp"
+
+namespace tgrun {
+namespace {
+
+ModelCall call_counted_in(JsonValue tokens) {
+  return call_with_total_input({}, json_count(tokens["input_tokens"]),
+                               json_count(tokens["cached_input_tokens"]), json_count(tokens["output_tokens"]),
+                               json_count(tokens["cache_write_input_tokens"]));
+}
+
+/// Its errors are only text, as in "unexpected status 503" or "last status: 429".
+Fault fault_of(std::string_view message) {
+  const auto place = message.find("status");
+  const auto rest = place == std::string_view::npos ? "" : trim_start(message.substr(place), "status\": ");
+  return classify_error(parse_number<int>(rest.substr(0, 3)).value_or(0), message);
+}
+
+/// JSON's strings and arrays of them are TOML too.
+std::string toml(const auto& value) {
+  std::string text;
+  JsonWriter(text).value(value);
+  return text;
+}
+
+/// It would start the user's own servers for any role, and a read-only sandbox does not hold their tools.
+void turn_off_users_servers(std::string_view config, CommandLine& line) {
+  for (std::string_view header : split(config, '\n')) {
+    header = trim(header);
+    if (!consume(header, "[mcp_servers.")) continue;
+    const std::string_view name = trim(take_until(header, ']'), "\"'");
+    if (!name.contains('.')) append(line, {"-c", fmt::format("mcp_servers.{}.enabled=false", name)});
+  }
+}
+
+/// Whether these lines of settings leave it with OpenAI, or with a proxy in front of OpenAI.
+bool is_at_openai(std::string settings) {
+  std::erase_if(settings, [](char c) { return c == ' ' || c == '"' || c == '\'' || c == '\r'; });
+  bool is_elsewhere = false;
+  for (std::string_view line : split(settings, '\n')) {
+    line = take_until(line, '#');
+    if (line.ends_with("requires_openai_auth=true")) return true;
+    is_elsewhere |= line == "--oss" || line.contains("openai_base_url=") ||
+                    (line.contains("model_provider=") && !line.ends_with("=openai"));
+  }
+  return !is_elsewhere;
+}
+
+/// Inside ours, its own would deny commands the caches and all sockets, if it could start at all.
+const char* own_sandbox_for(const Assignment& assignment) {
+  if (assignment.sandbox != nullptr) return "danger-full-access";
+  // It reads through its shell, so no role can be denied that.
+  return assignment.can.read_only() ? "read-only" : "workspace-write";
+}
+
+void grant_servers(const Assignment& assignment, CommandLine& line) {
+  for (const GrantedServer& server : assignment.servers) {
+    append(
+        line,
+        {"-c",
+         fmt::format(
+             R"(mcp_servers.{}={{command="/bin/sh",args=[{}],enabled=true,required=true,startup_timeout_sec=120,default_tools_approval_mode="approve"{}}})",
+             server.name, toml(server.script.native()),
+             server.tools.empty() ? "" : ",enabled_tools=" + toml(server.tools))});
+    if (server.may_hold_calls)
+      append(line, {"-c", fmt::format("mcp_servers.{}.tool_timeout_sec={}", server.name,
+                                      held_call_patience / std::chrono::seconds(1))});
+  }
+}
+
+}  // namespace
+
+std::string CodexWorker::config_in(const Path& state) const {
+  std::string config = read_file(state / "config.toml").value_or("");
+  for (const char* option : {"-p", "--profile"}) {
+    if (const auto profile = argument(option))
+      config += '\n' + read_file(state / (*profile + ".config.toml")).value_or("");
+  }
+  return config;
+}
+
+/// It sends the schema with every request. Other servers than OpenAI's, such as vLLM and llama.cpp, then
+/// force the model to answer at once, without a call of any tool.
+ReplyForm CodexWorker::reply_form() const {
+  Environment environment;
+  environment.know(plan().secrets.values);
+  if (argument("--output-schema") || !environment.apply(plan().env) || !environment.apply(spec().env))
+    return ReplyForm::line;
+  const std::string config = config_in(state_folder_of(home, environment));
+  return is_at_openai(fmt::format("{}\n{}", config, fmt::join(spec().args, "\n"))) ? ReplyForm::json
+                                                                                   : ReplyForm::line;
+}
+
+Result<CommandLine> CodexWorker::start(const Assignment& assignment, Environment& /*environment*/) {
+  state_ = assignment.state;
+  CommandLine line = cli({"exec"});
+  const auto set = [&](std::string setting) { append(line, {"-c", std::move(setting)}); };
+  append(line, {"--json", "--skip-git-repo-check", "-s", own_sandbox_for(assignment)});
+  set(R"(approval_policy="never")");
+  set("features.unbounded_connection_retries=false");
+  set(assignment.searches_web ? R"(web_search="live")" : R"(web_search="disabled")");
+  // A keyring is reached by the session's bus, which leads out of the sandbox.
+  set(assignment.sandbox != nullptr ? R"(cli_auth_credentials_store="file")"
+                                    : "sandbox_workspace_write.network_access=true");
+  if (!spec().effort.empty()) set("model_reasoning_effort=" + toml(spec().effort));
+  if (assignment.is_review) {
+    TGRUN_TRY(start_outside_tree(assignment, line));
+    // It is to read the AGENTS.md there whatever the user has set, and to look no higher.
+    set("project_root_markers=[]");
+    set("project_doc_max_bytes=32768");
+  }
+  if (reply_form() == ReplyForm::json) {
+    const Path schema = assignment.folder / "schema.json";
+    TGRUN_TRY(write_file(schema, reply_.emplace(assignment.is_review).schema()));
+    append(line, {"--output-schema", schema});
+  }
+  turn_off_users_servers(config_in(state_), line);
+  grant_servers(assignment, line);
+  line.emplace_back("-");
+  return line;
+}
+
+void CodexWorker::hear(JsonValue line) {
+  const std::string_view type = json_text(line["type"]);
+  Transcript& said = transcript();
+  // An event of the type "error" may be a mere warning; only the end of the turn decides.
+  const bool reconnects = type == "error" && json_text(line["message"]).starts_with("Reconnecting");
+  said.retrying = reconnects ? std::optional(fault_of(json_text(line["message"]))) : std::nullopt;
+  if (type == "thread.started") thread_ = json_text(line["thread_id"]);
+  if (type == "item.completed") hear_item(line["item"]);
+  if (type == "turn.completed") said.set_totals({call_counted_in(line["usage"])});
+  if (type == "turn.completed" && reply_) reply_->tell(said);
+  if (type == "turn.failed") said.fault = fault_of(json_text(line["error"]["message"]));
+  said.is_complete |= type == "turn.completed" || type == "turn.failed";
+}
+
+void CodexWorker::hear_item(JsonValue item) {
+  const std::string_view type = json_text(item["type"]);
+  const auto used = [&](std::string_view tool, std::string_view input, std::string_view result) {
+    transcript().add(Activity::Kind::tool, tool, input);
+    transcript().add(Activity::Kind::result, {}, result);
+    if (reply_) reply_->hear_tool_call();
+  };
+  if (type == "agent_message") {
+    // Its notes on the way are held to the schema too, so a verdict or a question waits for the turn's end.
+    if (reply_) reply_->hear_text(json_text(item["text"]));
+    if (!reply_) transcript().drop_report();
+    transcript().report = reply_ ? reply_->report() : std::string(json_text(item["text"]));
+  }
+  if (type == "command_execution")
+    used("shell", json_text(item["command"]), json_text(item["aggregated_output"]));
+  if (type == "file_change") used("patch", json_source(item["changes"]), json_text(item["status"]));
+  if (type == "web_search") used(type, json_text(item["query"]), "");
+  if (type == "mcp_tool_call")
+    used(json_text(item["tool"]), json_source(item["arguments"]),
+         json_source(item["result"]) + json_source(item["error"]));
+}
+
+bool CodexWorker::look_aside() {
+  if (session_.file().empty() && !thread_.empty()) {
+    for (const Path& file : find_paths(state_, fmt::format("sessions/*/*/*/rollout-*-{}.jsonl", thread_)))
+      session_ = Tail(file);
+  }
+  return session_.read([&](std::string_view text) {
+    const JsonValue line = parser_.parse(text);
+    const JsonValue info = line["payload"]["info"];
+    if (json_text(line["type"]) == "turn_context") transcript().model = json_text(line["payload"]["model"]);
+    if (json_text(line["payload"]["type"]) == "token_count" && is_there(info)) {
+      transcript().add_call(json_source(info["total_token_usage"]),
+                            call_counted_in(info["last_token_usage"]));
+    }
+  });
+}
+
+}  // namespace tgrun

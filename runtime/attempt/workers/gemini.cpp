@@ -1,0 +1,190 @@
+#include "runtime/attempt/workers/gemini.hpp"
+
+#include <fmt/format.h>
+
+#include "runtime/attempt/workers/provider_fault.hpp"
+#include "runtime/attempt/workers/settings_file.hpp"
+#include "runtime/base/text/ascii.hpp"
+#include "runtime/machine/process/env_file.hpp"
+
+namespace tgrun {
+namespace {
+
+/// An administrator's policies outrank ours, but cannot allow a tool that is not there.
+void exclude_tools(const Assignment& assignment, SettingsFile& settings) {
+  const auto exclude = [&](std::string_view tools) {
+    for (const std::string_view tool : split(tools, ' '))
+      settings.add("/tools/exclude", fmt::format("\"{}\"", tool));
+  };
+  if (!assignment.can.write) exclude("write_file replace");
+  if (!assignment.can.exec) exclude("run_shell_command");
+  if (!assignment.searches_web) exclude("google_web_search web_fetch");
+}
+
+/// It has no option for this. Each model that takes a level of thinking inherits from `chat-base-3`.
+void set_thinking_level(const WorkerSpec& worker, SettingsFile& settings) {
+  std::string level = worker.effort;
+  for (char& c : level) c = c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
+  const std::string thinking = json_object([&](JsonWriter& json) { json.field("thinkingLevel", level); });
+  for (const std::string& model : {std::string("chat-base-3"), worker.model}) {
+    if (model.empty()) continue;
+    settings.add(
+        "/modelConfigs/customOverrides",
+        fmt::format(R"({{"match":{},"modelConfig":{{"generateContentConfig":{{"thinkingConfig":{}}}}}}})",
+                    json_object([&](JsonWriter& json) { json.field("model", model); }), thinking));
+  }
+}
+
+/// In a folder that it does not trust, it takes no instructions, settings, hooks or skills from the tree.
+void distrust_tree(const Assignment& assignment, SettingsFile& settings, Environment& environment) {
+  GeminiWorker::load_env_file(assignment.state, environment);
+  environment.set("GEMINI_CLI_TRUST_WORKSPACE", "false");
+  settings.set("/security/folderTrust/enabled", "false");  // Or it would refuse to start there.
+  settings.set("/advanced/ignoreLocalEnv", "true");
+  const std::string system_prompt = environment.find("GEMINI_SYSTEM_MD").value_or("");
+  if (!system_prompt.starts_with('/') && !system_prompt.starts_with('~'))
+    environment.unset("GEMINI_SYSTEM_MD");
+}
+
+/// `--skip-trust` comes into force only after the settings are read, so the tree's hooks then stay out.
+void ignore_trees_settings(SettingsFile& settings, Environment& environment) {
+  settings.set("/security/folderTrust/enabled", "true");
+  environment.unset("GEMINI_CLI_TRUST_WORKSPACE");
+}
+
+/// The user's settings, with just the role's tools, the granted servers and few retries of its own.
+Result<> rewrite_settings(const WorkerSpec& worker, const Assignment& assignment, Environment& environment) {
+  const Path file = assignment.state / "settings.json";
+  SettingsFile settings;
+  TGRUN_TRY(settings.read(file));
+  settings.set("/mcpServers", servers_json(assignment.servers, "includeTools"));
+  settings.set_default("/general/maxAttempts", "2");
+  exclude_tools(assignment, settings);
+  if (!worker.effort.empty()) set_thinking_level(worker, settings);
+  if (assignment.is_review) {
+    distrust_tree(assignment, settings, environment);
+  } else if (!assignment.can.exec) {
+    ignore_trees_settings(settings, environment);
+  }
+  return settings.write(file);
+}
+
+/// Its plan mode is not read-only, so everything is denied that the role does not have.
+std::string policy_for(const Assignment& assignment) {
+  std::string rules = "[[rule]]\ntoolName = \"*\"\ndecision = \"deny\"\npriority = 900\n";
+  const auto allow = [&](std::string_view subject) {
+    rules +=
+        fmt::format("[[rule]]\n{}\ndecision = \"allow\"\npriority = 950\nallowRedirection = true\n", subject);
+  };
+  allow(R"(toolName = ["read_file", "list_directory", "glob", "grep_search"])");
+  if (assignment.can.write) allow(R"(toolName = ["write_file", "replace"])");
+  if (assignment.can.exec) allow(R"(toolName = "run_shell_command")");
+  if (assignment.searches_web) allow(R"(toolName = ["google_web_search", "web_fetch"])");
+  for (const GrantedServer& server : assignment.servers)
+    allow(fmt::format("toolName = \"*\"\nmcpName = \"{}\"", server.name));
+  return rules;
+}
+
+}  // namespace
+
+void GeminiWorker::load_env_file(const Path& state, Environment& environment) {
+  const Path file = path_exists(state / ".env") ? state / ".env" : users_home(environment) / ".env";
+  for (const Variable& variable : read_env_file(file)) {
+    if (!environment.find(variable.name)) environment.set(variable.name, variable.value);
+  }
+}
+
+Result<CommandLine> GeminiWorker::start(const Assignment& assignment, Environment& environment) {
+  state_ = assignment.state;
+  const Path policy = assignment.folder / "policy.toml";
+  TGRUN_TRY(rewrite_settings(spec(), assignment, environment));
+  TGRUN_TRY(write_file(policy, policy_for(assignment)));
+  CommandLine line = cli({});
+  if (!assignment.is_review) line.emplace_back("--skip-trust");
+  append(line, {"-o", "stream-json", "--approval-mode", assignment.can.write ? "auto_edit" : "default"});
+  // It ignores the first on a machine that has policies of its own.
+  append(line, {"--admin-policy", policy, "--policy", policy});
+  // The tree's own settings may name servers too, and an empty list would allow them all.
+  append(line, {"--allowed-mcp-server-names", "(none)"});
+  for (const GrantedServer& server : assignment.servers)
+    append(line, {"--allowed-mcp-server-names", server.name});
+  return line;
+}
+
+void GeminiWorker::hear(JsonValue line) {
+  const std::string_view type = json_text(line["type"]);
+  has_begun_ |= !type.empty();
+  if (type == "message" && json_text(line["role"]) == "assistant")
+    transcript().report += json_text(line["content"]);
+  if (type == "tool_use") {
+    transcript().drop_report();
+    transcript().add(Activity::Kind::tool, json_text(line["tool_name"]), json_source(line["parameters"]));
+  }
+  if (type == "tool_result")
+    transcript().add(Activity::Kind::result, {},
+                     fmt::format("{}{}", json_text(line["output"]), json_text(line["error"]["message"])));
+  if (type == "result") hear_result(line);
+}
+
+void GeminiWorker::hear_result(JsonValue result) {
+  transcript().is_complete = true;
+  if (json_text(result["status"]) != "success")
+    error_ = fmt::format("{} ", json_text(result["error"]["message"]));
+  const auto total_of = [](std::string_view model, const auto& tokens) {
+    // Thinking is billed as output, and shows only in the total.
+    const std::uint64_t input = json_count(tokens["input_tokens"]);
+    const std::uint64_t all =
+        std::max(json_count(tokens["total_tokens"]), input + json_count(tokens["output_tokens"]));
+    return call_with_total_input(std::string(model), input, json_count(tokens["cached"]), all - input);
+  };
+  std::vector<ModelCall> totals;
+  if (const auto models = json_as<simdjson::dom::object>(result["stats"]["models"])) {
+    for (const auto model : *models) totals.push_back(total_of(model.key, model.value));
+  } else if (is_there(result["stats"])) {
+    totals.push_back(total_of({}, result["stats"]));
+  }
+  transcript().set_totals(std::move(totals));
+}
+
+bool GeminiWorker::look_aside() {
+  if (session_.file().empty()) {
+    for (const Path& file : find_paths(state_, "tmp/*/chats/session-*.jsonl")) session_ = Tail(file);
+  }
+  return session_.read([&](std::string_view text) {
+    const JsonValue line = parser_.parse(text);
+    const JsonValue tokens = line["tokens"];
+    if (!is_there(tokens)) return;
+    transcript().add_call(
+        std::string(json_text(line["id"])),
+        call_with_total_input(std::string(json_text(line["model"])), json_count(tokens["input"]),
+                              json_count(tokens["cached"]),
+                              json_count(tokens["output"]) + json_count(tokens["thoughts"])));
+  });
+}
+
+void GeminiWorker::hear_end(const Ending& ending) {
+  constexpr int no_login = 41;
+  constexpr int turn_limit = 53;
+  if (ending.exit.code == no_login) {
+    transcript().is_complete = true;
+    transcript().fault = {Fault::Kind::access,
+                          fmt::format("has no valid key or login: {}", trim(last_lines(ending.errors, 2)))};
+  } else if (ending.exit.code == turn_limit) {
+    transcript().failure = "it reached its limit of turns";
+  } else if (!error_.empty()) {
+    // Its exit status is the low byte of the HTTP status.
+    int status = 0;
+    for (const int known : {400, 401, 403, 408, 429, 500, 502, 503, 504}) {
+      if (!ending.exit.signal && known % 256 == ending.exit.code) status = known;
+    }
+    transcript().fault = classify_error(status, error_);
+  } else if (!has_begun_) {
+    // A login that Google refuses ends it with a mere trace of the stack.
+    for (const std::string_view line : split(ending.errors, '\n')) {
+      Fault fault = classify_error(0, line);
+      if (fault.kind == Fault::Kind::access && !transcript().fault) transcript().fault = std::move(fault);
+    }
+  }
+}
+
+}  // namespace tgrun

@@ -1,0 +1,172 @@
+#include "runtime/attempt/workers/opencode.hpp"
+
+#include <fmt/format.h>
+
+#include "runtime/attempt/workers/provider_fault.hpp"
+#include "runtime/base/text/ascii.hpp"
+
+namespace tgrun {
+namespace {
+
+using namespace std::string_view_literals;
+
+/// The last rule that fits a tool counts.
+void write_permissions(JsonWriter& json, const Assignment& assignment) {
+  const auto allow = [&](std::string_view tools) {
+    for (const std::string_view tool : split(tools, ' ')) json.field(tool, "allow"sv);
+  };
+  json.field("*", "deny"sv);
+  allow("read grep glob list todowrite");
+  if (assignment.can.write) allow("edit");
+  if (assignment.can.exec) allow("bash external_directory skill");
+  if (assignment.is_review) {
+    json.key("external_directory").object([&] { json.field((assignment.root / "*").native(), "allow"sv); });
+  }
+  if (assignment.searches_web) allow("websearch webfetch");
+  for (const GrantedServer& server : assignment.servers) {
+    if (server.tools.empty()) allow(server.name + "_*");
+    for (const std::string& tool : server.tools) allow(fmt::format("{}_{}", server.name, tool));
+  }
+}
+
+/// What it would load by itself if the tree's settings were on: from its directory up, the files of the first
+/// of these names that has any.
+std::vector<std::string> instruction_files(const Assignment& assignment) {
+  std::vector<std::string> files;
+  for (const char* name : {"AGENTS.md", "CLAUDE.md", "CONTEXT.md"}) {
+    for (Path folder = assignment.directory; is_within(folder, assignment.root);
+         folder = folder.parent_path()) {
+      if (path_exists(folder / name)) files.push_back(folder / name);
+      if (!folder.has_relative_path()) break;
+    }
+    if (!files.empty()) break;
+  }
+  return files;
+}
+
+/// The user's own text in this variable, which may name a provider, with what the role needs.
+Result<std::string> config_for(const WorkerSpec& worker, const Assignment& assignment,
+                               std::vector<std::string> instructions, const std::string& users) {
+  JsonParser parser;
+  const auto own = json_as<simdjson::dom::object>(parser.parse(users));
+  if (!own) return bad_input("OPENCODE_CONFIG_CONTENT is not a JSON object");
+  for (const JsonValue& file : json_items((*own)["instructions"])) instructions.emplace_back(json_text(file));
+  return json_object([&](JsonWriter& json) {
+    for (const auto entry : *own) {
+      if (entry.key != "permission" && entry.key != "mcp" && entry.key != "agent" &&
+          entry.key != "instructions")
+        json.key(entry.key).raw(simdjson::minify(entry.value));
+    }
+    json.field("instructions", instructions);
+    // An agent of its own, since the rules of the user's config would be merged into any other.
+    json.key("agent").object([&] {
+      json.key("tgrun").object([&] {
+        json.key("permission").object([&] { write_permissions(json, assignment); });
+        // For a model that has no variant of this name, as most behind a gateway.
+        if (!worker.effort.empty())
+          json.key("options").object([&] { json.field("reasoningEffort", worker.effort); });
+      });
+    });
+    json.key("mcp").object([&] {
+      for (const GrantedServer& server : assignment.servers) {
+        json.key(server.name).object([&] {
+          json.field("type", "local"sv);
+          json.field("command", std::array<std::string, 2>{"/bin/sh", server.script});
+          json.field("timeout", server.may_hold_calls ? held_call_patience : std::chrono::minutes(2));
+        });
+      }
+    });
+  });
+}
+
+/// It writes beside its settings, its cache and its recent models at each start.
+void make_room(Sandbox& sandbox, Environment& environment, const Path& folder) {
+  const auto own_folder = [&](const char* variable, const char* usual) {
+    return Path(environment.find(variable).value_or(environment.find("HOME").value_or("") + usual)) /
+           "opencode";
+  };
+  sandbox.make_private(own_folder("XDG_CONFIG_HOME", "/.config"));
+  sandbox.make_private(own_folder("XDG_CACHE_HOME", "/.cache"));
+  std::error_code error;
+  create_directory(folder / "opencode", error);
+  copy_file(own_folder("XDG_STATE_HOME", "/.local/state") / "model.json", folder / "opencode/model.json",
+            error);
+  environment.set("XDG_STATE_HOME", folder);
+}
+
+}  // namespace
+
+Result<CommandLine> OpencodeWorker::start(const Assignment& assignment, Environment& environment) {
+  CommandLine line = cli({"run"});
+  append(line, {"--pure", "--format", "json", "--title", "tgrun", "--agent", "tgrun", "--print-logs",
+                "--log-level", "ERROR"});
+  if (!spec().effort.empty()) append(line, {"--variant", spec().effort});
+  std::vector<std::string> instructions;
+  if (assignment.is_review) {
+    // With each file that it reads, it would load any AGENTS.md between that and its own directory.
+    instructions.push_back(TGRUN_TRY(start_outside_tree(assignment, line)));
+  } else {
+    instructions = instruction_files(assignment);
+  }
+  const std::string users = environment.find("OPENCODE_CONFIG_CONTENT").value_or("{}");
+  environment.set("OPENCODE_CONFIG_CONTENT",
+                  TGRUN_TRY(config_for(spec(), assignment, std::move(instructions), users)));
+  // Settings in the tree could run commands or allow writes.
+  environment.set("OPENCODE_DISABLE_PROJECT_CONFIG", "1");
+  if (assignment.searches_web) environment.set("OPENCODE_ENABLE_EXA", "1");
+  if (assignment.sandbox != nullptr) make_room(*assignment.sandbox, environment, assignment.folder);
+  return line;
+}
+
+void OpencodeWorker::hear(JsonValue line) {
+  const std::string_view type = json_text(line["type"]);
+  const JsonValue part = line["part"];
+  Transcript& said = transcript();
+  if (type == "step_start") said.is_complete = false;
+  if (type == "step_finish") hear_step(part);
+  if (type == "text") {
+    if (std::exchange(is_new_step_, false)) said.drop_report();
+    said.report.append(said.report.empty() ? "" : "\n").append(json_text(part["text"]));
+  }
+  if (type == "tool_use") {
+    said.add(Activity::Kind::tool, json_text(part["tool"]), json_source(part["state"]["input"]));
+    said.add(Activity::Kind::result, {},
+             fmt::format("{}{}", json_text(part["state"]["output"]), json_text(part["state"]["error"])));
+  }
+  if (type == "error") {
+    const JsonValue data = line["error"]["data"];
+    said.is_complete = true;
+    said.fault =
+        classify_error(static_cast<int>(json_count(data["statusCode"])),
+                       fmt::format("{}: {} {}", json_text(line["error"]["name"]), json_text(data["message"]),
+                                   json_text(data["responseBody"])),
+                       read_retry_after(json_text(data["responseHeaders"]["retry-after"]), wall_clock()));
+  }
+}
+
+void OpencodeWorker::hear_step(JsonValue step) {
+  const JsonValue tokens = step["tokens"];
+  // It gives 0 for a model that it has no price for.
+  const auto cost = json_dollars(step["cost"]);
+  transcript().add_call(std::to_string(++steps_),
+                        {{},
+                         json_count(tokens["input"]),
+                         json_count(tokens["cache"]["read"]),
+                         json_count(tokens["cache"]["write"]),
+                         json_count(tokens["output"]) + json_count(tokens["reasoning"]),
+                         cost > 0.0 || spec().reports_cost ? cost : std::nullopt});
+  if (std::exchange(is_new_step_, true)) transcript().drop_report();
+  transcript().is_complete = json_text(step["reason"]) == "stop";
+  // It goes on by itself after some errors, such as a full context.
+  if (transcript().is_complete) transcript().fault.reset();
+}
+
+/// Only its log shows that it is waiting to try its provider again.
+void OpencodeWorker::hear_end(const Ending& ending) {
+  const std::string_view last = last_lines(ending.errors, 1);
+  if (!ending.errors_came_last || !last.contains("message=\"stream error\"")) return;
+  transcript().retrying = {Fault::Kind::provider,
+                           fmt::format("was turned away: {}", trim(last.substr(last.rfind('=') + 1)))};
+}
+
+}  // namespace tgrun

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include <rapidjson/document.h>
+
+#include "runtime/base/io/file.hpp"
+
+namespace tgrun {
+
+/// A CLI's settings in JSON, to be changed for one dispatch. A place in them is a JSON pointer.
+class SettingsFile {
+ public:
+  /// A missing file holds no settings.
+  [[nodiscard]] Result<> read(const Path& file);
+
+  void set(const char* place, std::string_view json);
+  void set_default(const char* place, std::string_view json);
+  /// Adds an item to a list.
+  void add(const char* place, std::string_view json);
+  void erase(const char* place);
+
+  [[nodiscard]] Result<> write(const Path& file) const;
+
+ private:
+  rapidjson::Document document_;
+};
+
+}  // namespace tgrun

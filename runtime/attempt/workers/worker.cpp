@@ -1,0 +1,81 @@
+#include "runtime/attempt/workers/worker.hpp"
+
+#include <fmt/format.h>
+
+#include "runtime/attempt/workers/built_in.hpp"
+#include "runtime/attempt/workers/claude.hpp"
+#include "runtime/attempt/workers/codex.hpp"
+#include "runtime/attempt/workers/command.hpp"
+#include "runtime/attempt/workers/gemini.hpp"
+#include "runtime/attempt/workers/opencode.hpp"
+#include "runtime/base/text/ascii.hpp"
+
+namespace tgrun {
+
+std::unique_ptr<Worker> Worker::of(const Plan& plan, const WorkerSpec& spec) {
+  switch (spec.kind) {
+    case WorkerKind::claude: return std::make_unique<ClaudeWorker>(plan, spec);
+    case WorkerKind::codex: return std::make_unique<CodexWorker>(plan, spec);
+    case WorkerKind::gemini: return std::make_unique<GeminiWorker>(plan, spec);
+    case WorkerKind::opencode: return std::make_unique<OpencodeWorker>(plan, spec);
+    case WorkerKind::openai:
+    case WorkerKind::anthropic: return std::make_unique<BuiltInWorker>(plan, spec);
+    case WorkerKind::command:
+    case WorkerKind::callback: break;
+  }
+  return std::make_unique<CommandWorker>(plan, spec);
+}
+
+std::optional<CliHome> Worker::home_of(WorkerKind kind) {
+  switch (kind) {
+    case WorkerKind::claude: return ClaudeWorker::home;
+    case WorkerKind::codex: return CodexWorker::home;
+    case WorkerKind::gemini: return GeminiWorker::home;
+    case WorkerKind::opencode: return OpencodeWorker::home;
+    default: return std::nullopt;
+  }
+}
+
+CommandLine Worker::cli(const CommandLine& words) const {
+  CommandLine line{"/usr/bin/env", std::string(name_of(spec().kind))};
+  line.insert(line.end(), words.begin(), words.end());
+  if (!spec().model.empty()) append(line, {"--model", spec().model});
+  line.insert(line.end(), spec().args.begin(), spec().args.end());
+  return line;
+}
+
+std::optional<std::string> Worker::argument(std::string_view name) const {
+  bool comes_next = false;
+  for (std::string_view word : spec().args) {
+    if (comes_next) return std::string(word);
+    comes_next = word == name;
+    if (consume(word, name) && consume(word, "=")) return std::string(word);
+  }
+  return std::nullopt;
+}
+
+Result<Path> start_outside_tree(const Assignment& assignment, CommandLine& line) {
+  const Path folder = assignment.folder / "start";
+  TGRUN_TRY(make_private_folder(folder));
+  TGRUN_TRY(write_file(folder / "AGENTS.md",
+                       fmt::format("The work to review is in {}, not in this folder. Run each command there, "
+                                   "and give your tools absolute paths.\n",
+                                   assignment.directory.native())));
+  line.insert(line.begin(), {"/usr/bin/env", "--chdir=" + folder.native(), "PWD=" + folder.native()});
+  return folder / "AGENTS.md";
+}
+
+std::string servers_json(const std::vector<GrantedServer>& servers, std::string_view tools_key) {
+  return json_object([&](JsonWriter& json) {
+    for (const GrantedServer& server : servers) {
+      json.key(server.name).object([&] {
+        json.field("command", std::string_view("/bin/sh"));
+        json.field("args", std::array{server.script.native()});
+        if (!tools_key.empty() && !server.tools.empty()) json.field(tools_key, server.tools);
+        if (server.may_hold_calls) json.field("timeout", held_call_patience);
+      });
+    }
+  });
+}
+
+}  // namespace tgrun

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "runtime/base/concurrency/background.hpp"
+
+namespace tgrun {
+
+/// Starts a thread only when all are busy. With one thread, jobs also finish in order.
+class ThreadPool final : public Background {
+ public:
+  explicit ThreadPool(std::size_t max_threads) : max_threads_(max_threads) {}
+
+  /// Finishes the jobs that were posted.
+  ~ThreadPool() override;
+
+  void post(std::function<void()> job) override;
+
+ private:
+  void call_for_help(std::unique_lock<std::mutex>& lock);
+  [[nodiscard]] bool start_thread();
+  void work();
+
+  std::size_t max_threads_;
+  std::mutex mutex_;
+  std::condition_variable wake_;
+  std::deque<std::function<void()>> jobs_;
+  std::size_t asleep_ = 0;
+  bool is_calling_ = false;
+  bool closing_ = false;
+  std::vector<std::jthread> threads_;
+};
+
+}  // namespace tgrun

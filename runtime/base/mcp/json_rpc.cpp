@@ -1,0 +1,45 @@
+#include "runtime/base/mcp/json_rpc.hpp"
+
+#include <fmt/format.h>
+
+#include "runtime/base/json/json_writer.hpp"
+#include "runtime/base/text/excerpt.hpp"
+
+namespace tgrun::mcp {
+
+std::string result_message(std::string_view id, std::string_view result) {
+  return fmt::format(R"({{"jsonrpc":"2.0","id":{},"result":{}}})", id, result);
+}
+
+std::string error_message(std::string_view id, int code, std::string_view message, std::string_view data) {
+  return fmt::format(R"({{"jsonrpc":"2.0","id":{},"error":{}}})", id.empty() ? "null" : id,
+                     json_object([&](JsonWriter& json) {
+                       json.field("code", code);
+                       json.field("message", message);
+                       if (!data.empty()) json.key("data").raw(data);
+                     }));
+}
+
+std::string outcome_message(std::string_view id, const Result<std::string>& outcome) {
+  return result_message(id, json_object([&](JsonWriter& json) {
+                          json.field("resultType", "complete");
+                          json.key("content").array([&] {
+                            json.object([&] {
+                              json.field("type", "text");
+                              json.field("text", repair_utf8(outcome ? *outcome : outcome.error().message));
+                            });
+                          });
+                          json.field("isError", !outcome);
+                        }));
+}
+
+std::string progress_message(std::string_view token, std::uint64_t count, std::string_view message) {
+  return fmt::format(R"({{"jsonrpc":"2.0","method":"notifications/progress","params":{}}})",
+                     json_object([&](JsonWriter& json) {
+                       json.key("progressToken").raw(token);
+                       json.field("progress", count);
+                       json.field("message", repair_utf8(message));
+                     }));
+}
+
+}  // namespace tgrun::mcp

@@ -1,0 +1,49 @@
+#include "runtime/core/plan/diagnostics.hpp"
+
+#include <fmt/core.h>
+
+#include "runtime/base/text/excerpt.hpp"
+
+namespace tgrun {
+
+SourceLocation LocationFinder::at(std::size_t offset) {
+  for (; offset_ < std::min(offset, text_.size()); ++offset_) {
+    if (text_[offset_] == '\n') {
+      place_ = {place_.line + 1, 1};
+    } else if ((text_[offset_] & 0xC0) != 0x80) {  // Columns count characters, not bytes.
+      ++place_.column;
+    }
+  }
+  return place_;
+}
+
+void Diagnostics::add(Diagnostic diagnostic) {
+  constexpr std::size_t max_of_a_kind = 1000;
+  has_errors_ |= diagnostic.is_error;
+  std::size_t& kept = diagnostic.is_error ? kept_errors_ : kept_warnings_;
+  if (kept == max_of_a_kind) {
+    ++left_out_;
+  } else if (all_.insert(std::move(diagnostic)).second) {
+    ++kept;
+  }
+}
+
+std::string Diagnostics::text() const {
+  std::string lines;
+  for (const auto& [place, is_error, message] : all_) {
+    lines += file_;
+    if (place.line > 0) lines += fmt::format(":{}:{}", place.line, place.column);
+    lines += fmt::format(": {}{}\n", is_error ? "" : "warning: ", message);
+  }
+  if (left_out_ > 0) lines += fmt::format("{}: and {} more\n", file_, left_out_);
+  return lines;
+}
+
+std::string in_quotes(std::string_view text) {
+  constexpr std::size_t max_bytes = 200;
+  std::string flat;
+  for (const char c : text.substr(0, 2 * max_bytes)) flat += c == '\n' ? "\\n" : std::string(1, c);
+  return flat.size() > max_bytes ? '"' + headline(flat, max_bytes) + '"' : '"' + flat + '"';
+}
+
+}  // namespace tgrun

@@ -1,0 +1,232 @@
+#include "runtime/core/state/evolve.hpp"
+
+#include <fmt/core.h>
+
+#include "runtime/core/graph/reach.hpp"
+#include "runtime/core/state/next_step.hpp"
+#include "runtime/core/state/plan_edit.hpp"
+#include "runtime/core/state/task_reset.hpp"
+#include "runtime/core/state/task_transition.hpp"
+
+namespace tgrun {
+namespace {
+
+Result<> require_idle(const RunState& state) {
+  if (state.status != RunStatus::running) return {};
+  return cannot_go_on("an engine holds the run");
+}
+
+Result<> apply(RunState& state, const RunCreated& created, const Event& event) {
+  state.id = created.run;
+  state.origin = created.origin;
+  state.created = state.started = event.ts;
+  return {};
+}
+
+void mark_as_older(Rare<std::vector<Decision>>& decisions) {
+  if (decisions->empty()) return;
+  for (Decision& decision : decisions.edit()) decision.predates_prompt = true;
+}
+
+Result<> adopt(RunState& state, const std::shared_ptr<const Plan>& plan) {
+  PlanEdit edit = TGRUN_TRY(PlanEdit::between(state, *plan));
+
+  PerTask<TaskState> tasks(edit.graph.size());
+  for (const TaskIndex old : state.graph.tasks()) {
+    if (const auto kept = edit.graph.find(state.graph.id(old))) {
+      tasks[*kept] = std::move(state.tasks[old]);
+      edit.graph.set_status(*kept, state.graph.status(old));
+      if (plan->tasks[*kept].prompt != state.spec(old).prompt) mark_as_older(tasks[*kept].decisions);
+    } else {
+      state.spent_on_removed_tasks.add(state.tasks[old].attempts);
+    }
+  }
+  if (plan->budget_usd != state.plan->budget_usd) state.callers_budget_usd.reset();
+  state.plan = plan;
+  state.graph = std::move(edit.graph);
+  state.tasks = std::move(tasks);
+  for (const TaskIndex task : state.graph.tasks()) {
+    // To mend the check that a task has asked about is an answer too.
+    if (state.tasks[task].contract.checks != edit.contracts[task].checks) drop_question(state, task);
+    state.tasks[task].contract = edit.contracts[task];
+    if (edit.effects[task] == PlanEdit::Effect::redo) discard_work(state, task);
+    if (edit.effects[task] == PlanEdit::Effect::regate) discard_proof(state, task);
+  }
+  return {};
+}
+
+Result<> apply(RunState& state, const PlanSet& set, const Event& /*event*/) {
+  TGRUN_TRY(require_idle(state));
+  if (state.work_has_started && set.plan->isolation != state.plan->isolation)
+    return cannot_go_on("the isolation has changed");
+  return adopt(state, set.plan);
+}
+
+Result<> edit_task(RunState& state, TaskIndex task, const TaskEdit& edit) {
+  const TaskStatus status = state.graph.status(task);
+  if ((is_active(status) && !state.waits_for_answer(task)) || status == TaskStatus::done)
+    return cannot_go_on(fmt::format("it is {}", name_of(status)));
+  auto plan = std::make_shared<Plan>(*state.plan);
+  edit.apply_to(plan->tasks[task]);
+  return adopt(state, plan);
+}
+
+Result<> apply(RunState& state, const PlanningCounted& planning, const Event& /*event*/) {
+  if (state.planning) return cannot_go_on("it is counted already");
+  state.planning = planning;
+  state.billed_usd += planning.usage.value_or(Usage()).billed_usd();
+  return {};
+}
+
+Result<> apply(RunState& state, const RunSummarized& summarized, const Event& /*event*/) {
+  if (std::ranges::any_of(state.graph.tasks(), [&](TaskIndex task) { return state.is_open(task); }))
+    return cannot_go_on("a task is open");
+  state.summary = summarized.summary;
+  return {};
+}
+
+Result<> apply(RunState& state, const TasksAdded& added, const Event& /*event*/) {
+  auto plan = std::make_shared<Plan>(*state.plan);
+  plan->extend(*added.addition);
+  PlanEdit edit = TGRUN_TRY(PlanEdit::between(state, *plan));
+  const std::size_t known = state.tasks.size();
+  state.tasks.resize(edit.graph.size());
+  const auto order = edit.graph.order();
+  for (const TaskIndex task : *order) {
+    if (std::to_underlying(task) < known) {
+      edit.graph.set_status(task, state.graph.status(task));
+      continue;
+    }
+    state.tasks[task].contract = edit.contracts[task];
+    state.tasks[task].is_left_out =
+        state.status == RunStatus::running &&
+        std::ranges::any_of(edit.graph.dependencies(task), [&](TaskIndex other) {
+          return state.tasks[other].is_left_out && edit.graph.status(other) != TaskStatus::done;
+        });
+    if (state.tasks[task].is_left_out) edit.graph.set_status(task, TaskStatus::skipped);
+  }
+  state.plan = std::move(plan);
+  state.graph = std::move(edit.graph);
+  state.has_sandbox |= added.has_sandbox;
+  return {};
+}
+
+Result<> apply(RunState& state, const RunPaused& /*paused*/, const Event& /*event*/) {
+  if (std::exchange(state.is_paused, true)) return cannot_go_on("it is paused already");
+  return {};
+}
+
+Result<> apply(RunState& state, const PauseLifted& /*lifted*/, const Event& /*event*/) {
+  if (!std::exchange(state.is_paused, false)) return cannot_go_on("it is not paused");
+  return {};
+}
+
+Result<> apply(RunState& state, const BaseSet& base, const Event& /*event*/) {
+  TGRUN_TRY(require_idle(state));
+  if (state.work_has_started) return cannot_go_on("work has started on the base before it");
+  state.branch.base = base;
+  for (const TaskIndex task : state.graph.tasks()) {
+    if (state.tasks[task].current() != nullptr) discard_work(state, task);
+    state.tasks[task].seen_red = {};
+  }
+  return {};
+}
+
+Result<> apply(RunState& state, const RunStarted& started, const Event& event) {
+  TGRUN_TRY(require_idle(state));
+  std::vector<TaskIndex> named;
+  named.reserve(started.only.size());
+  for (const std::string& id : started.only) named.push_back(TGRUN_TRY(state.find_task(id)));
+  const auto selected = with_ancestors(state.graph, named);
+  for (const TaskIndex task : state.graph.tasks()) {
+    const bool is_left_out = state.tasks[task].is_left_out = !named.empty() && !selected[task];
+    if (!state.is_open(task)) continue;
+    const bool asks = !state.tasks[task].open_question().empty();
+    const TaskStatus if_selected = asks ? TaskStatus::waiting : TaskStatus::pending;
+    state.graph.set_status(task, is_left_out ? TaskStatus::skipped : if_selected);
+  }
+  state.status = RunStatus::running;
+  state.cause.clear();
+  state.signal.reset();
+  state.only = started.only;
+  state.has_sandbox = started.has_sandbox;
+  state.venue = started.on.value_or(state.venue);
+  state.is_for_submissions = started.is_for_submissions;
+  if (started.budget_usd) state.callers_budget_usd = started.budget_usd;
+  state.waits.clear();
+  state.branch.allow_red_base = started.allow_red_base;
+  state.branch.base_checks_passed = 0;
+  state.branch.red_base.clear();
+  state.started = event.ts;
+  state.periods.push_back({event.ts, event.ts});
+  return {};
+}
+
+Result<> apply(RunState& state, const RunEnded& ended, const Event& event) {
+  if (state.status != RunStatus::running) return cannot_go_on("no engine holds the run");
+  if (ended.status == RunStatus::running) return cannot_go_on("a run cannot end as running");
+  const Progress& progress = state.graph.progress();
+  if (ended.status == RunStatus::done &&
+      progress.of(TaskStatus::done) + progress.of(TaskStatus::skipped) < progress.total) {
+    return cannot_go_on("not all tasks are done");
+  }
+  if (!ended.is_late) state.periods.back().to = event.ts;
+  for (const TaskIndex task : state.graph.tasks()) interrupt(state, task, state.periods.back().to);
+  // With nothing left to hold back, a pause would only catch the next retry unawares.
+  state.is_paused &= ended.status != RunStatus::done;
+  state.signal = ended.signal;
+  state.status = ended.status;
+  state.cause = ended.cause;
+  return {};
+}
+
+Result<> apply(RunState& state, const WorkspaceRestored& restored, const Event& event) {
+  TGRUN_TRY(require_idle(state));
+  state.saved.push_back({restored.saved, event.seq});
+  return {};
+}
+
+Result<> apply(RunState& /*state*/, const auto& /*event_of_a_task*/, const Event& /*event*/) {
+  return cannot_go_on("it names no task");
+}
+
+Result<> dispatch(RunState& state, const Event& event) {
+  if (event.seq != state.seq + 1) {
+    return cannot_go_on(fmt::format("its seq is {} where {} is next", event.seq, state.seq + 1));
+  }
+  if ((event.as<RunCreated>() != nullptr) != (event.seq == 1)) {
+    return cannot_go_on("a log starts with its one run_created");
+  }
+  if (const auto* edited = event.as<TaskEdited>())
+    return edit_task(state, TGRUN_TRY(state.find_task(event.task)), edited->edit);
+  if (!event.task.empty()) return evolve_task(state, TGRUN_TRY(state.find_task(event.task)), event);
+  return std::visit([&](const auto& body) { return tgrun::apply(state, body, event); }, event.body);
+}
+
+}  // namespace
+
+Result<> evolve(RunState& state, const Event& event) {
+  if (const auto applied = dispatch(state, event); !applied) {
+    const std::string subject = event.task.empty() ? "" : fmt::format(" of task \"{}\"", event.task);
+    return cannot_go_on(fmt::format("illegal {}{}: {}", event.type(), subject, applied.error().message));
+  }
+  state.seq = event.seq;
+  state.updated = event.ts;
+  if (state.status == RunStatus::running) state.periods.back().to = event.ts;
+  // A run that has had work reopened since it ended is no longer done.
+  if (state.status == RunStatus::done && state.graph.progress().of(TaskStatus::pending) > 0) {
+    state.status = RunStatus::interrupted;
+  }
+  if (state.status == RunStatus::failed && event.as<TaskSkipped>() != nullptr)
+    state.status = final_status(state);
+  if (state.status == RunStatus::waiting) {
+    const Progress& progress = state.graph.progress();
+    const bool can_go_on = progress.of(TaskStatus::waiting) == 0 && progress.of(TaskStatus::pending) > 0;
+    state.status = can_go_on ? RunStatus::interrupted : final_status(state);
+  }
+  if (state.status == RunStatus::done) state.cause.clear();
+  if (state.graph.progress().unended() > 0) state.summary.clear();
+  return {};
+}
+
+}  // namespace tgrun

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+
+#include "runtime/core/state/run_state.hpp"
+
+namespace tgrun {
+
+/// How a finished step went, as in "exited with status 2" or "timed out".
+[[nodiscard]] std::string describe_end(const StepResult& result);
+
+/// The same for a review that left no verdict.
+[[nodiscard]] std::string describe_review_end(const StepResult& result);
+
+/// In one line, why this step failed its attempt or gave no result.
+[[nodiscard]] std::string describe_failure(const StepRecord& step);
+
+/// What the step printed: its standard output, then its standard error.
+[[nodiscard]] std::string printed_by(const StepRecord& step);
+
+/// What the next attempt is told of one that failed.
+[[nodiscard]] std::string feedback_from(const Attempt& failed);
+
+/// Why the task is failed, blocked or skipped; empty for any other.
+[[nodiscard]] std::string describe_cause(const RunState& state, TaskIndex task);
+
+}  // namespace tgrun

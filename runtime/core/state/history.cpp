@@ -1,0 +1,120 @@
+#include "runtime/core/state/history.hpp"
+
+#include <span>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "runtime/core/state/failure_text.hpp"
+
+namespace tgrun {
+namespace {
+
+std::span<const Attempt> ended_attempts(const TaskState& task) {
+  return std::span(task.attempts).first(task.attempts.size() - (task.open_attempt() == nullptr ? 0 : 1));
+}
+
+bool began_work(const Attempt& attempt) {
+  return std::ranges::count(attempt.steps, Role::executor, &StepRecord::role) > 0;
+}
+
+bool changed_nothing(const Attempt& attempt) {
+  const StepRecord* start = attempt.last(Role::checkpoint);
+  const StepRecord* executor = attempt.last(Role::executor);
+  return start != nullptr && executor != nullptr && start->result->commit == start->commit &&
+         executor->result->tree == start->result->tree;
+}
+
+EarlierChanges earlier_changes(const RunState& state, TaskIndex task) {
+  using enum EarlierChanges;
+  const auto ended = ended_attempts(state.tasks[task]);
+  if (std::ranges::none_of(ended, began_work) || state.plan->role_of(state.spec(task)).can.read_only())
+    return none;
+  const Attempt* last = attempt_to_build_on(state.tasks[task]);
+  if (!state.plan->uses_worktrees()) {
+    const bool was_restored =
+        last != nullptr && !state.saved.empty() && state.saved.back().seq > last->started_seq;
+    return last == nullptr || was_restored ? uncertain : in_place;
+  }
+  if (last != nullptr && !changed_nothing(*last)) return in_place;
+  if (std::ranges::any_of(ended, [](const Attempt& any) { return !any.landed().empty(); })) return uncertain;
+  return last == nullptr ? gone : none;
+}
+
+std::string describe_conflicts(const TaskState& task, const TaskSpec& spec) {
+  const Attempt* open = task.open_attempt();
+  const StepRecord* start = open == nullptr ? nullptr : open->last(Role::checkpoint);
+  if (start == nullptr || start->result->conflicts.empty()) return {};
+  std::string text =
+      fmt::format("The work is carried onto what other tasks have landed. {}: {}\n",
+                  spec.prompt.empty() ? "These files conflicted, and are as those tasks left them"
+                                      : "Resolve the conflict markers in these files",
+                  fmt::join(start->result->conflicts, ", "));
+  if (const Attempt* last = attempt_to_build_on(task); last != nullptr && !spec.prompt.empty()) {
+    text += fmt::format(
+        "A binary file, or one that a side deleted, has no markers and is one side's version. "
+        "Yours is in the commit {}.\n",
+        last->work());
+  }
+  return text;
+}
+
+void add_question(const Attempt& asked, History& history) {
+  if (std::ranges::count(history.decisions, asked.question(), &Decision::subject) == 0)
+    history.unanswered_question = asked.question();
+  if (const std::string& fault = asked.last(Role::executor)->result->failure; !fault.empty())
+    history.failure = fmt::format("Attempt {} stopped to ask, and {}\n", asked.number, fault);
+}
+
+}  // namespace
+
+const Attempt* attempt_to_build_on(const TaskState& task) {
+  const auto ended = ended_attempts(task);
+  if (ended.empty()) return nullptr;
+  const Attempt::Status status = ended.back().status;
+  return status == Attempt::Status::failed || status == Attempt::Status::asked ? &ended.back() : nullptr;
+}
+
+History history_of(const RunState& state, TaskIndex task) {
+  const TaskState& progress = state.tasks[task];
+  History history{.changes = earlier_changes(state, task),
+                  .conflicts = describe_conflicts(progress, state.spec(task)),
+                  .decisions = *progress.decisions};
+  const Attempt* last = attempt_to_build_on(progress);
+  if (last == nullptr) return history;
+  if (last->status == Attempt::Status::failed) history.failure = feedback_from(*last);
+  if (last->status == Attempt::Status::asked) add_question(*last, history);
+  // What an executor that failed has printed is in the failure.
+  const StepRecord* executor = last->last(Role::executor);
+  if (executor != nullptr && (executor->result->succeeded() || last->status == Attempt::Status::asked))
+    history.report = executor->result->output;
+  return history;
+}
+
+std::string feedback_of(const History& history) {
+  std::string text = history.failure;
+  if (!history.conflicts.empty()) text += '\n' + history.conflicts;
+  for (const Decision& decision : history.decisions) {
+    const bool is_the_failure =
+        decision.kind == Decision::Kind::rejection && history.failure.ends_with(decision.text + '\n');
+    if (!is_the_failure) text += fmt::format("\n{}\n", describe_decision(decision));
+  }
+  return text;
+}
+
+std::string describe_decision(const Decision& decision) {
+  const std::string_view who = decision.is_from_model ? "the agent that drives the run" : "the plan's owner";
+  switch (decision.kind) {
+    case Decision::Kind::answer:
+      return fmt::format("The question was: {}\nThe answer from {}: {}", decision.subject, who,
+                         decision.text);
+    case Decision::Kind::note: return fmt::format("A note from {}: {}", who, decision.text);
+    case Decision::Kind::rejection:
+      return fmt::format("Why {} rejected earlier work: {}", who, decision.text);
+    case Decision::Kind::refused_call:
+      return fmt::format("Why {} refused a call of {}: {}", who, decision.subject, decision.text);
+  }
+  std::unreachable();
+}
+
+}  // namespace tgrun

@@ -1,0 +1,119 @@
+#include "runtime/core/state/next_step.hpp"
+
+#include <fmt/core.h>
+
+#include "runtime/core/state/dependants.hpp"
+#include "runtime/core/state/failure_text.hpp"
+#include "runtime/core/state/fallback.hpp"
+#include "runtime/core/state/standing.hpp"
+
+namespace tgrun {
+namespace {
+
+StepStarted start_of(const RunState& state, TaskIndex task, const Standing& standing, Timestamp now) {
+  const TaskSpec& spec = state.spec(task);
+  const Attempt& attempt = state.tasks[task].attempts.back();
+  StepStarted step{.role = *standing.needs,
+                   .dispatch = DispatchId{std::to_underlying(state.last_dispatch) + 1},
+                   .contract = state.tasks[task].contract.text(),
+                   .check = standing.check.check.run,
+                   .commit = standing.commit};
+  const bool needs_worker = step.role == Role::executor && !spec.prompt.empty() && !attempt.is_supplied;
+  if (needs_worker) step.worker = state.plan->worker_of(spec, state.tasks[task].turn());
+  if (step.role == Role::reviewer) step.worker = state.plan->reviewer_of(spec, state.tasks[task].turn());
+  step.worker = available_worker(state, step.worker, now);
+  return step;
+}
+
+/// Why the task cannot go on although its executor is not at fault; empty if it can.
+std::string dead_end(const TaskState& task, const Attempt& attempt) {
+  if (task.has_vacuous_check) {
+    const StepRecord& step = *attempt.last(Role::red_check);
+    return fmt::format("the check `{}` must fail first, but {} before any work, so it proves nothing",
+                       step.check->run, step.result->exit.timed_out ? "it timed out" : "it already passes");
+  }
+  if (task.unclear_reviews >= max_unclear_reviews) {
+    return fmt::format("no verdict in {} reviews; the last time {}", task.unclear_reviews,
+                       describe_failure(*attempt.last(Role::reviewer)));
+  }
+  if (task.setbacks_in_a_row < max_setbacks_in_a_row) return {};
+  return fmt::format("its {} step came to nothing {} times in a row; the last time: {}",
+                     name_of(attempt.steps.back().role), task.setbacks_in_a_row,
+                     describe_failure(attempt.steps.back()));
+}
+
+}  // namespace
+
+std::vector<Event> next_events(const RunState& state, TaskIndex task, Timestamp now) {
+  const TaskSpec& spec = state.spec(task);
+  const TaskState& progress = state.tasks[task];
+  const auto number = static_cast<std::uint32_t>(progress.attempts.size());
+  const auto fail = [&](std::string cause) {
+    auto events = blocking_events(state, task);
+    events.insert(events.begin(), {TaskFailed{std::move(cause)}, spec.id, number});
+    return events;
+  };
+
+  const Attempt* attempt = progress.open_attempt();
+  if (attempt == nullptr) {
+    if (progress.charged_attempts >= spec.max_attempts) return fail(progress.attempts.back().failure);
+    if (progress.failed_landings_in_a_row >= max_setbacks_in_a_row) {
+      return fail(fmt::format("it could not land {} times in a row; the last time: {}",
+                              progress.failed_landings_in_a_row, progress.attempts.back().failure));
+    }
+    auto events = discard_dependants(state, {task}, fmt::format("{} is done again", spec.id));
+    events.push_back({AttemptStarted{}, spec.id, number + 1});
+    return events;
+  }
+
+  const Standing standing = standing_of(state, task);
+  if (standing.refuted_by != nullptr) {
+    return {{AttemptFailed{describe_failure(*standing.refuted_by)}, spec.id, number}};
+  }
+  if (standing.asks) return {{QuestionAsked{std::string(attempt->question())}, spec.id, number}};
+  if (standing.needs_approval) return {{ApprovalAsked{}, spec.id, number}};
+  if (!standing.needs) {
+    return {{TaskDone{progress.contract.text(), is_verifiable(*state.plan, spec), attempt->landed()}, spec.id,
+             number}};
+  }
+  if (std::string cause = dead_end(progress, *attempt); !cause.empty()) return fail(std::move(cause));
+  return {{start_of(state, task, standing, now), spec.id, number}};
+}
+
+bool wants_to_land(const RunState& state, TaskIndex task) {
+  if (!state.plan->uses_worktrees() || state.tasks[task].open_attempt() == nullptr) return false;
+  const Standing standing = standing_of(state, task);
+  return standing.proven() || (standing.needs && is_landing(*standing.needs));
+}
+
+std::string next_worker(const RunState& state, TaskIndex task) {
+  const TaskSpec& spec = state.spec(task);
+  const TaskState& progress = state.tasks[task];
+  if (spec.prompt.empty() && !spec.require_review) return {};
+  const Attempt* attempt = progress.open_attempt();
+  const auto needs = attempt == nullptr ? std::optional(Role::executor) : standing_of(state, task).needs;
+  // A task that is about to fail must not wait for a worker first.
+  if (attempt == nullptr ? progress.charged_attempts >= spec.max_attempts
+                         : !dead_end(progress, *attempt).empty())
+    return {};
+  if (needs == Role::reviewer) return state.plan->reviewer_of(spec, progress.turn());
+  const bool executes =
+      needs && *needs <= Role::executor && !spec.prompt.empty() && progress.supplied->empty();
+  return executes ? state.plan->worker_of(spec, progress.turn()) : "";
+}
+
+std::string describe_red_base(const RunState& state) {
+  const StepRecord& step = state.tasks[*state.graph.find(state.branch.red_base)].attempts.back().steps.back();
+  return fmt::format("the plan's validation is red before any work, so nothing {}was spent: {}",
+                     state.planning ? "more " : "", describe_failure(step));
+}
+
+RunStatus final_status(const RunState& state) {
+  const Progress& progress = state.graph.progress();
+  if (progress.of(TaskStatus::done) + progress.of(TaskStatus::skipped) == progress.total)
+    return RunStatus::done;
+  const bool only_waits = progress.of(TaskStatus::waiting) > 0 && progress.of(TaskStatus::failed) == 0;
+  return only_waits ? RunStatus::waiting : RunStatus::failed;
+}
+
+}  // namespace tgrun

@@ -1,0 +1,77 @@
+#include "runtime/core/state/run_state.hpp"
+
+#include <fmt/core.h>
+
+#include "runtime/base/text/suggestion.hpp"
+
+namespace tgrun {
+
+const Attempt* TaskState::current() const {
+  return attempts.empty() || attempts.back().status == Attempt::Status::discarded ? nullptr
+                                                                                  : &attempts.back();
+}
+
+const Attempt* TaskState::open_attempt() const {
+  return !attempts.empty() && attempts.back().status == Attempt::Status::open ? &attempts.back() : nullptr;
+}
+
+const StepRecord* TaskState::running_step() const {
+  return attempts.empty() ? nullptr : attempts.back().running();
+}
+
+std::uint32_t TaskState::turn() const {
+  const auto took_a_turn = [](const Attempt& attempt) {
+    return attempt.status != Attempt::Status::open && attempt.question().empty();
+  };
+  return 1 + static_cast<std::uint32_t>(std::ranges::count_if(attempts, took_a_turn));
+}
+
+std::string_view TaskState::open_question() const {
+  return std::holds_alternative<ForAnswer>(*wait) ? attempts.back().question() : std::string_view();
+}
+
+bool RunState::all_done() const {
+  return !tasks.empty() && graph.progress().of(TaskStatus::done) == tasks.size();
+}
+
+bool RunState::verified(TaskIndex task) const {
+  return graph.status(task) == TaskStatus::done && is_verifiable(*plan, spec(task));
+}
+
+bool RunState::base_is_cleared() const {
+  return work_has_started || branch.allow_red_base || branch.base_checks_passed >= plan->base_checks().size();
+}
+
+std::string RunState::commit_of(TaskIndex task) const {
+  return graph.status(task) == TaskStatus::done ? tasks[task].attempts.back().landed() : std::string();
+}
+
+bool RunState::still_counts(const Landing& landing) const {
+  const auto task = graph.find(landing.task);
+  return task && commit_of(*task) == landing.commit;
+}
+
+const ProviderWait* RunState::wait_of(std::string_view worker) const {
+  const auto found = waits.find(worker);
+  return found == waits.end() ? nullptr : &found->second;
+}
+
+const ProviderWait* RunState::provider_awaited_by(TaskIndex task) const {
+  const auto* provider = waiting<ForProvider>(task);
+  return provider == nullptr ? nullptr : wait_of(provider->worker);
+}
+
+Spend RunState::spend() const {
+  Spend total = spent_on_removed_tasks;
+  if (planning) total.add_planning(planning->usage);
+  for (const TaskState& task : tasks) total.add(task.attempts);
+  return total;
+}
+
+Result<TaskIndex> RunState::find_task(std::string_view task) const {
+  if (const auto found = graph.find(task)) return *found;
+  return bad_input(fmt::format("{} has no task \"{}\".{}", id.empty() ? "the plan" : "run " + id, task,
+                               did_you_mean(task, plan->tasks | std::views::transform(&TaskSpec::id))));
+}
+
+}  // namespace tgrun

@@ -1,0 +1,156 @@
+#include "runtime/core/state/standing.hpp"
+
+namespace tgrun {
+namespace {
+
+std::vector<OwnedCheck> own(std::vector<Check> checks) {
+  std::vector<OwnedCheck> owned;
+  owned.reserve(checks.size());
+  for (Check& check : checks) owned.push_back({{}, std::move(check)});
+  return owned;
+}
+
+Standing needs_check(Role role, std::string commit, const std::vector<OwnedCheck>& checks, std::size_t next) {
+  return {role, std::move(commit), checks[next], next == 0, next + 1 == checks.size()};
+}
+
+/// Nothing once all of `checks` are green.
+std::optional<Standing> at_gate(const Attempt& attempt, Role role, const std::string& commit,
+                                const std::vector<OwnedCheck>& checks) {
+  const auto ran = attempt.gate(role);
+  if (!ran.empty() && !ran.back()->result->succeeded()) return Standing{.refuted_by = ran.back()};
+  if (ran.size() < checks.size()) return needs_check(role, commit, checks, ran.size());
+  return std::nullopt;
+}
+
+/// Then there is nobody to show a diff to, and the files are the embedding program's own business.
+bool is_in_process(const Plan& plan, const TaskSpec& task, std::uint32_t turn) {
+  return !task.prompt.empty() && plan.is_callback(plan.worker_of(task, turn)) &&
+         (!task.require_review || plan.is_callback(plan.reviewer_of(task, turn)));
+}
+
+std::optional<Standing> before_work(const RunState& state, TaskIndex task) {
+  const Plan& plan = *state.plan;
+  const TaskSpec& spec = state.spec(task);
+  const TaskState& progress = state.tasks[task];
+  const Attempt& attempt = progress.attempts.back();
+  if (!state.base_is_cleared()) {
+    return needs_check(Role::base_check, state.branch.base.commit, own(plan.base_checks()),
+                       state.branch.base_checks_passed);
+  }
+  const auto has_run = [](const Attempt& any) {
+    return std::ranges::count(any.steps, Role::executor, &StepRecord::role) > 0;
+  };
+  // A reviewed command gets a checkpoint too: its reviewer is shown the changes since. For work that was
+  // submitted it is too late.
+  const bool may_write = (!spec.prompt.empty() || spec.require_review) &&
+                         !plan.role_of(spec).can.read_only() && !is_in_process(plan, spec, progress.turn());
+  const bool wants_checkpoint = plan.uses_worktrees() || (may_write && !attempt.is_supplied);
+  if (wants_checkpoint && !has_run(attempt) && attempt.last(Role::checkpoint) == nullptr) {
+    return Standing{Role::checkpoint, state.branch.tip()};
+  }
+  // A shared folder has no starting tree to go back to once the work has begun.
+  const auto first = std::ranges::find_if(progress.attempts, has_run);
+  if (first != progress.attempts.end() && !plan.uses_worktrees()) return std::nullopt;
+  for (const Check& check : plan.gate_of(spec)) {
+    if (!check.must_fail_first || std::ranges::count(*progress.seen_red, check.run) > 0) continue;
+    return Standing{
+        Role::red_check, (first == progress.attempts.end() ? attempt : *first).base(), {{}, check}};
+  }
+  return std::nullopt;
+}
+
+Standing at_landing(const RunState& state, TaskIndex task) {
+  const Attempt& attempt = state.tasks[task].attempts.back();
+  if (!state.plan->uses_worktrees() || !attempt.landed().empty()) return {};
+  const Branch& branch = state.branch;
+  const StepRecord* merge = attempt.last(Role::merge);
+  if (merge == nullptr) return {Role::merge, branch.end_of_line()};
+  const std::string& candidate = merge->result->commit;
+  Standing standing = merge->result->succeeded()
+                          ? at_gate(attempt, Role::landing_gate, candidate, *attempt.landing_gate)
+                                .value_or(Standing{Role::land, candidate})
+                          : Standing{.refuted_by = merge};
+  if (standing.refuted_by != nullptr) {
+    // It may be the fault of a candidate beneath it, so a failure counts only once all of those have landed.
+    if (branch.may_yet_land(merge->commit)) return {.needs = Role::land, .awaits_line = true};
+    if (branch.holds(merge->commit)) return standing;
+  } else if (branch.is_in_line(state.graph.id(task))) {
+    standing.awaits_line = standing.needs == Role::land && merge->commit != branch.tip();
+    return standing;
+  }
+  return {Role::merge, branch.end_of_line()};
+}
+
+}  // namespace
+
+Standing standing_of(const RunState& state, TaskIndex task) {
+  const TaskSpec& spec = state.spec(task);
+  const Attempt& attempt = state.tasks[task].attempts.back();
+  if (auto standing = before_work(state, task)) return std::move(*standing);
+
+  const StepRecord* executor = attempt.last(Role::executor);
+  if (executor == nullptr) return {Role::executor, state.plan->uses_worktrees() ? attempt.checkpoint() : ""};
+  if (!executor->result->question.empty()) return {.asks = true};
+  if (!executor->result->succeeded()) return {.refuted_by = executor};
+
+  // Work that has landed is gated again only after an edit of its checks, and then as it landed.
+  const std::string commit = attempt.landed().empty() ? attempt.work() : attempt.landed();
+  if (auto standing = at_gate(attempt, Role::gate, commit, own(state.plan->gate_of(spec)))) return *standing;
+  if (spec.require_review) {
+    const StepRecord* review = attempt.last(Role::reviewer);
+    if (review == nullptr || !review->result->verdict) return {Role::reviewer, attempt.work()};
+    if (review->result->verdict->outcome != Outcome::pass) return {.refuted_by = review};
+  }
+  if (spec.approve && !attempt.is_approved) return {.needs_approval = true};
+  return at_landing(state, task);
+}
+
+bool needs_approval(const RunState& state, TaskIndex task) {
+  return state.spec(task).approve && state.graph.status(task) < TaskStatus::done &&
+         state.tasks[task].open_attempt() != nullptr && standing_of(state, task).needs_approval;
+}
+
+std::vector<TaskIndex> gated_at_landing(const RunState& state, TaskIndex task) {
+  const Attempt& attempt = state.tasks[task].attempts.back();
+  const auto since = std::span(state.branch.landings).subspan(attempt.landings_before);
+  const auto ahead = state.branch.ahead_of(state.graph.id(task));
+  if ((since.empty() && ahead.empty()) || !attempt.landed().empty()) return {};
+  std::vector gated{task};
+  for (const Landing& landing : std::array{since, ahead} | std::views::join) {
+    if (const auto other = state.graph.find(landing.task)) gated.push_back(*other);
+  }
+  return gated;
+}
+
+std::vector<OwnedCheck> landing_gate_of(const RunState& state, TaskIndex task) {
+  const Attempt& attempt = state.tasks[task].attempts.back();
+  std::vector<OwnedCheck> checks;
+  const auto is_listed = [&](const TaskSpec& spec, const Check& check) {
+    // The same words are another command where they read the task's name or its own variables.
+    return !check.run.contains("TGRUN_TASK") && !check.is_callback &&
+           std::ranges::any_of(checks, [&](const OwnedCheck& listed) {
+             return listed.check.run == check.run && !listed.check.is_callback &&
+                    listed.check.holdout == check.holdout &&
+                    state.spec(state.graph.find(listed.owner).value_or(task)).options->env ==
+                        spec.options->env;
+           });
+  };
+  for (const bool open : {true, false}) {
+    for (const TaskIndex owner : gated_at_landing(state, task)) {
+      const TaskSpec& spec = state.spec(owner);
+      const Attempt* theirs = state.tasks[owner].current();
+      const bool has_landed = theirs != nullptr && !theirs->landed().empty();
+      if (owner != task && !has_landed && !state.branch.is_in_line(spec.id)) continue;
+      for (const Check& check : state.plan->gate_of(spec)) {
+        if (check.holdout.empty() == open && !is_listed(spec, check))
+          checks.push_back({owner == task ? "" : spec.id, check});
+      }
+    }
+  }
+  if (attempt.last(Role::merge)->result->tree == attempt.last(Role::executor)->result->tree)
+    std::erase_if(checks, [](const OwnedCheck& own) { return own.owner.empty(); });
+  return checks;
+}
+
+}  // namespace tgrun

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "runtime/core/state/run_state.hpp"
+
+namespace tgrun {
+
+/// Where an attempt stands with its contract. This is the one definition of proof.
+struct Standing {
+  std::optional<Role> needs;  ///< The step to take next.
+  std::string commit;         ///< What that step has to work on, in worktree isolation.
+  OwnedCheck check;           ///< Its check, if it is one. The owner is named only if it is another task.
+  bool is_first_check = true;
+  bool is_last_check = true;
+  const StepRecord* refuted_by = nullptr;  ///< The step that failed the attempt.
+  bool needs_approval = false;
+  bool asks = false;  ///< Its executor has stopped with a question, so there is nothing to check.
+  bool awaits_line =
+      false;  ///< Nothing is to be done for it until those ahead of it have landed, or dropped out.
+
+  [[nodiscard]] bool proven() const { return !needs && refuted_by == nullptr && !needs_approval && !asks; }
+};
+
+/// Of the task's latest attempt. A step that is still running does not count yet.
+[[nodiscard]] Standing standing_of(const RunState& state, TaskIndex task);
+
+/// Whether a person's word is all that keeps the task from landing, or from being done.
+[[nodiscard]] bool needs_approval(const RunState& state, TaskIndex task);
+
+/// The task, those whose landings bind it, and those ahead of it in the line; none if there are no others.
+[[nodiscard]] std::vector<TaskIndex> gated_at_landing(const RunState& state, TaskIndex task);
+
+/// What the candidate of the task's latest merge has to pass.
+[[nodiscard]] std::vector<OwnedCheck> landing_gate_of(const RunState& state, TaskIndex task);
+
+}  // namespace tgrun

@@ -1,0 +1,168 @@
+#include "runtime/core/state/steer.hpp"
+
+#include <fmt/core.h>
+
+#include "runtime/base/text/ascii.hpp"
+#include "runtime/core/graph/reach.hpp"
+#include "runtime/core/state/caller_input.hpp"
+#include "runtime/core/state/dependants.hpp"
+#include "runtime/core/state/plan_edit.hpp"
+#include "runtime/core/state/standing.hpp"
+
+namespace tgrun {
+namespace {
+
+using enum Steering::Verb;
+using Tasks = std::vector<TaskIndex>;
+
+Result<> check_addition(const RunState& state, const Plan& addition) {
+  Plan whole = *state.plan;
+  whole.extend(addition);
+  TGRUN_TRY(PlanEdit::between(state, whole));
+  return {};
+}
+
+Result<> check_for_run(const RunState& state, const Steering& steering) {
+  if (!steering.task.empty())
+    return bad_input(fmt::format("that is for the whole run, and cannot name task \"{}\"", steering.task));
+  if (steering.verb == add) return check_addition(state, *steering.addition);
+  if (steering.verb == summarize) return check_summary(state, steering.text);
+  if (state.status != RunStatus::running)
+    return bad_input(fmt::format("run {} is not running; it is {}", state.id, name_of(state.status)));
+  if (steering.verb == resume && !state.is_paused) {
+    return cannot_go_on(fmt::format(
+        "run {0} is already running, and is not paused. Watch it with `tgrun wait --run {0}`.", state.id));
+  }
+  return {};
+}
+
+Result<> check_retry(const RunState& state, TaskIndex task, const Steering& retry) {
+  const std::string& culprit = state.tasks[task].cause;
+  const TaskStatus status = state.graph.status(task);
+  if (status == TaskStatus::blocked || (state.is_set_aside(task) && culprit != retry.task)) {
+    return bad_input(fmt::format(R"(task "{}" is {} "{}"; retry that one)", retry.task,
+                                 status == TaskStatus::blocked ? "blocked by" : "skipped with", culprit));
+  }
+  if (!retry.commit.empty() && !state.spec(task).options->artifacts.empty()) {
+    return bad_input(fmt::format(
+        "--from: task \"{}\" has artifacts, which a commit cannot bring. Use --note.", retry.task));
+  }
+  if (state.status != RunStatus::running) return {};
+  if (state.tasks[task].is_left_out)
+    return bad_input(
+        fmt::format("--only has left task \"{}\" out; retry it when the run has ended", retry.task));
+  if (status >= TaskStatus::done || state.waits_for_answer(task)) return {};
+  return bad_input(fmt::format("task \"{}\" is still {}; cancel it first", retry.task, name_of(status)));
+}
+
+Result<> check_decision(const RunState& state, TaskIndex task, const Steering& decision) {
+  if (decision.verb == reject && trim(decision.text).empty())
+    return bad_input("a rejection needs a reason, which the next attempt is told");
+  if (needs_approval(state, task) || state.tasks[task].open_call() != nullptr) return {};
+  if (state.waits_for_answer(task))
+    return bad_input(
+        fmt::format("task \"{}\" has asked a question, and waits for `tgrun answer`", decision.task));
+  if (!state.spec(task).approve && state.spec(task).options->tools.empty())
+    return bad_input(fmt::format("task \"{}\" does not have `approve: true`", decision.task));
+  return bad_input(fmt::format("task \"{}\" does not wait for approval; it is {}", decision.task,
+                               name_of(state.graph.status(task))));
+}
+
+EventBody decision_on(const RunState& state, TaskIndex task, const Steering& steering) {
+  if (const CallHeld* call = state.tasks[task].open_call()) {
+    using enum CallDecided::Decision;
+    return CallDecided{call->dispatch, call->call, steering.verb == approve ? approved : rejected,
+                       steering.text};
+  }
+  if (steering.verb == reject) return AttemptRejected{steering.text};
+  return AttemptApproved{state.tasks[task].contract.text(), state.tasks[task].attempts.back().work()};
+}
+
+}  // namespace
+
+Result<Tasks> check_steering(const RunState& state, const Steering& steering) {
+  const Steering::Verb verb = steering.verb;
+  if (verb == pause || verb == resume || verb == add || verb == summarize ||
+      (verb == cancel && steering.task.empty())) {
+    TGRUN_TRY(check_for_run(state, steering));
+    return {};
+  }
+  const TaskIndex task = TGRUN_TRY(state.find_task(steering.task));
+  const TaskStatus status = state.graph.status(task);
+  if (verb == retry) {
+    TGRUN_TRY(check_retry(state, task, steering));
+    return descendants(state.graph, {task}, [](TaskIndex /*any*/) { return true; });
+  }
+  if (verb == approve || verb == reject) {
+    TGRUN_TRY(check_decision(state, task, steering));
+    if (state.tasks[task].open_call() != nullptr) return {};  // Its step goes on.
+  } else if (verb == answer) {
+    TGRUN_TRY(check_answer(state, task, steering.text));
+  } else if (verb == submit) {
+    TGRUN_TRY(check_submission(state, task, steering.text));
+  } else if (verb == edit) {
+    TGRUN_TRY(check_edit(state, task, steering.edit));
+  } else if (verb == cancel ? status >= TaskStatus::done : status == TaskStatus::done) {
+    return bad_input(fmt::format("task \"{}\" is {} already", steering.task, name_of(status)));
+  }
+  return Tasks{task};
+}
+
+Result<> record_steering(Recorder& recorder, const Steering& steering, bool has_sandbox) {
+  const RunState& state = recorder.state();
+  switch (steering.verb) {
+    case pause: return state.is_paused ? Result<>() : recorder.record(Event{RunPaused{}});
+    case resume: return recorder.record(Event{PauseLifted{}});
+    case approve:
+    case reject: {
+      const TaskIndex task = TGRUN_TRY(state.find_task(steering.task));
+      return recorder.record(
+          Event{decision_on(state, task, steering), steering.task, state.tasks[task].attempts.back().number});
+    }
+    case answer:
+      TGRUN_TRY(record_answer(recorder, {steering.task, steering.text}, steering.is_from_model));
+      break;
+    case summarize: return recorder.record(Event{RunSummarized{steering.text}});
+    case edit: TGRUN_TRY(recorder.record(Event{TaskEdited{steering.edit}, steering.task})); break;
+    case submit:
+      TGRUN_TRY(record_submission(recorder, steering.task, steering.text));
+      TGRUN_TRY(record_releases(recorder, false));
+      break;
+    case add: TGRUN_TRY(recorder.record(Event{TasksAdded{steering.addition, has_sandbox}})); break;
+    case cancel: TGRUN_TRY(recorder.record(Event{TaskCancelled{}, steering.task})); break;
+    case skip: TGRUN_TRY(recorder.record(Event{TaskSkipped{}, steering.task})); break;
+    case retry:
+      TGRUN_TRY(record_retry(recorder, steering));
+      TGRUN_TRY(record_releases(recorder, false));
+      break;
+  }
+  return record_holds(recorder);
+}
+
+Result<> record_retry(Recorder& recorder, const Steering& retry) {
+  const RunState& state = recorder.state();
+  const std::string& id = retry.task;
+  const TaskIndex task = TGRUN_TRY(state.find_task(id));
+  TGRUN_TRY(check_retry(state, task, retry));
+  if (state.graph.status(task) == TaskStatus::done) {
+    TGRUN_TRY(recorder.record(discard_with_dependants(state, {task}, id + " is retried")));
+  } else if (state.graph.status(task) == TaskStatus::failed || state.is_set_aside(task) ||
+             !state.tasks[task].open_question().empty()) {
+    TGRUN_TRY(recorder.record(Event{TaskReopened{}, id}));
+  }
+  // An attempt that went on behind its executor would hear of neither a note nor a commit.
+  const Attempt* open = state.tasks[task].open_attempt();
+  if (open != nullptr &&
+      (!retry.commit.empty() || (!retry.text.empty() && open->last(Role::executor) != nullptr)))
+    TGRUN_TRY(recorder.record(discard_with_dependants(state, {task}, id + " is retried")));
+  if (!retry.text.empty()) TGRUN_TRY(recorder.record(Event{NoteAdded{retry.text, retry.is_from_model}, id}));
+  return retry.commit.empty() ? Result<>() : recorder.record(Event{WorkSupplied{retry.commit}, id});
+}
+
+bool is_past_recall(const RunState& state, TaskIndex task) {
+  const Attempt* attempt = state.tasks[task].open_attempt();
+  return attempt != nullptr && attempt->steps.size() > attempt->landing_from &&
+         attempt->steps.back().role == Role::land;
+}
+
+}  // namespace tgrun

@@ -1,0 +1,71 @@
+#include "runtime/core/state/task_reset.hpp"
+
+#include "runtime/core/state/standing.hpp"
+
+namespace tgrun {
+
+void reset_counts(TaskState& task) {
+  task.charged_attempts = 0;
+  task.setbacks_in_a_row = 0;
+  task.unclear_reviews = 0;
+  task.failed_landings_in_a_row = 0;
+  task.has_vacuous_check = false;
+}
+
+void forget_unfinished_checks(RunState& state, TaskIndex task) {
+  if (!state.plan->uses_worktrees() || state.tasks[task].open_attempt() == nullptr) return;
+  Attempt& attempt = state.tasks[task].attempts.back();
+  const auto needs = standing_of(state, task).needs;
+  if (needs == Role::base_check) state.branch.base_checks_passed = 0;
+  if (needs == Role::gate) attempt.proof_from = attempt.steps.size();
+  if (needs && is_landing(*needs)) attempt.landing_from = attempt.steps.size();
+  state.branch.drop_from_line(state.graph.id(task));
+}
+
+void discard_work(RunState& state, TaskIndex task) {
+  Attempt& attempt = state.tasks[task].attempts.back();
+  attempt.status = Attempt::Status::discarded;
+  state.branch.drop_from_line(state.graph.id(task));
+  attempt.ended_seq = state.seq + 1;
+  state.tasks[task].answers_from.reset();
+  state.tasks[task].wait = {};
+  reset_counts(state.tasks[task]);
+  if (state.graph.status(task) <= TaskStatus::done) state.graph.set_status(task, TaskStatus::pending);
+  // One that waits for a provider before its first step has no work to discard, but is no longer ready.
+  for (const TaskIndex dependant : state.graph.dependants(task)) {
+    if (state.waiting<ForProvider>(dependant) != nullptr || state.waits_for_approval(dependant))
+      state.graph.set_status(dependant, TaskStatus::pending);
+  }
+}
+
+void discard_proof(RunState& state, TaskIndex task) {
+  Attempt& attempt = state.tasks[task].attempts.back();
+  attempt.status = Attempt::Status::open;
+  attempt.failure.clear();
+  attempt.ended_seq = 0;
+  attempt.is_approved = false;
+  attempt.proof_from = attempt.landing_from = attempt.steps.size();
+  state.branch.drop_from_line(state.graph.id(task));
+  reset_counts(state.tasks[task]);
+  if (state.graph.status(task) == TaskStatus::done) state.graph.set_status(task, TaskStatus::pending);
+}
+
+void drop_question(RunState& state, TaskIndex task) {
+  if (state.waits_for_answer(task)) state.graph.set_status(task, TaskStatus::pending);
+  if (!state.tasks[task].open_question().empty()) state.tasks[task].wait = {};
+}
+
+void interrupt(RunState& state, TaskIndex task, Timestamp when) {
+  if (!is_active(state.graph.status(task)) || state.waits_for_answer(task)) return;
+  state.tasks[task].call.reset();
+  forget_unfinished_checks(state, task);
+  state.graph.set_status(task, TaskStatus::pending);
+  // Whoever resumes the run asks for another go, as for a failed task.
+  state.tasks[task].setbacks_in_a_row = 0;
+  if (state.tasks[task].running_step() == nullptr) return;
+  StepRecord& step = state.tasks[task].attempts.back().steps.back();
+  step.end(when, state.seq + 1, {.failure = "the run was stopped"});
+  step.lost = true;
+}
+
+}  // namespace tgrun

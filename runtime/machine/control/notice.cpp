@@ -1,0 +1,85 @@
+#include "runtime/machine/control/notice.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "runtime/base/io/temporary_file.hpp"
+#include "runtime/base/text/excerpt.hpp"
+#include "runtime/core/state/failure_text.hpp"
+#include "runtime/machine/process/environment.hpp"
+#include "runtime/machine/store/event_encoder.hpp"
+
+namespace tgrun {
+namespace {
+
+constexpr const char* lock_name = "notices.lock";
+
+std::string describe(const Event& event) {
+  if (const auto* end = event.as<RunEnded>())
+    return fmt::format("the run ended as {}{}{}", name_of(end->status), end->cause.empty() ? "" : ": ",
+                       end->cause);
+  if (const auto* failure = event.as<TaskFailed>())
+    return fmt::format("task {} failed: {}", event.task, failure->cause);
+  if (const auto* asked = event.as<QuestionAsked>())
+    return fmt::format("task {} asks: {}", event.task, asked->question);
+  if (const auto* call = event.as<CallHeld>())
+    return fmt::format("task {} waits for approval to call {} of {}", event.task, call->tool, call->server);
+  return fmt::format("task {} waits for approval", event.task);
+}
+
+}  // namespace
+
+bool is_notable(const Event& event) {
+  const auto* end = event.as<RunEnded>();
+  return (end != nullptr && !end->is_late) || event.as<TaskFailed>() != nullptr ||
+         event.as<ApprovalAsked>() != nullptr || event.as<QuestionAsked>() != nullptr ||
+         event.as<CallHeld>() != nullptr;
+}
+
+Result<> give_notice(const Event& event, const Plan& plan, const RunFolder& folder, Launcher& launcher,
+                     const StopTokens& stop) {
+  constexpr std::size_t max_quote_bytes = 2000;
+  const TemporaryFile input(folder.root() / fmt::format("notice-{}.json", event.seq));
+  const TemporaryFile output(folder.root() / fmt::format("notice-{}.out", event.seq));
+  TGRUN_TRY(write_file(input.path(), json_object([&](JsonWriter& json) {
+                                       write_event_fields(json, event);
+                                       json.field("run", folder.id());
+                                       json.field("name", plan.name);
+                                       json.field("text", fmt::format("{} ({}): {}", plan.name, folder.id(),
+                                                                      describe(event)));
+                                     }) + '\n'));
+  Environment environment;
+  environment.set("PWD", plan.workdir);
+  environment.set("TGRUN_RUN", folder.id());
+  environment.set("TGRUN_TASK", event.task);
+  environment.set("TGRUN_ROLE", "notify");
+  const ProcessResult process = launcher.run({.argv = shell_command(plan.notify),
+                                              .environment = environment.entries(),
+                                              .directory = plan.workdir,
+                                              .input_file = input.path(),
+                                              .output_file = output.path(),
+                                              .timeout = std::chrono::minutes(1)},
+                                             stop);
+  if (process.end != ProcessResult::End::ran)
+    return cannot_go_on("the notify command came to no end: " +
+                        (process.cause.empty() ? "it was stopped" : process.cause));
+  if (process.exit.clean()) return {};
+  const std::string printed = read_excerpt(output.path(), max_quote_bytes).value_or("");
+  return cannot_go_on(fmt::format("the notify command {}{}{}", describe_end({.exit = process.exit}),
+                                  printed.empty() ? "" : ": ", last_lines(printed, 1)));
+}
+
+Descriptor lock_notices(const RunFolder& folder) {
+  auto file = Descriptor::open(folder.root() / lock_name, O_RDONLY | O_CREAT);
+  TEMP_FAILURE_RETRY(::flock(file.get(), LOCK_SH));
+  return file;
+}
+
+void await_notices(const RunFolder& folder) {
+  const auto file = Descriptor::open(folder.root() / lock_name, O_RDONLY);
+  TEMP_FAILURE_RETRY(::flock(file.get(), LOCK_EX));
+}
+
+}  // namespace tgrun

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+
+#include "messages/events.hpp"
+#include "runtime/base/io/descriptor.hpp"
+#include "runtime/machine/process/launcher.hpp"
+#include "runtime/machine/store/run_folder.hpp"
+
+namespace tgrun {
+
+/// Whether the plan's `notify` command hears of it: the run has ended, a task has failed, or a person is
+/// needed.
+[[nodiscard]] bool is_notable(const Event& event);
+
+/// Runs that command with the event on its standard input, and waits for it. The error says how it failed.
+[[nodiscard]] Result<> give_notice(const Event& event, const Plan& plan, const RunFolder& folder,
+                                   Launcher& launcher, const StopTokens& stop);
+
+/// An engine holds this until its last notice is given, so that `await_notices` can wait for that.
+[[nodiscard]] Descriptor lock_notices(const RunFolder& folder);
+void await_notices(const RunFolder& folder);
+
+}  // namespace tgrun

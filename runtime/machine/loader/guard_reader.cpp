@@ -1,0 +1,148 @@
+#include "runtime/machine/loader/guard_reader.hpp"
+
+#include <fmt/core.h>
+
+#include "runtime/base/text/ascii.hpp"
+#include "runtime/machine/loader/keys.hpp"
+#include "runtime/machine/process/environment.hpp"
+
+namespace tgrun {
+namespace {
+
+/// An existing path outside the plan, which may start with `~/`. Empty if there is none.
+Path locate(const Field& field, const Path& relative_to) {
+  std::string name = field.command();
+  if (name == "~" || name.starts_with("~/")) name.replace(0, 1, own_variable("HOME").value_or("~"));
+  std::error_code error;
+  Path found = std::filesystem::canonical(relative_to / name, error);
+  if (error)
+    field.reject(
+        fmt::format("names {}, which does not exist", (relative_to / name).lexically_normal().native()));
+  return found;
+}
+
+SandboxSpec::Mode read_mode(const Field& field, SandboxSpec::Mode otherwise) {
+  if (!field) return otherwise;
+  const std::string word = normalized(field.node().text());
+  const auto mode = from_name<SandboxSpec::Mode>(word == "false" || word == "no" ? "off" : word);
+  if (!mode) field.reject("must be auto, required or off");
+  return mode.value_or(otherwise);
+}
+
+}  // namespace
+
+std::optional<Path> repository_around(Path folder) {
+  for (; folder.has_relative_path(); folder = folder.parent_path()) {
+    if (path_exists(folder / ".git")) return folder;
+  }
+  return std::nullopt;
+}
+
+GuardReader::GuardReader(const Path& plan_file, Path workdir)
+    : plan_folder_(absolute(plan_file).parent_path()),
+      workdir_(std::move(workdir)),
+      repository_(repository_around(workdir_)) {}
+
+std::vector<std::string> GuardReader::paths(const Field& field) {
+  std::vector<std::string> all;
+  for (const Field& item : field.items()) {
+    const std::string typed = item.command();
+    if (typed.empty()) continue;
+    const std::string path = Path(typed).lexically_normal();
+    const std::string_view inner = trim(path, "/");
+    if (path.starts_with('/') || inner == "." || inner == ".." || path.starts_with("../") ||
+        inner == ".git" || path.starts_with(".git/")) {
+      item.reject(fmt::format("names {}, which is not a path below the working directory", in_quotes(typed)));
+    } else if (path.starts_with('!')) {
+      item.reject("takes no negated pattern");
+    } else if (path.find('{') < path.rfind(',') && path.contains(',') && path.contains('}')) {
+      item.reject("takes no braces; list the patterns one by one");
+    }
+    all.emplace_back(inner);
+  }
+  if (!all.empty()) need_worktrees_.push_back(field);
+  return all;
+}
+
+std::optional<SandboxSpec> GuardReader::sandbox(const Field& field, const SandboxSpec& wider) {
+  if (!field) return std::nullopt;
+  SandboxSpec spec = wider;
+  if (field.node().is(Node::Kind::map)) {
+    const Fields fields(field.node(), keys::sandbox, "the sandbox", field.diagnostics());
+    spec.mode = read_mode(fields["mode"], wider.mode);
+    spec.offline = !fields["network"].flag().value_or(!wider.offline);
+    for (const Field& item : fields["writable"].items()) spec.writable.push_back(locate(item, workdir_));
+  } else {
+    spec.mode = read_mode(field, wider.mode);
+  }
+  if (spec.mode == SandboxSpec::Mode::off) sandbox_turned_off_.push_back(field);
+  return spec;
+}
+
+Setup GuardReader::setup(const Field& field) {
+  if (!field) return {};
+  need_worktrees_.push_back(field);
+  if (!field.node().is(Node::Kind::map)) return {.run = field.command()};
+  const Fields fields(field.node(), keys::setup, "the setup", field.diagnostics());
+  if (!fields["run"].mentioned()) field.reject("needs a \"run\"");
+  const auto known = need_worktrees_.size();
+  Setup setup{fields["run"].command(), paths(fields["inputs"]), paths(fields["keep"])};
+  need_worktrees_.resize(known);
+  return setup;
+}
+
+std::string GuardReader::holdout(const Field& field) {
+  if (!field.mentioned()) return {};
+  need_worktrees_.push_back(field);
+  const Path folder = locate(field, plan_folder_);
+  if (folder.empty()) return {};
+  if (std::error_code error; !is_directory(folder, error)) field.reject("must name a folder");
+  if (repository_ && (is_within(folder, *repository_) || is_within(*repository_, folder))) {
+    field.reject("must name a folder outside the repository, or workers could read it");
+  }
+  return *holdouts_.insert(folder).first;
+}
+
+Isolation GuardReader::choose_isolation(const Field& field, const Plan& plan) const {
+  if (!field) {
+    const bool has_prompt =
+        std::ranges::any_of(plan.tasks, [](const TaskSpec& task) { return !task.prompt.empty(); });
+    return has_prompt && repository_ ? Isolation::worktree : Isolation::shared;
+  }
+  const auto named = from_name<Isolation>(normalized(field.node().text()));
+  if (!named) field.reject("must be shared or worktree");
+  if (named == Isolation::worktree && !repository_) {
+    field.reject(fmt::format("is worktree, but {} is in no git repository", workdir_.native()));
+  }
+  return named.value_or(Isolation::worktree);
+}
+
+void GuardReader::settle(const Field& isolation, Plan& plan) const {
+  plan.isolation = choose_isolation(isolation, plan);
+  plan.holdouts.assign(holdouts_.begin(), holdouts_.end());
+  refuse_what_is_not_given(plan);
+}
+
+void GuardReader::fit_into(const Plan& plan, Diagnostics& diagnostics) const {
+  for (const std::string& folder : holdouts_) {
+    if (std::ranges::count(plan.holdouts, folder) > 0) continue;
+    diagnostics.error({}, fmt::format("the hold-out {} is new to the run, so its steps could read it. Stop "
+                                      "the run, put the task into its plan, and resume.",
+                                      folder));
+  }
+  refuse_what_is_not_given(plan);
+}
+
+void GuardReader::refuse_what_is_not_given(const Plan& plan) const {
+  if (!plan.uses_worktrees()) {
+    for (const Field& field : need_worktrees_) {
+      field.reject(repository_ ? "needs `isolation: worktree`"
+                               : "needs worktree isolation, and so a git repository");
+    }
+  }
+  if (plan.holdouts.empty()) return;
+  for (const Field& field : sandbox_turned_off_)
+    field.reject("cannot be off: the sandbox is what hides the plan's holdout");
+}
+
+}  // namespace tgrun

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+#include <set>
+
+#include "runtime/base/io/file.hpp"
+#include "runtime/machine/loader/fields.hpp"
+
+namespace tgrun {
+
+/// The root of the git checkout that `folder` lies in.
+[[nodiscard]] std::optional<Path> repository_around(Path folder);
+
+/// Reads the keys that fence a task in: isolation, sandbox, setup, protect, artifacts and holdout.
+class GuardReader {
+ public:
+  GuardReader(const Path& plan_file, Path workdir);
+
+  /// Paths or patterns below the working directory, without a leading `./` or a trailing `/`.
+  [[nodiscard]] std::vector<std::string> paths(const Field& field);
+
+  [[nodiscard]] std::optional<SandboxSpec> sandbox(const Field& field, const SandboxSpec& wider);
+  [[nodiscard]] Setup setup(const Field& field);
+  [[nodiscard]] std::string holdout(const Field& field);
+
+  /// Once all tasks are read: decides the isolation, and refuses the guards that it cannot give.
+  void settle(const Field& isolation, Plan& plan) const;
+
+  /// The same for tasks that are added to a run, whose isolation and hold-outs stay as they are.
+  void fit_into(const Plan& plan, Diagnostics& diagnostics) const;
+
+ private:
+  [[nodiscard]] Isolation choose_isolation(const Field& field, const Plan& plan) const;
+  void refuse_what_is_not_given(const Plan& plan) const;
+
+  Path plan_folder_;
+  Path workdir_;
+  std::optional<Path> repository_;
+  std::vector<Field> need_worktrees_;
+  std::vector<Field> sandbox_turned_off_;
+  std::set<std::string> holdouts_;
+};
+
+}  // namespace tgrun

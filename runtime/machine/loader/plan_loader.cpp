@@ -1,0 +1,98 @@
+#include "runtime/machine/loader/plan_loader.hpp"
+
+#include <fmt/core.h>
+
+#include "runtime/base/text/excerpt.hpp"
+#include "runtime/core/plan/limits.hpp"
+#include "runtime/core/plan/secrets.hpp"
+#include "runtime/machine/loader/dependency_check.hpp"
+#include "runtime/machine/loader/grants.hpp"
+#include "runtime/machine/loader/keys.hpp"
+#include "runtime/machine/loader/plan_parts.hpp"
+#include "runtime/machine/loader/source.hpp"
+
+namespace tgrun {
+namespace {
+
+Path read_workdir(const Field& field, const Path& file, const Path& directory) {
+  if (!field) return directory;
+  std::error_code error;
+  const Path named = std::filesystem::absolute(file, error).parent_path() / field.command();
+  const Path found = std::filesystem::canonical(named, error);
+  if (!std::filesystem::is_directory(found, error)) {
+    field.reject(fmt::format("names {}, which is not a folder", named.lexically_normal().native()));
+  }
+  return found;
+}
+
+Plan read_plan(const Node& root, std::string_view text, const Path& file, const LoadOptions& options,
+               LoadedPlan& loaded) {
+  Diagnostics& diagnostics = loaded.diagnostics;
+  const Fields fields(root, keys::plan, "the plan", diagnostics);
+  const Roster& roster = loaded.roster = read_roster(fields, options.config);
+  check_picks(options.picked, roster, diagnostics);
+  if (options.bounds) options.bounds->check(root, roster, diagnostics);
+
+  const Path workdir = read_workdir(fields["workdir"], file, options.directory);
+  GuardReader guards(file, workdir);
+  Plan plan{.name = fields["name"] ? fields["name"].text() : repair_utf8(file.stem().native()),
+            .goal = fields["goal"].text(),
+            .workdir = workdir,
+            .max_parallel = fields["max_parallel"].number(1, limits::tasks),
+            .validation = read_validation(fields["validation"], roster.policy, guards),
+            .env = fields["env"].variables(),
+            .context = fields["context"].names(),
+            .staffing = roster.staffing,
+            .picked = options.picked,
+            .phases = read_phases(fields["phases"]),
+            .sandbox = guards.sandbox(fields["sandbox"], {}).value_or(SandboxSpec()),
+            .setup = guards.setup(fields["setup"]),
+            .protect = guards.paths(fields["protect"]),
+            .budget_usd = fields["budget_usd"].dollars(),
+            .max_wait = fields["max_wait"].duration(),
+            .prices = roster.prices,
+            .denied_commands = roster.policy.deny,
+            .allowed_commands = roster.policy.allow,
+            .notify = fields["notify"].command(),
+            .is_memory_off = roster.is_memory_off,
+            .defaults = read_settings(fields, {})};
+  if (options.bounds) plan.sandbox.mode = SandboxSpec::Mode::required;
+  const TaskReader reader(plan, roster, guards, plan.defaults, diagnostics, options.bounds);
+  if (!fields["tasks"].mentioned()) {
+    diagnostics.error(root.place(), "the plan has no \"tasks\"");
+    return plan;
+  }
+  const auto places = read_tasks(fields["tasks"], reader, plan);
+  guards.settle(fields["isolation"], plan);
+  check_dependencies(plan, places, diagnostics);
+  check_swallowed_references(plan, places, text, diagnostics);
+  keep_what_is_used(plan, roster);
+  if (!plan.mcp_servers.empty()) check_ask(roster.ask, roster.servers, diagnostics);
+  lift_secrets(plan);
+  return plan;
+}
+
+}  // namespace
+
+LoadedPlan parse_plan(std::string_view text, const Path& file, const LoadOptions& options) {
+  LoadedPlan loaded{.diagnostics = Diagnostics(file == "-" ? "<stdin>" : file)};
+  Diagnostics& diagnostics = loaded.diagnostics;
+  Document document(diagnostics);
+  if (!parse_source(text, document, diagnostics)) return loaded;
+  const Node root = unwrap(document.last(), diagnostics);
+  if (!root.is(Node::Kind::map)) {
+    diagnostics.error(std::max(root.place(), SourceLocation{1, 1}),
+                      fmt::format("the plan is {}; it must be a map that holds \"tasks\"",
+                                  root.is(Node::Kind::null) ? "empty" : "not a map"));
+    return loaded;
+  }
+  Plan plan = read_plan(root, text, file, options, loaded);
+  if (!diagnostics.has_errors()) loaded.plan = std::move(plan);
+  return loaded;
+}
+
+Result<LoadedPlan> load_plan(const Path& file, const LoadOptions& options) {
+  return parse_plan(TGRUN_TRY(read_source(file)), file, options);
+}
+
+}  // namespace tgrun

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <vector>
+
+#include "runtime/base/io/file.hpp"
+#include "runtime/machine/loader/fields.hpp"
+#include "runtime/machine/process/command_policy.hpp"
+
+namespace tgrun {
+
+/// The workers that a file defines with their roles, tools and prices, and those that it puts to work by
+/// default.
+struct Roster {
+  std::vector<WorkerSpec> workers;
+  Staffing staffing;
+  std::vector<AgentRole> roles;
+  std::vector<McpServer> servers;
+  std::vector<ModelPrice> prices;  ///< The first for a model counts.
+  CommandPolicy policy;            ///< Only the config file changes it; a plan cannot.
+  std::vector<std::string> ask;    ///< Likewise. Patterns as a server has them.
+  bool is_memory_off = false;
+
+  /// The agent CLIs, the roles and the browser, which need no entry.
+  [[nodiscard]] static Roster built_in();
+
+  /// Why this name is no worker; empty if it is one.
+  [[nodiscard]] std::string objection_to(std::string_view name) const;
+};
+
+/// Reads those keys of a plan or config file, on top of `wider`.
+[[nodiscard]] Roster read_roster(const Fields& fields, Roster wider);
+
+/// Reads `worker` and `reviewer`, which must be in the roster.
+[[nodiscard]] Staffing read_staffing(const Fields& fields, const Roster& roster);
+
+[[nodiscard]] Path config_file();
+
+/// The built-in workers and those of the user's config file, which need not exist.
+[[nodiscard]] Result<Roster> load_config(const Path& file);
+
+}  // namespace tgrun

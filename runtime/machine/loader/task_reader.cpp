@@ -1,0 +1,213 @@
+#include "runtime/machine/loader/task_reader.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+#include <utf8.h>
+
+#include "runtime/base/text/ascii.hpp"
+#include "runtime/base/text/excerpt.hpp"
+#include "runtime/base/text/suggestion.hpp"
+#include "runtime/core/plan/limits.hpp"
+#include "runtime/machine/loader/grants.hpp"
+#include "runtime/machine/loader/keys.hpp"
+#include "runtime/machine/loader/resource_reader.hpp"
+#include "runtime/machine/loader/roles.hpp"
+
+namespace tgrun {
+namespace {
+
+bool is_prose(const Check& check) {
+  return check.run.empty();
+}
+
+bool is_space_or_control(char32_t c) {
+  return c <= U' ' || (c >= 0x7F && c <= 0xA0) || c == 0x1680 || (c >= 0x2000 && c <= 0x200B) ||
+         (c >= 0x2028 && c <= 0x202F) || c == 0x205F || c == 0x3000 || c == 0xFEFF;
+}
+
+std::string read_id(const Field& field) {
+  std::string id = field.filled_text();
+  if (const std::string_view rule = rule_broken_by_id(id); !rule.empty())
+    field.diagnostics().error(field.place(), fmt::format("the task id {} {}", in_quotes(id), rule));
+  return id;
+}
+
+Check read_check(const Field& step, const CommandPolicy& policy, GuardReader& guards) {
+  if (to_lower(step.node().text()).starts_with("run:")) {
+    step.reject(
+        "has text that looks like a check, and text is never run. Write `run: COMMAND`, with a space and no "
+        "quotes around it all.");
+  }
+  if (!step.node().is(Node::Kind::map)) return {.expect = step.filled_text()};
+  const Fields fields(step.node(), keys::check, "a validation step", step.diagnostics());
+  const Field work = fields["call"].mentioned() ? fields["call"] : fields["run"];
+  if (fields["call"].mentioned() && fields["run"].mentioned())
+    step.reject(R"(has a step with both "run" and "call")");
+  if (!work.mentioned() && !fields["expect"].mentioned()) {
+    step.reject("has a step with neither \"run\" nor \"expect\"");
+  }
+  // A command that is over its limit is refused for that, and not read first.
+  const std::string script = fields["run"].text();
+  if (const std::string objection = script.size() > limits::argument_bytes ? "" : policy.objection_to(script);
+      !objection.empty()) {
+    fields["run"].reject(fmt::format(
+        "is refused by the command policy: {}. The `policy` of your tgrun config can allow it.", objection));
+  }
+  for (const Field& field : {fields["must_fail_first"], fields["holdout"]}) {
+    if (field && !work) field.reject("needs a \"run\" beside it");
+  }
+  const Field expect = fields["expect"];
+  return {.run = work.command(),
+          .expect = work ? expect.text() : expect.filled_text(),
+          .timeout = fields["timeout"].duration(),
+          .must_fail_first = fields["must_fail_first"].flag().value_or(false),
+          .holdout = guards.holdout(fields["holdout"]),
+          .is_callback = fields["call"].mentioned()};
+}
+
+template <class T>
+std::optional<T> first_of(std::optional<T> narrow, std::optional<T> wide) {
+  return narrow ? narrow : wide;
+}
+
+}  // namespace
+
+std::string_view rule_broken_by_id(std::string_view id) {
+  if (id.size() > limits::id_bytes) return "is over the limit of 200 bytes";
+  if (id.starts_with('.')) return "may not start with a dot";
+  const bool is_plain =
+      !id.contains('/') && std::ranges::none_of(utf8::utf8to32(repair_utf8(id)), is_space_or_control);
+  return is_plain ? "" : "may not hold whitespace, / or control characters";
+}
+
+TaskSettings read_settings(const Fields& fields, const TaskSettings& wider) {
+  constexpr std::uint32_t most_attempts = 1000;
+
+  return {.require_review = first_of(fields["require_review"].flag(), wider.require_review),
+          .max_attempts = first_of(fields["max_attempts"].number(1, most_attempts), wider.max_attempts),
+          .timeout = first_of(fields["timeout"].duration(), wider.timeout)};
+}
+
+std::vector<Check> read_validation(const Field& validation, const CommandPolicy& policy,
+                                   GuardReader& guards) {
+  std::vector<Check> checks;
+  for (const Field& step : validation.items()) checks.push_back(read_check(step, policy, guards));
+  return checks;
+}
+
+TaskReader::TaskReader(const Plan& plan, const Roster& roster, GuardReader& guards, TaskSettings settings,
+                       Diagnostics& diagnostics, std::optional<ModelBounds> bounds)
+    : plan_(&plan),
+      roster_(&roster),
+      guards_(&guards),
+      settings_(settings),
+      diagnostics_(&diagnostics),
+      bounds_(std::move(bounds)),
+      plan_has_gate_(!std::ranges::all_of(plan.validation, is_prose)),
+      plan_has_prose_(std::ranges::any_of(plan.validation, is_prose)) {
+  for (const Phase& phase : plan.phases) phases_.insert(phase.id);
+}
+
+std::pair<TaskSpec, TaskLocations> TaskReader::read(const Node& node, const Field& name) const {
+  constexpr std::uint32_t top_priority = 10;
+  const Fields fields(node, keys::task, "a task", *diagnostics_);
+  const Field id = name ? name : fields["id"];
+  if (!node.is(Node::Kind::map)) return {{.id = read_id(id)}, {.id = id.place()}};
+  if (!id.mentioned()) diagnostics_->error(node.place(), "this task has no \"id\"");
+  if (name && fields["id"] && fields["id"].text() != name.text()) {
+    fields["id"].reject("differs from the task's key, " + in_quotes(name.text()));
+  }
+
+  const TaskSettings settings = read_settings(fields, settings_);
+  TaskSpec task{
+      .id = read_id(id),
+      .deps = fields["deps"].names(),
+      .options = read_options(fields),
+      .timeout = settings.timeout,
+      .priority = static_cast<int>(fields["priority"].number(1, top_priority).value_or(default_priority)),
+      .approve = fields["approve"].flag().value_or(false)};
+  const SourceLocation place = id.mentioned() ? id.place() : node.place();
+  const Field prompt = read_work(fields, place, task);
+  read_equipment(fields, task);
+  settle_review(settings, place, task);
+  if (bounds_) {
+    bounds_->check(node, *roster_, *diagnostics_);
+    ModelBounds::confine(task, *plan_, place, *diagnostics_);
+  }
+  const bool is_bare_command =
+      !task.run.empty() && task.options->validation.empty() && plan_->validation.empty() && !task.approve;
+  task.max_attempts = settings.max_attempts.value_or(is_bare_command ? 1 : 3);
+  if (const std::string& phase = task.options->phase;
+      !phase.empty() && !phases_.empty() && !phases_.contains(phase)) {
+    fields["phase"].reject(fmt::format("names {}, which is not under \"phases\".{}", in_quotes(phase),
+                                       did_you_mean(phase, phases_ | std::views::take(100))));
+  }
+  return {std::move(task), TaskLocations{place, fields["deps"], prompt}};
+}
+
+TaskOptions TaskReader::read_options(const Fields& fields) const {
+  return {.title = fields["title"].text(),
+          .phase = fields["phase"].text(),
+          .validation = read_validation(fields["validation"], roster_->policy, *guards_),
+          .env = fields["env"].variables(),
+          .context = fields["context"].names(),
+          .locks = fields["locks"].names(),
+          .staffing = read_staffing(fields, *roster_),
+          .protect = guards_->paths(fields["protect"]),
+          .artifacts = guards_->paths(fields["artifacts"]),
+          .sandbox = guards_->sandbox(fields["sandbox"], plan_->sandbox),
+          .budget_usd = fields["budget_usd"].dollars(),
+          .resources = read_resources(fields["resources"])};
+}
+
+Field TaskReader::read_work(const Fields& fields, SourceLocation place, TaskSpec& task) const {
+  const Field run = fields["run"];
+  const Field prompt =
+      fields["prompt"].mentioned() || run.mentioned() ? fields["prompt"] : fields["description"];
+  task.run = run.command();
+  task.prompt = prompt.filled_text();
+  if (run.mentioned() == prompt.mentioned()) {
+    diagnostics_->error(
+        place, fmt::format(fmt::runtime(run.mentioned() ? R"(task {} has both "prompt" and "run"; keep one)"
+                                                        : R"(task {} needs a "prompt" or a "run")"),
+                           in_quotes(task.id)));
+  }
+  return prompt;
+}
+
+void TaskReader::read_equipment(const Fields& fields, TaskSpec& task) const {
+  const Field agent = fields["agent"];
+  for (const Field& field : {agent, fields["tools"]}) {
+    if (!field.items().empty() && !task.run.empty())
+      field.reject(R"(is for a worker, and a task with "run" has none)");
+  }
+  read_grants(fields["tools"], roster_->servers, task);
+  if (task.prompt.empty()) return;
+  const std::string name = agent ? normalized(agent.filled_text()) : default_role;
+  const AgentRole* role = find_named(roster_->roles, name);
+  if (role == nullptr) {
+    agent.reject(fmt::format("names {}, which is neither built in nor under \"roles\".{}", in_quotes(name),
+                             did_you_mean(name, roster_->roles | std::views::transform(&AgentRole::name))));
+  } else if (name != default_role || !role->instructions.empty() || !role->can.write || !role->can.exec) {
+    task.options.edit().agent = name;
+  }
+}
+
+void TaskReader::settle_review(const TaskSettings& settings, SourceLocation place, TaskSpec& task) const {
+  const bool has_prose = plan_has_prose_ || std::ranges::any_of(task.options->validation, is_prose);
+  const bool has_gate = plan_has_gate_ || !std::ranges::all_of(task.options->validation, is_prose);
+  task.require_review = settings.require_review.value_or(!task.prompt.empty() || has_prose);
+  if (task.require_review) return;
+  if (!task.prompt.empty() && !has_gate) {
+    if (bounds_) return;  // For a model it is an error.
+    diagnostics_->warn(place, fmt::format("task {} has neither a gate nor a review, so nothing verifies what "
+                                          "its worker says",
+                                          in_quotes(task.id)));
+  } else if (has_prose) {
+    diagnostics_->warn(place, fmt::format("task {} has no review, so nobody checks its validation in prose",
+                                          in_quotes(task.id)));
+  }
+}
+
+}  // namespace tgrun

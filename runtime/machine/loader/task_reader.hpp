@@ -1,0 +1,53 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "runtime/machine/loader/fields.hpp"
+#include "runtime/machine/loader/guard_reader.hpp"
+#include "runtime/machine/loader/model_bounds.hpp"
+#include "runtime/machine/loader/roster.hpp"
+
+namespace tgrun {
+
+/// Where a task's parts stand in the file, for the checks that need all tasks.
+struct TaskLocations {
+  SourceLocation id;
+  Field deps;
+  Field prompt;
+};
+
+/// Empty if it can name a task, and so its files.
+[[nodiscard]] std::string_view rule_broken_by_id(std::string_view id);
+
+[[nodiscard]] TaskSettings read_settings(const Fields& fields, const TaskSettings& wider);
+[[nodiscard]] std::vector<Check> read_validation(const Field& validation, const CommandPolicy& policy,
+                                                 GuardReader& guards);
+
+/// Reads the tasks of a plan whose other keys are read already.
+class TaskReader {
+ public:
+  TaskReader(const Plan& plan, const Roster& roster, GuardReader& guards, TaskSettings settings,
+             Diagnostics& diagnostics, std::optional<ModelBounds> bounds);
+
+  /// `name` is the task's key where `tasks` is a map by id.
+  [[nodiscard]] std::pair<TaskSpec, TaskLocations> read(const Node& node, const Field& name) const;
+
+ private:
+  [[nodiscard]] TaskOptions read_options(const Fields& fields) const;
+  [[nodiscard]] Field read_work(const Fields& fields, SourceLocation place, TaskSpec& task) const;
+  void read_equipment(const Fields& fields, TaskSpec& task) const;
+  void settle_review(const TaskSettings& settings, SourceLocation place, TaskSpec& task) const;
+
+  const Plan* plan_;
+  const Roster* roster_;
+  GuardReader* guards_;
+  TaskSettings settings_;
+  Diagnostics* diagnostics_;
+  std::optional<ModelBounds> bounds_;
+  std::set<std::string_view> phases_;
+  bool plan_has_gate_;
+  bool plan_has_prose_;
+};
+
+}  // namespace tgrun

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "messages/error.hpp"
+#include "messages/plan.hpp"
+#include "runtime/base/io/file.hpp"
+
+namespace tgrun {
+
+[[nodiscard]] bool is_variable_name(std::string_view name);
+
+/// A variable of this process, unless it is unset or empty.
+[[nodiscard]] std::optional<std::string> own_variable(const char* name);
+
+/// The environment of a process to be started, as changes to this one's.
+class Environment {
+ public:
+  void set(const std::string& name, std::string value) { changes_[name] = std::move(value); }
+  void unset(const std::string& name) { changes_[name].reset(); }
+
+  /// Values that `${NAME}` can stand for, and that no process is given otherwise.
+  void know(std::span<const Variable> variables) { known_.assign(variables.begin(), variables.end()); }
+
+  /// Sets each in turn, with `${NAME}` expanded from what is set so far. `$${` stands for a plain `${`.
+  [[nodiscard]] Result<> apply(std::span<const Variable> variables);
+
+  [[nodiscard]] std::optional<std::string> find(const std::string& name) const;
+
+  /// Whether PATH leads to a program of this name, seen from `directory`.
+  [[nodiscard]] bool has_program(std::string_view name, const Path& directory) const;
+
+  /// The whole environment, as `NAME=value`.
+  [[nodiscard]] std::vector<std::string> entries() const;
+
+ private:
+  [[nodiscard]] Result<std::string> expand(const Variable& variable) const;
+
+  std::map<std::string, std::optional<std::string>, std::less<>> changes_;
+  std::vector<Variable> known_;
+};
+
+}  // namespace tgrun

@@ -1,0 +1,69 @@
+#include "runtime/machine/workspace/open_workspace.hpp"
+
+#include <fmt/core.h>
+
+#include "runtime/machine/workspace/holdout_check.hpp"
+#include "runtime/machine/workspace/run_branch.hpp"
+#include "runtime/machine/workspace/shared_workspace.hpp"
+#include "runtime/machine/workspace/worktrees.hpp"
+
+namespace tgrun {
+namespace {
+
+/// The run's tip.
+Result<std::string> settle_base(const Repository& repository, const WorkspaceRequest& request,
+                                Opening& opening) {
+  const RunState& state = *request.state;
+  if (!state.work_has_started) {
+    // A base that was named stays until another is.
+    const bool keeps_named = request.base.empty() && state.branch.base.is_named;
+    opening.base = TGRUN_TRY(take_base(repository, keeps_named ? state.branch.base.commit : request.base));
+    return opening.base->commit;
+  }
+  if (!request.base.empty() && TGRUN_TRY(repository.resolve(request.base)) != state.branch.base.commit) {
+    return bad_input(fmt::format("run {} has worked on another base than {}; start anew with --fresh",
+                                 state.id, request.base));
+  }
+  return state.branch.tip();
+}
+
+}  // namespace
+
+Result<std::string> resolve_supplied(const Repository& repository, const std::string& name,
+                                     const std::string& tip) {
+  std::string commit = TGRUN_TRY(repository.resolve(name));
+  if (commit.empty()) return bad_input(fmt::format("--from: \"{}\" names no commit", name));
+  if (TGRUN_TRY(repository.engine().ask({"merge-base", tip, commit})).yes) return commit;
+  return bad_input(fmt::format("--from: {} shares no history with the run", name));
+}
+
+Result<std::unique_ptr<Workspace>> open_workspace(Launcher& launcher, const WorkspaceRequest& request,
+                                                  Opening& opening) {
+  const Plan& plan = *opening.plan;
+  const RunFolder& folder = *request.folder;
+  TGRUN_TRY(remove_tree(folder.scratch()));
+  if (!plan.uses_worktrees()) {
+    return std::make_unique<SharedWorkspace>(launcher, folder, plan.workdir,
+                                             TGRUN_TRY(SlotPool::open(folder.slot_pools(), plan.workdir)));
+  }
+  Repository repository =
+      TGRUN_TRY(Repository::open(launcher, plan.workdir, folder.scratch(), folder.process_lock()));
+  const std::string tip = TGRUN_TRY(settle_base(repository, request, opening));
+  TGRUN_TRY(repository.require_whole(tip));
+  if (!TGRUN_TRY(repository.resolve("refs/heads/tgrun")).empty()) {
+    return bad_input(
+        "the branch tgrun is in the way of the run's branch, tgrun/<run>. Rename it with `git branch -m`.");
+  }
+  if (!request.from.empty()) opening.supplied = TGRUN_TRY(resolve_supplied(repository, request.from, tip));
+  for (const std::string& holdout : plan.holdouts) {
+    TGRUN_TRY(check_holdout(repository, opening.base ? tip : request.state->branch.base.commit, holdout));
+  }
+  TGRUN_TRY(write_file(folder.repository_note(), plan.workdir));
+  const RunRefs refs(folder.id());
+  for (const std::string& name : {refs.prefix(), refs.branch()}) repository.unlock_refs(name);
+  TGRUN_TRY(move_tip(repository, refs, tip));
+  return TGRUN_TRY(
+      Worktrees::open(std::move(repository), folder, folder.slot_pools(), request.state->origin.plan_file));
+}
+
+}  // namespace tgrun

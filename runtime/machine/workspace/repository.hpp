@@ -1,0 +1,113 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "runtime/machine/workspace/git.hpp"
+
+namespace tgrun {
+
+/// The user's repository, of which the engine uses the objects and its own refs, and nothing else.
+///
+/// All work on trees goes through a git directory of the engine's that borrows those objects. So no hook,
+/// filter, merge driver or other setting runs that a worker could have planted, and the user's index and HEAD
+/// stay as they are.
+class Repository {
+ public:
+  struct Merge {
+    std::string tree;  ///< With conflict markers, where there are conflicts.
+    std::vector<std::string> conflicts;
+  };
+
+  /// A path as two trees hold it. The mode is all zeros on the side that lacks it.
+  struct Change {
+    std::string old_mode;
+    std::string new_mode;
+    std::string old_id;
+    std::string path;
+  };
+
+  /// The repository around `workdir`. `scratch` is a folder that nobody else uses.
+  [[nodiscard]] static Result<Repository> open(Launcher& launcher, const Path& workdir, const Path& scratch,
+                                               const Path& lock_file = {});
+
+  [[nodiscard]] const Path& root() const { return root_; }
+  /// Of the workdir: empty, or ending in /.
+  [[nodiscard]] const std::string& prefix() const { return prefix_; }
+  [[nodiscard]] const Path& objects() const { return objects_; }
+  [[nodiscard]] const Git& user() const { return user_; }
+  [[nodiscard]] const Git& engine() const { return engine_; }
+
+  /// The user's ignore rules that are not in the tree.
+  [[nodiscard]] const std::string& ignore_rules() const { return ignore_rules_; }
+
+  /// The folders of all its worktrees.
+  [[nodiscard]] Result<std::vector<Path>> checkouts() const;
+
+  /// The changed paths whose content a filter of the user's turns into something else.
+  [[nodiscard]] Result<std::vector<std::string>> filtered(const std::vector<Change>& changes) const;
+
+  /// Fails for a partial clone that lacks some of the commit's files.
+  [[nodiscard]] Result<> require_whole(const std::string& commit) const;
+
+  /// From now on `lend_to` also gives the user's branches and tags, as they are now.
+  [[nodiscard]] Result<> note_refs_to_lend();
+
+  /// Makes a git directory that sees the objects and knows the user's name.
+  [[nodiscard]] Result<> lend_to(const Path& git_dir) const;
+
+  /// The commit that a name stands for; empty if none.
+  [[nodiscard]] Result<std::string> resolve(const std::string& name) const;
+  [[nodiscard]] Result<std::string> tree_of(const std::string& commit) const;
+
+  /// A compare-and-swap. An empty `before` says that the ref does not exist.
+  [[nodiscard]] Result<> swap_ref(const std::string& ref, const std::string& before,
+                                  const std::string& after) const;
+  [[nodiscard]] Result<> set_ref(const std::string& ref, const std::string& commit) const;
+
+  /// Removes the locks that a killed git left on this ref, or on those below it. No other git may be using
+  /// them.
+  void unlock_refs(const std::string& name) const;
+
+  /// Empty parents are left out.
+  [[nodiscard]] Result<std::string> commit(const std::string& tree, const std::vector<std::string>& parents,
+                                           const std::string& message) const;
+  [[nodiscard]] Result<Merge> merge(const std::string& ours, const std::string& theirs) const;
+  [[nodiscard]] Result<std::vector<Change>> changes(const std::string& from, const std::string& to) const;
+
+  /// The tree `to`, with these changes taken back.
+  [[nodiscard]] Result<std::string> without(const std::string& to, const std::vector<Change>& changes) const;
+
+  /// The tree of the user's files as they are now, less the ignored ones. It is staged in `index`, a new
+  /// file.
+  [[nodiscard]] Result<std::string> stage_checkout(const Path& index) const;
+
+ private:
+  explicit Repository(const Git& git) : user_(git), engine_(git) {}
+
+  [[nodiscard]] Result<> locate();
+  [[nodiscard]] Result<> read_settings();
+
+  Git user_;
+  Git engine_;
+  Path root_;
+  std::string prefix_;
+  Path objects_;
+  Path index_;
+  Path common_;
+  std::string object_format_;
+  std::string ignore_rules_;
+  std::string lent_refs_;
+  std::set<std::string, std::less<>> filters_;
+  bool is_partial_ = false;
+  std::string name_ = "tgrun";
+  std::string email_ = "tgrun@localhost";
+};
+
+[[nodiscard]] std::vector<std::string> paths_of(const std::vector<Repository::Change>& changes);
+
+/// "a, b, c and 4 more", in valid UTF-8.
+[[nodiscard]] std::string list_paths(const std::vector<std::string>& paths);
+
+}  // namespace tgrun

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "messages/step_order.hpp"
+#include "runtime/core/state/run_refs.hpp"
+#include "runtime/machine/workspace/protection.hpp"
+#include "runtime/machine/workspace/repository.hpp"
+
+// A run's line of commits: its base, a commit for each task, and the tip.
+//
+// A task's work is merged into a candidate (see Branch for the line that these form), which is gated
+// unless its tree is the one that was gated already. Then the intent is synced to the log, the ref is moved,
+// and the end is logged. The log is the truth: a resume puts the ref where the log has it, so a move that was
+// cut off from its event is taken back and made again, and nothing lands twice.
+
+namespace tgrun {
+
+/// HEAD with the user's uncommitted, unignored files; or the commit that `ref` names, if it is given.
+[[nodiscard]] Result<BaseSet> take_base(const Repository& repository, const std::string& ref);
+
+/// The commit that an attempt starts from: the tip, with any earlier work carried onto it.
+[[nodiscard]] Result<StepResult> start_attempt(const Repository& repository, const RunRefs& refs,
+                                               const StepOrder& order);
+
+/// The commit that would land, or the conflicts.
+[[nodiscard]] Result<StepResult> make_candidate(const Repository& repository, const RunId& run,
+                                                const StepOrder& order, const Protection& protection);
+
+/// Moves the tip to `commit`, and the branch too unless it is checked out. A commit that somebody else has
+/// put on either stays reachable under `displaced/`.
+[[nodiscard]] Result<> move_tip(const Repository& repository, const RunRefs& refs, const std::string& commit);
+
+/// Deletes the run's refs. The branch stays, and so do displaced commits and a tip that the branch did not
+/// follow.
+[[nodiscard]] Result<> forget_run(const Repository& repository, const RunRefs& refs);
+
+}  // namespace tgrun

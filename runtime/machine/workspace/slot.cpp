@@ -1,0 +1,178 @@
+#include "runtime/machine/workspace/slot.hpp"
+
+#include <unistd.h>
+
+#include "runtime/base/io/copy_tree.hpp"
+#include "runtime/base/text/ascii.hpp"
+#include "runtime/base/text/path_pattern.hpp"
+
+namespace tgrun {
+namespace {
+
+constexpr std::string_view submodule_mode = "160000";
+constexpr std::string_view unchanged_mark = "unchanged";
+
+bool is_in(const std::set<std::string_view>& roots, std::string_view path) {
+  for (; path.contains('/'); path = path.substr(0, path.rfind('/'))) {
+    if (roots.contains(path)) return true;
+  }
+  return roots.contains(path);
+}
+
+}  // namespace
+
+Slot::Slot(const Repository& repository, SlotPool::Lease lease)
+    : repository_(&repository),
+      lease_(std::move(lease)),
+      checkout_(repository.engine(), repository.user(), tree(), file("index"), repository.root()) {}
+
+bool Slot::is_kept(const Setup& setup, std::string_view path) const {
+  return consume(path, repository_->prefix()) && matches_any(setup.keep, path);
+}
+
+/// Removes what is neither tracked nor kept. If the setup's own files were touched, they all go.
+Result<> Slot::clear(const Setup& setup, SetupRecord& record) const {
+  TGRUN_TRY(make_private_folder(tree()));
+  std::size_t untouched = 0;
+  TGRUN_TRY(sweep(tree(), *listing_, [&](const std::string& path, bool is_folder) {
+    if (record.is_untouched(tree(), path)) {
+      ++untouched;
+      return is_folder ? Fate::look_inside : Fate::keep;
+    }
+    // A `keep` that the setup did not make, such as a build folder, is the user's to trust.
+    const bool is_in_setups = record.knows(path) || record.knows(path.substr(0, path.rfind('/')));
+    return record.is_current() && !is_in_setups && is_kept(setup, path) ? Fate::keep : Fate::remove;
+  }));
+  if (untouched == record.size()) return {};
+  record = {};
+  return clear(setup, record);
+}
+
+Result<> Slot::reset(const std::string& commit, std::shared_ptr<const TreeListing> listing,
+                     const Setup& setup, const std::vector<std::string>& included,
+                     const std::function<Result<bool>()>& run_setup) {
+  commit_ = commit;
+  listing_ = std::move(listing);
+  const bool is_unchanged = ::unlink(file(unchanged_mark).c_str()) == 0;
+  const std::string key = SetupRecord::key_for(setup, *listing_, repository_->prefix());
+  SetupRecord record = SetupRecord::load(file("setup"), key);
+  if (!clear(setup, record) || !checkout_.write(commit, *listing_, is_unchanged)) {
+    // The last step may have left anything, such as a folder that cannot be entered.
+    record = {};
+    TGRUN_TRY(remove_tree(lease_.folder));
+    TGRUN_TRY(make_private_folder(tree()));
+    TGRUN_TRY(checkout_.write(commit, *listing_));
+  }
+  TGRUN_TRY(make_private_folder(tree() / repository_->prefix()));
+  TGRUN_TRY(lend_git());
+  never_committed_.clear();
+  for (const std::string& path : included)
+    TGRUN_TRY(copy_tree(repository_->root(), tree(), path, IfThere::keep, never_committed_));
+
+  if (!record.is_current()) {
+    TGRUN_TRY(remove_tree(file("setup")));
+    if (!setup.run.empty()) {
+      const bool succeeded = TGRUN_TRY(run_setup());
+      TGRUN_TRY(note_products(setup, record));
+      TGRUN_TRY(checkout_.write(commit, *listing_));  // It may have rewritten a lock file.
+      if (succeeded) TGRUN_TRY(record.save(file("setup"), key));
+    }
+  }
+  std::ranges::copy(record.roots(), std::back_inserter(never_committed_));
+  return save_exclusions();
+}
+
+void Slot::mark_unchanged() const {
+  std::ignore = write_file(file(unchanged_mark), "");
+}
+
+Result<> Slot::note_products(const Setup& setup, SetupRecord& record) const {
+  return sweep(tree(), *listing_, [&](const std::string& path, bool is_folder) {
+    if (path == ".git" || std::ranges::count(never_committed_, path) > 0) return Fate::keep;
+    const bool leads_to_kept = is_folder && std::ranges::any_of(setup.keep, [&](const std::string& pattern) {
+                                 return (repository_->prefix() + pattern).starts_with(path + '/');
+                               });
+    if (!setup.keep.empty() && !is_kept(setup, path) && !leads_to_kept) return Fate::remove;
+    record.add(tree(), path);
+    return is_folder ? Fate::look_inside : Fate::keep;
+  });
+}
+
+Result<> Slot::lend_git() const {
+  const Path git_dir = tree() / ".git";
+  TGRUN_TRY(repository_->lend_to(git_dir));
+  TGRUN_TRY(write_file(git_dir / "HEAD", commit_ + '\n'));
+  TGRUN_TRY(write_file(git_dir / "info/exclude", repository_->ignore_rules()));
+  std::error_code error;
+  std::filesystem::copy_file(file("index"), git_dir / "index", error);
+  last_write_time(git_dir / "index", last_write_time(file("index"), error), error);
+  return {};
+}
+
+Result<> Slot::save_exclusions() const {
+  std::string paths;
+  std::string rules = repository_->ignore_rules();
+  for (const std::string& path : never_committed_) {
+    paths.append(path).push_back('\0');
+    rules += ignore_line(path);
+  }
+  TGRUN_TRY(write_file(file("never-committed"), paths));
+  return write_file(file("exclude"), rules);
+}
+
+Result<> Slot::add_products(const Path& folder) {
+  for (const Path& entry : list_folder(folder)) {
+    TGRUN_TRY(copy_tree(folder, tree(), entry.filename(), IfThere::keep, never_committed_));
+  }
+  return save_exclusions();
+}
+
+Result<> Slot::overlay(const Path& folder, const Setup& setup) {
+  // A kept build folder would carry what is made of these files to the next gate.
+  if (!setup.keep.empty()) TGRUN_TRY(remove_tree(file("setup")));
+  // The working directory itself may have been made a link.
+  if (!exists_below(tree(), repository_->prefix() + "."))
+    return bad_input("the working directory is no folder in this commit");
+  for (const Path& entry : list_folder(folder)) {
+    TGRUN_TRY(
+        copy_tree(folder, tree() / repository_->prefix(), entry.filename(), IfThere::replace, overlaid_));
+  }
+  return {};
+}
+
+Result<> Slot::lift_overlay() {
+  if (overlaid_.empty()) return {};
+  for (const std::string& name : std::exchange(overlaid_, {})) {
+    const Path path = repository_->prefix() + name;
+    if (exists_below(tree(), path)) TGRUN_TRY(remove_tree(tree() / path));
+  }
+  return checkout_.write(commit_, *listing_);
+}
+
+Result<Slot::Contents> Slot::read_contents(const std::string& commit) const {
+  const Git git = checkout_.git()
+                      .with("GIT_CONFIG_COUNT", "1")
+                      .with("GIT_CONFIG_KEY_0", "core.excludesFile")
+                      .with("GIT_CONFIG_VALUE_0", file("exclude"));
+  Contents contents{.uncommittable = TGRUN_TRY(checkout_.edited_submodules(*listing_))};
+  if (!TGRUN_TRY(git.ask({"add", "--all", "--ignore-errors"})).yes) {
+    const std::string left_out = TGRUN_TRY(git.run({"ls-files", "-z", "-m", "-o", "--exclude-standard"}));
+    for (const std::string_view path : split(left_out, '\0')) contents.uncommittable.emplace_back(path);
+  }
+  const std::string staged = TGRUN_TRY(git.line({"write-tree"}));
+
+  // An ignore rule can be outranked by the tree's own, so what must stay out is also taken out.
+  const std::string paths = read_file(file("never-committed")).value_or("");
+  const auto listed = split(paths, '\0');
+  const std::set<std::string_view> never(listed.begin(), listed.end());
+  std::vector<Repository::Change> unwanted;
+  for (const Repository::Change& change : TGRUN_TRY(repository_->changes(commit, staged))) {
+    const bool is_nested = change.new_mode == submodule_mode;
+    if (is_nested) contents.uncommittable.push_back(change.path);
+    if (is_nested || is_in(never, change.path)) unwanted.push_back(change);
+  }
+  contents.tree = TGRUN_TRY(repository_->without(staged, unwanted));
+  return contents;
+}
+
+}  // namespace tgrun

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <functional>
+#include <set>
+
+#include "messages/plan.hpp"
+#include "runtime/machine/store/slot_pool.hpp"
+#include "runtime/machine/workspace/checkout.hpp"
+#include "runtime/machine/workspace/repository.hpp"
+#include "runtime/machine/workspace/setup_record.hpp"
+
+namespace tgrun {
+
+/// A kept checkout that steps take turns in: `tree/`, and beside it what only the engine touches.
+///
+/// It is no `git worktree`, which would give a worker a way into the user's .git. The tree has a small
+/// repository of its own for the worker's git to use, which the engine makes anew each time and never reads.
+class Slot {
+ public:
+  /// What the tree holds, as far as it can be committed.
+  struct Contents {
+    std::string tree;
+    std::vector<std::string> uncommittable;  ///< Nested repositories, edited submodules, unreadable files.
+  };
+
+  Slot(const Repository& repository, SlotPool::Lease lease);
+
+  [[nodiscard]] Path tree() const { return lease_.folder / "tree"; }
+  [[nodiscard]] Path file(std::string_view name) const { return lease_.folder / name; }
+
+  [[nodiscard]] bool tracks(std::string_view path) const {
+    return listing_->kind_of(path) != TreeListing::Kind::absent;
+  }
+
+  /// Leaves the commit's files, the `included` ones of the user's, what the setup made, and nothing else.
+  [[nodiscard]] Result<> reset(const std::string& commit, std::shared_ptr<const TreeListing> listing,
+                               const Setup& setup, const std::vector<std::string>& included,
+                               const std::function<Result<bool>()>& run_setup);
+
+  /// Tells the next reset that no tracked file has changed since the last one, or since `read_contents`.
+  void mark_unchanged() const;
+
+  /// Adds the folder's files where the commit has none. They are never committed.
+  [[nodiscard]] Result<> add_products(const Path& folder);
+
+  /// Puts the folder's files over those of the working directory, until `lift_overlay`.
+  [[nodiscard]] Result<> overlay(const Path& folder, const Setup& setup);
+  [[nodiscard]] Result<> lift_overlay();
+
+  /// Works from the slot's own files alone, so it can save what a killed engine's executor left.
+  [[nodiscard]] Result<Contents> read_contents(const std::string& commit) const;
+
+ private:
+  [[nodiscard]] Result<> clear(const Setup& setup, SetupRecord& record) const;
+  [[nodiscard]] Result<> lend_git() const;
+  [[nodiscard]] Result<> note_products(const Setup& setup, SetupRecord& record) const;
+  [[nodiscard]] Result<> save_exclusions() const;
+  [[nodiscard]] bool is_kept(const Setup& setup, std::string_view path) const;
+
+  const Repository* repository_;
+  SlotPool::Lease lease_;
+  Checkout checkout_;
+  std::string commit_;
+  std::shared_ptr<const TreeListing> listing_ = std::make_shared<TreeListing>();
+  std::vector<std::string> never_committed_;
+  std::vector<std::string> overlaid_;
+};
+
+}  // namespace tgrun

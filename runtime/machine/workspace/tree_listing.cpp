@@ -1,0 +1,40 @@
+#include "runtime/machine/workspace/tree_listing.hpp"
+
+#include "runtime/base/text/ascii.hpp"
+
+namespace tgrun {
+
+Result<TreeListing> TreeListing::of(const Git& git, const std::string& commit) {
+  TreeListing listing;
+  listing.text_ =
+      std::make_unique<std::string>(TGRUN_TRY(git.run({"ls-tree", "-r", "-t", "-z", "--full-tree", commit})));
+  const auto lines = split(*listing.text_, '\0');
+  listing.kinds_.reserve(lines.size());
+  for (std::string_view line : lines) {
+    take_until(line, ' ');
+    const std::string_view type = take_until(line, ' ');
+    const std::string_view id = take_until(line, '\t');
+    const Kind other = type == "tree" ? Kind::folder : Kind::submodule;
+    listing.entries_.push_back({type == "blob" ? Kind::file : other, id, line});
+    listing.kinds_[line] = listing.entries_.back().kind;
+  }
+  return listing;
+}
+
+TreeListing::Kind TreeListing::kind_of(std::string_view path) const {
+  const auto found = kinds_.find(path);
+  return found == kinds_.end() ? Kind::absent : found->second;
+}
+
+Result<std::shared_ptr<const TreeListing>> RecentListings::of(const Git& git, const std::string& tree) {
+  constexpr std::size_t max_kept = 4;
+  const std::scoped_lock lock(mutex_);
+  for (const auto& [id, listing] : listings_) {
+    if (id == tree) return listing;
+  }
+  auto listing = std::make_shared<const TreeListing>(TGRUN_TRY(TreeListing::of(git, tree)));
+  if (listings_.size() == max_kept) listings_.pop_front();
+  return listings_.emplace_back(tree, std::move(listing)).second;
+}
+
+}  // namespace tgrun

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <deque>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "runtime/machine/workspace/git.hpp"
+
+namespace tgrun {
+
+/// Every path of a commit, folders included.
+class TreeListing {
+ public:
+  enum class Kind : std::uint8_t { absent, file, folder, submodule };
+
+  struct Entry {
+    Kind kind = Kind::absent;
+    std::string_view id;
+    std::string_view path;
+  };
+
+  [[nodiscard]] static Result<TreeListing> of(const Git& git, const std::string& commit);
+
+  [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
+  [[nodiscard]] Kind kind_of(std::string_view path) const;
+
+ private:
+  std::unique_ptr<const std::string> text_;  ///< What the views point into.
+  std::vector<Entry> entries_;
+  std::unordered_map<std::string_view, Kind> kinds_;
+};
+
+/// Keeps the latest listings, since a gate, its reviewer and the next executor mostly get the same tree.
+class RecentListings {
+ public:
+  [[nodiscard]] Result<std::shared_ptr<const TreeListing>> of(const Git& git, const std::string& tree);
+
+ private:
+  std::mutex mutex_;
+  std::deque<std::pair<std::string, std::shared_ptr<const TreeListing>>> listings_;
+};
+
+}  // namespace tgrun

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "messages/step_order.hpp"
+#include "runtime/machine/workspace/protection.hpp"
+#include "runtime/machine/workspace/slot.hpp"
+
+namespace tgrun {
+
+struct Inspection {
+  std::string tree;   ///< The work, with protected paths put back.
+  std::string fault;  ///< Why the attempt fails before its gate; empty if it does not.
+};
+
+/// Looks an executor's work over for changes to protected paths, conflict markers, and what git cannot hold.
+[[nodiscard]] Result<Inspection> inspect_work(const Repository& repository, const StepOrder& order,
+                                              const Slot::Contents& contents, const Protection& protection);
+
+}  // namespace tgrun
