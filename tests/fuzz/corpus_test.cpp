@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "runtime/store/log_file.hpp"
+#include "runtime/machine/store/log_file.hpp"
 #include "tests/fuzz/targets.hpp"
 #include "tests/support/scratch.hpp"
 
