@@ -4,7 +4,7 @@
 #include <future>
 #include <memory>
 
-#include "actors/run_link.hpp"
+#include "actors/engine/run_link.hpp"
 #include "actors/services.hpp"
 #include "runtime/attempt/steps/step.hpp"
 #include "runtime/base/concurrency/places.hpp"

@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "actors/held_run.hpp"
+#include "actors/engine/held_run.hpp"
+#include "actors/engine/vetting.hpp"
 #include "actors/orchestrator.hpp"
-#include "actors/vetting.hpp"
 #include "runtime/attempt/steps/preflight.hpp"
 #include "runtime/attempt/steps/step_environment.hpp"
 #include "runtime/base/concurrency/strand.hpp"

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "actors/engine_core.hpp"
+#include "actors/engine/engine_core.hpp"
 
 namespace tgrun {
 

@@ -5,7 +5,7 @@
 #include <simdjson.h>
 #include <sys/wait.h>
 
-#include "actors/tgrun.hpp"
+#include "actors/engine/tgrun.hpp"
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/machine/process/environment.hpp"
 #include "runtime/machine/process/spawn.hpp"

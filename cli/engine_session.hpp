@@ -1,6 +1,6 @@
 #pragma once
 
-#include "actors/engine.hpp"
+#include "actors/engine/engine.hpp"
 #include "cli/command.hpp"
 #include "cli/run_choice.hpp"
 

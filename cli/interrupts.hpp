@@ -3,7 +3,7 @@
 #include <csignal>
 #include <thread>
 
-#include "actors/run.hpp"
+#include "actors/engine/run.hpp"
 
 namespace tgrun::cli {
 

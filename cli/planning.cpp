@@ -6,7 +6,7 @@
 #include <fmt/format.h>
 #include <sys/stat.h>
 
-#include "actors/engine.hpp"
+#include "actors/engine/engine.hpp"
 #include "cli/engine_log.hpp"
 #include "cli/interrupts.hpp"
 #include "cli/terminal/asking.hpp"

@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include "actors/engine.hpp"
+#include "actors/engine/engine.hpp"
 #include "cli/engine_log.hpp"
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/status_view.hpp"

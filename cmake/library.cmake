@@ -5,8 +5,8 @@ set(public_headers
     messages/steering.hpp messages/step_result.hpp messages/worker_spec.hpp
     runtime/core/graph/cycles.hpp runtime/core/graph/diagram.hpp runtime/core/graph/id_index.hpp
     runtime/core/graph/task_graph.hpp runtime/machine/store/storage.hpp
-    actors/engine.hpp actors/run.hpp actors/run_report.hpp)
-set(entry_headers actors/tgrun.hpp actors/caf.hpp)
+    actors/engine/engine.hpp actors/engine/run.hpp actors/engine/run_report.hpp)
+set(entry_headers actors/engine/tgrun.hpp actors/engine/caf.hpp)
 
 # In the tree an include is spelled from the root. The copies say <tgrun/...>, so they meet no folder of a host's.
 set(TGRUN_INCLUDE_DIR ${PROJECT_BINARY_DIR}/include)

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "actors/engine.hpp"
+#include "actors/engine/engine.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/run_choice.hpp"
 #include "cli/terminal/console.hpp"

@@ -7,7 +7,7 @@
 #include <caf/all.hpp>
 #include <caf/scheduler/test_coordinator.hpp>
 
-#include "actors/engine.hpp"
+#include "actors/engine/engine.hpp"
 #include "actors/services.hpp"
 #include "tests/actors/referee.hpp"
 #include "tests/support/scratch.hpp"

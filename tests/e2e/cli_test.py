@@ -85,7 +85,7 @@ class Verbs(Project):
 
 class Floors(Project):
     def test_an_include_that_runs_upwards_fails_the_build(self):
-        for line, is_allowed in [('"messages/ids.hpp"', True), ("<vector>", True), ('"actors/engine.hpp"', False),
+        for line, is_allowed in [('"messages/ids.hpp"', True), ("<vector>", True), ('"actors/engine/engine.hpp"', False),
                                  ("<cli/program.hpp>", False), ("<caf/all.hpp>", False),
                                  ('"runtime/core/graph/cycles.hpp"', True), ('"runtime/base/text/ascii.hpp"', True),
                                  ('"runtime/base/io/file.hpp"', False), ('"runtime/machine/store/store.hpp"', False),

@@ -24,7 +24,7 @@ class Consumers(Project):
     def run_consumer(self, *options):
         shutil.copytree(ROOT / "tests/package/consumer", self.work / "host")
         shutil.copy(ROOT / "examples/embedding/hello.cpp", self.work / "host/main.cpp")
-        for header in ["messages/plan.hpp", "runtime/core/graph/task_graph.hpp", "actors/engine.hpp"]:
+        for header in ["messages/plan.hpp", "runtime/core/graph/task_graph.hpp", "actors/engine/engine.hpp"]:
             self.write(f"host/{header}", "#error the host's own header\n")
         self.build("host", *options)
         self.assertEqual(self.call("host/build/consumer"), "Hello, world\n")

@@ -5,7 +5,7 @@
 #include <caf/actor.hpp>
 #include <caf/allowed_unsafe_message_type.hpp>
 
-#include "actors/run.hpp"
+#include "actors/engine/run.hpp"
 
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(tgrun::Event)
 

@@ -1,4 +1,4 @@
-#include "actors/caf.hpp"
+#include "actors/engine/caf.hpp"
 
 #include <caf/all.hpp>
 

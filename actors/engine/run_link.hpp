@@ -5,7 +5,7 @@
 #include <mutex>
 #include <stop_token>
 
-#include "actors/run.hpp"
+#include "actors/engine/run.hpp"
 #include "runtime/machine/control/steering_inbox.hpp"
 #include "runtime/machine/store/run_follower.hpp"
 

@@ -1,4 +1,4 @@
-#include "actors/held_run.hpp"
+#include "actors/engine/held_run.hpp"
 
 #include <spdlog/logger.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "actors/engine_core.hpp"
+#include "actors/engine/engine_core.hpp"
 
 namespace tgrun {
 

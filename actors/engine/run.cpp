@@ -1,10 +1,10 @@
-#include "actors/run.hpp"
+#include "actors/engine/run.hpp"
 
 #include <algorithm>
 
 #include <fmt/format.h>
 
-#include "actors/run_link.hpp"
+#include "actors/engine/run_link.hpp"
 #include "runtime/base/concurrency/guarded.hpp"
 #include "runtime/machine/loader/embedded.hpp"
 

@@ -1,4 +1,4 @@
-#include "actors/run_report.hpp"
+#include "actors/engine/run_report.hpp"
 
 #include <fmt/format.h>
 

@@ -6,8 +6,8 @@
 
 #include <spdlog/logger.h>
 
-#include "actors/engine.hpp"
-#include "actors/run_link.hpp"
+#include "actors/engine/engine.hpp"
+#include "actors/engine/run_link.hpp"
 #include "actors/services.hpp"
 #include "runtime/base/concurrency/places.hpp"
 #include "runtime/machine/loader/roster.hpp"

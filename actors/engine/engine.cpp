@@ -1,10 +1,10 @@
-#include "actors/engine.hpp"
+#include "actors/engine/engine.hpp"
 
 #include <fmt/format.h>
 
-#include "actors/held_run.hpp"
+#include "actors/engine/held_run.hpp"
+#include "actors/engine/vetting.hpp"
 #include "actors/starting.hpp"
-#include "actors/vetting.hpp"
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/core/state/opening.hpp"
 #include "runtime/core/state/rollback.hpp"

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "actors/run.hpp"
+#include "actors/engine/run.hpp"
 #include "messages/callbacks.hpp"
 #include "messages/plan_outline.hpp"
 

@@ -3,7 +3,7 @@
 #include <functional>
 #include <memory>
 
-#include "actors/run_report.hpp"
+#include "actors/engine/run_report.hpp"
 #include "messages/steering.hpp"
 
 namespace tgrun {

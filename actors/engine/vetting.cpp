@@ -1,4 +1,4 @@
-#include "actors/vetting.hpp"
+#include "actors/engine/vetting.hpp"
 
 #include <spdlog/logger.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "actors/engine_core.hpp"
+#include "actors/engine/engine_core.hpp"
 #include "runtime/core/state/forecast.hpp"
 #include "runtime/machine/store/run_lock.hpp"
 
