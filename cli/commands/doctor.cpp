@@ -39,7 +39,8 @@ class DoctorCommand final : public Command {
     const TemporaryFile scratch(store / "doctor" / fmt::format("tgrun-doctor-{}", ::getpid()));
 
     for (Symptom& symptom : examine_machine(*launcher, store, scratch.path())) tell(std::move(symptom));
-    for (const WorkerSpec& worker : plan.workers) tell(examine_worker(plan, worker, !plan_.file.empty()));
+    for (const WorkerSpec& worker : plan.workers)
+      tell(examine_worker(plan, worker, !plan_.file.empty(), *launcher, scratch.path()));
     if (!plan_.file.empty()) examine_plan(std::make_shared<Plan>(plan), *launcher, RunFolder(scratch.path()));
     if (json_) print_data(to_json());
     return std::ranges::count(symptoms_, Symptom::State::problem, &Symptom::state) == 0

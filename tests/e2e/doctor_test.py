@@ -34,7 +34,7 @@ class Doctor(Repository):
         self.write("../home/.codex/config.toml", 'cli_auth_credentials_store = "keyring"')
         self.write("../home/.gemini/oauth_creds.json", "{}")
         found = self.symptoms()
-        self.assertIn("cli_auth_credentials_store=file", found["worker codex"]["remedy"])
+        self.assertIn("keyring is unlocked", found["worker codex"]["remedy"])
         self.assertIn("personal Google login", found["worker gemini"]["detail"])
         self.env["GEMINI_API_KEY"] = "key"
         self.assertEqual(self.symptoms()["worker gemini"]["state"], "ok")

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "runtime/attempt/steps/preflight.hpp"
+#include "runtime/attempt/steps/users_login.hpp"
 #include "runtime/attempt/workers/built_in.hpp"
 #include "runtime/attempt/workers/gemini.hpp"
 #include "runtime/attempt/workers/price_table.hpp"
@@ -72,15 +73,8 @@ bool has_personal_google_login(const Environment& environment) {
          !is_set("GOOGLE_API_KEY");
 }
 
-bool uses_keyring(const Path& codex_config) {
-  const std::string config = read_file(codex_config).value_or("");
-  return std::ranges::any_of(split(config, '\n'), [](std::string_view line) {
-    return trim(take_until(line, '=')) == "cli_auth_credentials_store" &&
-           (line.contains("keyring") || line.contains("auto"));
-  });
-}
-
-Symptom examine_cli(const WorkerSpec& worker, Environment environment, Symptom::State if_missing) {
+Symptom examine_cli(const WorkerSpec& worker, Environment environment, Symptom::State if_missing,
+                    Launcher& launcher, const Path& scratch) {
   const CliHome home = *Worker::home_of(worker.kind);
   const auto [package, login] = help_for(worker.kind);
   if (!environment.has_program(name_of(worker.kind), ".")) {
@@ -104,12 +98,16 @@ Symptom examine_cli(const WorkerSpec& worker, Environment environment, Symptom::
     if (is_used && !environment.find(std::string(key)).value_or("").empty())
       return {{}, ok, fmt::format("installed, with {} set", key)};
   }
-  if (path_exists(login_file_of(home, environment))) return {{}, ok, "installed, with a login"};
-  if (worker.kind == WorkerKind::codex && uses_keyring(state / "config.toml")) {
+  const auto found = UsersLogin(home, environment, launcher, scratch).read();
+  if (found && *found) return {{}, ok, "installed, with a login"};
+  if (!found) {
     return {{},
             note,
-            "installed, but it keeps its login in the keyring, which the sandbox hides",
-            "Log in with `codex -c cli_auth_credentials_store=file login`."};
+            "installed, but " + found.error().message,
+            path_exists(login_file_of(home, environment))
+                ? fmt::format("Log in with `{}`.", login)
+                : "Install secret-tool (Debian's libsecret-tools), and run tgrun in a session whose keyring "
+                  "is unlocked."};
   }
   // Its own settings may name another way in.
   return {{},
@@ -143,7 +141,8 @@ std::vector<Symptom> examine_machine(Launcher& launcher, const Path& store, cons
           {"prices", ok, fmt::format("the table is of {}", price_table_date)}};
 }
 
-Symptom examine_worker(const Plan& plan, const WorkerSpec& worker, bool is_needed) {
+Symptom examine_worker(const Plan& plan, const WorkerSpec& worker, bool is_needed, Launcher& launcher,
+                       const Path& scratch) {
   const Symptom::State if_missing = is_needed ? problem : note;
   Environment environment;
   environment.know(plan.secrets.values);
@@ -153,8 +152,9 @@ Symptom examine_worker(const Plan& plan, const WorkerSpec& worker, bool is_neede
   if (!applied) {
     symptom = {{}, if_missing, applied.error().message, "Set that variable."};
   } else if (worker.kind != WorkerKind::command) {
-    symptom = is_built_in_agent(worker.kind) ? examine_agent(worker, environment, if_missing)
-                                             : examine_cli(worker, environment, if_missing);
+    symptom = is_built_in_agent(worker.kind)
+                  ? examine_agent(worker, environment, if_missing)
+                  : examine_cli(worker, environment, if_missing, launcher, scratch);
   }
   if (symptom.state == ok && !worker.is_subscription && !has_known_cost(plan, worker))
     symptom.detail += "; a budget would need its price";

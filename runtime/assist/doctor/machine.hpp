@@ -15,6 +15,7 @@ namespace tgrun {
 
 /// Whether the worker is installed and has a key or a login. It is not started, and nothing is asked of its
 /// provider.
-[[nodiscard]] Symptom examine_worker(const Plan& plan, const WorkerSpec& worker, bool is_needed);
+[[nodiscard]] Symptom examine_worker(const Plan& plan, const WorkerSpec& worker, bool is_needed,
+                                     Launcher& launcher, const Path& scratch);
 
 }  // namespace tgrun

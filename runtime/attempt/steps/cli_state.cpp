@@ -4,11 +4,25 @@
 #include "runtime/base/text/ascii.hpp"
 
 namespace tgrun {
+namespace {
 
-Result<> CliState::install(const Path& store, Sandbox* sandbox, Environment& environment) {
+/// Its files, which may have no password, and the session's bus, which need not lie in XDG_RUNTIME_DIR.
+void hide_keyring(const Environment& environment, Sandbox& sandbox) {
+  const Path data = own_variable("XDG_DATA_HOME").value_or(users_home(environment) / ".local/share");
+  for (const char* folder : {"keyrings", "kwalletd"}) sandbox.hide(data / folder);
+  const std::string addresses = own_variable("DBUS_SESSION_BUS_ADDRESS").value_or("");
+  for (std::string_view address : split(addresses, ';')) {
+    if (consume(address, "unix:path=")) sandbox.hide(take_until(address, ','));
+  }
+}
+
+}  // namespace
+
+Result<> CliState::install(const Path& store, Launcher& launcher, Sandbox* sandbox,
+                           Environment& environment) {
   TGRUN_TRY(make_private_folder(folder_));
   copy_settings(sandbox, environment);
-  TGRUN_TRY(share_login(store, sandbox, environment));
+  TGRUN_TRY(share_login(store, launcher, sandbox, environment));
   environment.set(home_.variable, parent_);
   return {};
 }
@@ -33,17 +47,19 @@ void CliState::copy_settings(Sandbox* sandbox, const Environment& environment) c
   }
 }
 
-Result<> CliState::share_login(const Path& store, Sandbox* sandbox, Environment& environment) {
-  std::error_code error;
-  const Path users = canonical(login_file_of(home_, environment), error);
-  if (home_.login_variable != nullptr) environment.unset(home_.login_variable);
-  if (error) return {};
+Result<> CliState::share_login(const Path& store, Launcher& launcher, Sandbox* sandbox,
+                               Environment& environment) {
   if (home_.refresh_token.empty()) {
+    std::error_code error;
+    const Path users = canonical(login_file_of(home_, environment), error);
+    if (error) return {};
     if (sandbox != nullptr) sandbox->show_as(users, users, true);
     create_symlink(users, folder_ / home_.login, error);
     return {};
   }
-  TGRUN_TRY(login_.emplace(home_, users, store, folder_ / home_.login).join());
+  login_.emplace(home_, environment, launcher, store, folder_ / home_.login);
+  if (home_.login_variable != nullptr) environment.unset(home_.login_variable);
+  if (!TGRUN_TRY(login_->join())) return {};
   const Path shared = login_->folder();
   if (home_.login_variable != nullptr) environment.set(home_.login_variable, shared);
   if (sandbox == nullptr) return {};
@@ -53,7 +69,7 @@ Result<> CliState::share_login(const Path& store, Sandbox* sandbox, Environment&
 }
 
 void CliState::look() {
-  if (login_) std::ignore = login_->exchange();  // The next look tries again.
+  if (login_) login_->look();
 }
 
 void hide_logins(const Environment& environment, Sandbox& sandbox) {
@@ -66,6 +82,7 @@ void hide_logins(const Environment& environment, Sandbox& sandbox) {
       sandbox.hide(login);
     if (!home->beside.empty()) sandbox.hide(users_home(environment) / home->beside);
   }
+  hide_keyring(environment, sandbox);
 }
 
 }  // namespace tgrun

@@ -21,14 +21,19 @@ class CliState {
       : home_(home), parent_(parent), folder_(parent / home.inner) {}
 
   [[nodiscard]] const Path& folder() const { return folder_; }
-  [[nodiscard]] Result<> install(const Path& store, Sandbox* sandbox, Environment& environment);
+  [[nodiscard]] Result<> install(const Path& store, Launcher& launcher, Sandbox* sandbox,
+                                 Environment& environment);
 
   /// To be called now and then, so that the user's own CLI gets a renewed login before it tries the old one.
   void look();
 
+  /// Why the worker may have had no login, or else empty.
+  [[nodiscard]] std::string trouble() const { return login_ ? login_->trouble() : ""; }
+
  private:
   void copy_settings(Sandbox* sandbox, const Environment& environment) const;
-  [[nodiscard]] Result<> share_login(const Path& store, Sandbox* sandbox, Environment& environment);
+  [[nodiscard]] Result<> share_login(const Path& store, Launcher& launcher, Sandbox* sandbox,
+                                     Environment& environment);
 
   CliHome home_;
   Path parent_;
@@ -36,7 +41,7 @@ class CliState {
   std::optional<SharedLogin> login_;
 };
 
-/// Keeps a step from the logins and histories of all CLIs.
+/// Keeps a step from the logins and histories of all CLIs, and from the keyring.
 void hide_logins(const Environment& environment, Sandbox& sandbox);
 
 }  // namespace tgrun

@@ -49,36 +49,64 @@ Result<Descriptor> take_lock(const Path& path, int kind) {
   return bad_input(errno_message("lock", path.native()));
 }
 
+Path root_for(const Path& users_file, const Path& store) {
+  std::error_code error;
+  const Path real = weakly_canonical(users_file, error);
+  return store / "logins" / fmt::format("{:016x}", std::hash<std::string>()(real.native()));
+}
+
 }  // namespace
 
-SharedLogin::SharedLogin(const CliHome& home, Path users_file, const Path& store, Path link)
+SharedLogin::SharedLogin(const CliHome& home, const Environment& environment, Launcher& launcher,
+                         const Path& store, Path link)
     : home_(home),
-      users_file_(std::move(users_file)),
-      root_(store / "logins" / fmt::format("{:016x}", std::hash<std::string>()(users_file_.native()))),
+      root_(root_for(login_file_of(home, environment), store)),
+      users_(home, environment, launcher, root_),
       link_(std::move(link)) {}
 
 SharedLogin::~SharedLogin() {
-  // If the user's file cannot be written, the copy may be the only login that works.
-  if (!in_use_ || !exchange() || ::flock(in_use_.get(), LOCK_EX | LOCK_NB) != 0) return;
+  if (!in_use_) return;
+  const auto turn = take_lock(root_ / "turn", LOCK_EX);
+  // With a renewal that the user lacks, the copy is the only login that works. The next worker hands it over.
+  if (!turn || !exchange().value_or(false) || ::flock(in_use_.get(), LOCK_EX | LOCK_NB) != 0) return;
   std::ignore = remove_tree(root_ / "workers");
   std::ignore = remove_tree(root_ / "agreed");
 }
 
-Result<> SharedLogin::join() {
+Result<bool> SharedLogin::join() {
+  if (!users_.may_exist()) return false;
   TGRUN_TRY(make_private_folder(root_));
   in_use_ = TGRUN_TRY(take_lock(root_ / "in-use", LOCK_SH));
   TGRUN_TRY(make_private_folder(folder()));
   std::error_code error;
   create_symlink(copy(), link_, error);
-  return exchange();
+  const Descriptor turn = TGRUN_TRY(take_lock(root_ / "turn", LOCK_EX));
+  TGRUN_TRY(exchange());
+  return true;
 }
 
-Result<> SharedLogin::exchange() {
-  const Descriptor turn = TGRUN_TRY(take_lock(root_ / "turn", LOCK_EX));
-  if (!path_exists(users_file_)) return remove_tree(copy());
-  const Login users = parse_login(home_, TGRUN_TRY(read_file(users_file_)));
-  if (!users.is_whole) return {};
+void SharedLogin::look() {
+  if (!in_use_) return;
+  std::string seen = read_workers_file(copy()) + read_workers_file(link_);
+  if (seen == last_seen_ && Clock::now() < next_exchange_) return;
+  // A keyring that hangs is to hold up one look, not those of all workers.
+  const auto turn = take_lock(root_ / "turn", LOCK_EX | LOCK_NB);
+  if (!turn || !exchange()) return;  // The next look tries again.
+  last_seen_ = std::move(seen);
+  next_exchange_ = Clock::now() + users_.time_between_reads();
+}
+
+Result<bool> SharedLogin::exchange() {
+  const auto found = users_.read();
+  trouble_ = found ? "" : found.error().message;
+  if (found && !*found) {
+    TGRUN_TRY(remove_tree(copy()));
+    return true;
+  }
   const Login agreed = parse_login(home_, read_file(root_ / "agreed").value_or(""));
+  // While it is out of reach, the workers go on with what they have.
+  const Login users = found ? parse_login(home_, **found) : agreed;
+  if (!users.is_whole) return true;
   const Login shared = parse_login(home_, read_workers_file(copy()));
   const Login own = parse_login(home_, read_workers_file(link_));
 
@@ -88,19 +116,19 @@ Result<> SharedLogin::exchange() {
   if (is_same_login && shared.renewal_time > newest->renewal_time) newest = &shared;
   if (is_same_login && own.text != last_at_link_ && own.renewal_time > newest->renewal_time) newest = &own;
 
-  // In place, since the user's file may be a mount, or have other names.
-  if (newest != &users) TGRUN_TRY(write_file(users_file_, newest->text));
+  const bool is_handed_over = newest == &users || (found && users_.write(newest->text));
   last_at_link_ = own.text;
-  if (newest->text != agreed.text) TGRUN_TRY(replace_file(root_ / "agreed", newest->text));
+  if (const Login& now = is_handed_over ? *newest : users; now.text != agreed.text)
+    TGRUN_TRY(replace_file(root_ / "agreed", now.text));
   if (shared.is_whole && shared.refresh_token == newest->refresh_token &&
       shared.renewal_time == newest->renewal_time)
-    return {};
+    return is_handed_over;
   // The draft lies where no worker can make it a link.
   TGRUN_TRY(write_file(root_ / "draft", newest->text));
   std::error_code error;
   rename(root_ / "draft", copy(), error);
   if (error) return bad_input(fmt::format("cannot replace {}: {}", copy().native(), error.message()));
-  return {};
+  return is_handed_over;
 }
 
 }  // namespace tgrun

@@ -49,8 +49,8 @@ Result<CommandLine> WorkerStep::equip(Environment& environment, Sandbox* sandbox
   }
   if (const auto home = Worker::home_of(worker_->spec().kind);
       home && (sandbox != nullptr || home->is_rewritten)) {
-    TGRUN_TRY(
-        cli_state_.emplace(*home, folder / "state").install(setting().folder.store(), sandbox, environment));
+    TGRUN_TRY(cli_state_.emplace(*home, folder / "state")
+                  .install(setting().folder.store(), *setting().launcher, sandbox, environment));
     assignment.state = cli_state_->folder();
   } else if (home) {
     assignment.state = state_folder_of(*home, environment);
@@ -141,6 +141,8 @@ Result<StepEnd> WorkerStep::conclude(const ProcessResult& process) {
     TGRUN_TRY(watch_->finish(process.exit, result.errors));
     if (auto fault = fault_of(process, result)) {
       fault->cause.insert(0, order().step.worker + ' ');
+      if (fault->kind == Fault::Kind::access && cli_state_ && !cli_state_->trouble().empty())
+        fault->cause += "; " + cli_state_->trouble();
       return lost(std::move(*fault));
     }
     const Transcript& said = worker_->transcript();

@@ -21,6 +21,7 @@ struct CliHome {
   std::string_view refresh_token;        ///< This and the next are JSON pointers into that file.
   std::string_view renewal_time;         ///< Any time that grows with each renewal.
   const char* login_variable = nullptr;  ///< It names a folder for the login and its locks alone.
+  bool may_use_keyring = false;          ///< In place of the file, as codex does.
 };
 
 [[nodiscard]] Path users_home(const Environment& environment);

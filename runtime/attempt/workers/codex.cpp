@@ -105,7 +105,7 @@ Result<CommandLine> CodexWorker::start(const Assignment& assignment, Environment
   set(R"(approval_policy="never")");
   set("features.unbounded_connection_retries=false");
   set(assignment.searches_web ? R"(web_search="live")" : R"(web_search="disabled")");
-  // A keyring is reached by the session's bus, which leads out of the sandbox.
+  // The sandbox has no keyring, so a login from there comes as a file.
   set(assignment.sandbox != nullptr ? R"(cli_auth_credentials_store="file")"
                                     : "sandbox_workspace_write.network_access=true");
   if (!spec().effort.empty()) set("model_reasoning_effort=" + toml(spec().effort));

@@ -19,7 +19,8 @@ class CodexWorker final : public Worker {
       .settings = "config.toml *.config.toml *.md .env *.sh prompts rules packages bin",
       .keys = "CODEX_API_KEY OPENAI_API_KEY",
       .refresh_token = "/tokens/refresh_token",
-      .renewal_time = "/last_refresh"};
+      .renewal_time = "/last_refresh",
+      .may_use_keyring = true};
 
   [[nodiscard]] ReplyForm reply_form() const override;
   Result<CommandLine> start(const Assignment& assignment, Environment& environment) override;
