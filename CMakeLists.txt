@@ -56,7 +56,15 @@ if(TGRUN_PROGRAM)
   pkg_check_modules(HTTPLIB REQUIRED IMPORTED_TARGET cpp-httplib)
   include(cmake/dashboard.cmake)
 
-  tgrun_add_floor(cli MAY_INCLUDE messages runtime actors EXCEPT cli/main.cpp)
+  # It acts only through Engine. The rest reads plans, runs and its own process, or is the built-in agent.
+  set(cli_store activity_log event_encoder log_file reports run_folder run_follower run_lock step_tail store)
+  set(cli_process descriptor_limit environment shell_words spawn wall_clock)
+  list(TRANSFORM cli_store PREPEND runtime/machine/store/)
+  list(TRANSFORM cli_process PREPEND runtime/machine/process/)
+  tgrun_add_floor(cli EXCEPT cli/main.cpp
+    MAY_INCLUDE messages actors/engine/engine actors/engine/run runtime/base runtime/core runtime/machine/loader
+                ${cli_store} ${cli_process} runtime/attempt/memory/memory runtime/attempt/prompts/question
+                runtime/assist/agent runtime/assist/import runtime/assist/planner)
   target_link_libraries(tgrun_cli PRIVATE CLI11::CLI11 PkgConfig::HTTPLIB tgrun_page)
 
   add_executable(tgrun cli/main.cpp)

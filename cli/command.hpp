@@ -21,8 +21,10 @@ inline constexpr int signal_base = 128;
 
 /// An option (`-j,--jobs`) or a positional argument (`TASK`), and the variable that takes it.
 struct Argument {
+  using Target = std::variant<bool*, std::string*, std::vector<std::string>*>;
+
   std::string names;
-  std::variant<bool*, std::string*, std::vector<std::string>*> target;
+  Target target;
   std::string help;
   std::string value_name;
   bool required = false;
@@ -44,6 +46,11 @@ class Command {
 [[nodiscard]] inline Arguments operator+(Arguments first, const Arguments& second) {
   first.insert(first.end(), second.begin(), second.end());
   return first;
+}
+
+[[nodiscard]] inline Argument required(const char* names, Argument::Target target, const char* help,
+                                       const char* value_name = "") {
+  return {names, target, help, value_name, true};
 }
 
 [[nodiscard]] inline Argument json_flag(bool& json) {

@@ -4,15 +4,15 @@
 
 #include "cli/dashboard/server.hpp"
 #include "cli/detachment.hpp"
-#include "cli/engine_log.hpp"
 #include "cli/interrupts.hpp"
+#include "cli/landed_work.hpp"
 #include "cli/plan_input.hpp"
-#include "cli/run_repository.hpp"
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/dry_run.hpp"
 #include "cli/terminal/live_view.hpp"
 #include "cli/terminal/progress.hpp"
 #include "cli/terminal/summary.hpp"
+#include "cli/user_engine.hpp"
 #include "runtime/machine/process/descriptor_limit.hpp"
 #include "runtime/machine/process/environment.hpp"
 #include "runtime/machine/store/event_encoder.hpp"
@@ -87,15 +87,13 @@ Result<RunReport> EngineSession::foresee(const RunRequest& request) const {
   return TGRUN_TRY(Engine::create(TGRUN_TRY(engine_options())))->foresee(request);
 }
 
-Result<int> EngineSession::rehearse(RunRequest request) const {
+Result<int> EngineSession::dry_run(RunRequest request) const {
   request.only = only_;
   request.budget_usd = TGRUN_TRY(budget_usd());
   const RunReport foreseen = TGRUN_TRY(foresee(request));
-  const RunState& state = foreseen.state();
-  const auto knowledge = ProjectKnowledge::of(
-      TGRUN_TRY(Store::of_user()), *state.plan,
-      [](const std::string& warning) { print_note("tgrun: warning: " + warning + '\n'); });
-  json_ ? print_data(dry_run_json(state, *knowledge)) : print_result(dry_run_view(state, *knowledge));
+  const Prompts prompts = TGRUN_TRY(open_engine())->next_prompts(foreseen);
+  json_ ? print_dry_run_json(foreseen.state(), prompts)
+        : print_result(dry_run_view(foreseen.state(), prompts));
   return exit_status::ok;
 }
 
@@ -134,7 +132,7 @@ Result<int> EngineSession::drive(RunRequest request,
   const auto engine = TGRUN_TRY(Engine::create(options));
   const Run run = TGRUN_TRY(engine->start(request));
   interrupts.direct_to(run);
-  const std::jthread tether = owner ? cancel_with(*owner, run) : std::jthread();
+  const std::jthread owner_watch = owner ? cancel_with(*owner, run) : std::jthread();
   announce(run, dashboard ? dashboard->url() + "#run=" + run.id() : "");
   if (detachment) detachment->let_go(RunFolder(run.folder()).engine_output());
 
@@ -167,18 +165,17 @@ Result<int> EngineSession::report(const Run& run, const RunOutcome& outcome) con
   }
   const RunState& state = outcome->state();
   std::clearerr(stdout);  // The status is the run's, even if nobody read its events to the end.
-  const bool wants_apply = apply_ && state.plan->uses_worktrees() && state.status == RunStatus::done;
+  const bool wants_apply = apply_ && !outcome->branch().empty() && state.status == RunStatus::done;
   const bool applies = wants_apply && !has_landed_skipped_work(state);
   if (!quiet_ || state.status != RunStatus::done) {
     print_note(run_summary(state));
-    if (!applies && state.plan->uses_worktrees())
-      print_note(describe_whereabouts({RunFolder(run.folder()), state}).value_or(""));
+    if (!applies) print_note(describe_branch(state).value_or(""));
   }
   if (wants_apply && !applies) {
     print_note("Nothing is applied: the branch holds earlier work of a task that you have since skipped.\n");
     return exit_status::not_done;
   }
-  return applies ? apply_run({RunFolder(run.folder()), state}, {}, false) : exit_status_of(state);
+  return applies ? apply_run(state, {}, false) : exit_status_of(state);
 }
 
 }  // namespace tgrun::cli

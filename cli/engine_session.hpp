@@ -27,7 +27,7 @@ class EngineSession {
 
   [[nodiscard]] Result<RunReport> foresee(const RunRequest& request) const;
   /// Prints what the request would do, and does none of it.
-  [[nodiscard]] Result<int> rehearse(RunRequest request) const;
+  [[nodiscard]] Result<int> dry_run(RunRequest request) const;
 
  private:
   [[nodiscard]] Result<EngineOptions> engine_options() const;

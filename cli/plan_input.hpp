@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cli/command.hpp"
+#include "runtime/assist/planner/user_choices.hpp"
 #include "runtime/machine/loader/plan_loader.hpp"
 
 namespace tgrun::cli {
@@ -16,10 +17,6 @@ struct PlanInput {
   [[nodiscard]] Arguments pick_arguments();
   [[nodiscard]] Argument tools_argument();
   [[nodiscard]] Arguments model_arguments();
-
-  /// The same choices, for another tgrun.
-  [[nodiscard]] std::vector<std::string> pick_options() const;
-  [[nodiscard]] std::vector<std::string> model_options() const;
 
   [[nodiscard]] Result<LoadOptions> load_options(const Path& directory) const;
   /// With the user's config. `directory` is where a plan with no `workdir` works.

@@ -3,22 +3,11 @@
 #include <optional>
 #include <string>
 
-#include "cli/command.hpp"
 #include "cli/plan_input.hpp"
 #include "cli/run_choice.hpp"
-#include "runtime/assist/planner/planner_plan.hpp"
+#include "cli/user_engine.hpp"
 
 namespace tgrun::cli {
-
-/// A plan that a planner has made, and that loads.
-struct Planned {
-  std::string yaml;
-  Plan plan;
-  RunFolder folder;  ///< Of the planning.
-  Spend spend;
-
-  [[nodiscard]] PlanningCounted cost() const;
-};
 
 /// What `plan` and `do` share: the goal, and having it planned.
 class Planning {
@@ -50,8 +39,6 @@ class Planning {
   [[nodiscard]] std::string command_to_run(const Path& file) const;
 
  private:
-  [[nodiscard]] Result<Planned> take_plan(const ChosenRun& run, const PlannerBrief& brief) const;
-
   std::string goal_;
   std::string planner_;
   std::string output_;
@@ -59,5 +46,9 @@ class Planning {
   std::string run_;
   PlanInput user_{.is_from_model = true};
 };
+
+/// Makes the call that began this planning again, with `options` on top of its own, and gives its exit
+/// status.
+[[nodiscard]] Result<int> go_on_with_planning(const ChosenRun& run, const Arguments& options);
 
 }  // namespace tgrun::cli

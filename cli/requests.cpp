@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 
 #include "cli/terminal/console.hpp"
-#include "runtime/assist/planner/planner_plan.hpp"
+#include "runtime/core/plan/planning.hpp"
 
 namespace tgrun::cli {
 namespace {

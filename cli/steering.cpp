@@ -4,17 +4,13 @@
 
 #include <fmt/format.h>
 
-#include "actors/engine/engine.hpp"
-#include "cli/engine_log.hpp"
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/status_view.hpp"
 #include "cli/terminal/summary.hpp"
-#include "runtime/base/json/json_writer.hpp"
+#include "cli/user_engine.hpp"
 #include "runtime/base/text/excerpt.hpp"
 #include "runtime/base/text/plural.hpp"
 #include "runtime/core/state/failure_text.hpp"
-#include "runtime/machine/control/control_socket.hpp"
-#include "runtime/machine/loader/embedded.hpp"
 #include "runtime/machine/process/environment.hpp"
 #include "runtime/machine/store/run_lock.hpp"
 
@@ -32,7 +28,6 @@ Result<Steering> checked(const RunFolder& folder, Steering steering) {
   if (is_own_step && steering.verb == answer)
     return bad_input("a step of the run cannot answer its questions; that is for a person");
   steering.is_from_model |= is_own_step;
-  TGRUN_TRY(make_storable(steering));
   return steering;
 }
 
@@ -110,11 +105,10 @@ Result<> report(const RunFolder& folder, const Steering& steering, bool is_live,
   }
   const RunState state = TGRUN_TRY(read_run(folder));
   if (json) {
-    print_data(json_object([&](JsonWriter& out) {
-                 out.field("run", state.id);
-                 out.field("live", is_live);
-               }) +
-               '\n');
+    print_json([&](JsonWriter& out) {
+      out.field("run", state.id);
+      out.field("live", is_live);
+    });
     return {};
   }
   print_note(describe(steering, state, was_call));
@@ -126,8 +120,7 @@ Result<> report(const RunFolder& folder, const Steering& steering, bool is_live,
 }  // namespace
 
 Result<bool> steer_silently(const RunFolder& folder, const Steering& steering) {
-  const auto logger = TGRUN_TRY(make_engine_log({}, {}));
-  const auto engine = TGRUN_TRY(Engine::create({.store = Store(folder.store()), .logger = logger}));
+  const auto engine = TGRUN_TRY(open_engine());
   return engine->steer(folder.id(), TGRUN_TRY(checked(folder, steering)));
 }
 
@@ -142,7 +135,8 @@ Result<int> steer(const RunFolder& folder, const Steering& steering, bool json) 
 }
 
 Result<bool> steer_if_live(const RunFolder& folder, const Steering& steering, bool json) {
-  if (!TGRUN_TRY(steer_live_run(folder, TGRUN_TRY(checked(folder, steering))))) return false;
+  const auto engine = TGRUN_TRY(open_engine());
+  if (!TGRUN_TRY(engine->steer_if_live(folder.id(), TGRUN_TRY(checked(folder, steering))))) return false;
   TGRUN_TRY(report(folder, steering, true, json));
   return true;
 }

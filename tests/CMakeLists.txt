@@ -20,6 +20,7 @@ tgrun_add_tests(unit_tests FILES messages/*.cpp runtime/*.cpp cli/*.cpp fuzz/*.c
 tgrun_add_tests(actor_tests FILES actors/*.cpp LINK tgrun_actors tgrun::caf PRECOMPILE <caf/all.hpp>)
 # These see only the public headers.
 tgrun_add_tests(embedding_tests FILES embedding/*.cpp LINK tgrun::tgrun tgrun::caf spdlog::spdlog)
+add_dependencies(embedding_tests tgrun)  # It checks a planner's draft.
 
 # One test for each method, so that ctest can run them side by side and name the one that fails.
 file(GLOB scripts CONFIGURE_DEPENDS e2e/*_test.py)

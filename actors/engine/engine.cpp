@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "actors/engine/held_run.hpp"
+#include "actors/engine/run_repository.hpp"
 #include "actors/engine/vetting.hpp"
 #include "actors/starting.hpp"
 #include "runtime/base/text/ascii.hpp"
@@ -14,6 +15,7 @@
 #include "runtime/machine/loader/embedded.hpp"
 #include "runtime/machine/loader/plan_loader.hpp"
 #include "runtime/machine/store/log_file.hpp"
+#include "runtime/machine/store/retention.hpp"
 #include "runtime/machine/workspace/shadow_git.hpp"
 
 namespace tgrun {
@@ -40,6 +42,16 @@ Result<RunRequest> with_its_plan(RunRequest request, const Engine& engine) {
   if (!request.plan || request.plan->tasks.empty())
     return bad_input("the request has no plan, or one without tasks");
   return request;
+}
+
+/// The log takes only valid text, and a commit only by its id.
+Result<> make_ready(Steering& steering, const RunId& run, const EngineCore& engine) {
+  if (!steering.commit.empty()) {
+    const RunRepository opened = TGRUN_TRY(RunRepository::open(run, engine));
+    steering.commit =
+        TGRUN_TRY(resolve_supplied(opened.repository, steering.commit, opened.state.branch.tip()));
+  }
+  return make_storable(steering);
 }
 
 }  // namespace
@@ -128,8 +140,18 @@ Result<RunReport> Engine::report(const RunId& run) const {
                    core_->options.store);
 }
 
+std::optional<int> Engine::process_of(const RunId& run) const {
+  const auto folder = core_->store.find(run);
+  return folder ? engine_of(*folder) : std::nullopt;
+}
+
+Result<bool> Engine::steer_if_live(const RunId& run, Steering steering) {
+  TGRUN_TRY(make_ready(steering, run, *core_));
+  return steer_live_run(TGRUN_TRY(core_->store.find(run)), steering);
+}
+
 Result<bool> Engine::steer(const RunId& run, Steering steering) {
-  TGRUN_TRY(make_storable(steering));
+  TGRUN_TRY(make_ready(steering, run, *core_));
   const RunFolder folder = TGRUN_TRY(core_->store.find(run));
   if (TGRUN_TRY(steer_live_run(folder, steering))) return true;
   auto held = hold_run(folder, core_->services);
@@ -150,10 +172,6 @@ Result<bool> Engine::steer(const RunId& run, Steering steering) {
 Result<Restored> Engine::restore(const RunId& run, const RestoreTarget& target) {
   HeldRun held = TGRUN_TRY(hold_run(TGRUN_TRY(core_->store.find(run)), core_->services));
   TGRUN_TRY(record_interruption(held.recorder));
-  if (held.recorder.state().plan->uses_worktrees()) {
-    return bad_input(
-        "there is nothing to restore: in worktree isolation only `tgrun apply` changes your files");
-  }
   Rollback rollback = TGRUN_TRY(plan_rollback(held.recorder.state(), target));
   ShadowGit shadow(*core_->services.launcher, held.folder, held.recorder.state().origin.workdir, {});
   const auto current = shadow.save_before_restoring(rollback.checkpoint);
@@ -174,6 +192,10 @@ Result<Restored> Engine::restore(const RunId& run, const RestoreTarget& target) 
   restored.removed = TGRUN_TRY(shadow.restore(rollback.checkpoint, *current));
   if (plan && read_file(plan_file).value_or("") != *plan) TGRUN_TRY(write_file(plan_file, *plan));
   return restored;
+}
+
+Pruned Engine::prune(Timestamp cutoff) {
+  return tgrun::prune(core_->store, cutoff, *core_->services.launcher);
 }
 
 Result<RunReport> replay(const Path& log, const Subscriber& subscriber, std::uint64_t until_seq) {

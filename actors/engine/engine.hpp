@@ -1,6 +1,7 @@
 #pragma once
 
 #include <limits>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -8,6 +9,7 @@
 
 #include "actors/engine/run.hpp"
 #include "messages/callbacks.hpp"
+#include "messages/engine_results.hpp"
 #include "messages/plan_outline.hpp"
 
 namespace caf {
@@ -66,12 +68,33 @@ struct RunRequest {
   std::optional<TaskAnswer> answer;  ///< For a task that waits for one. Failed tasks then stay failed.
 };
 
-struct Restored {
-  std::string checkpoint;
-  std::string saved;  ///< The files as they were just before.
-  std::vector<std::string> removed;
-  std::vector<std::string> reopened;
+/// A goal for a worker to plan, with the options of `tgrun plan`.
+struct PlanningRequest {
+  std::string goal;
+  Path directory;                  ///< Where the plan is to work. Default: the current one.
+  Staffing picked;                 ///< Who does and reviews the plan's tasks.
+  std::string planner;             ///< Default: the picked workers.
+  std::vector<std::string> tools;  ///< The servers that the plan may grant.
+  std::string gate;                ///< A command that has to pass once all the work is done.
+  std::optional<double> budget_usd;
+
+  std::optional<RunId> resume;  ///< A planning of this goal that stopped short.
+  std::string answer;           ///< To its question.
+  /// Is given the planner's run once that is under way, to watch or cancel it.
+  std::function<void(const Run&)> on_start;
 };
+
+/// How a planning ended: with a plan, with a question, or with neither, and then its run says why.
+struct Planned {
+  RunReport run;
+  PlanningCounted cost;
+  std::shared_ptr<const Plan> plan;
+  std::string yaml;  ///< The plan, for a person to read and keep.
+  std::string question;
+};
+
+enum class VerifyAt : std::uint8_t { own_commit, tip };
+enum class DiffForm : std::uint8_t { patch, stat };
 
 struct Services;
 struct EngineCore;
@@ -98,24 +121,57 @@ class Engine {
   [[nodiscard]] Result<std::shared_ptr<const Plan>> parse_addition(std::string_view yaml_or_json,
                                                                    const Plan& plan) const;
 
+  /// Has a worker write the plan for a goal, and waits for that. Nothing of the plan runs.
+  [[nodiscard]] Result<Planned> plan(const PlanningRequest& request);
+
   /// Returns once the run is under way. On an error no step has started.
   [[nodiscard]] Result<Run> start(const RunRequest& request);
 
   /// The run as `start` would begin its first step. Nothing is written, and no worker is looked for. A run
   /// that is yet to be made has no id.
   [[nodiscard]] Result<RunReport> foresee(const RunRequest& request) const;
+  /// What the executor of each task that is still to do would be told, with stand-ins for what only the run
+  /// can give.
+  [[nodiscard]] std::map<std::string, std::string> next_prompts(const RunReport& report) const;
 
   /// The runs in the store, the newest first.
   [[nodiscard]] std::vector<RunId> runs() const;
   /// A run of any process, live or stopped.
   [[nodiscard]] Result<RunReport> report(const RunId& run) const;
+  /// The process whose engine has the run, if this one can see it.
+  [[nodiscard]] std::optional<int> process_of(const RunId& run) const;
 
   /// Steers a run of any process, or writes to its log if it has stopped, and says whether it is live. A
   /// retry only reopens a stopped run's task.
   [[nodiscard]] Result<bool> steer(const RunId& run, Steering steering);
+  /// The same, but a stopped run is left as it is.
+  [[nodiscard]] Result<bool> steer_if_live(const RunId& run, Steering steering);
+
+  // For a run in worktree isolation, live or stopped.
+
+  /// Merges what has landed into the user's files. With a `branch`, it makes that of the tasks' commits
+  /// instead.
+  [[nodiscard]] Result<Delivery> apply(const RunId& run, const std::string& branch = {});
+  /// Holds each done task's commit against the log, and runs its gate again in a new checkout.
+  [[nodiscard]] Result<std::vector<Finding>> verify(const RunId& run, VerifyAt at = VerifyAt::own_commit);
+  /// Writes into `file` what a task has changed, or with no task, all that has landed.
+  [[nodiscard]] Result<CommitRange> diff(const RunId& run, const Path& file, const std::string& task = {},
+                                         DiffForm form = DiffForm::patch) const;
+  [[nodiscard]] Result<BranchStatus> branch_status(const RunId& run) const;
 
   /// Puts the working directory of a run that is not live back to a checkpoint. What it held is saved first.
   [[nodiscard]] Result<Restored> restore(const RunId& run, const RestoreTarget& target);
+  /// Removes the stopped runs that were last written before `cutoff`, and the slots unused since then.
+  [[nodiscard]] Pruned prune(Timestamp cutoff);
+  /// Checks this machine and the workers, and with a plan its setup and gates too. No worker starts.
+  void examine(const std::shared_ptr<const Plan>& plan, const std::function<void(Symptom)>& found);
+
+  // The memory of the project around `directory`, whose entries are named by their ids.
+
+  /// Makes a skill of a lesson that recurs, and gives its file.
+  [[nodiscard]] Result<Path> accept_lesson(const Path& directory, std::int64_t lesson);
+  [[nodiscard]] Result<> forget(const Path& directory, const std::vector<std::int64_t>& entries);
+  [[nodiscard]] Result<> forget_all(const Path& directory);
 
  private:
   std::unique_ptr<EngineCore> core_;

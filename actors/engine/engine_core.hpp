@@ -24,6 +24,10 @@ struct EngineCore {
     if (!options.logger) options.logger = std::make_shared<spdlog::logger>("tgrun");
   }
 
+  [[nodiscard]] std::function<void(const std::string&)> warner() const {
+    return [logger = options.logger](const std::string& warning) { logger->warn("{}", warning); };
+  }
+
   EngineOptions options;
   Store store;
   Roster roster = Roster::built_in();

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "runtime/core/state/failure_text.hpp"
+#include "runtime/core/state/run_refs.hpp"
 #include "runtime/core/state/run_state.hpp"
 #include "runtime/core/state/status_json.hpp"
 #include "runtime/machine/store/run_folder.hpp"
@@ -46,6 +47,10 @@ std::optional<double> RunReport::cost_usd() const {
 
 const std::shared_ptr<const Plan>& RunReport::plan() const {
   return state_->plan;
+}
+
+std::string RunReport::branch() const {
+  return state_->branch.tip().empty() ? "" : RunRefs(id()).branch_name();
 }
 
 std::vector<TaskReport> RunReport::tasks() const {

@@ -38,11 +38,14 @@ class RunReport {
       : state_(std::move(state)), folder_(std::move(folder)), storage_(std::move(storage)) {}
 
   [[nodiscard]] const RunId& id() const;
+  [[nodiscard]] const Path& folder() const { return folder_; }
   [[nodiscard]] RunStatus status() const;
   [[nodiscard]] const std::string& cause() const;
   /// Nothing unless all of it is known.
   [[nodiscard]] std::optional<double> cost_usd() const;
   [[nodiscard]] const std::shared_ptr<const Plan>& plan() const;
+  /// The branch that its work lands on. In shared isolation there is none.
+  [[nodiscard]] std::string branch() const;
 
   [[nodiscard]] std::vector<TaskReport> tasks() const;
   [[nodiscard]] Result<TaskReport> task(std::string_view id) const;

@@ -11,12 +11,9 @@ namespace {
 class AddCommand final : public Command {
  public:
   Arguments arguments() override {
-    return Arguments{{.names = "FILE",
-                      .target = &input_.file,
-                      .help = "A task, a list of tasks, or a map with \"tasks\"; - for standard input",
-                      .required = true},
-                     run_.argument(),
-                     json_flag(json_)} +
+    return Arguments{required("FILE", &input_.file,
+                              "A task, a list of tasks, or a map with \"tasks\"; - for standard input"),
+                     run_.argument(), json_flag(json_)} +
            input_.pick_arguments() + input_.model_arguments();
   }
 
@@ -54,8 +51,6 @@ class AddCommand final : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> add_command() {
-  return std::make_unique<AddCommand>();
-}
+const Verb add_verb{"add", "Add tasks to a run", make_command<AddCommand>};
 
 }  // namespace tgrun::cli

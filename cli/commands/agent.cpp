@@ -57,16 +57,8 @@ class AgentCommand final : public Command {
  public:
   Arguments arguments() override {
     return {
-        {.names = "--kind",
-         .target = &kind_,
-         .help = "openai or anthropic",
-         .value_name = "KIND",
-         .required = true},
-        {.names = "--model",
-         .target = &job_.endpoint.model,
-         .help = "The model",
-         .value_name = "NAME",
-         .required = true},
+        required("--kind", &kind_, "openai or anthropic", "KIND"),
+        required("--model", &job_.endpoint.model, "The model", "NAME"),
         {"--base-url", &job_.endpoint.base_url, "The API's address (default: the provider's own)", "URL"},
         {"--api-key-env", &key_variable_, "The variable that holds the key (default: no key is sent)",
          "NAME"},
@@ -171,8 +163,7 @@ class AgentCommand final : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> agent_command() {
-  return std::make_unique<AgentCommand>();
-}
+const Verb agent_verb{"agent", "Run the built-in agent on the task in standard input",
+                      make_command<AgentCommand>};
 
 }  // namespace tgrun::cli

@@ -4,11 +4,11 @@
 #include "cli/commands/commands.hpp"
 #include "cli/engine_session.hpp"
 #include "cli/plan_input.hpp"
+#include "cli/planning.hpp"
 #include "cli/requests.hpp"
 #include "cli/steering.hpp"
-#include "cli/unfinished_planning.hpp"
-#include "runtime/assist/planner/planner_plan.hpp"
 #include "runtime/base/text/ascii.hpp"
+#include "runtime/core/plan/planning.hpp"
 #include "runtime/core/state/steer.hpp"
 
 namespace tgrun::cli {
@@ -17,14 +17,9 @@ namespace {
 class AnswerCommand final : public Command {
  public:
   Arguments arguments() override {
-    return Arguments{{.names = "TASK",
-                      .target = &task_,
-                      .help = "A task that has asked a question",
-                      .required = true},
-                     {.names = "TEXT",
-                      .target = &words_,
-                      .help = "Your answer, for its executor and its reviewer; - for standard input",
-                      .required = true},
+    return Arguments{required("TASK", &task_, "A task that has asked a question"),
+                     required("TEXT", &words_,
+                              "Your answer, for its executor and its reviewer; - for standard input"),
                      run_.argument()} +
            options();
   }
@@ -74,8 +69,7 @@ class AnswerCommand final : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> answer_command() {
-  return std::make_unique<AnswerCommand>();
-}
+const Verb answer_verb{"answer", "Answer the question that a task has asked, and go on with it",
+                       make_command<AnswerCommand>};
 
 }  // namespace tgrun::cli

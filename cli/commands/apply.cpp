@@ -1,5 +1,6 @@
 #include "cli/commands/commands.hpp"
-#include "cli/run_repository.hpp"
+#include "cli/landed_work.hpp"
+#include "cli/run_choice.hpp"
 
 namespace tgrun::cli {
 namespace {
@@ -13,7 +14,7 @@ class ApplyCommand final : public Command {
         json_flag(json_)};
   }
 
-  Result<int> run() override { return apply_run(TGRUN_TRY(run_.read()), branch_, json_); }
+  Result<int> run() override { return apply_run(TGRUN_TRY(run_.read()).state, branch_, json_); }
 
  private:
   std::string branch_;
@@ -23,8 +24,7 @@ class ApplyCommand final : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> apply_command() {
-  return std::make_unique<ApplyCommand>();
-}
+const Verb apply_verb{"apply", "Bring a run's work into your checkout, or onto a new branch",
+                      make_command<ApplyCommand>};
 
 }  // namespace tgrun::cli

@@ -4,7 +4,6 @@
 #include "cli/commands/commands.hpp"
 #include "cli/run_choice.hpp"
 #include "cli/terminal/console.hpp"
-#include "runtime/base/json/json_writer.hpp"
 #include "runtime/base/text/ascii.hpp"
 
 namespace tgrun::cli {
@@ -80,7 +79,7 @@ Result<Words> candidates_for(const Words& words) {
     return names;
   }
   const auto* verb = std::ranges::find(verbs, words[first], &Verb::name);
-  const auto command = (verb == verbs.end() ? run_command : verb->make)();
+  const auto command = (verb == verbs.end() ? run_verb : verb->get()).make();
   const std::string_view before = words.size() > 1 ? words[words.size() - 2] : std::string_view();
   Words options{"--help"};
   std::string positional;
@@ -96,9 +95,7 @@ Result<Words> candidates_for(const Words& words) {
 
 class CompletionCommand final : public Command {
  public:
-  Arguments arguments() override {
-    return {{.names = "SHELL", .target = &shell_, .help = "bash or zsh", .required = true}, json_flag(json_)};
-  }
+  Arguments arguments() override { return {required("SHELL", &shell_, "bash or zsh"), json_flag(json_)}; }
 
   Result<int> run() override {
     const std::string shell = to_lower(shell_);
@@ -112,7 +109,7 @@ class CompletionCommand final : public Command {
     if (shell != "bash" && shell != "zsh")
       return bad_input(fmt::format("the shell must be bash or zsh, not \"{}\"", shell_));
     const std::string_view script = shell == "bash" ? bash_script : zsh_script;
-    print_data(json_ ? json_object([&](JsonWriter& json) { json.field("script", script); }) + '\n' : script);
+    json_ ? print_json([&](JsonWriter& json) { json.field("script", script); }) : print_data(script);
     return exit_status::ok;
   }
 
@@ -123,8 +120,7 @@ class CompletionCommand final : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> completion_command() {
-  return std::make_unique<CompletionCommand>();
-}
+const Verb completion_verb{"completion", "Print a completion script for bash or zsh",
+                           make_command<CompletionCommand>};
 
 }  // namespace tgrun::cli

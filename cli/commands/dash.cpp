@@ -7,7 +7,6 @@
 #include "cli/dashboard/server.hpp"
 #include "cli/run_choice.hpp"
 #include "cli/terminal/console.hpp"
-#include "runtime/base/json/json_writer.hpp"
 #include "runtime/base/text/excerpt.hpp"
 
 namespace tgrun::cli {
@@ -26,9 +25,8 @@ class DashCommand final : public Command {
 
  private:
   void print_field(std::string_view name, const std::string& value) const {
-    print_data(
-        (json_ ? json_object([&](JsonWriter& json) { json.field(name, repair_utf8(value)); }) : value) +
-        '\n');
+    json_ ? print_json([&](JsonWriter& json) { json.field(name, repair_utf8(value)); })
+          : print_data(value + '\n');
   }
 
   [[nodiscard]] Result<int> write_export() const {
@@ -71,8 +69,6 @@ class DashCommand final : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> dash_command() {
-  return std::make_unique<DashCommand>();
-}
+const Verb dash_verb{"dash", "Serve the dashboard, or export a run as one page", make_command<DashCommand>};
 
 }  // namespace tgrun::cli

@@ -1,25 +1,14 @@
+#include <unistd.h>
+
 #include "cli/commands/commands.hpp"
-#include "cli/run_repository.hpp"
+#include "cli/run_choice.hpp"
 #include "cli/stored_output.hpp"
 #include "cli/terminal/console.hpp"
+#include "cli/user_engine.hpp"
+#include "runtime/base/io/temporary_file.hpp"
 
 namespace tgrun::cli {
 namespace {
-
-struct Range {
-  std::string from;
-  std::string to;
-};
-
-/// The task's commit if it has landed, else the work of its latest attempt.
-Result<Range> range_of(const RunState& state, const std::string& id) {
-  const TaskIndex task = TGRUN_TRY(state.find_task(id));
-  for (const Attempt& attempt : std::views::reverse(state.tasks[task].attempts)) {
-    if (!attempt.landed().empty()) return Range{attempt.landed() + '^', attempt.landed()};
-    if (!attempt.work().empty()) return Range{attempt.base(), attempt.work()};
-  }
-  return bad_input("task \"" + id + "\" has no work yet");
-}
 
 class DiffCommand final : public Command {
  public:
@@ -31,24 +20,20 @@ class DiffCommand final : public Command {
   }
 
   Result<int> run() override {
-    const ChosenRun run = TGRUN_TRY(run_.read());
-    const RunRepository opened = TGRUN_TRY(RunRepository::of(run));
-    const Range range = task_.empty() ? Range{run.state.branch.base.commit, run.state.branch.tip()}
-                                      : TGRUN_TRY(range_of(run.state, task_));
-    const Path patch = opened.scratch->path() / "patch";
-    TGRUN_TRY(opened.repository.engine().run_into(
-        patch, {"diff-tree", "-r", "-M", stat_ ? "--stat" : "--binary", range.from, range.to}));
+    const RunFolder run = TGRUN_TRY(run_.folder());
+    const TemporaryFile patch(run.root() / ("patch-" + std::to_string(::getpid())));
+    const auto engine = TGRUN_TRY(open_engine());
+    const CommitRange range =
+        TGRUN_TRY(engine->diff(run.id(), patch.path(), task_, stat_ ? DiffForm::stat : DiffForm::patch));
     if (!json_)
-      return print_stored_output(patch, Ending::as_stored) ? exit_status::ok : exit_status::cannot_go_on;
-    std::string text;
-    JsonWriter json(text);
-    const std::string content = TGRUN_TRY(read_excerpt(patch, max_json_text_bytes));
-    json.object([&] {
+      return print_stored_output(patch.path(), Ending::as_stored) ? exit_status::ok
+                                                                  : exit_status::cannot_go_on;
+    const std::string content = TGRUN_TRY(read_excerpt(patch.path(), max_json_text_bytes));
+    print_json([&](JsonWriter& json) {
       json.field("from", range.from);
       json.field("to", range.to);
       json.field("diff", content);
     });
-    print_data(text + '\n');
     return exit_status::ok;
   }
 
@@ -61,8 +46,6 @@ class DiffCommand final : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> diff_command() {
-  return std::make_unique<DiffCommand>();
-}
+const Verb diff_verb{"diff", "Print what a run, or one task, changed", make_command<DiffCommand>};
 
 }  // namespace tgrun::cli

@@ -11,7 +11,6 @@
 #include "cli/terminal/planner_view.hpp"
 #include "runtime/assist/planner/assessment.hpp"
 #include "runtime/assist/planner/starter_plan.hpp"
-#include "runtime/base/json/json_writer.hpp"
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/base/text/excerpt.hpp"
 #include "runtime/machine/process/shell_words.hpp"
@@ -92,7 +91,7 @@ class DoCommand final : public Command {
   }
 
   [[nodiscard]] Result<int> carry_out(const Planned& planned) const {
-    if (!yes_ || !session_.is_quiet()) print_note('\n' + plan_preview(planned.plan));
+    if (!yes_ || !session_.is_quiet()) print_note('\n' + plan_preview(*planned.plan));
     if (!yes_ && !person_agrees()) {
       const Path file = TGRUN_TRY(planning_.save(planned));
       print_note(
@@ -103,13 +102,11 @@ class DoCommand final : public Command {
     }
     // In the store, since a file in the user's checkout would become part of the run's base.
     const Path file =
-        planning_.output().empty() ? planned.folder.root() / "plan.yaml" : TGRUN_TRY(planning_.save(planned));
+        planning_.output().empty() ? planned.run.folder() / "plan.yaml" : TGRUN_TRY(planning_.save(planned));
     if (planning_.output().empty()) TGRUN_TRY(write_file(file, planned.yaml));
     if (!session_.is_quiet()) print_note(fmt::format("\nThe plan is in {}\n", file.native()));
-    return drive({.plan = std::make_shared<Plan>(planned.plan),
-                  .plan_file = canonical(file),
-                  .fresh = true,
-                  .planning = planned.cost()});
+    return drive(
+        {.plan = planned.plan, .plan_file = canonical(file), .fresh = true, .planning = planned.cost});
   }
 
   [[nodiscard]] Result<int> drive(RunRequest request) const {
@@ -122,12 +119,11 @@ class DoCommand final : public Command {
     constexpr std::size_t max_bytes = 80'000;
     const std::string text = TGRUN_TRY(final_reports(run, max_bytes));
     if (session_.prints_json()) {
-      print_data(json_object([&](JsonWriter& json) {
-                   json.field("type", "answer");
-                   json.field("run", run.state.id);
-                   json.field("answer", or_null(text));
-                 }) +
-                 '\n');
+      print_json([&](JsonWriter& json) {
+        json.field("type", "answer");
+        json.field("run", run.state.id);
+        json.field("answer", or_null(text));
+      });
     } else if (!text.empty()) {
       if (!session_.is_quiet()) print_note("\n");
       print_data(text);
@@ -147,8 +143,7 @@ class DoCommand final : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> do_command() {
-  return std::make_unique<DoCommand>();
-}
+const Verb do_verb{"do", "Carry out a goal: as one verified task, or by a plan that you approve",
+                   make_command<DoCommand>};
 
 }  // namespace tgrun::cli

@@ -1,17 +1,10 @@
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include "cli/commands/commands.hpp"
 #include "cli/plan_input.hpp"
 #include "cli/terminal/console.hpp"
-#include "runtime/assist/doctor/machine.hpp"
-#include "runtime/assist/doctor/rehearsal.hpp"
-#include "runtime/attempt/steps/preflight.hpp"
-#include "runtime/base/io/temporary_file.hpp"
-#include "runtime/base/json/json_writer.hpp"
+#include "cli/user_engine.hpp"
 #include "runtime/base/text/excerpt.hpp"
-#include "runtime/machine/process/keeper_pool.hpp"
-#include "runtime/machine/store/store.hpp"
 
 namespace tgrun::cli {
 namespace {
@@ -24,6 +17,14 @@ std::string describe(const Symptom& symptom) {
                      indented(symptom.remedy, margin));
 }
 
+void write_symptom(JsonWriter& json, const Symptom& symptom) {
+  json.field("subject", symptom.subject);
+  json.field("state", symptom.state);
+  json.field("detail", repair_utf8(symptom.detail));
+  json.field("remedy", or_null(symptom.remedy));
+  json.field("output", or_null(symptom.output));
+}
+
 class DoctorCommand final : public Command {
  public:
   Arguments arguments() override {
@@ -32,59 +33,28 @@ class DoctorCommand final : public Command {
   }
 
   Result<int> run() override {
-    const Plan plan = plan_.file.empty() ? Plan{.workers = TGRUN_TRY(load_config(config_file())).workers}
-                                         : TGRUN_TRY(plan_.load_or_complain(std::filesystem::current_path()));
-    const auto launcher = TGRUN_TRY(KeeperPool::create());
-    const Path store = TGRUN_TRY(Store::of_user()).home();
-    const TemporaryFile scratch(store / "doctor" / fmt::format("tgrun-doctor-{}", ::getpid()));
-
-    for (Symptom& symptom : examine_machine(*launcher, store, scratch.path())) tell(std::move(symptom));
-    for (const WorkerSpec& worker : plan.workers)
-      tell(examine_worker(plan, worker, !plan_.file.empty(), *launcher, scratch.path()));
-    if (!plan_.file.empty()) examine_plan(std::make_shared<Plan>(plan), *launcher, RunFolder(scratch.path()));
-    if (json_) print_data(to_json());
-    return std::ranges::count(symptoms_, Symptom::State::problem, &Symptom::state) == 0
-               ? exit_status::ok
-               : exit_status::not_done;
+    std::shared_ptr<const Plan> plan;
+    if (!plan_.file.empty())
+      plan = std::make_shared<Plan>(TGRUN_TRY(plan_.load_or_complain(std::filesystem::current_path())));
+    std::vector<Symptom> symptoms;
+    const auto engine = TGRUN_TRY(open_engine(config_file()));
+    engine->examine(plan, [&](Symptom symptom) {
+      if (!json_) print_result(describe(symptom));
+      symptoms.push_back(std::move(symptom));
+    });
+    if (json_) print_json(symptoms, write_symptom);
+    const bool is_sound = std::ranges::count(symptoms, Symptom::State::problem, &Symptom::state) == 0;
+    return is_sound ? exit_status::ok : exit_status::not_done;
   }
 
  private:
-  void examine_plan(const std::shared_ptr<const Plan>& plan, Launcher& launcher, const RunFolder& folder) {
-    const auto complain = [&](const Result<>& result) {
-      if (!result) tell({"plan", Symptom::State::problem, result.error().message});
-    };
-    complain(preflight(plan));
-    complain(check_prices(*plan, plan->budget_usd.has_value()));
-    complain(rehearse(plan, launcher, folder, [&](Symptom symptom) { tell(std::move(symptom)); }));
-  }
-
-  void tell(Symptom symptom) {
-    if (!json_) print_result(describe(symptom));
-    symptoms_.push_back(std::move(symptom));
-  }
-
-  [[nodiscard]] std::string to_json() const {
-    std::string text;
-    JsonWriter json(text);
-    json.objects(symptoms_, [&](const Symptom& symptom) {
-      json.field("subject", symptom.subject);
-      json.field("state", symptom.state);
-      json.field("detail", repair_utf8(symptom.detail));
-      json.field("remedy", or_null(symptom.remedy));
-      json.field("output", or_null(symptom.output));
-    });
-    return text + '\n';
-  }
-
   PlanInput plan_;
   bool json_ = false;
-  std::vector<Symptom> symptoms_;
 };
 
 }  // namespace
 
-std::unique_ptr<Command> doctor_command() {
-  return std::make_unique<DoctorCommand>();
-}
+const Verb doctor_verb{"doctor", "Check this machine, and with a plan its setup and gates, spending nothing",
+                       make_command<DoctorCommand>};
 
 }  // namespace tgrun::cli

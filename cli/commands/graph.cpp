@@ -4,7 +4,6 @@
 #include "cli/commands/commands.hpp"
 #include "cli/plan_input.hpp"
 #include "cli/terminal/console.hpp"
-#include "runtime/base/json/json_writer.hpp"
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/core/graph/diagram.hpp"
 
@@ -16,11 +15,9 @@ auto ids_of(const TaskGraph& graph, std::span<const TaskIndex> tasks) {
          std::views::transform([&graph](TaskIndex task) -> std::string_view { return graph.id(task); });
 }
 
-std::string to_json(const TaskGraph& graph, std::span<const TaskIndex> order) {
+void print_as_json(const TaskGraph& graph, std::span<const TaskIndex> order) {
   const auto critical_path = graph.critical_path();
-  std::string text;
-  JsonWriter json(text);
-  json.object([&] {
+  print_json([&](JsonWriter& json) {
     json.key("tasks").objects(graph.tasks(), [&](TaskIndex task) {
       json.field("id", graph.id(task));
       json.field("deps", ids_of(graph, graph.dependencies(task)));
@@ -28,7 +25,6 @@ std::string to_json(const TaskGraph& graph, std::span<const TaskIndex> order) {
     json.field("order", ids_of(graph, order));
     json.field("critical_path", ids_of(graph, critical_path));
   });
-  return text + '\n';
 }
 
 class GraphCommand final : public Command {
@@ -52,7 +48,7 @@ class GraphCommand final : public Command {
       return spec.options->title.empty() ? spec.id : fmt::format("{}: {}", spec.id, spec.options->title);
     };
     if (json_) {
-      print_data(to_json(graph, order));
+      print_as_json(graph, order);
     } else if (format == "order") {
       print_result(fmt::format("{}\n", fmt::join(ids_of(graph, order), "\n")));
     } else {
@@ -69,8 +65,6 @@ class GraphCommand final : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> graph_command() {
-  return std::make_unique<GraphCommand>();
-}
+const Verb graph_verb{"graph", "Print a plan's graph", make_command<GraphCommand>};
 
 }  // namespace tgrun::cli

@@ -5,9 +5,7 @@
 #include "cli/plan_input.hpp"
 #include "cli/terminal/console.hpp"
 #include "runtime/assist/import/importer.hpp"
-#include "runtime/base/json/json_writer.hpp"
 #include "runtime/base/text/ascii.hpp"
-#include "runtime/base/text/excerpt.hpp"
 #include "runtime/base/text/plural.hpp"
 #include "runtime/machine/loader/source.hpp"
 
@@ -26,26 +24,22 @@ std::string describe_import(const Imported& imported, bool has_gate) {
          (has_gate ? ".\n" : ".\nOnly a reviewer checks these tasks. With --gate CMD, a command does too.\n");
 }
 
-std::string import_json(const Imported& imported) {
-  return json_object([&](JsonWriter& json) {
-           json.field("format", imported.format);
-           json.field("tasks", imported.tasks);
-           json.field("edges", imported.edges);
-           json.field("finished", imported.finished);
-           json.field("epics", imported.groups);
-           json.field("set_aside", imported.set_aside);
-           json.field("plan", imported.plan);
-         }) +
-         '\n';
+void print_as_json(const Imported& imported) {
+  print_json([&](JsonWriter& json) {
+    json.field("format", imported.format);
+    json.field("tasks", imported.tasks);
+    json.field("edges", imported.edges);
+    json.field("finished", imported.finished);
+    json.field("epics", imported.groups);
+    json.field("set_aside", imported.set_aside);
+    json.field("plan", imported.plan);
+  });
 }
 
 class ImportCommand final : public Command {
  public:
   Arguments arguments() override {
-    return {{.names = "FILE",
-             .target = &file_,
-             .help = "A tasks.json, an issues.jsonl or a tasks.md; - for standard input",
-             .required = true},
+    return {required("FILE", &file_, "A tasks.json, an issues.jsonl or a tasks.md; - for standard input"),
             {"--gate", &options_.gate, "A command that has to pass after each task", "CMD"},
             {"--tag", &options_.tag, "Which of Task Master's lists (default: master)", "TAG"},
             json_flag(json_)};
@@ -53,9 +47,7 @@ class ImportCommand final : public Command {
 
   Result<int> run() override {
     const Roster config = TGRUN_TRY(load_config(config_file()));
-    if (!is_utf8(options_.gate)) return bad_input("--gate is not UTF-8");
-    if (const std::string objection = config.policy.objection_to(options_.gate); !objection.empty())
-      return bad_input("--gate is refused by the command policy: " + objection);
+    TGRUN_TRY(check_choices(options_.gate, {}, {}, config));
     const Imported imported = import_tasks(TGRUN_TRY(read_source(file_)), file_, options_);
     print_note(imported.diagnostics.text());
     if (imported.plan.empty()) return bad_input("");
@@ -63,7 +55,7 @@ class ImportCommand final : public Command {
                                          {.directory = std::filesystem::current_path(), .config = config});
     if (!loaded.plan)
       return bad_input(fmt::format("{} makes no valid plan:\n{}", file_, trim(loaded.diagnostics.text())));
-    print_data(json_ ? import_json(imported) : imported.plan);
+    json_ ? print_as_json(imported) : print_data(imported.plan);
     print_note(describe_import(imported, !options_.gate.empty()));
     return exit_status::ok;
   }
@@ -76,8 +68,7 @@ class ImportCommand final : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> import_command() {
-  return std::make_unique<ImportCommand>();
-}
+const Verb import_verb{"import", "Print a plan made of a Task Master, Beads or Spec Kit list",
+                       make_command<ImportCommand>};
 
 }  // namespace tgrun::cli

@@ -3,7 +3,6 @@
 #include "cli/commands/commands.hpp"
 #include "cli/terminal/console.hpp"
 #include "runtime/assist/planner/starter_plan.hpp"
-#include "runtime/base/json/json_writer.hpp"
 #include "runtime/base/text/excerpt.hpp"
 #include "runtime/machine/process/shell_words.hpp"
 
@@ -28,11 +27,10 @@ class InitCommand final : public Command {
           fmt::format("{} exists, and is left as it is. Name another file, or - to print the plan.", file_));
     TGRUN_TRY(write_file(file_, plan.text));
     if (json_) {
-      print_data(json_object([&](JsonWriter& json) {
-                   json.field("file", repair_utf8(file_));
-                   json.field("toolchain", or_null(plan.toolchain));
-                 }) +
-                 '\n');
+      print_json([&](JsonWriter& json) {
+        json.field("file", repair_utf8(file_));
+        json.field("toolchain", or_null(plan.toolchain));
+      });
     }
     const std::string found =
         plan.check.empty()
@@ -52,8 +50,6 @@ class InitCommand final : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> init_command() {
-  return std::make_unique<InitCommand>();
-}
+const Verb init_verb{"init", "Write a first plan that fits this repository", make_command<InitCommand>};
 
 }  // namespace tgrun::cli

@@ -59,8 +59,6 @@ class ListCommand final : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> list_command() {
-  return std::make_unique<ListCommand>();
-}
+const Verb list_verb{"list", "List the runs, newest first", make_command<ListCommand>};
 
 }  // namespace tgrun::cli

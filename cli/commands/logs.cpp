@@ -6,7 +6,6 @@
 #include "cli/stored_output.hpp"
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/task_view.hpp"
-#include "runtime/base/json/json_writer.hpp"
 #include "runtime/machine/store/activity_log.hpp"
 #include "runtime/machine/store/step_tail.hpp"
 
@@ -32,27 +31,22 @@ std::vector<StepLog> logs_of(const ChosenRun& run, TaskIndex task,
   return logs;
 }
 
-std::string to_json(const std::vector<StepLog>& logs) {
-  std::string text;
-  JsonWriter json(text);
-  json.objects(logs, [&](const StepLog& log) {
-    json.field("attempt", log.attempt);
-    json.field("role", log.step->role);
-    json.field("id", log.step->id());
-    write_stored_output(json, "output", log.files.output, unfiled_output(*log.step, log.files));
-    write_stored_output(json, "errors", log.files.errors);
-    json.key("activity").objects(read_activity(log.files.activity), [&](const Activity& activity) {
-      write_activity_fields(json, activity);
-    });
-    json.field("prompt_file", path_if_there(log.files.prompt));
+void write_step_log(JsonWriter& json, const StepLog& log) {
+  json.field("attempt", log.attempt);
+  json.field("role", log.step->role);
+  json.field("id", log.step->id());
+  write_stored_output(json, "output", log.files.output, unfiled_output(*log.step, log.files));
+  write_stored_output(json, "errors", log.files.errors);
+  json.key("activity").objects(read_activity(log.files.activity), [&](const Activity& activity) {
+    write_activity_fields(json, activity);
   });
-  return text + '\n';
+  json.field("prompt_file", path_if_there(log.files.prompt));
 }
 
 class LogsCommand final : public Command {
  public:
   Arguments arguments() override {
-    return {{.names = "TASK", .target = &task_, .help = "A task's id", .required = true},
+    return {required("TASK", &task_, "A task's id"),
             {"--attempt", &attempt_, "Just this attempt", "N"},
             {"-f,--follow", &follow_, "Go on printing as they grow, until the task or the run ends"},
             {"--raw", &raw_, "An agent's output as it printed it, in place of its activity"},
@@ -74,7 +68,7 @@ class LogsCommand final : public Command {
     }
     const auto logs = logs_of(run, task, attempt);
     if (json_) {
-      print_data(to_json(logs));
+      print_json(logs, write_step_log);
       return exit_status::ok;
     }
     if (logs.empty()) print_note(fmt::format("Task {} has not started.\n", task_));
@@ -107,8 +101,6 @@ class LogsCommand final : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> logs_command() {
-  return std::make_unique<LogsCommand>();
-}
+const Verb logs_verb{"logs", "Print all that a task's steps printed", make_command<LogsCommand>};
 
 }  // namespace tgrun::cli

@@ -2,7 +2,6 @@
 
 #include "cli/commands/commands.hpp"
 #include "cli/terminal/console.hpp"
-#include "runtime/base/json/json_writer.hpp"
 
 namespace tgrun::cli {
 namespace {
@@ -70,8 +69,7 @@ class ManualCommand final : public Command {
   Arguments arguments() override { return {json_flag(json_)}; }
 
   Result<int> run() override {
-    print_data(json_ ? json_object([](JsonWriter& json) { json.field("page", man_page()); }) + '\n'
-                     : man_page());
+    json_ ? print_json([](JsonWriter& json) { json.field("page", man_page()); }) : print_data(man_page());
     return exit_status::ok;
   }
 
@@ -81,8 +79,6 @@ class ManualCommand final : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> manual_command() {
-  return std::make_unique<ManualCommand>();
-}
+const Verb manual_verb{"manual", "Print the man page", make_command<ManualCommand>};
 
 }  // namespace tgrun::cli

@@ -54,8 +54,7 @@ class McpCommand final : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> mcp_command() {
-  return std::make_unique<McpCommand>();
-}
+const Verb mcp_verb{"mcp", "Serve tgrun to an agent, over MCP on the standard streams",
+                    make_command<McpCommand>};
 
 }  // namespace tgrun::cli

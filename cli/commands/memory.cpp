@@ -7,28 +7,23 @@
 #include "cli/commands/commands.hpp"
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/table.hpp"
-#include "runtime/attempt/memory/skill_candidate.hpp"
-#include "runtime/base/json/json_writer.hpp"
+#include "cli/user_engine.hpp"
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/base/text/excerpt.hpp"
 #include "runtime/base/text/plural.hpp"
-#include "runtime/machine/loader/guard_reader.hpp"
-#include "runtime/machine/store/store.hpp"
 
 namespace tgrun::cli {
 namespace {
 
 using Entries = std::vector<MemoryEntry>;
 
-void write_entries(JsonWriter& json, const Entries& entries) {
-  json.objects(entries, [&](const MemoryEntry& entry) {
-    json.field("id", entry.id);
-    json.field("kind", entry.kind);
-    json.field("run", entry.run);
-    json.field("task", or_null(entry.task));
-    json.field("created", entry.created);
-    json.field("text", entry.text);
-  });
+void write_entry(JsonWriter& json, const MemoryEntry& entry) {
+  json.field("id", entry.id);
+  json.field("kind", entry.kind);
+  json.field("run", entry.run);
+  json.field("task", or_null(entry.task));
+  json.field("created", entry.created);
+  json.field("text", entry.text);
 }
 
 std::string day_of(const MemoryEntry& entry) {
@@ -74,7 +69,7 @@ class MemoryCommand final : public Command {
  private:
   Result<int> act() {
     const std::string action = to_lower(action_);
-    file_ = Memory::file_of(TGRUN_TRY(Store::of_user()).home(), std::filesystem::current_path());
+    file_ = Memory::file_of(TGRUN_TRY(Storage::of_user()).home(), std::filesystem::current_path());
     if (action == "list" && words_.empty()) return list();
     if (action == "search" && !words_.empty())
       return print(TGRUN_TRY(
@@ -103,15 +98,14 @@ class MemoryCommand final : public Command {
     const Entries entries = TGRUN_TRY(memory.entries());
     const auto candidates = TGRUN_TRY(memory.skill_candidates());
     if (json_) {
-      print_data(json_object([&](JsonWriter& json) {
-                   json.field("file", repair_utf8(file_.native()));
-                   write_entries(json.key("entries"), entries);
-                   json.key("candidates").objects(candidates, [&](const Entries& lessons) {
-                     json.field("id", lessons.back().id);
-                     json.field("lessons", lessons | std::views::transform(&MemoryEntry::id));
-                   });
-                 }) +
-                 '\n');
+      print_json([&](JsonWriter& json) {
+        json.field("file", repair_utf8(file_.native()));
+        json.key("entries").objects(entries, std::bind_front(write_entry, std::ref(json)));
+        json.key("candidates").objects(candidates, [&](const Entries& lessons) {
+          json.field("id", lessons.back().id);
+          json.field("lessons", lessons | std::views::transform(&MemoryEntry::id));
+        });
+      });
     } else {
       entries.empty() ? print_note("This project's memory is empty. It learns at the end of each run.\n")
                       : print_result(overview_of(entries, candidates));
@@ -120,13 +114,11 @@ class MemoryCommand final : public Command {
   }
 
   [[nodiscard]] int print(const Entries& entries) const {
-    std::string text;
     if (json_) {
-      JsonWriter json(text);
-      write_entries(json, entries);
-      print_data(text + '\n');
+      print_json(entries, write_entry);
       return exit_status::ok;
     }
+    std::string text;
     for (const MemoryEntry& entry : entries)
       text += fmt::format("{}{} {}, from run {} on {}\n{}", text.empty() ? "" : "\n", name_of(entry.kind),
                           entry.id, entry.run, day_of(entry), indented(entry.text, "  "));
@@ -136,20 +128,9 @@ class MemoryCommand final : public Command {
 
   [[nodiscard]] Result<int> accept() const {
     const MemoryEntry lesson = TGRUN_TRY(named_entries()).front();
-    const Memory memory = TGRUN_TRY(Memory::open_to_write(file_));
-    const auto candidates = TGRUN_TRY(memory.skill_candidates());
-    const auto found = std::ranges::find(candidates, lesson.family,
-                                         [](const Entries& lessons) { return lessons.front().family; });
-    if (found == candidates.end())
-      return bad_input(fmt::format("{} {} is no skill candidate; `tgrun memory` lists those",
-                                   name_of(lesson.kind), lesson.id));
-    const Path directory = std::filesystem::current_path();
     const Path file =
-        TGRUN_TRY(write_skill(*found, repository_around(directory).value_or(directory) / ".tgrun/skills"));
-    TGRUN_TRY(memory.mark_accepted(lesson.family));
-    if (json_)
-      print_data(json_object([&](JsonWriter& json) { json.field("file", repair_utf8(file.native())); }) +
-                 '\n');
+        TGRUN_TRY(TGRUN_TRY(open_engine())->accept_lesson(std::filesystem::current_path(), lesson.id));
+    if (json_) print_json([&](JsonWriter& json) { json.field("file", repair_utf8(file.native())); });
     print_note(
         fmt::format("Wrote {}. Workers will follow it, so put it in your own words.\n", file.native()));
     return exit_status::ok;
@@ -158,17 +139,17 @@ class MemoryCommand final : public Command {
   [[nodiscard]] Result<int> forget() const {
     const bool forgets_all = words_.size() == 1 && to_lower(words_.front()) == "all";
     std::vector<std::int64_t> ids;
+    const auto engine = TGRUN_TRY(open_engine());
     if (forgets_all) {
-      TGRUN_TRY(remove_tree(file_.parent_path()));
+      TGRUN_TRY(engine->forget_all(std::filesystem::current_path()));
     } else {
       std::ranges::transform(TGRUN_TRY(named_entries()), std::back_inserter(ids), &MemoryEntry::id);
-      TGRUN_TRY(TGRUN_TRY(Memory::open_to_write(file_)).forget(ids));
+      TGRUN_TRY(engine->forget(std::filesystem::current_path(), ids));
     }
     if (json_)
-      print_data(json_object([&](JsonWriter& json) {
-                   forgets_all ? json.field("forgotten", "all") : json.field("forgotten", ids);
-                 }) +
-                 '\n');
+      print_json([&](JsonWriter& json) {
+        forgets_all ? json.field("forgotten", "all") : json.field("forgotten", ids);
+      });
     print_note(forgets_all ? "This project's memory is empty now.\n"
                            : fmt::format("Forgot {}.\n", fmt::join(ids, ", ")));
     return exit_status::ok;
@@ -182,8 +163,7 @@ class MemoryCommand final : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> memory_command() {
-  return std::make_unique<MemoryCommand>();
-}
+const Verb memory_verb{"memory", "List, search and forget what this project has learned",
+                       make_command<MemoryCommand>};
 
 }  // namespace tgrun::cli

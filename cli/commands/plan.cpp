@@ -4,7 +4,6 @@
 #include "cli/planning.hpp"
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/planner_view.hpp"
-#include "runtime/base/json/json_writer.hpp"
 #include "runtime/base/text/excerpt.hpp"
 
 namespace tgrun::cli {
@@ -27,18 +26,17 @@ class PlanCommand final : public Command {
     const auto& planned = std::get<Planned>(made);
     const Path file = TGRUN_TRY(planning_.save(planned));
     if (json_) {
-      print_data(json_object([&](JsonWriter& json) {
-                   json.field("file", or_null(file == "-" ? "" : repair_utf8(file.native())));
-                   json.field("plan", planned.yaml);
-                   json.field("run", planned.folder.id());
-                   json.field("cost_usd", planned.spend.cost_usd());
-                 }) +
-                 '\n');
+      print_json([&](JsonWriter& json) {
+        json.field("file", or_null(file == "-" ? "" : repair_utf8(file.native())));
+        json.field("plan", planned.yaml);
+        json.field("run", planned.run.id());
+        json.field("cost_usd", planned.run.cost_usd());
+      });
     } else if (file == "-") {
-      print_note('\n' + plan_preview(planned.plan));
+      print_note('\n' + plan_preview(*planned.plan));
       print_data(planned.yaml);
     } else {
-      print_result('\n' + plan_preview(planned.plan));
+      print_result('\n' + plan_preview(*planned.plan));
       print_note(
           fmt::format("\nWrote {}. Read it, and then: {}\n", file.native(), planning_.command_to_run(file)));
     }
@@ -54,8 +52,6 @@ class PlanCommand final : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> plan_command() {
-  return std::make_unique<PlanCommand>();
-}
+const Verb plan_verb{"plan", "Have a worker write the plan for a goal", make_command<PlanCommand>};
 
 }  // namespace tgrun::cli

@@ -2,13 +2,11 @@
 
 #include "cli/commands/commands.hpp"
 #include "cli/terminal/console.hpp"
-#include "runtime/base/json/json_writer.hpp"
+#include "cli/user_engine.hpp"
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/base/text/duration.hpp"
 #include "runtime/base/text/plural.hpp"
-#include "runtime/machine/process/keeper_pool.hpp"
 #include "runtime/machine/process/wall_clock.hpp"
-#include "runtime/machine/store/retention.hpp"
 
 namespace tgrun::cli {
 namespace {
@@ -24,15 +22,12 @@ Result<Timestamp> cutoff_for(const std::string& age) {
   return wall_clock() - *duration;
 }
 
-std::string to_json(const Pruned& pruned) {
-  std::string text;
-  JsonWriter json(text);
-  json.object([&] {
+void print_as_json(const Pruned& pruned) {
+  print_json([&](JsonWriter& json) {
     json.field("removed", pruned.removed);
     json.field("live", pruned.live);
     json.field("slot_pools", pruned.slot_pools);
   });
-  return text + '\n';
 }
 
 class PruneCommand final : public Command {
@@ -44,10 +39,10 @@ class PruneCommand final : public Command {
 
   Result<int> run() override {
     const Timestamp cutoff = TGRUN_TRY(cutoff_for(age_));
-    const Pruned pruned = prune(TGRUN_TRY(Store::of_user()), cutoff, *TGRUN_TRY(KeeperPool::create()));
+    const Pruned pruned = TGRUN_TRY(open_engine())->prune(cutoff);
     for (const Error& failure : pruned.failures) print_note(fmt::format("tgrun: {}\n", failure.message));
     if (json_) {
-      print_data(to_json(pruned));
+      print_as_json(pruned);
     } else {
       const std::string kept = pruned.live.empty() ? "" : "; kept " + counted(pruned.live.size(), "live run");
       print_result(fmt::format("Removed {} and the slots of {}{}\n", counted(pruned.removed.size(), "run"),
@@ -63,8 +58,6 @@ class PruneCommand final : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> prune_command() {
-  return std::make_unique<PruneCommand>();
-}
+const Verb prune_verb{"prune", "Remove old runs", make_command<PruneCommand>};
 
 }  // namespace tgrun::cli

@@ -1,15 +1,14 @@
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include "cli/commands/commands.hpp"
 #include "cli/live_steps.hpp"
 #include "cli/run_choice.hpp"
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/status_view.hpp"
+#include "cli/user_engine.hpp"
 #include "runtime/base/text/duration.hpp"
 #include "runtime/base/text/excerpt.hpp"
 #include "runtime/core/state/status_json.hpp"
-#include "runtime/machine/control/control_socket.hpp"
 #include "runtime/machine/process/wall_clock.hpp"
 #include "runtime/machine/store/run_lock.hpp"
 
@@ -39,11 +38,11 @@ std::string describe(const LiveStep& step) {
   return step.doing.empty() ? text : text + ": " + headline(step.doing, max_detail_bytes);
 }
 
-std::string tree_of(const ChosenRun& run) {
+std::string tree_of(const Engine& engine, const ChosenRun& run) {
   const RunState& state = run.state;
-  const auto engine = engine_of(run.folder);
+  const auto pid = engine.process_of(state.id);
   std::string text = fmt::format("{}\n{}{}\n", run_headline(state),
-                                 engine ? fmt::format("pid {}, in ", *engine) : "in ", state.origin.workdir);
+                                 pid ? fmt::format("pid {}, in ", *pid) : "in ", state.origin.workdir);
   std::vector<TaskIndex> active;
   std::ranges::copy_if(state.graph.tasks(), std::back_inserter(active),
                        [&](TaskIndex task) { return is_active(state.graph.status(task)); });
@@ -58,20 +57,15 @@ std::string tree_of(const ChosenRun& run) {
   return text;
 }
 
-std::string to_json(const std::vector<ChosenRun>& runs) {
-  std::string text;
-  JsonWriter json(text);
-  json.objects(runs, [&](const ChosenRun& run) {
-    write_run_fields(json, run.state);
-    json.field("pid", engine_of(run.folder));
-    json.key("steps").array([&] {
-      for (const TaskIndex task : run.state.graph.tasks()) {
-        if (const auto step = live_step_of(run.folder, run.state, task))
-          json.object([&] { write_live_step_fields(json, *step); });
-      }
-    });
+void write_live_run(const Engine& engine, JsonWriter& json, const ChosenRun& run) {
+  write_run_fields(json, run.state);
+  json.field("pid", engine.process_of(run.state.id));
+  json.key("steps").array([&] {
+    for (const TaskIndex task : run.state.graph.tasks()) {
+      if (const auto step = live_step_of(run.folder, run.state, task))
+        json.object([&] { write_live_step_fields(json, *step); });
+    }
   });
-  return text + '\n';
 }
 
 class PsCommand final : public Command {
@@ -80,12 +74,14 @@ class PsCommand final : public Command {
 
   Result<int> run() override {
     const auto runs = live_runs(TGRUN_TRY(Store::of_user()));
+    const auto engine = TGRUN_TRY(open_engine());
     if (json_) {
-      print_data(to_json(runs));
+      print_json(runs, std::bind_front(write_live_run, std::cref(*engine)));
     } else if (runs.empty()) {
       print_note("No run is live. `tgrun list` shows those that have stopped.\n");
     } else {
-      print_result(fmt::to_string(fmt::join(runs | std::views::transform(tree_of), "\n")));
+      for (const ChosenRun& run : runs)
+        print_result((&run == &runs.front() ? "" : "\n") + tree_of(*engine, run));
     }
     return exit_status::ok;
   }
@@ -96,8 +92,7 @@ class PsCommand final : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> ps_command() {
-  return std::make_unique<PsCommand>();
-}
+const Verb ps_verb{"ps", "Show the live runs with their executors, gates and reviewers",
+                   make_command<PsCommand>};
 
 }  // namespace tgrun::cli

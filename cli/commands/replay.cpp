@@ -14,10 +14,7 @@ namespace {
 class ReplayCommand final : public Command {
  public:
   Arguments arguments() override {
-    return {{.names = "LOG",
-             .target = &log_,
-             .help = "An events.ndjson, or the folder of a run",
-             .required = true},
+    return {required("LOG", &log_, "An events.ndjson, or the folder of a run"),
             {"--until", &until_, "Stop after the event with this seq", "SEQ"},
             json_flag(json_)};
   }
@@ -49,8 +46,7 @@ class ReplayCommand final : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> replay_command() {
-  return std::make_unique<ReplayCommand>();
-}
+const Verb replay_verb{"replay", "Check an event log, and show the state that it gives",
+                       make_command<ReplayCommand>};
 
 }  // namespace tgrun::cli

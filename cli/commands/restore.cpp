@@ -1,12 +1,11 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "actors/engine/engine.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/run_choice.hpp"
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/summary.hpp"
-#include "runtime/base/json/json_writer.hpp"
+#include "cli/user_engine.hpp"
 #include "runtime/base/text/excerpt.hpp"
 
 namespace tgrun::cli {
@@ -31,23 +30,19 @@ class RestoreCommand final : public Command {
     const auto attempt = TGRUN_TRY(read_count("--attempt", attempt_));
     const RestoreTarget target{task_, attempt, saved_};
     const RunId run = TGRUN_TRY(run_.folder()).id();
-    const auto engine = TGRUN_TRY(Engine::create({.store = TGRUN_TRY(Store::of_user())}));
-    const Restored restored = TGRUN_TRY(engine->restore(run, target));
-    json_ ? print_data(to_json(restored)) : print_result(describe(restored, run));
+    const Restored restored = TGRUN_TRY(TGRUN_TRY(open_engine())->restore(run, target));
+    json_ ? print_as_json(restored) : print_result(describe(restored, run));
     return exit_status::ok;
   }
 
  private:
-  static std::string to_json(const Restored& restored) {
-    std::string text;
-    JsonWriter json(text);
-    json.object([&] {
+  static void print_as_json(const Restored& restored) {
+    print_json([&](JsonWriter& json) {
       json.field("checkpoint", restored.checkpoint);
       json.field("saved", restored.saved);
       json.field("removed", restored.removed | std::views::transform(repair_utf8));
       json.field("reopened", restored.reopened);
     });
-    return text + '\n';
   }
 
   [[nodiscard]] std::string describe(const Restored& restored, const RunId& run) const {
@@ -78,8 +73,7 @@ class RestoreCommand final : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> restore_command() {
-  return std::make_unique<RestoreCommand>();
-}
+const Verb restore_verb{"restore", "Put the working directory back to how it was before a task",
+                        make_command<RestoreCommand>};
 
 }  // namespace tgrun::cli

@@ -6,7 +6,6 @@
 #include "cli/stored_output.hpp"
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/summary.hpp"
-#include "runtime/base/json/json_writer.hpp"
 
 namespace tgrun::cli {
 namespace {
@@ -16,10 +15,8 @@ bool has_result(const RunState& state, TaskIndex task) {
   return state.graph.status(task) == TaskStatus::done;
 }
 
-std::string to_json(const ChosenRun& run, const std::vector<TaskIndex>& tasks) {
-  std::string text;
-  JsonWriter json(text);
-  json.objects(tasks, [&](TaskIndex task) {
+void print_as_json(const ChosenRun& run, const std::vector<TaskIndex>& tasks) {
+  print_json(tasks, [&](JsonWriter& json, TaskIndex task) {
     const std::string& id = run.state.graph.id(task);
     json.field("id", id);
     json.field("status", run.state.graph.status(task));
@@ -27,7 +24,6 @@ std::string to_json(const ChosenRun& run, const std::vector<TaskIndex>& tasks) {
     has_result(run.state, task) ? write_stored_output(json, "report", run.folder.report(id))
                                 : json.field("report", std::nullopt);
   });
-  return text + '\n';
 }
 
 Result<> print_reports(const ChosenRun& run, const std::vector<TaskIndex>& tasks) {
@@ -58,7 +54,7 @@ class ResultCommand final : public Command {
     const auto tasks =
         task_.empty() ? final_tasks(run.state.graph) : std::vector{TGRUN_TRY(run.state.find_task(task_))};
     if (json_) {
-      print_data(to_json(run, tasks));
+      print_as_json(run, tasks);
     } else {
       TGRUN_TRY(print_reports(run, tasks));
     }
@@ -75,8 +71,7 @@ class ResultCommand final : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> result_command() {
-  return std::make_unique<ResultCommand>();
-}
+const Verb result_verb{"result", "Print a task's report, by default the final tasks'",
+                       make_command<ResultCommand>};
 
 }  // namespace tgrun::cli

@@ -1,10 +1,10 @@
 #include "cli/commands/commands.hpp"
 #include "cli/engine_session.hpp"
 #include "cli/plan_input.hpp"
+#include "cli/planning.hpp"
 #include "cli/requests.hpp"
 #include "cli/steering.hpp"
-#include "cli/unfinished_planning.hpp"
-#include "runtime/assist/planner/planner_plan.hpp"
+#include "runtime/core/plan/planning.hpp"
 
 namespace tgrun::cli {
 namespace {
@@ -38,8 +38,7 @@ class ResumeCommand final : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> resume_command() {
-  return std::make_unique<ResumeCommand>();
-}
+const Verb resume_verb{"resume", "Go on with a paused or stopped run; failed tasks get fresh attempts",
+                       make_command<ResumeCommand>};
 
 }  // namespace tgrun::cli

@@ -2,9 +2,7 @@
 #include "cli/engine_session.hpp"
 #include "cli/plan_input.hpp"
 #include "cli/requests.hpp"
-#include "cli/run_repository.hpp"
 #include "cli/steering.hpp"
-#include "runtime/machine/workspace/open_workspace.hpp"
 
 namespace tgrun::cli {
 namespace {
@@ -13,10 +11,7 @@ class RetryCommand final : public Command {
  public:
   Arguments arguments() override {
     return Arguments{
-               {.names = "TASK",
-                .target = &task_,
-                .help = "A failed, skipped or done task",
-                .required = true},
+               required("TASK", &task_, "A failed, skipped or done task"),
                {"--note", &note_, "Tell this to the task's executor and its reviewer, from now on", "TEXT"},
                {"--from", &from_, "Take this commit of yours as the attempt; it is still gated and reviewed",
                 "REF"},
@@ -41,11 +36,11 @@ class RetryCommand final : public Command {
     if (run.state.status != RunStatus::running) return false;
     TGRUN_TRY(session_.check_nothing_is_set(plan_.picked));
     TGRUN_TRY(check_is_unedited(run.state, task_));
-    Steering retry{
-        .verb = Steering::Verb::retry, .task = task_, .text = note_, .is_from_model = plan_.is_from_model};
-    if (!from_.empty())
-      retry.commit = TGRUN_TRY(
-          resolve_supplied(TGRUN_TRY(RunRepository::of(run)).repository, from_, run.state.branch.tip()));
+    const Steering retry{.verb = Steering::Verb::retry,
+                         .task = task_,
+                         .text = note_,
+                         .commit = from_,
+                         .is_from_model = plan_.is_from_model};
     return steer_if_live(run.folder, retry, session_.prints_json());
   }
 
@@ -59,8 +54,6 @@ class RetryCommand final : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> retry_command() {
-  return std::make_unique<RetryCommand>();
-}
+const Verb retry_verb{"retry", "Do one task again, and all that depends on it", make_command<RetryCommand>};
 
 }  // namespace tgrun::cli

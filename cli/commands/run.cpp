@@ -21,7 +21,7 @@ class RunCommand final : public Command {
     RunRequest request = TGRUN_TRY(request_to_run(plan_));
     request.fresh = fresh_;
     request.base = base_;
-    return dry_run_ ? session_.rehearse(std::move(request)) : session_.drive(std::move(request));
+    return dry_run_ ? session_.dry_run(std::move(request)) : session_.drive(std::move(request));
   }
 
  private:
@@ -34,8 +34,7 @@ class RunCommand final : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> run_command() {
-  return std::make_unique<RunCommand>();
-}
+const Verb run_verb{"run", "Run a plan, or go on with its unfinished run (also: tgrun PLAN)",
+                    make_command<RunCommand>};
 
 }  // namespace tgrun::cli

@@ -20,8 +20,6 @@ class SchemaCommand final : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> schema_command() {
-  return std::make_unique<SchemaCommand>();
-}
+const Verb schema_verb{"schema", "Print the plan's JSON Schema, for editors", make_command<SchemaCommand>};
 
 }  // namespace tgrun::cli

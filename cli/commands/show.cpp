@@ -7,11 +7,9 @@
 namespace tgrun::cli {
 namespace {
 
-std::string to_json(const RunState& state, TaskIndex task) {
+void print_as_json(const RunState& state, TaskIndex task) {
   const TaskSpec& spec = state.spec(task);
-  std::string text;
-  JsonWriter json(text);
-  json.object([&] {
+  print_json([&](JsonWriter& json) {
     write_task_fields(json, state, task);
     json.field("prompt", or_null(spec.prompt));
     json.field("run", or_null(spec.run));
@@ -20,21 +18,18 @@ std::string to_json(const RunState& state, TaskIndex task) {
       json.field("expect", or_null(check.expect));
     });
   });
-  return text + '\n';
 }
 
 class ShowCommand final : public Command {
  public:
   Arguments arguments() override {
-    return {{.names = "TASK", .target = &task_, .help = "A task's id", .required = true},
-            run_.argument(),
-            json_flag(json_)};
+    return {required("TASK", &task_, "A task's id"), run_.argument(), json_flag(json_)};
   }
 
   Result<int> run() override {
     const auto [folder, state] = TGRUN_TRY(run_.read());
     const TaskIndex task = TGRUN_TRY(state.find_task(task_));
-    json_ ? print_data(to_json(state, task)) : print_result(task_view(state, task, folder));
+    json_ ? print_as_json(state, task) : print_result(task_view(state, task, folder));
     return exit_status::ok;
   }
 
@@ -46,8 +41,6 @@ class ShowCommand final : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> show_command() {
-  return std::make_unique<ShowCommand>();
-}
+const Verb show_verb{"show", "Show a task, with the evidence of each attempt", make_command<ShowCommand>};
 
 }  // namespace tgrun::cli

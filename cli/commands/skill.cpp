@@ -6,7 +6,6 @@
 #include "cli/terminal/console.hpp"
 #include "runtime/base/io/descriptor.hpp"
 #include "runtime/base/io/file.hpp"
-#include "runtime/base/json/json_writer.hpp"
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/base/text/excerpt.hpp"
 #include "runtime/machine/process/environment.hpp"
@@ -88,11 +87,10 @@ class SkillCommand final : public Command {
     const std::string text = std::string(skill_text).append(skill_mark);
     const auto files = install_ || project_ ? TGRUN_TRY(install(text)) : std::vector<std::string>();
     if (json_) {
-      print_data(json_object([&](JsonWriter& json) {
-                   json.field("skill", text);
-                   json.field("files", files | std::views::transform(repair_utf8));
-                 }) +
-                 '\n');
+      print_json([&](JsonWriter& json) {
+        json.field("skill", text);
+        json.field("files", files | std::views::transform(repair_utf8));
+      });
     } else if (files.empty()) {
       print_data(text);
     }
@@ -127,8 +125,7 @@ class SkillCommand final : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> skill_command() {
-  return std::make_unique<SkillCommand>();
-}
+const Verb skill_verb{"skill", "Print or install a SKILL.md that teaches an agent to use tgrun",
+                      make_command<SkillCommand>};
 
 }  // namespace tgrun::cli

@@ -31,8 +31,6 @@ class StatusCommand final : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> status_command() {
-  return std::make_unique<StatusCommand>();
-}
+const Verb status_verb{"status", "Show a run and its tasks", make_command<StatusCommand>};
 
 }  // namespace tgrun::cli

@@ -4,40 +4,45 @@
 namespace tgrun::cli {
 namespace {
 
-Argument required_task(Steering& steering, const char* help) {
-  return {.names = "TASK", .target = &steering.task, .help = help, .required = true};
-}
+/// A verb that is one steering, with its task and text taken straight from the arguments.
+class SteeringCommand final : public Command {
+ public:
+  explicit SteeringCommand(Steering::Verb verb) : steering_{verb} {}
+
+  Arguments arguments() override { return own_arguments() + Arguments{run_.argument(), json_flag(json_)}; }
+  Result<int> run() override { return steer(TGRUN_TRY(run_.folder()), steering_, json_); }
+
+ private:
+  Arguments own_arguments() {
+    const Argument waiting = required("TASK", &steering_.task, "A task that waits for approval");
+    switch (steering_.verb) {
+      case Steering::Verb::cancel:
+        return {{"TASK", &steering_.task, "A task that has not ended (default: the whole run)"}};
+      case Steering::Verb::skip: return {required("TASK", &steering_.task, "A task that is not done")};
+      case Steering::Verb::approve: return {waiting};
+      case Steering::Verb::reject:
+        return {waiting,
+                required("--why", &steering_.text, "What is wrong; the next attempt is told this", "TEXT")};
+      default: return {};
+    }
+  }
+
+  Steering steering_;
+  RunChoice run_;
+  bool json_ = false;
+};
 
 }  // namespace
 
-std::unique_ptr<Command> cancel_command() {
-  return std::make_unique<SteeringCommand>(Steering::Verb::cancel, [](Steering& steering) {
-    return Arguments{{"TASK", &steering.task, "A task that has not ended (default: the whole run)"}};
-  });
-}
-
-std::unique_ptr<Command> pause_command() {
-  return std::make_unique<SteeringCommand>(Steering::Verb::pause,
-                                           [](Steering& /*steering*/) { return Arguments(); });
-}
-
-std::unique_ptr<Command> skip_command() {
-  return std::make_unique<SteeringCommand>(Steering::Verb::skip, [](Steering& steering) {
-    return Arguments{required_task(steering, "A task that is not done")};
-  });
-}
-
-std::unique_ptr<Command> approve_command() {
-  return std::make_unique<SteeringCommand>(Steering::Verb::approve, [](Steering& steering) {
-    return Arguments{required_task(steering, "A task that waits for approval")};
-  });
-}
-
-std::unique_ptr<Command> reject_command() {
-  return std::make_unique<SteeringCommand>(Steering::Verb::reject, [](Steering& steering) {
-    return Arguments{required_task(steering, "A task that waits for approval"),
-                     {"--why", &steering.text, "What is wrong; the next attempt is told this", "TEXT", true}};
-  });
-}
+const Verb cancel_verb{"cancel", "Stop a live run, or one task and its processes",
+                       make_command<SteeringCommand, Steering::Verb::cancel>};
+const Verb pause_verb{"pause", "Let running steps finish, and start no other",
+                      make_command<SteeringCommand, Steering::Verb::pause>};
+const Verb skip_verb{"skip", "Set a task aside, and all that depends on it",
+                     make_command<SteeringCommand, Steering::Verb::skip>};
+const Verb approve_verb{"approve", "Let a task that waits for you go on",
+                        make_command<SteeringCommand, Steering::Verb::approve>};
+const Verb reject_verb{"reject", "Send a task that waits for you back, with the reason",
+                       make_command<SteeringCommand, Steering::Verb::reject>};
 
 }  // namespace tgrun::cli

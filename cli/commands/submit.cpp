@@ -11,11 +11,8 @@ class SubmitCommand final : public Command {
  public:
   Arguments arguments() override {
     return Arguments{
-               {.names = "TASK",
-                .target = &task_,
-                .help = "A task that you have done in the working directory",
-                .required = true},
-               {"--report", &report_, "What you did, for its reviewer and its dependants", "TEXT", true},
+               required("TASK", &task_, "A task that you have done in the working directory"),
+               required("--report", &report_, "What you did, for its reviewer and its dependants", "TEXT"),
                {"--plan", &plan_.file, "Start or continue the run of this plan, in place of --run", "PLAN"},
                run_.argument()} +
            session_.arguments() + plan_.pick_arguments() + plan_.model_arguments();
@@ -54,8 +51,7 @@ class SubmitCommand final : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> submit_command() {
-  return std::make_unique<SubmitCommand>();
-}
+const Verb submit_verb{"submit", "Hand a task that you did yourself to its gate and its reviewer",
+                       make_command<SubmitCommand>};
 
 }  // namespace tgrun::cli

@@ -17,7 +17,7 @@ mcp::Tool served(const agent::Tool& tool) {
 class ToolsCommand final : public Command {
  public:
   Arguments arguments() override {
-    return Arguments{{.names = "KIND", .target = &kind_, .help = "lookup, draft or relay", .required = true},
+    return Arguments{required("KIND", &kind_, "lookup, draft or relay"),
                      {"--memory", &memory_, "lookup: offer recall, on this memory", "FILE"},
                      {"--except-run", &own_run_, "lookup: recall nothing of this run", "ID"},
                      {"--reports", &reports_, "lookup: offer expand, on the reports in this folder", "DIR"},
@@ -73,8 +73,7 @@ class ToolsCommand final : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> tools_command() {
-  return std::make_unique<ToolsCommand>();
-}
+const Verb tools_verb{"tools", "Serve a worker its tools; the engine starts this",
+                      make_command<ToolsCommand>};
 
 }  // namespace tgrun::cli

@@ -3,33 +3,20 @@
 #include "cli/commands/commands.hpp"
 #include "cli/plan_input.hpp"
 #include "cli/terminal/console.hpp"
-#include "runtime/base/json/json_writer.hpp"
 #include "runtime/base/text/excerpt.hpp"
 #include "runtime/base/text/plural.hpp"
 
 namespace tgrun::cli {
 namespace {
 
-std::string to_json(const LoadedPlan& loaded, bool is_valid) {
-  std::string text;
-  JsonWriter json(text);
-  const auto list = [&](std::string_view name, bool errors) {
-    const auto of_kind = [&](const Diagnostic& diagnostic) { return diagnostic.is_error == errors; };
-    json.key(name).objects(loaded.diagnostics.all() | std::views::filter(of_kind),
-                           [&](const Diagnostic& diagnostic) {
-                             json.field("file", repair_utf8(loaded.diagnostics.file()));
-                             json.field("line", diagnostic.place.line);
-                             json.field("column", diagnostic.place.column);
-                             json.field("message", repair_utf8(diagnostic.message));
-                           });
-  };
-  json.object([&] {
-    json.field("valid", is_valid);
-    json.field("tasks", loaded.plan ? std::optional(loaded.plan->tasks.size()) : std::nullopt);
-    list("errors", true);
-    list("warnings", false);
+void write_diagnostics(JsonWriter& json, const Diagnostics& diagnostics, bool errors) {
+  const auto of_kind = [&](const Diagnostic& diagnostic) { return diagnostic.is_error == errors; };
+  json.objects(diagnostics.all() | std::views::filter(of_kind), [&](const Diagnostic& diagnostic) {
+    json.field("file", repair_utf8(diagnostics.file()));
+    json.field("line", diagnostic.place.line);
+    json.field("column", diagnostic.place.column);
+    json.field("message", repair_utf8(diagnostic.message));
   });
-  return text + '\n';
 }
 
 class ValidateCommand final : public Command {
@@ -44,7 +31,12 @@ class ValidateCommand final : public Command {
     const LoadedPlan loaded = TGRUN_TRY(plan_.load(std::filesystem::current_path()));
     const bool is_valid = loaded.plan && (!strict_ || loaded.diagnostics.all().empty());
     if (json_) {
-      print_data(to_json(loaded, is_valid));
+      print_json([&](JsonWriter& json) {
+        json.field("valid", is_valid);
+        json.field("tasks", loaded.plan ? std::optional(loaded.plan->tasks.size()) : std::nullopt);
+        write_diagnostics(json.key("errors"), loaded.diagnostics, true);
+        write_diagnostics(json.key("warnings"), loaded.diagnostics, false);
+      });
     } else {
       print_note(loaded.diagnostics.text());
       if (is_valid)
@@ -62,8 +54,7 @@ class ValidateCommand final : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> validate_command() {
-  return std::make_unique<ValidateCommand>();
-}
+const Verb validate_verb{"validate", "Check a plan, and report all its errors",
+                         make_command<ValidateCommand>};
 
 }  // namespace tgrun::cli

@@ -1,33 +1,24 @@
 #include <fmt/core.h>
 
 #include "cli/commands/commands.hpp"
-#include "cli/run_repository.hpp"
+#include "cli/run_choice.hpp"
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/status_view.hpp"
-#include "runtime/attempt/steps/confinement.hpp"
-#include "runtime/attempt/steps/step_environment.hpp"
-#include "runtime/attempt/steps/verification.hpp"
-#include "runtime/base/json/json_writer.hpp"
+#include "cli/user_engine.hpp"
 #include "runtime/base/text/excerpt.hpp"
 #include "runtime/base/text/plural.hpp"
-#include "runtime/machine/workspace/worktrees.hpp"
 
 namespace tgrun::cli {
 namespace {
 
-std::string to_json(const std::vector<Finding>& findings) {
-  std::string text;
-  JsonWriter json(text);
-  json.objects(findings, [&](const Finding& finding) {
-    json.field("id", finding.task);
-    json.field("commit", finding.commit);
-    json.field("holds", finding.problem.empty());
-    json.field("checks", finding.checks);
-    json.field("problem", or_null(finding.problem));
-    json.field("output", or_null(finding.output));
-    json.field("broken_by", or_null(finding.broken_by));
-  });
-  return text + '\n';
+void write_finding(JsonWriter& json, const Finding& finding) {
+  json.field("id", finding.task);
+  json.field("commit", finding.commit);
+  json.field("holds", finding.problem.empty());
+  json.field("checks", finding.checks);
+  json.field("problem", or_null(finding.problem));
+  json.field("output", or_null(finding.output));
+  json.field("broken_by", or_null(finding.broken_by));
 }
 
 std::string describe(const Finding& finding) {
@@ -43,21 +34,6 @@ std::string describe(const Finding& finding) {
                      indented(last_lines(finding.output, max_lines), "      | "));
 }
 
-Result<std::vector<Finding>> verify(const ChosenRun& run, bool at_tip) {
-  const RunRepository opened = TGRUN_TRY(RunRepository::of(run));
-  const Path& scratch = opened.scratch->path();
-  const bool has_sandbox = TGRUN_TRY(settle_sandbox(
-      *run.state.plan, [&] { return Sandbox::probe(*opened.launcher, scratch / "probe"); },
-      [](const std::string& warning) { print_note("tgrun: warning: " + warning + '\n'); }));
-  auto worktrees = TGRUN_TRY(Worktrees::open(opened.repository, run.folder, scratch / "slots", {}));
-  const StepSetting setting{run.folder,
-                            std::move(worktrees),
-                            opened.launcher.get(),
-                            {},
-                            std::make_shared<Precautions>(has_sandbox, secret_values(*run.state.plan))};
-  return verify_run(run.state, opened.repository, setting, at_tip);
-}
-
 class VerifyCommand final : public Command {
  public:
   Arguments arguments() override {
@@ -68,9 +44,11 @@ class VerifyCommand final : public Command {
 
   Result<int> run() override {
     const ChosenRun run = TGRUN_TRY(run_.read());
-    const auto findings = TGRUN_TRY(verify(run, at_tip_));
+    const auto engine = TGRUN_TRY(open_engine());
+    const auto findings =
+        TGRUN_TRY(engine->verify(run.state.id, at_tip_ ? VerifyAt::tip : VerifyAt::own_commit));
     if (json_) {
-      print_data(to_json(findings));
+      print_json(findings, write_finding);
     } else {
       for (const Finding& finding : findings) print_result(describe(finding));
     }
@@ -88,8 +66,7 @@ class VerifyCommand final : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> verify_command() {
-  return std::make_unique<VerifyCommand>();
-}
+const Verb verify_verb{"verify", "Hold each done task's commit against the log, and run its gate again",
+                       make_command<VerifyCommand>};
 
 }  // namespace tgrun::cli

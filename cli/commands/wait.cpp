@@ -5,7 +5,7 @@
 #include "cli/terminal/progress.hpp"
 #include "cli/terminal/summary.hpp"
 #include "runtime/core/state/status_json.hpp"
-#include "runtime/machine/control/notice.hpp"
+#include "runtime/machine/store/run_lock.hpp"
 
 namespace tgrun::cli {
 namespace {
@@ -44,8 +44,7 @@ class WaitCommand final : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> wait_command() {
-  return std::make_unique<WaitCommand>();
-}
+const Verb wait_verb{"wait", "Watch a run until it ends, and exit with its status",
+                     make_command<WaitCommand>};
 
 }  // namespace tgrun::cli

@@ -83,9 +83,10 @@ Result<Reply> create_task(Session& session, JsonValue arguments) {
     if (const std::string id = fmt::format("t{}", number); !run.state.graph.find(id))
       keys["id"] = json_string(id);
   }
-  const std::string added = TGRUN_TRY(call_tgrun(
-      Words{"add", "-", "--run=" + run.state.id} + session.user.model_options() + session.user.pick_options(),
-      Draft::json_of(keys)));
+  const std::string added =
+      TGRUN_TRY(call_tgrun(Words{"add", "-", "--run=" + run.state.id} + model_options(session.user.tools) +
+                               pick_options(session.user.picked),
+                           Draft::json_of(keys)));
   return fmt::format("{}Its id is {}. Call run to see it done.", added, keys["id"]);
 }
 

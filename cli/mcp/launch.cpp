@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "cli/final_reports.hpp"
-#include "cli/run_repository.hpp"
+#include "cli/landed_work.hpp"
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/live_view.hpp"
 #include "cli/terminal/progress.hpp"
@@ -62,8 +62,7 @@ Result<std::string> describe_run(const ChosenRun& run) {
            "\nThe run waits for a person. Tell the user; `tgrun show TASK` says what they can do. Then call "
            "status with \"wait\".";
   const std::string reports = TGRUN_TRY(final_reports(run, max_answer_bytes));
-  return std::string(trim_start(run_summary(state))) +
-         (state.plan->uses_worktrees() ? describe_whereabouts(run).value_or("") : "") +
+  return std::string(trim_start(run_summary(state))) + describe_branch(state).value_or("") +
          (reports.empty() ? "" : "\nWhat the final tasks report:\n" + reports);
 }
 
@@ -120,11 +119,11 @@ class Watch {
 };
 
 Result<RunFolder> start_engine(const Session& session, const Launch& what, bool is_live, bool detaches) {
-  Words words = what.words + session.user.model_options() + Words{"--detach", "--json"};
+  Words words = what.words + model_options(session.user.tools) + Words{"--detach", "--json"};
   if (!detaches) words.push_back(fmt::format("--stop-with={}", ::getpid()));
   if (!is_live && !session.jobs.empty()) words.push_back("--jobs=" + session.jobs);
   // A run keeps its picks.
-  words = words + (what.run ? Words{"--run=" + what.run->id()} : session.user.pick_options());
+  words = words + (what.run ? Words{"--run=" + what.run->id()} : pick_options(session.user.picked));
   if (!is_live && !session.budget.empty()) words.push_back("--budget=" + session.budget);
   if (!what.task.empty()) words = words + Words{"--", what.task};
   if (!what.answer.empty()) words.emplace_back("-");

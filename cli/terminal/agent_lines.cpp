@@ -17,12 +17,11 @@ void AgentLines::print_line(std::string_view type, std::string_view text,
                             const std::function<void(JsonWriter&)>& write_more) const {
   const std::string clean = cleaned(text);
   if (json_) {
-    print_data(json_object([&](JsonWriter& json) {
-                 json.field("type", type);
-                 if (!clean.empty()) json.field("text", clean);
-                 if (write_more) write_more(json);
-               }) +
-               '\n');
+    print_json([&](JsonWriter& json) {
+      json.field("type", type);
+      if (!clean.empty()) json.field("text", clean);
+      if (write_more) write_more(json);
+    });
   } else if (!clean.empty()) {
     print_note(fmt::format("{}: {}\n", type, headline(clean, 300)));
   }

@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "runtime/base/json/json_writer.hpp"
+
 // All that the program prints goes through here, so that no text of a plan, a command or a model can drive
 // the terminal.
 
@@ -22,6 +24,19 @@ void print_note(std::string_view text);
 
 /// A stored output or JSON, on standard output: byte for byte, unless that is a terminal.
 void print_data(std::string_view bytes);
+
+/// One line of data: an object whose fields `write` gives.
+void print_json(const std::invocable<JsonWriter&> auto& write) {
+  print_data(json_object(write) + '\n');
+}
+
+/// One line of data: an array with such an object for each item.
+void print_json(const auto& items, const auto& write) {
+  std::string text;
+  JsonWriter json(text);
+  json.objects(items, [&](const auto& item) { write(json, item); });
+  print_data(text + '\n');
+}
 
 /// The colour of a text, where standard error is a terminal and NO_COLOR is not set.
 enum class Tone : std::uint8_t { plain, faint, strong, good, bad, warning, busy };

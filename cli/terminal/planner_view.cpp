@@ -80,10 +80,10 @@ std::string describe_lack_of_plan(const RunState& state) {
 std::string plan_preview(const Plan& plan) {
   constexpr std::size_t max_name_bytes = 100;
   constexpr std::uint32_t usual_attempts = 3;
-  std::string text =
-      fmt::format("{}: {}, {}. Every step runs in the sandbox.\n", headline(plan.name, max_name_bytes),
-                  counted(plan.tasks.size(), "task"),
-                  plan.uses_worktrees() ? "each in a checkout of its own" : "all in this folder");
+  std::string text = fmt::format(
+      "{}: {}, {}. Every step runs in the sandbox.\n", headline(plan.name, max_name_bytes),
+      counted(plan.tasks.size(), "task"),
+      plan.isolation == Isolation::shared ? "all in this folder" : "each in a checkout of its own");
   text += indented(plan.setup.run, "setup: ") + commands_of(plan.validation, "every task's ");
   const TaskGraph graph = *TaskGraph::of(plan);
   const auto order = graph.order();

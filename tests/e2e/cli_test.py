@@ -85,13 +85,14 @@ class Verbs(Project):
 
 class Floors(Project):
     def test_an_include_that_runs_upwards_fails_the_build(self):
-        for line, is_allowed in [('"messages/ids.hpp"', True), ("<vector>", True), ('"actors/engine/engine.hpp"', False),
+        for line, is_allowed in [('"messages/ids.hpp"', True), ("<vector>", True), ('"actors/actor.hpp"', False),
                                  ("<cli/program.hpp>", False), ("<caf/all.hpp>", False),
                                  ('"runtime/core/graph/cycles.hpp"', True), ('"runtime/base/text/ascii.hpp"', True),
                                  ('"runtime/base/io/file.hpp"', False), ('"runtime/machine/store/store.hpp"', False),
+                                 ('"runtime/base/io/tail.hpp"', True), ('"runtime/base/io/tail_end.hpp"', False),
                                  ('"runtime/core/../../cli/program.hpp"', False)]:
             self.write("runtime/core/planted.hpp", f"#include {line}\n")
             done = subprocess.run(["cmake", f"-DROOT={self.work}", "-DFLOOR=runtime/core",
-                                   "-DALLOWED=messages,runtime/base/text", "-P", ROOT / "cmake/check_includes.cmake"],
-                                  capture_output=True)
+                                   "-DALLOWED=messages,runtime/base/text,runtime/base/io/tail",
+                                   "-P", ROOT / "cmake/check_includes.cmake"], capture_output=True)
             self.assertEqual(done.returncode == 0, is_allowed, line)

@@ -2,8 +2,8 @@
 
 #include <vector>
 
+#include "messages/engine_results.hpp"
 #include "messages/plan.hpp"
-#include "runtime/assist/doctor/symptom.hpp"
 #include "runtime/base/io/file.hpp"
 #include "runtime/machine/process/launcher.hpp"
 

@@ -2,8 +2,8 @@
 
 #include <functional>
 
+#include "messages/engine_results.hpp"
 #include "messages/plan.hpp"
-#include "runtime/assist/doctor/symptom.hpp"
 #include "runtime/machine/process/launcher.hpp"
 #include "runtime/machine/store/run_folder.hpp"
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "runtime/base/text/excerpt.hpp"
 #include "runtime/core/state/failure_text.hpp"
 #include "runtime/core/state/order_for.hpp"
 #include "runtime/core/state/run_refs.hpp"

@@ -1,6 +1,9 @@
 #include "runtime/base/text/excerpt.hpp"
 
-#include <fmt/core.h>
+#include <ranges>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <utf8.h>
 
 #include "runtime/base/text/ascii.hpp"
@@ -46,6 +49,13 @@ std::string_view last_lines(std::string_view text, std::size_t count) {
     if (text[end - 1] == '\n' && --count == 0) return text.substr(end);
   }
   return text;
+}
+
+std::string list_paths(const std::vector<std::string>& paths) {
+  constexpr std::size_t max_named = 20;
+  const std::string more =
+      paths.size() > max_named ? fmt::format(" and {} more", paths.size() - max_named) : "";
+  return repair_utf8(fmt::format("{}{}", fmt::join(paths | std::views::take(max_named), ", "), more));
 }
 
 }  // namespace tgrun

@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace tgrun {
 
@@ -29,5 +30,8 @@ struct ExcerptEnds {
 [[nodiscard]] std::string headline(std::string_view text, std::size_t max_bytes);
 
 [[nodiscard]] std::string_view last_lines(std::string_view text, std::size_t count);
+
+/// "a, b, c and 4 more", in valid UTF-8.
+[[nodiscard]] std::string list_paths(const std::vector<std::string>& paths);
 
 }  // namespace tgrun

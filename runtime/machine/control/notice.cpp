@@ -1,9 +1,6 @@
 #include "runtime/machine/control/notice.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/file.h>
-#include <unistd.h>
 
 #include "runtime/base/io/temporary_file.hpp"
 #include "runtime/base/text/excerpt.hpp"
@@ -13,8 +10,6 @@
 
 namespace tgrun {
 namespace {
-
-constexpr const char* lock_name = "notices.lock";
 
 std::string describe(const Event& event) {
   if (const auto* end = event.as<RunEnded>())
@@ -69,17 +64,6 @@ Result<> give_notice(const Event& event, const Plan& plan, const RunFolder& fold
   const std::string printed = read_excerpt(output.path(), max_quote_bytes).value_or("");
   return cannot_go_on(fmt::format("the notify command {}{}{}", describe_end({.exit = process.exit}),
                                   printed.empty() ? "" : ": ", last_lines(printed, 1)));
-}
-
-Descriptor lock_notices(const RunFolder& folder) {
-  auto file = Descriptor::open(folder.root() / lock_name, O_RDONLY | O_CREAT);
-  TEMP_FAILURE_RETRY(::flock(file.get(), LOCK_SH));
-  return file;
-}
-
-void await_notices(const RunFolder& folder) {
-  const auto file = Descriptor::open(folder.root() / lock_name, O_RDONLY);
-  TEMP_FAILURE_RETRY(::flock(file.get(), LOCK_EX));
 }
 
 }  // namespace tgrun

@@ -3,7 +3,6 @@
 #include <optional>
 
 #include "messages/events.hpp"
-#include "runtime/base/io/descriptor.hpp"
 #include "runtime/machine/process/launcher.hpp"
 #include "runtime/machine/store/run_folder.hpp"
 
@@ -16,9 +15,5 @@ namespace tgrun {
 /// Runs that command with the event on its standard input, and waits for it. The error says how it failed.
 [[nodiscard]] Result<> give_notice(const Event& event, const Plan& plan, const RunFolder& folder,
                                    Launcher& launcher, const StopTokens& stop);
-
-/// An engine holds this until its last notice is given, so that `await_notices` can wait for that.
-[[nodiscard]] Descriptor lock_notices(const RunFolder& folder);
-void await_notices(const RunFolder& folder);
 
 }  // namespace tgrun

@@ -5,9 +5,12 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/file.h>
+#include <unistd.h>
 
 namespace tgrun {
 namespace {
+
+constexpr const char* notices_lock = "notices.lock";
 
 struct flock whole_file() {
   return {.l_type = F_WRLCK, .l_whence = SEEK_SET};
@@ -53,6 +56,17 @@ Result<> await_no_processes(const RunFolder& folder, Duration patience) {
                                                    [](int fd) { return ::flock(fd, LOCK_EX | LOCK_NB); }));
   ::flock(file.get(), LOCK_UN);
   return {};
+}
+
+Descriptor lock_notices(const RunFolder& folder) {
+  auto file = Descriptor::open(folder.root() / notices_lock, O_RDONLY | O_CREAT);
+  TEMP_FAILURE_RETRY(::flock(file.get(), LOCK_SH));
+  return file;
+}
+
+void await_notices(const RunFolder& folder) {
+  const auto file = Descriptor::open(folder.root() / notices_lock, O_RDONLY);
+  TEMP_FAILURE_RETRY(::flock(file.get(), LOCK_EX));
 }
 
 }  // namespace tgrun

@@ -25,4 +25,8 @@ class RunLock {
 /// Waits until no process of an earlier engine of this run lives, or fails after `patience`.
 [[nodiscard]] Result<> await_no_processes(const RunFolder& folder, Duration patience);
 
+/// An engine holds this until its last notice is given, so that `await_notices` can wait for that.
+[[nodiscard]] Descriptor lock_notices(const RunFolder& folder);
+void await_notices(const RunFolder& folder);
+
 }  // namespace tgrun

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "messages/engine_results.hpp"
 #include "messages/plan.hpp"
 #include "runtime/base/io/file.hpp"
 #include "runtime/machine/workspace/tree_listing.hpp"
@@ -12,11 +13,6 @@ namespace tgrun {
 [[nodiscard]] Result<std::string> keep_artifacts(const Path& tree, const std::string& prefix,
                                                  const TaskSpec& task, const Path& store,
                                                  const std::function<bool(const std::string&)>& is_forbidden);
-
-struct DeliveredArtifacts {
-  std::vector<std::string> written;
-  Path replaced;  ///< Holds what was in their place, if anything was.
-};
 
 /// Copies the files of `stores` into the user's checkout, except over what git tracks. The first store that
 /// has a path counts. Whatever has to give way is first copied into a new folder under `backups`.

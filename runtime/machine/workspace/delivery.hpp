@@ -10,12 +10,6 @@
 
 namespace tgrun {
 
-struct Delivery {
-  std::vector<std::string> conflicts;  ///< If there are any, nothing was changed.
-  std::vector<std::string> changed;
-  DeliveredArtifacts artifacts;
-};
-
 /// Merges what has landed into the user's files as they are now. Their index, HEAD and branches stay as they
 /// are.
 [[nodiscard]] Result<Delivery> apply_to_checkout(const Repository& repository, const RunState& state,

@@ -6,7 +6,6 @@
 
 #include "runtime/base/io/temporary_file.hpp"
 #include "runtime/base/text/ascii.hpp"
-#include "runtime/base/text/excerpt.hpp"
 
 namespace tgrun {
 namespace {
@@ -218,13 +217,6 @@ std::vector<std::string> paths_of(const std::vector<Repository::Change>& changes
   std::vector<std::string> paths;
   std::ranges::transform(changes, std::back_inserter(paths), &Repository::Change::path);
   return paths;
-}
-
-std::string list_paths(const std::vector<std::string>& paths) {
-  constexpr std::size_t max_named = 20;
-  const std::string more =
-      paths.size() > max_named ? fmt::format(" and {} more", paths.size() - max_named) : "";
-  return repair_utf8(fmt::format("{}{}", fmt::join(paths | std::views::take(max_named), ", "), more));
 }
 
 }  // namespace tgrun

@@ -107,7 +107,4 @@ class Repository {
 
 [[nodiscard]] std::vector<std::string> paths_of(const std::vector<Repository::Change>& changes);
 
-/// "a, b, c and 4 more", in valid UTF-8.
-[[nodiscard]] std::string list_paths(const std::vector<std::string>& paths);
-
 }  // namespace tgrun

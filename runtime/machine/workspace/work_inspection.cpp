@@ -1,6 +1,7 @@
 #include "runtime/machine/workspace/work_inspection.hpp"
 
 #include "runtime/base/text/ascii.hpp"
+#include "runtime/base/text/excerpt.hpp"
 #include "runtime/base/text/path_pattern.hpp"
 
 namespace tgrun {

@@ -1,4 +1,4 @@
-#include "cli/engine_log.hpp"
+#include "cli/user_engine.hpp"
 
 #include <mutex>
 
@@ -7,6 +7,7 @@
 #include <spdlog/sinks/basic_file_sink.h>
 
 #include "cli/terminal/console.hpp"
+#include "runtime/base/io/file.hpp"
 #include "runtime/base/text/ascii.hpp"
 
 namespace tgrun::cli {
@@ -40,6 +41,13 @@ Result<std::shared_ptr<spdlog::logger>> make_engine_log(const std::string& level
   logger->set_level(threshold);
   logger->flush_on(threshold);
   return logger;
+}
+
+Result<std::unique_ptr<Engine>> open_engine(const Path& config) {
+  EngineOptions options{.store = TGRUN_TRY(Storage::of_user())};
+  options.logger = TGRUN_TRY(make_engine_log({}, {}));
+  if (path_exists(config)) options.config_file = config;
+  return Engine::create(std::move(options));
 }
 
 }  // namespace tgrun::cli

@@ -1,24 +1,21 @@
-#include "cli/run_repository.hpp"
+#include "cli/landed_work.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
+#include "cli/command.hpp"
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/status_view.hpp"
 #include "cli/terminal/summary.hpp"
-#include "runtime/base/json/json_writer.hpp"
+#include "cli/user_engine.hpp"
 #include "runtime/base/text/excerpt.hpp"
 #include "runtime/base/text/plural.hpp"
 #include "runtime/core/state/run_refs.hpp"
-#include "runtime/machine/workspace/delivery.hpp"
 
 namespace tgrun::cli {
 namespace {
 
-std::string to_json(const Delivery& delivery, const RunState& state) {
-  std::string text;
-  JsonWriter json(text);
-  json.object([&] {
+void print_as_json(const Delivery& delivery, const RunState& state) {
+  print_json([&](JsonWriter& json) {
     json.field("applied", delivery.conflicts.empty());
     json.field("complete", state.all_done());
     json.field("conflicts", delivery.conflicts | std::views::transform(repair_utf8));
@@ -26,7 +23,6 @@ std::string to_json(const Delivery& delivery, const RunState& state) {
     json.field("artifacts", delivery.artifacts.written | std::views::transform(repair_utf8));
     json.field("replaced", or_null(repair_utf8(delivery.artifacts.replaced.native())));
   });
-  return text + '\n';
 }
 
 std::string describe_conflict(const Delivery& delivery, const RunState& state, bool to_branch) {
@@ -47,8 +43,7 @@ std::string describe_conflict(const Delivery& delivery, const RunState& state, b
 std::string describe(const Delivery& delivery, const RunState& state, const std::string& branch) {
   std::string text = delivery.artifacts.written.empty() ? "Your files hold the run's work already.\n" : "";
   if (!branch.empty()) {
-    text = fmt::format("Made the branch {}, with {}.\n", branch,
-                       counted(state.branch.landings.size(), "commit"));
+    text = fmt::format("Made the branch {}, with {}.\n", branch, counted(delivery.commits, "commit"));
     if (state.branch.base.uncommitted_count > 0) {
       text += fmt::format("Its checks ran beside uncommitted files that it lacks: {}\n",
                           list_paths(state.branch.base.uncommitted));
@@ -66,43 +61,23 @@ std::string describe(const Delivery& delivery, const RunState& state, const std:
   return text + describe_stale_commits(state);
 }
 
-/// As after a question that was only researched.
-Result<bool> has_nothing_to_take(const RunState& state, const Repository& repository) {
-  const auto has_artifacts = [](const TaskSpec& task) { return !task.options->artifacts.empty(); };
-  return std::ranges::none_of(state.plan->tasks, has_artifacts) &&
-         TGRUN_TRY(repository.tree_of(state.branch.tip())) ==
-             TGRUN_TRY(repository.tree_of(state.branch.base.commit));
-}
-
 }  // namespace
 
-Result<RunRepository> RunRepository::of(const ChosenRun& run) {
-  if (run.state.branch.tip().empty()) {
-    return bad_input(fmt::format(
-        "run {} has no commits: in shared isolation the work is in the folder itself", run.state.id));
-  }
-  auto launcher = TGRUN_TRY(KeeperPool::create());
-  auto scratch = std::make_unique<TemporaryFile>(run.folder.root() / fmt::format("scratch-{}", ::getpid()));
-  Repository repository = TGRUN_TRY(Repository::open(*launcher, run.state.origin.workdir, scratch->path()));
-  return RunRepository{std::move(launcher), std::move(scratch), std::move(repository)};
-}
-
-Result<std::string> describe_whereabouts(const ChosenRun& run) {
-  const RunRefs refs(run.state.id);
-  const RunRepository opened = TGRUN_TRY(RunRepository::of(run));
+Result<std::string> describe_branch(const RunState& state) {
+  if (state.branch.tip().empty()) return "";
+  const RunRefs refs(state.id);
+  const BranchStatus branch = TGRUN_TRY(TGRUN_TRY(open_engine())->branch_status(state.id));
   std::string text;
-  if (!run.state.all_done() && run.state.work_has_started) {
+  if (!state.all_done() && state.work_has_started) {
     text =
         "It goes on from its own base. To start from your files as they are now, run the plan with "
         "--fresh.\n";
   }
-  const std::string displaced =
-      TGRUN_TRY(opened.repository.user().run({"for-each-ref", "--format=  %(refname)", refs.displaced("")}));
-  if (!displaced.empty())
-    text += "Commits that the run did not make were taken off its branch, and are kept as:\n" + displaced;
-  if (run.state.branch.landings.empty() || TGRUN_TRY(has_nothing_to_take(run.state, opened.repository)))
-    return text;
-  if (TGRUN_TRY(opened.repository.resolve(refs.branch())) != run.state.branch.tip()) {
+  if (!branch.displaced.empty())
+    text += "Commits that the run did not make were taken off its branch, and are kept as:\n";
+  for (const std::string& ref : branch.displaced) text += indented(ref, "  ");
+  if (!branch.has_work) return text;
+  if (branch.is_behind) {
     return text + fmt::format(
                       "The branch {} is checked out, so it was not moved. To catch up there: git merge "
                       "--ff-only {}\n",
@@ -111,25 +86,21 @@ Result<std::string> describe_whereabouts(const ChosenRun& run) {
   return text +
          fmt::format(
              "The work is on the branch {}; your files are as they were.\n  See it:   {}\n  Take it:  {}\n",
-             refs.branch_name(), command_for("diff", {}, run.state.id),
-             command_for("apply", {}, run.state.id));
+             refs.branch_name(), command_for("diff", {}, state.id), command_for("apply", {}, state.id));
 }
 
-Result<int> apply_run(const ChosenRun& run, const std::string& branch, bool json) {
-  const RunRepository opened = TGRUN_TRY(RunRepository::of(run));
-  if (run.state.branch.landings.empty()) {
+Result<int> apply_run(const RunState& state, const std::string& branch, bool json) {
+  const Delivery delivery = TGRUN_TRY(TGRUN_TRY(open_engine())->apply(state.id, branch));
+  if (delivery.commits == 0) {
     print_note("There is nothing to apply: no task has landed.\n");
     return exit_status::not_done;
   }
-  const Delivery delivery =
-      TGRUN_TRY(branch.empty() ? apply_to_checkout(opened.repository, run.state, run.folder)
-                               : apply_to_branch(opened.repository, run.state, branch));
-  if (json) print_data(to_json(delivery, run.state));
+  if (json) print_as_json(delivery, state);
   if (!delivery.conflicts.empty()) {
-    print_note(describe_conflict(delivery, run.state, !branch.empty()));
+    print_note(describe_conflict(delivery, state, !branch.empty()));
     return exit_status::not_done;
   }
-  print_note(describe(delivery, run.state, branch));
+  print_note(describe(delivery, state, branch));
   return exit_status::ok;
 }
 

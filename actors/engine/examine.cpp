@@ -1,0 +1,30 @@
+#include "actors/engine/engine_core.hpp"
+#include "runtime/assist/doctor/machine.hpp"
+#include "runtime/assist/doctor/rehearsal.hpp"
+#include "runtime/attempt/steps/preflight.hpp"
+#include "runtime/base/io/temporary_file.hpp"
+
+namespace tgrun {
+
+void Engine::examine(const std::shared_ptr<const Plan>& plan, const std::function<void(Symptom)>& found) {
+  Launcher& launcher = *core_->services.launcher;
+  const Path& store = core_->store.home();
+  const TemporaryFile scratch(store / "doctor" / ("tgrun-doctor-" + core_->services.new_run_id()));
+  std::ranges::for_each(examine_machine(launcher, store, scratch.path()), found);
+
+  const Plan staffed = plan ? *plan : Plan{.workers = core_->roster.workers};
+  for (const WorkerSpec& worker : staffed.workers) {
+    if (worker.kind != WorkerKind::callback)
+      found(examine_worker(staffed, worker, plan != nullptr, launcher, scratch.path()));
+  }
+  if (!plan) return;
+
+  const auto complain = [&](const Result<>& result) {
+    if (!result) found({"plan", Symptom::State::problem, result.error().message});
+  };
+  complain(preflight(plan));
+  complain(check_prices(*plan, plan->budget_usd.has_value()));
+  complain(rehearse(plan, launcher, RunFolder(scratch.path()), found));
+}
+
+}  // namespace tgrun

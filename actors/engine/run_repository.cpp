@@ -1,0 +1,77 @@
+#include "actors/engine/run_repository.hpp"
+
+#include <fmt/core.h>
+
+#include "runtime/base/text/ascii.hpp"
+#include "runtime/core/state/run_refs.hpp"
+#include "runtime/machine/workspace/delivery.hpp"
+
+namespace tgrun {
+namespace {
+
+/// The task's commit if it has landed, else the work of its latest attempt.
+Result<CommitRange> range_of(const RunState& state, const std::string& id) {
+  if (id.empty()) return CommitRange{state.branch.base.commit, state.branch.tip()};
+  const TaskIndex task = TGRUN_TRY(state.find_task(id));
+  for (const Attempt& attempt : std::views::reverse(state.tasks[task].attempts)) {
+    if (!attempt.landed().empty()) return CommitRange{attempt.landed() + '^', attempt.landed()};
+    if (!attempt.work().empty()) return CommitRange{attempt.base(), attempt.work()};
+  }
+  return bad_input("task \"" + id + "\" has no work yet");
+}
+
+Result<bool> has_work(const RunState& state, const Repository& repository) {
+  if (state.branch.landings.empty()) return false;
+  const auto has_artifacts = [](const TaskSpec& task) { return !task.options->artifacts.empty(); };
+  return std::ranges::any_of(state.plan->tasks, has_artifacts) ||
+         TGRUN_TRY(repository.tree_of(state.branch.tip())) !=
+             TGRUN_TRY(repository.tree_of(state.branch.base.commit));
+}
+
+}  // namespace
+
+Result<RunRepository> RunRepository::open(const RunId& run, const EngineCore& engine) {
+  const RunFolder folder = TGRUN_TRY(engine.store.find(run));
+  RunState state = TGRUN_TRY(read_run(folder));
+  if (state.branch.tip().empty())
+    return bad_input(
+        fmt::format("run {} has no commits: in shared isolation the work is in the folder itself", state.id));
+  auto scratch = std::make_unique<TemporaryFile>(folder.root() / ("scratch-" + engine.services.new_run_id()));
+  auto repository =
+      TGRUN_TRY(Repository::open(*engine.services.launcher, state.origin.workdir, scratch->path()));
+  return RunRepository{folder, std::move(state), std::move(scratch), std::move(repository)};
+}
+
+Result<Delivery> Engine::apply(const RunId& run, const std::string& branch) {
+  const auto [folder, state, scratch, repository] = TGRUN_TRY(RunRepository::open(run, *core_));
+  if (state.branch.landings.empty()) return Delivery();
+  Delivery delivery = TGRUN_TRY(branch.empty() ? apply_to_checkout(repository, state, folder)
+                                               : apply_to_branch(repository, state, branch));
+  delivery.commits = state.branch.landings.size();
+  return delivery;
+}
+
+Result<CommitRange> Engine::diff(const RunId& run, const Path& file, const std::string& task,
+                                 DiffForm form) const {
+  const RunRepository opened = TGRUN_TRY(RunRepository::open(run, *core_));
+  CommitRange range = TGRUN_TRY(range_of(opened.state, task));
+  std::error_code error;
+  TGRUN_TRY(opened.repository.engine().run_into(
+      absolute(file, error),
+      {"diff-tree", "-r", "-M", form == DiffForm::stat ? "--stat" : "--binary", range.from, range.to}));
+  return range;
+}
+
+Result<BranchStatus> Engine::branch_status(const RunId& run) const {
+  const auto [folder, state, scratch, repository] = TGRUN_TRY(RunRepository::open(run, *core_));
+  const RunRefs refs(state.id);
+  BranchStatus status;
+  status.has_work = TGRUN_TRY(has_work(state, repository));
+  status.is_behind = TGRUN_TRY(repository.resolve(refs.branch())) != state.branch.tip();
+  const auto displaced =
+      TGRUN_TRY(repository.user().run({"for-each-ref", "--format=%(refname)", refs.displaced("")}));
+  for (const std::string_view ref : split(displaced, '\n')) status.displaced.emplace_back(ref);
+  return status;
+}
+
+}  // namespace tgrun

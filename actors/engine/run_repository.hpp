@@ -1,0 +1,19 @@
+#pragma once
+
+#include "actors/engine/engine_core.hpp"
+#include "runtime/base/io/temporary_file.hpp"
+#include "runtime/machine/workspace/repository.hpp"
+
+namespace tgrun {
+
+/// A run in worktree isolation with its repository, for a call that works on its result. It may be live.
+struct RunRepository {
+  RunFolder folder;
+  RunState state;
+  std::unique_ptr<TemporaryFile> scratch;
+  Repository repository;
+
+  [[nodiscard]] static Result<RunRepository> open(const RunId& run, const EngineCore& engine);
+};
+
+}  // namespace tgrun

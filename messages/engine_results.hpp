@@ -1,0 +1,86 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "messages/error.hpp"
+#include "messages/ids.hpp"
+#include "messages/path.hpp"
+
+// What an engine's calls give, other than a run or its report.
+
+namespace tgrun {
+
+struct DeliveredArtifacts {
+  std::vector<std::string> written;
+  Path replaced;  ///< Holds what was in their place, if anything was.
+};
+
+/// What applying a run's work did.
+struct Delivery {
+  std::vector<std::string> conflicts;  ///< If there are any, nothing was changed.
+  std::vector<std::string> changed;
+  DeliveredArtifacts artifacts;
+  std::size_t commits = 0;  ///< That had landed. With none, nothing was done.
+};
+
+/// What checking one done task again found.
+struct Finding {
+  std::string task;
+  std::string commit;
+  std::size_t checks = 0;
+  std::string problem;    ///< Empty if all holds.
+  std::string output;     ///< Of a red check.
+  std::string broken_by;  ///< The task whose landing first made the gate red.
+};
+
+struct CommitRange {
+  std::string from;
+  std::string to;
+};
+
+/// A run's branch, as the user's repository has it now.
+struct BranchStatus {
+  bool has_work = false;               ///< Not so after a question that was only researched.
+  bool is_behind = false;              ///< It does not follow the run while it is checked out.
+  std::vector<std::string> displaced;  ///< The refs that keep the commits which others had put on it.
+};
+
+struct Restored {
+  std::string checkpoint;
+  std::string saved;  ///< The files as they were just before.
+  std::vector<std::string> removed;
+  std::vector<std::string> reopened;
+};
+
+/// An engine prunes the runs that are older than this by itself.
+inline constexpr Duration default_retention = std::chrono::days(30);
+
+struct Pruned {
+  std::vector<RunId> removed;
+  std::vector<RunId> live;  ///< Old enough, but in use.
+  std::vector<Error> failures;
+  std::size_t slot_pools = 0;
+};
+
+/// One thing that `tgrun doctor` looked at.
+struct Symptom {
+  enum class State : std::uint8_t {
+    ok,
+    note,  ///< It may be as intended.
+    problem
+  };
+
+  std::string subject;
+  State state = State::ok;
+  std::string detail;
+  std::string remedy;
+  std::string output;
+};
+constexpr auto names_of(Symptom::State /*tag*/) {
+  return std::array{"ok", "note", "problem"};
+}
+
+}  // namespace tgrun
