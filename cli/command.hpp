@@ -41,6 +41,13 @@ class Command {
 
   /// The exit status. An error is printed, and its kind gives the status.
   [[nodiscard]] virtual Result<int> run() = 0;
+
+ protected:
+  [[nodiscard]] Argument json_flag(const char* help = "Print JSON") { return {"--json", &json_, help}; }
+  [[nodiscard]] bool wants_json() const { return json_; }
+
+ private:
+  bool json_ = false;
 };
 
 [[nodiscard]] inline Arguments operator+(Arguments first, const Arguments& second) {
@@ -51,10 +58,6 @@ class Command {
 [[nodiscard]] inline Argument required(const char* names, Argument::Target target, const char* help,
                                        const char* value_name = "") {
   return {names, target, help, value_name, true};
-}
-
-[[nodiscard]] inline Argument json_flag(bool& json) {
-  return {"--json", &json, "Print JSON"};
 }
 
 /// The words that would give the arguments the values which they have now. Any positional ones come last.

@@ -35,7 +35,7 @@ Result<std::variant<Detachment, int>> Detachment::fork() {
   return WIFEXITED(status) ? WEXITSTATUS(status) : exit_status::signal_base + WTERMSIG(status);
 }
 
-void Detachment::let_go(const Path& output) {
+void Detachment::detach(const Path& output) {
   ::setsid();
   const auto nothing = Descriptor::open("/dev/null", O_RDWR);
   const auto file = Descriptor::open(output, O_WRONLY | O_CREAT | O_APPEND);

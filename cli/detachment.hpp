@@ -8,16 +8,16 @@
 
 namespace tgrun::cli {
 
-/// The engine's half of a program that has forked. Until it lets go it shares the caller's terminal, so its
+/// The engine's half of a program that has forked. Until it detaches it shares the caller's terminal, so its
 /// errors and a Ctrl-C work as they do in the foreground.
 class Detachment {
  public:
-  /// Forks, so no other thread may exist yet. The caller's half waits for the engine's to let go or to exit,
+  /// Forks, so no other thread may exist yet. The caller's half waits for the engine's to detach or to exit,
   /// and is given the status to exit with.
   [[nodiscard]] static Result<std::variant<Detachment, int>> fork();
 
   /// Leaves the caller's session, and prints to `output` from here on.
-  void let_go(const Path& output);
+  void detach(const Path& output);
 
  private:
   explicit Detachment(Descriptor caller) : caller_(std::move(caller)) {}

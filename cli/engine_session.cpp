@@ -131,10 +131,10 @@ Result<int> EngineSession::drive(RunRequest request,
   const auto dashboard = dash_ ? TGRUN_TRY(DashboardServer::start(Store(options.store), {})) : nullptr;
   const auto engine = TGRUN_TRY(Engine::create(options));
   const Run run = TGRUN_TRY(engine->start(request));
-  interrupts.direct_to(run);
+  interrupts.forward_to(run);
   const std::jthread owner_watch = owner ? cancel_with(*owner, run) : std::jthread();
   announce(run, dashboard ? dashboard->url() + "#run=" + run.id() : "");
-  if (detachment) detachment->let_go(RunFolder(run.folder()).engine_output());
+  if (detachment) detachment->detach(RunFolder(run.folder()).engine_output());
 
   auto view = shows_panel() ? std::make_optional<LiveView>(RunFolder(run.folder())) : std::nullopt;
   const RunOutcome outcome = run.wait();

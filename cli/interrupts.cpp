@@ -43,7 +43,7 @@ Interrupts::~Interrupts() {
   if (listener_.request_stop()) pthread_kill(listener_.native_handle(), SIGINT);
 }
 
-void Interrupts::direct_to(Run run) {
+void Interrupts::forward_to(Run run) {
   listener_ = std::jthread([this, run = std::move(run)](const std::stop_token& stop) { listen(stop, run); });
 }
 
@@ -65,7 +65,7 @@ void Interrupts::listen(const std::stop_token& stop, const Run& run) {
   ::_exit(exit_status::signal_base + first_signal);
 }
 
-void Interrupts::let_through() {
+void Interrupts::unblock() {
   sigset_t none;
   sigemptyset(&none);
   pthread_sigmask(SIG_SETMASK, &none, nullptr);
@@ -74,9 +74,9 @@ void Interrupts::let_through() {
 std::jthread cancel_with(std::uint32_t process, Run run) {
   return std::jthread([process, run = std::move(run)](const std::stop_token& stop) {
     const Descriptor watched(static_cast<int>(::syscall(SYS_pidfd_open, process, 0)));
-    const Descriptor dismissal(::eventfd(0, EFD_CLOEXEC));
-    const std::stop_callback dismiss(stop, [&] { ::eventfd_write(dismissal.get(), 1); });
-    std::array<pollfd, 2> sources{{{watched.get(), POLLIN, 0}, {dismissal.get(), POLLIN, 0}}};
+    const Descriptor stopped(::eventfd(0, EFD_CLOEXEC));
+    const std::stop_callback on_stop(stop, [&] { ::eventfd_write(stopped.get(), 1); });
+    std::array<pollfd, 2> sources{{{watched.get(), POLLIN, 0}, {stopped.get(), POLLIN, 0}}};
     if (watched) TEMP_FAILURE_RETRY(::poll(sources.data(), sources.size(), -1));
     if (!stop.stop_requested()) run.cancel();
   });

@@ -14,10 +14,10 @@ class Interrupts {
   Interrupts();
   ~Interrupts();
 
-  void direct_to(Run run);
+  void forward_to(Run run);
 
   /// For a program that goes on after its run, once all of these are gone.
-  static void let_through();
+  static void unblock();
 
  private:
   void listen(const std::stop_token& stop, const Run& run);

@@ -54,7 +54,7 @@ Result<> follow_logs(const RunFolder& folder, const std::string& task,
                      std::optional<std::uint32_t> only_attempt, bool raw) {
   RunFollower run(folder);
   StepPrinter printer(run, task, raw);
-  for (; output_is_whole(); wait_for_next_look(run.state())) {
+  for (; output_is_whole(); wait_to_poll(run.state())) {
     TGRUN_TRY(run.catch_up());
     const TaskIndex index = TGRUN_TRY(run.state().find_task(task));
     const auto& attempts = run.state().tasks[index].attempts;

@@ -19,10 +19,10 @@ Argument PlanInput::tools_argument() {
           "LIST"};
 }
 
-Arguments PlanInput::model_arguments() {
-  return {
-      {"--from-model", &is_from_model, "A model wrote this: refuse whatever would reach beyond the sandbox"},
-      tools_argument()};
+Arguments PlanInput::caller_arguments() {
+  const Argument from_model{"--from-model", &is_from_model,
+                            "A model wrote this: refuse whatever would reach beyond the sandbox"};
+  return pick_arguments() + Arguments{from_model, tools_argument()};
 }
 
 Result<LoadOptions> PlanInput::load_options(const Path& directory) const {

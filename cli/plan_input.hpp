@@ -16,7 +16,8 @@ struct PlanInput {
   [[nodiscard]] Argument file_argument();
   [[nodiscard]] Arguments pick_arguments();
   [[nodiscard]] Argument tools_argument();
-  [[nodiscard]] Arguments model_arguments();
+  /// The picks, and whether the caller is a model and what it may grant.
+  [[nodiscard]] Arguments caller_arguments();
 
   [[nodiscard]] Result<LoadOptions> load_options(const Path& directory) const;
   /// With the user's config. `directory` is where a plan with no `workdir` works.

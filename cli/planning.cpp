@@ -30,7 +30,7 @@ Result<Planned> run_planner(PlanningRequest request, bool is_quiet) {
   const auto engine = TGRUN_TRY(open_engine(config_file()));
   const std::uint64_t seen = request.resume ? TGRUN_TRY(engine->report(*request.resume)).state().seq : 0;
   request.on_start = [&](const Run& run) {
-    interrupts.direct_to(run);
+    interrupts.forward_to(run);
     if (!is_quiet) show_planner(RunFolder(run.folder()), seen);
   };
   return engine->plan(request);
@@ -40,7 +40,7 @@ Result<Planned> run_planner(PlanningRequest request, bool is_quiet) {
 Result<Planned> converse_with_planner(PlanningRequest request, bool is_quiet) {
   while (true) {
     auto planned = run_planner(request, is_quiet);
-    Interrupts::let_through();
+    Interrupts::unblock();
     if (!planned || planned->question.empty()) return planned;
     request.answer =
         ask_person(fmt::format("\nThe planner asks:\n{}Your answer, or nothing to leave it for later: ",

@@ -1,7 +1,5 @@
 #include "actors/engine/engine.hpp"
 
-#include <fmt/format.h>
-
 #include "actors/engine/held_run.hpp"
 #include "actors/engine/run_repository.hpp"
 #include "actors/engine/vetting.hpp"

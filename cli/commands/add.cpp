@@ -13,8 +13,8 @@ class AddCommand final : public Command {
   Arguments arguments() override {
     return Arguments{required("FILE", &input_.file,
                               "A task, a list of tasks, or a map with \"tasks\"; - for standard input"),
-                     run_.argument(), json_flag(json_)} +
-           input_.pick_arguments() + input_.model_arguments();
+                     run_.argument(), json_flag()} +
+           input_.caller_arguments();
   }
 
   Result<int> run() override {
@@ -40,13 +40,12 @@ class AddCommand final : public Command {
     loaded.plan->secrets = current->plan->secrets;
     return steer(folder,
                  {.verb = Steering::Verb::add, .addition = std::make_shared<Plan>(std::move(*loaded.plan))},
-                 json_);
+                 wants_json());
   }
 
  private:
   PlanInput input_;
   RunChoice run_;
-  bool json_ = false;
 };
 
 }  // namespace

@@ -81,7 +81,7 @@ class AgentCommand final : public Command {
         {"--reports", &job_.reports, "Let expand read the reports in this folder", "DIR"},
         {"--deny", &job_.policy.deny, "Refuse commands that start with these words too", "WORDS"},
         {"--allow", &job_.policy.allow, "Let commands that start with these words through", "WORDS"},
-        json_flag(json_)};
+        json_flag()};
   }
 
   Result<int> run() override {
@@ -98,7 +98,7 @@ class AgentCommand final : public Command {
     }
     TGRUN_TRY(make_private_folder(job_.session = std::filesystem::absolute(session_)));
     std::ignore = std::signal(SIGPIPE, SIG_IGN);  // An MCP server may end at any time.
-    const AgentLines lines(json_, job_.endpoint.key);
+    const AgentLines lines(wants_json(), job_.endpoint.key);
     return lines.print_end(agent::work_on(job_, lines.listener()));
   }
 
@@ -119,7 +119,7 @@ class AgentCommand final : public Command {
         TGRUN_TRY(read_count("--context-tokens", context_tokens_)).value_or(job_.context_tokens);
     job_.price = TGRUN_TRY(read_price(price_));
     job_.budget_usd = TGRUN_TRY(read_dollars("--budget", budget_));
-    if (job_.budget_usd && !job_.price && !json_) return bad_input("--budget needs --price");
+    if (job_.budget_usd && !job_.price && !wants_json()) return bad_input("--budget needs --price");
     return {};
   }
 
@@ -158,7 +158,6 @@ class AgentCommand final : public Command {
   std::string budget_;
   std::vector<std::string> servers_;
   std::vector<std::string> server_tools_;
-  bool json_ = false;
 };
 
 }  // namespace

@@ -46,9 +46,7 @@ class AnswerCommand final : public Command {
   }
 
  private:
-  [[nodiscard]] Arguments options() {
-    return session_.arguments() + plan_.pick_arguments() + plan_.model_arguments();
-  }
+  [[nodiscard]] Arguments options() { return session_.arguments() + plan_.caller_arguments(); }
 
   [[nodiscard]] Result<std::string> read_answer() const {
     constexpr std::size_t max_bytes = 1 << 20;

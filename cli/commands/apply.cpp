@@ -11,15 +11,14 @@ class ApplyCommand final : public Command {
     return {
         {"--branch", &branch_, "Leave the files alone, and make this branch of the tasks' commits", "NAME"},
         run_.argument(),
-        json_flag(json_)};
+        json_flag()};
   }
 
-  Result<int> run() override { return apply_run(TGRUN_TRY(run_.read()).state, branch_, json_); }
+  Result<int> run() override { return apply_run(TGRUN_TRY(run_.read()).state, branch_, wants_json()); }
 
  private:
   std::string branch_;
   RunChoice run_;
-  bool json_ = false;
 };
 
 }  // namespace

@@ -95,7 +95,7 @@ Result<Words> candidates_for(const Words& words) {
 
 class CompletionCommand final : public Command {
  public:
-  Arguments arguments() override { return {required("SHELL", &shell_, "bash or zsh"), json_flag(json_)}; }
+  Arguments arguments() override { return {required("SHELL", &shell_, "bash or zsh"), json_flag()}; }
 
   Result<int> run() override {
     const std::string shell = to_lower(shell_);
@@ -109,13 +109,12 @@ class CompletionCommand final : public Command {
     if (shell != "bash" && shell != "zsh")
       return bad_input(fmt::format("the shell must be bash or zsh, not \"{}\"", shell_));
     const std::string_view script = shell == "bash" ? bash_script : zsh_script;
-    json_ ? print_json([&](JsonWriter& json) { json.field("script", script); }) : print_data(script);
+    wants_json() ? print_json([&](JsonWriter& json) { json.field("script", script); }) : print_data(script);
     return exit_status::ok;
   }
 
  private:
   std::string shell_;
-  bool json_ = false;
 };
 
 }  // namespace

@@ -18,15 +18,15 @@ class DashCommand final : public Command {
     return {{"--export", &export_, "Write the run as one page that needs no server; - for standard output",
              "FILE"},
             run_.argument(),
-            json_flag(json_)};
+            json_flag()};
   }
 
   Result<int> run() override { return export_.empty() ? serve() : write_export(); }
 
  private:
   void print_field(std::string_view name, const std::string& value) const {
-    json_ ? print_json([&](JsonWriter& json) { json.field(name, repair_utf8(value)); })
-          : print_data(value + '\n');
+    wants_json() ? print_json([&](JsonWriter& json) { json.field(name, repair_utf8(value)); })
+                 : print_data(value + '\n');
   }
 
   [[nodiscard]] Result<int> write_export() const {
@@ -64,7 +64,6 @@ class DashCommand final : public Command {
 
   std::string export_;
   RunChoice run_;
-  bool json_ = false;
 };
 
 }  // namespace

@@ -16,7 +16,7 @@ class DiffCommand final : public Command {
     return {{"TASK", &task_, "A task's id (default: all that has landed)"},
             {"--stat", &stat_, "Only the files and their counts of lines"},
             run_.argument(),
-            json_flag(json_)};
+            json_flag()};
   }
 
   Result<int> run() override {
@@ -25,7 +25,7 @@ class DiffCommand final : public Command {
     const auto engine = TGRUN_TRY(open_engine());
     const CommitRange range =
         TGRUN_TRY(engine->diff(run.id(), patch.path(), task_, stat_ ? DiffForm::stat : DiffForm::patch));
-    if (!json_)
+    if (!wants_json())
       return print_stored_output(patch.path(), Ending::as_stored) ? exit_status::ok
                                                                   : exit_status::cannot_go_on;
     const std::string content = TGRUN_TRY(read_excerpt(patch.path(), max_json_text_bytes));
@@ -41,7 +41,6 @@ class DiffCommand final : public Command {
   std::string task_;
   RunChoice run_;
   bool stat_ = false;
-  bool json_ = false;
 };
 
 }  // namespace

@@ -28,7 +28,7 @@ void write_symptom(JsonWriter& json, const Symptom& symptom) {
 class DoctorCommand final : public Command {
  public:
   Arguments arguments() override {
-    return Arguments{{"PLAN", &plan_.file, "Also run this plan's setup and gates"}, json_flag(json_)} +
+    return Arguments{{"PLAN", &plan_.file, "Also run this plan's setup and gates"}, json_flag()} +
            plan_.pick_arguments();
   }
 
@@ -39,17 +39,16 @@ class DoctorCommand final : public Command {
     std::vector<Symptom> symptoms;
     const auto engine = TGRUN_TRY(open_engine(config_file()));
     engine->examine(plan, [&](Symptom symptom) {
-      if (!json_) print_result(describe(symptom));
+      if (!wants_json()) print_result(describe(symptom));
       symptoms.push_back(std::move(symptom));
     });
-    if (json_) print_json(symptoms, write_symptom);
+    if (wants_json()) print_json(symptoms, write_symptom);
     const bool is_sound = std::ranges::count(symptoms, Symptom::State::problem, &Symptom::state) == 0;
     return is_sound ? exit_status::ok : exit_status::not_done;
   }
 
  private:
   PlanInput plan_;
-  bool json_ = false;
 };
 
 }  // namespace

@@ -32,7 +32,7 @@ class GraphCommand final : public Command {
   Arguments arguments() override {
     return {plan_.file_argument(),
             {"--format", &format_, "mermaid (the default), dot or order", "FORMAT"},
-            json_flag(json_)};
+            json_flag()};
   }
 
   Result<int> run() override {
@@ -47,7 +47,7 @@ class GraphCommand final : public Command {
       const TaskSpec& spec = plan.tasks[task];
       return spec.options->title.empty() ? spec.id : fmt::format("{}: {}", spec.id, spec.options->title);
     };
-    if (json_) {
+    if (wants_json()) {
       print_as_json(graph, order);
     } else if (format == "order") {
       print_result(fmt::format("{}\n", fmt::join(ids_of(graph, order), "\n")));
@@ -60,7 +60,6 @@ class GraphCommand final : public Command {
  private:
   PlanInput plan_;
   std::string format_ = "mermaid";
-  bool json_ = false;
 };
 
 }  // namespace

@@ -42,7 +42,7 @@ class ImportCommand final : public Command {
     return {required("FILE", &file_, "A tasks.json, an issues.jsonl or a tasks.md; - for standard input"),
             {"--gate", &options_.gate, "A command that has to pass after each task", "CMD"},
             {"--tag", &options_.tag, "Which of Task Master's lists (default: master)", "TAG"},
-            json_flag(json_)};
+            json_flag()};
   }
 
   Result<int> run() override {
@@ -55,7 +55,7 @@ class ImportCommand final : public Command {
                                          {.directory = std::filesystem::current_path(), .config = config});
     if (!loaded.plan)
       return bad_input(fmt::format("{} makes no valid plan:\n{}", file_, trim(loaded.diagnostics.text())));
-    json_ ? print_as_json(imported) : print_data(imported.plan);
+    wants_json() ? print_as_json(imported) : print_data(imported.plan);
     print_note(describe_import(imported, !options_.gate.empty()));
     return exit_status::ok;
   }
@@ -63,7 +63,6 @@ class ImportCommand final : public Command {
  private:
   std::string file_;
   ImportOptions options_;
-  bool json_ = false;
 };
 
 }  // namespace

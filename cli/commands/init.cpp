@@ -13,7 +13,7 @@ class InitCommand final : public Command {
  public:
   Arguments arguments() override {
     return {{"FILE", &file_, "The file to write (default: plan.yaml), or - for standard output"},
-            json_flag(json_)};
+            json_flag()};
   }
 
   Result<int> run() override {
@@ -26,7 +26,7 @@ class InitCommand final : public Command {
       return bad_input(
           fmt::format("{} exists, and is left as it is. Name another file, or - to print the plan.", file_));
     TGRUN_TRY(write_file(file_, plan.text));
-    if (json_) {
+    if (wants_json()) {
       print_json([&](JsonWriter& json) {
         json.field("file", repair_utf8(file_));
         json.field("toolchain", or_null(plan.toolchain));
@@ -45,7 +45,6 @@ class InitCommand final : public Command {
 
  private:
   std::string file_ = "plan.yaml";
-  bool json_ = false;
 };
 
 }  // namespace

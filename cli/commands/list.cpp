@@ -38,11 +38,11 @@ Row to_row(const RunState& state) {
 
 class ListCommand final : public Command {
  public:
-  Arguments arguments() override { return {json_flag(json_)}; }
+  Arguments arguments() override { return {json_flag()}; }
 
   Result<int> run() override {
     const Store store = TGRUN_TRY(Store::of_user());
-    if (json_) {
+    if (wants_json()) {
       print_data(to_json(store));
       return exit_status::ok;
     }
@@ -52,9 +52,6 @@ class ListCommand final : public Command {
                     : print_note("There are no runs. Start one with `tgrun PLAN`.\n");
     return exit_status::ok;
   }
-
- private:
-  bool json_ = false;
 };
 
 }  // namespace

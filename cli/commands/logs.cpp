@@ -51,13 +51,13 @@ class LogsCommand final : public Command {
             {"-f,--follow", &follow_, "Go on printing as they grow, until the task or the run ends"},
             {"--raw", &raw_, "An agent's output as it printed it, in place of its activity"},
             run_.argument(),
-            json_flag(json_)};
+            json_flag()};
   }
 
   Result<int> run() override {
     const auto attempt = TGRUN_TRY(read_count("--attempt", attempt_));
     if (follow_) {
-      if (json_) return bad_input("--follow prints text, and does not go with --json");
+      if (wants_json()) return bad_input("--follow prints text, and does not go with --json");
       TGRUN_TRY(follow_logs(TGRUN_TRY(run_.folder()), task_, attempt, raw_));
       return exit_status::ok;
     }
@@ -67,7 +67,7 @@ class LogsCommand final : public Command {
       return bad_input(fmt::format("task \"{}\" has no attempt {}", task_, attempt_));
     }
     const auto logs = logs_of(run, task, attempt);
-    if (json_) {
+    if (wants_json()) {
       print_json(logs, write_step_log);
       return exit_status::ok;
     }
@@ -96,7 +96,6 @@ class LogsCommand final : public Command {
   RunChoice run_;
   bool follow_ = false;
   bool raw_ = false;
-  bool json_ = false;
 };
 
 }  // namespace

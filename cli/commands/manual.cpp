@@ -66,15 +66,13 @@ The whole manual.
 
 class ManualCommand final : public Command {
  public:
-  Arguments arguments() override { return {json_flag(json_)}; }
+  Arguments arguments() override { return {json_flag()}; }
 
   Result<int> run() override {
-    json_ ? print_json([](JsonWriter& json) { json.field("page", man_page()); }) : print_data(man_page());
+    wants_json() ? print_json([](JsonWriter& json) { json.field("page", man_page()); })
+                 : print_data(man_page());
     return exit_status::ok;
   }
-
- private:
-  bool json_ = false;
 };
 
 }  // namespace

@@ -26,7 +26,7 @@ class McpCommand final : public Command {
            Arguments{session_.user.tools_argument(),
                      {"-j,--jobs", &session_.jobs, "How many tasks may run at once in each run", "N"},
                      {"--budget", &session_.budget, "Stop spending at this many dollars in each run", "USD"},
-                     {"--json", &json_, "It is JSON either way"}};
+                     json_flag("It is JSON either way")};
   }
 
   Result<int> run() override {
@@ -49,7 +49,6 @@ class McpCommand final : public Command {
 
  private:
   serving::Session session_;
-  bool json_ = false;
 };
 
 }  // namespace

@@ -10,7 +10,6 @@
 #include "cli/user_engine.hpp"
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/base/text/excerpt.hpp"
-#include "runtime/base/text/plural.hpp"
 
 namespace tgrun::cli {
 namespace {
@@ -55,7 +54,7 @@ class MemoryCommand final : public Command {
     return {
         {"ACTION", &action_, "list (the default), search WORDS, show ID, accept ID, forget ID or forget all"},
         {"WORDS", &words_, "What the action is for"},
-        json_flag(json_)};
+        json_flag()};
   }
 
   Result<int> run() override {
@@ -97,7 +96,7 @@ class MemoryCommand final : public Command {
     const Memory memory = TGRUN_TRY(Memory::open_to_read(file_));
     const Entries entries = TGRUN_TRY(memory.entries());
     const auto candidates = TGRUN_TRY(memory.skill_candidates());
-    if (json_) {
+    if (wants_json()) {
       print_json([&](JsonWriter& json) {
         json.field("file", repair_utf8(file_.native()));
         json.key("entries").objects(entries, std::bind_front(write_entry, std::ref(json)));
@@ -114,7 +113,7 @@ class MemoryCommand final : public Command {
   }
 
   [[nodiscard]] int print(const Entries& entries) const {
-    if (json_) {
+    if (wants_json()) {
       print_json(entries, write_entry);
       return exit_status::ok;
     }
@@ -130,7 +129,7 @@ class MemoryCommand final : public Command {
     const MemoryEntry lesson = TGRUN_TRY(named_entries()).front();
     const Path file =
         TGRUN_TRY(TGRUN_TRY(open_engine())->accept_lesson(std::filesystem::current_path(), lesson.id));
-    if (json_) print_json([&](JsonWriter& json) { json.field("file", repair_utf8(file.native())); });
+    if (wants_json()) print_json([&](JsonWriter& json) { json.field("file", repair_utf8(file.native())); });
     print_note(
         fmt::format("Wrote {}. Workers will follow it, so put it in your own words.\n", file.native()));
     return exit_status::ok;
@@ -146,7 +145,7 @@ class MemoryCommand final : public Command {
       std::ranges::transform(TGRUN_TRY(named_entries()), std::back_inserter(ids), &MemoryEntry::id);
       TGRUN_TRY(engine->forget(std::filesystem::current_path(), ids));
     }
-    if (json_)
+    if (wants_json())
       print_json([&](JsonWriter& json) {
         forgets_all ? json.field("forgotten", "all") : json.field("forgotten", ids);
       });
@@ -157,7 +156,6 @@ class MemoryCommand final : public Command {
 
   std::string action_ = "list";
   std::vector<std::string> words_;
-  bool json_ = false;
   Path file_;
 };
 

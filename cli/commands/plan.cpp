@@ -15,7 +15,7 @@ class PlanCommand final : public Command {
     return planning_.arguments() +
            Arguments{{"--budget", &budget_, "Stop planning at this many dollars", "USD"},
                      {"-q,--quiet", &quiet_, "Do not show the planner's steps"},
-                     json_flag(json_)};
+                     json_flag()};
   }
 
   Result<int> run() override {
@@ -25,7 +25,7 @@ class PlanCommand final : public Command {
     if (const int* status = std::get_if<int>(&made)) return *status;
     const auto& planned = std::get<Planned>(made);
     const Path file = TGRUN_TRY(planning_.save(planned));
-    if (json_) {
+    if (wants_json()) {
       print_json([&](JsonWriter& json) {
         json.field("file", or_null(file == "-" ? "" : repair_utf8(file.native())));
         json.field("plan", planned.yaml);
@@ -47,7 +47,6 @@ class PlanCommand final : public Command {
   Planning planning_;
   std::string budget_;
   bool quiet_ = false;
-  bool json_ = false;
 };
 
 }  // namespace

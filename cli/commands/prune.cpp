@@ -34,14 +34,14 @@ class PruneCommand final : public Command {
  public:
   Arguments arguments() override {
     return {{"AGE", &age_, "Remove runs unwritten for this long, such as 72h or 30d (the default); or all"},
-            json_flag(json_)};
+            json_flag()};
   }
 
   Result<int> run() override {
     const Timestamp cutoff = TGRUN_TRY(cutoff_for(age_));
     const Pruned pruned = TGRUN_TRY(open_engine())->prune(cutoff);
     for (const Error& failure : pruned.failures) print_note(fmt::format("tgrun: {}\n", failure.message));
-    if (json_) {
+    if (wants_json()) {
       print_as_json(pruned);
     } else {
       const std::string kept = pruned.live.empty() ? "" : "; kept " + counted(pruned.live.size(), "live run");
@@ -53,7 +53,6 @@ class PruneCommand final : public Command {
 
  private:
   std::string age_;
-  bool json_ = false;
 };
 
 }  // namespace

@@ -70,12 +70,12 @@ void write_live_run(const Engine& engine, JsonWriter& json, const ChosenRun& run
 
 class PsCommand final : public Command {
  public:
-  Arguments arguments() override { return {json_flag(json_)}; }
+  Arguments arguments() override { return {json_flag()}; }
 
   Result<int> run() override {
     const auto runs = live_runs(TGRUN_TRY(Store::of_user()));
     const auto engine = TGRUN_TRY(open_engine());
-    if (json_) {
+    if (wants_json()) {
       print_json(runs, std::bind_front(write_live_run, std::cref(*engine)));
     } else if (runs.empty()) {
       print_note("No run is live. `tgrun list` shows those that have stopped.\n");
@@ -85,9 +85,6 @@ class PsCommand final : public Command {
     }
     return exit_status::ok;
   }
-
- private:
-  bool json_ = false;
 };
 
 }  // namespace

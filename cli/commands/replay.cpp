@@ -16,7 +16,7 @@ class ReplayCommand final : public Command {
   Arguments arguments() override {
     return {required("LOG", &log_, "An events.ndjson, or the folder of a run"),
             {"--until", &until_, "Stop after the event with this seq", "SEQ"},
-            json_flag(json_)};
+            json_flag()};
   }
 
   Result<int> run() override {
@@ -34,14 +34,13 @@ class ReplayCommand final : public Command {
     // A log that is stopped part of the way shows the run as it was at that moment.
     if (!until || state.seq < *until)
       state.status = true_status(state, RunLock::is_held(RunFolder(file.parent_path())));
-    json_ ? print_data(status_json(state)) : print_result(status_view(state));
+    wants_json() ? print_data(status_json(state)) : print_result(status_view(state));
     return exit_status::ok;
   }
 
  private:
   std::string log_;
   std::string until_;
-  bool json_ = false;
 };
 
 }  // namespace

@@ -19,7 +19,7 @@ class RestoreCommand final : public Command {
             {"--undo", &undo_, "Go back to before the latest restore"},
             {"--saved", &saved_, "Go back to the files that an earlier restore saved", "ID"},
             run_.argument(),
-            json_flag(json_)};
+            json_flag()};
   }
 
   Result<int> run() override {
@@ -31,7 +31,7 @@ class RestoreCommand final : public Command {
     const RestoreTarget target{task_, attempt, saved_};
     const RunId run = TGRUN_TRY(run_.folder()).id();
     const Restored restored = TGRUN_TRY(TGRUN_TRY(open_engine())->restore(run, target));
-    json_ ? print_as_json(restored) : print_result(describe(restored, run));
+    wants_json() ? print_as_json(restored) : print_result(describe(restored, run));
     return exit_status::ok;
   }
 
@@ -68,7 +68,6 @@ class RestoreCommand final : public Command {
   std::string saved_;
   RunChoice run_;
   bool undo_ = false;
-  bool json_ = false;
 };
 
 }  // namespace

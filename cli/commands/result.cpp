@@ -46,14 +46,14 @@ class ResultCommand final : public Command {
   Arguments arguments() override {
     return {{"TASK", &task_, "A task's id (default: the tasks that nothing depends on)"},
             run_.argument(),
-            json_flag(json_)};
+            json_flag()};
   }
 
   Result<int> run() override {
     const ChosenRun run = TGRUN_TRY(run_.read());
     const auto tasks =
         task_.empty() ? final_tasks(run.state.graph) : std::vector{TGRUN_TRY(run.state.find_task(task_))};
-    if (json_) {
+    if (wants_json()) {
       print_as_json(run, tasks);
     } else {
       TGRUN_TRY(print_reports(run, tasks));
@@ -66,7 +66,6 @@ class ResultCommand final : public Command {
  private:
   std::string task_;
   RunChoice run_;
-  bool json_ = false;
 };
 
 }  // namespace

@@ -27,9 +27,7 @@ class ResumeCommand final : public Command {
   }
 
  private:
-  [[nodiscard]] Arguments options() {
-    return session_.arguments() + plan_.pick_arguments() + plan_.model_arguments();
-  }
+  [[nodiscard]] Arguments options() { return session_.arguments() + plan_.caller_arguments(); }
 
   RunChoice run_;
   PlanInput plan_;

@@ -16,7 +16,7 @@ class RetryCommand final : public Command {
                {"--from", &from_, "Take this commit of yours as the attempt; it is still gated and reviewed",
                 "REF"},
                run_.argument()} +
-           session_.arguments() + plan_.pick_arguments() + plan_.model_arguments();
+           session_.arguments() + plan_.caller_arguments();
   }
 
   Result<int> run() override {

@@ -14,7 +14,7 @@ class RunCommand final : public Command {
                {"--fresh", &fresh_, "Start a new run even if the last is unfinished"},
                {"--dry-run", &dry_run_, "Print the order and the prompts, and start nothing"},
                {"--base", &base_, "Start from this commit, and not from your files as they are", "REF"}} +
-           session_.arguments() + plan_.pick_arguments() + plan_.model_arguments();
+           session_.arguments() + plan_.caller_arguments();
   }
 
   Result<int> run() override {

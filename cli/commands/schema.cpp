@@ -7,15 +7,12 @@ namespace {
 
 class SchemaCommand final : public Command {
  public:
-  Arguments arguments() override { return {{"--json", &json_, "It is JSON either way"}}; }
+  Arguments arguments() override { return {json_flag("It is JSON either way")}; }
 
   Result<int> run() override {
     print_data(plan_schema() + '\n');
     return exit_status::ok;
   }
-
- private:
-  bool json_ = false;
 };
 
 }  // namespace

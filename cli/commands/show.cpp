@@ -23,20 +23,19 @@ void print_as_json(const RunState& state, TaskIndex task) {
 class ShowCommand final : public Command {
  public:
   Arguments arguments() override {
-    return {required("TASK", &task_, "A task's id"), run_.argument(), json_flag(json_)};
+    return {required("TASK", &task_, "A task's id"), run_.argument(), json_flag()};
   }
 
   Result<int> run() override {
     const auto [folder, state] = TGRUN_TRY(run_.read());
     const TaskIndex task = TGRUN_TRY(state.find_task(task_));
-    json_ ? print_as_json(state, task) : print_result(task_view(state, task, folder));
+    wants_json() ? print_as_json(state, task) : print_result(task_view(state, task, folder));
     return exit_status::ok;
   }
 
  private:
   std::string task_;
   RunChoice run_;
-  bool json_ = false;
 };
 
 }  // namespace

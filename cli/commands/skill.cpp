@@ -80,13 +80,13 @@ class SkillCommand final : public Command {
     return {
         {"--install", &install_, "Install it for claude, codex, gemini and opencode, in your home folder"},
         {"--project", &project_, "Install it in this directory instead"},
-        json_flag(json_)};
+        json_flag()};
   }
 
   Result<int> run() override {
     const std::string text = std::string(skill_text).append(skill_mark);
     const auto files = install_ || project_ ? TGRUN_TRY(install(text)) : std::vector<std::string>();
-    if (json_) {
+    if (wants_json()) {
       print_json([&](JsonWriter& json) {
         json.field("skill", text);
         json.field("files", files | std::views::transform(repair_utf8));
@@ -120,7 +120,6 @@ class SkillCommand final : public Command {
 
   bool install_ = false;
   bool project_ = false;
-  bool json_ = false;
 };
 
 }  // namespace

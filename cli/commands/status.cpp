@@ -13,20 +13,19 @@ class StatusCommand final : public Command {
   Arguments arguments() override {
     return {{"--markdown", &markdown_, "Print the evidence as the text of a pull request"},
             run_.argument(),
-            json_flag(json_)};
+            json_flag()};
   }
 
   Result<int> run() override {
     const RunState state = TGRUN_TRY(run_.read()).state;
-    json_ ? print_data(status_json(state))
-          : print_result(markdown_ ? markdown_report(state) : status_view(state));
+    wants_json() ? print_data(status_json(state))
+                 : print_result(markdown_ ? markdown_report(state) : status_view(state));
     return exit_status::ok;
   }
 
  private:
   RunChoice run_;
   bool markdown_ = false;
-  bool json_ = false;
 };
 
 }  // namespace

@@ -9,8 +9,8 @@ class SteeringCommand final : public Command {
  public:
   explicit SteeringCommand(Steering::Verb verb) : steering_{verb} {}
 
-  Arguments arguments() override { return own_arguments() + Arguments{run_.argument(), json_flag(json_)}; }
-  Result<int> run() override { return steer(TGRUN_TRY(run_.folder()), steering_, json_); }
+  Arguments arguments() override { return own_arguments() + Arguments{run_.argument(), json_flag()}; }
+  Result<int> run() override { return steer(TGRUN_TRY(run_.folder()), steering_, wants_json()); }
 
  private:
   Arguments own_arguments() {
@@ -29,7 +29,6 @@ class SteeringCommand final : public Command {
 
   Steering steering_;
   RunChoice run_;
-  bool json_ = false;
 };
 
 }  // namespace

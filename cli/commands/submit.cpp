@@ -15,7 +15,7 @@ class SubmitCommand final : public Command {
                required("--report", &report_, "What you did, for its reviewer and its dependants", "TEXT"),
                {"--plan", &plan_.file, "Start or continue the run of this plan, in place of --run", "PLAN"},
                run_.argument()} +
-           session_.arguments() + plan_.pick_arguments() + plan_.model_arguments();
+           session_.arguments() + plan_.caller_arguments();
   }
 
   Result<int> run() override {

@@ -27,8 +27,8 @@ class ToolsCommand final : public Command {
                      {"--ask", &relay_.ask, "relay: a tool whose calls are held", "PATTERN"},
                      {"--calls", &relay_.calls, "relay: where held calls are written", "FILE"},
                      {"--decisions", &relay_.decisions, "relay: where decisions are read", "FILE"},
-                     {"--json", &json_, "It is JSON either way"}} +
-           session_.user.pick_arguments() + session_.user.model_arguments();
+                     json_flag("It is JSON either way")} +
+           session_.user.caller_arguments();
   }
 
   Result<int> run() override {
@@ -68,7 +68,6 @@ class ToolsCommand final : public Command {
   std::string draft_;
   serving::Relay relay_;
   serving::Session session_;
-  bool json_ = false;
 };
 
 }  // namespace

@@ -22,15 +22,14 @@ void write_diagnostics(JsonWriter& json, const Diagnostics& diagnostics, bool er
 class ValidateCommand final : public Command {
  public:
   Arguments arguments() override {
-    return Arguments{
-               plan_.file_argument(), {"--strict", &strict_, "Treat warnings as errors"}, json_flag(json_)} +
-           plan_.pick_arguments() + plan_.model_arguments();
+    return Arguments{plan_.file_argument(), {"--strict", &strict_, "Treat warnings as errors"}, json_flag()} +
+           plan_.caller_arguments();
   }
 
   Result<int> run() override {
     const LoadedPlan loaded = TGRUN_TRY(plan_.load(std::filesystem::current_path()));
     const bool is_valid = loaded.plan && (!strict_ || loaded.diagnostics.all().empty());
-    if (json_) {
+    if (wants_json()) {
       print_json([&](JsonWriter& json) {
         json.field("valid", is_valid);
         json.field("tasks", loaded.plan ? std::optional(loaded.plan->tasks.size()) : std::nullopt);
@@ -49,7 +48,6 @@ class ValidateCommand final : public Command {
  private:
   PlanInput plan_;
   bool strict_ = false;
-  bool json_ = false;
 };
 
 }  // namespace

@@ -39,7 +39,7 @@ class VerifyCommand final : public Command {
   Arguments arguments() override {
     return {{"--at-tip", &at_tip_, "Run every gate on the final tree, and name the landing that broke one"},
             run_.argument(),
-            json_flag(json_)};
+            json_flag()};
   }
 
   Result<int> run() override {
@@ -47,7 +47,7 @@ class VerifyCommand final : public Command {
     const auto engine = TGRUN_TRY(open_engine());
     const auto findings =
         TGRUN_TRY(engine->verify(run.state.id, at_tip_ ? VerifyAt::tip : VerifyAt::own_commit));
-    if (json_) {
+    if (wants_json()) {
       print_json(findings, write_finding);
     } else {
       for (const Finding& finding : findings) print_result(describe(finding));
@@ -61,7 +61,6 @@ class VerifyCommand final : public Command {
  private:
   RunChoice run_;
   bool at_tip_ = false;
-  bool json_ = false;
 };
 
 }  // namespace

@@ -13,7 +13,7 @@ namespace {
 class WaitCommand final : public Command {
  public:
   Arguments arguments() override {
-    return {{"-q,--quiet", &quiet_, "Print only failures"}, run_.argument(), json_flag(json_)};
+    return {{"-q,--quiet", &quiet_, "Print only failures"}, run_.argument(), json_flag()};
   }
 
   Result<int> run() override {
@@ -23,7 +23,7 @@ class WaitCommand final : public Command {
     TGRUN_TRY(run.catch_up([&](const Event& event) { std::ignore = lines(event); }));
     while (run.is_held()) {
       if (shows_panel) draw_live_panel(run);
-      wait_for_next_look(run.state());
+      wait_to_poll(run.state());
       const auto read = run.catch_up([&](const Event& event) {
         if (!quiet_) print_progress(lines(event));
       });
@@ -31,7 +31,7 @@ class WaitCommand final : public Command {
       TGRUN_TRY(read);
     }
     await_notices(run.folder());
-    if (json_) print_data(status_json(run.state()));
+    if (wants_json()) print_data(status_json(run.state()));
     if (!quiet_ || run.state().status != RunStatus::done) print_note(run_summary(run.state()));
     return exit_status_of(run.state());
   }
@@ -39,7 +39,6 @@ class WaitCommand final : public Command {
  private:
   RunChoice run_;
   bool quiet_ = false;
-  bool json_ = false;
 };
 
 }  // namespace

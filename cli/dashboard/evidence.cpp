@@ -1,6 +1,6 @@
 #include "cli/dashboard/evidence.hpp"
 
-#include "cli/dashboard/run_story.hpp"
+#include "cli/dashboard/run_timeline.hpp"
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/task_view.hpp"
 #include "runtime/base/text/excerpt.hpp"

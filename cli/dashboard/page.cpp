@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 
 #include "cli/dashboard/evidence.hpp"
-#include "cli/dashboard/run_story.hpp"
+#include "cli/dashboard/run_timeline.hpp"
 
 namespace tgrun::cli {
 namespace {
@@ -46,13 +46,13 @@ std::string served_page(const RunId& first) {
 }
 
 Result<std::string> exported_page(const RunFolder& folder) {
-  RunStory story(folder);
-  TGRUN_TRY(story.catch_up());
+  RunTimeline timeline(folder);
+  TGRUN_TRY(timeline.catch_up());
   const std::string data = json_object([&](JsonWriter& json) {
-    story.write_update(json.key("update"), 0);
-    write_results(json.key("results"), story.state());
-    json.key("evidence").objects(story.state().graph.tasks(), [&](TaskIndex task) {
-      write_evidence_fields(json, folder, story.state(), task, Audience::others);
+    timeline.write_update(json.key("update"), 0);
+    write_results(json.key("results"), timeline.state());
+    json.key("evidence").objects(timeline.state().graph.tasks(), [&](TaskIndex task) {
+      write_evidence_fields(json, folder, timeline.state(), task, Audience::others);
     });
   });
   return page_with(data, "'none'");

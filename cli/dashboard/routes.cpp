@@ -20,12 +20,13 @@ const StepRecord* find_step(const TaskState& task, std::string_view dispatch) {
   return nullptr;
 }
 
-Result<> write_log(JsonWriter& json, const RunStory& story, TaskIndex task, const Routes::Query& query) {
+Result<> write_log(JsonWriter& json, const RunTimeline& timeline, TaskIndex task,
+                   const Routes::Query& query) {
   constexpr std::size_t max_bytes = 50'000;
-  const RunState& state = story.state();
+  const RunState& state = timeline.state();
   const StepRecord* step = find_step(state.tasks[task], query("dispatch"));
   if (step == nullptr) return bad_input("the task has no such step");
-  StepTail tail{story.folder().step_files(state.graph.id(task), step->dispatch, step->role),
+  StepTail tail{timeline.folder().step_files(state.graph.id(task), step->dispatch, step->role),
                 !is_agents_step(*state.plan, *step)};
   const std::string cursor = query("cursor");
   std::string_view rest = cursor;
@@ -43,17 +44,17 @@ Result<> write_log(JsonWriter& json, const RunStory& story, TaskIndex task, cons
 
 }  // namespace
 
-Result<const RunStory*> Routes::story_of(const std::string& run) {
-  constexpr std::size_t max_stories = 8;
+Result<const RunTimeline*> Routes::timeline_of(const std::string& run) {
+  constexpr std::size_t max_timelines = 8;
   if (run.empty()) return bad_input("the request names no run");
   const RunFolder folder = TGRUN_TRY(store_.find(run));
-  const auto known =
-      std::ranges::find(stories_, folder.root(), [](const RunStory& story) { return story.folder().root(); });
-  known == stories_.end() ? static_cast<void>(stories_.emplace_front(folder))
-                          : stories_.splice(stories_.begin(), stories_, known);
-  if (stories_.size() > max_stories) stories_.pop_back();
-  TGRUN_TRY(stories_.front().catch_up());
-  return &stories_.front();
+  const auto known = std::ranges::find(timelines_, folder.root(),
+                                       [](const RunTimeline& timeline) { return timeline.folder().root(); });
+  known == timelines_.end() ? static_cast<void>(timelines_.emplace_front(folder))
+                            : timelines_.splice(timelines_.begin(), timelines_, known);
+  if (timelines_.size() > max_timelines) timelines_.pop_back();
+  TGRUN_TRY(timelines_.front().catch_up());
+  return &timelines_.front();
 }
 
 Result<std::string> Routes::answer(std::string_view route, const Query& query) {
@@ -64,16 +65,17 @@ Result<std::string> Routes::answer(std::string_view route, const Query& query) {
     catalog_.write(json, store_);
     return text;
   }
-  const RunStory& story = *TGRUN_TRY(story_of(query("run")));
+  const RunTimeline& timeline = *TGRUN_TRY(timeline_of(query("run")));
   if (route == "run") {
-    story.write_update(json, parse_number<std::uint64_t>(query("after")).value_or(0));
+    timeline.write_update(json, parse_number<std::uint64_t>(query("after")).value_or(0));
   } else if (route == "results") {
-    write_results(json, story.state());
+    write_results(json, timeline.state());
   } else if (route == "task" || route == "log") {
-    const TaskIndex task = TGRUN_TRY(story.state().find_task(query("task")));
-    if (route == "log") TGRUN_TRY(write_log(json, story, task, query));
+    const TaskIndex task = TGRUN_TRY(timeline.state().find_task(query("task")));
+    if (route == "log") TGRUN_TRY(write_log(json, timeline, task, query));
     if (route == "task")
-      json.object([&] { write_evidence_fields(json, story.folder(), story.state(), task, Audience::owner); });
+      json.object(
+          [&] { write_evidence_fields(json, timeline.folder(), timeline.state(), task, Audience::owner); });
   } else {
     return bad_input("there is no such route");
   }

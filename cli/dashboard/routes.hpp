@@ -5,7 +5,7 @@
 #include <mutex>
 
 #include "cli/dashboard/run_catalog.hpp"
-#include "cli/dashboard/run_story.hpp"
+#include "cli/dashboard/run_timeline.hpp"
 
 namespace tgrun::cli {
 
@@ -21,12 +21,12 @@ class Routes {
   [[nodiscard]] Result<std::string> answer(std::string_view route, const Query& query);
 
  private:
-  [[nodiscard]] Result<const RunStory*> story_of(const std::string& run);
+  [[nodiscard]] Result<const RunTimeline*> timeline_of(const std::string& run);
 
   Store store_;
   std::mutex mutex_;
   RunCatalog catalog_;
-  std::list<RunStory> stories_;  ///< Those asked for most lately, first.
+  std::list<RunTimeline> timelines_;  ///< Those asked for most lately, first.
 };
 
 }  // namespace tgrun::cli

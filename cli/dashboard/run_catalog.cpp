@@ -1,7 +1,7 @@
 #include "cli/dashboard/run_catalog.hpp"
 
 #include "cli/dashboard/evidence.hpp"
-#include "cli/dashboard/run_story.hpp"
+#include "cli/dashboard/run_timeline.hpp"
 #include "cli/live_steps.hpp"
 #include "runtime/base/text/excerpt.hpp"
 

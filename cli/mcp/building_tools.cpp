@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include "cli/mcp/launch.hpp"
 #include "cli/mcp/toolsets.hpp"

@@ -107,7 +107,7 @@ class Watch {
       if (!run.is_held() || stop.stop_requested() ||
           (run.state().status == RunStatus::running && has_news(run.state())))
         return {};
-      wait_for_next_look(run.state(), stop);
+      wait_to_poll(run.state(), stop);
       TGRUN_TRY(run.catch_up(note));
     }
   }

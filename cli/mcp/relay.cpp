@@ -38,15 +38,15 @@ bool fits(const std::string& pattern, const std::string& server, std::string_vie
   });
 }
 
-class Passage {
+class CallFilter {
  public:
-  Passage(const Relay& relay, Descriptor to_server)
+  CallFilter(const Relay& relay, Descriptor to_server)
       : relay_(&relay), to_server_(std::move(to_server)), decisions_(relay.decisions) {
     std::ranges::copy_if(relay.ask, std::back_inserter(unseen_),
                          [](const std::string& pattern) { return pattern.contains('/'); });
   }
 
-  void hear_worker(std::string_view line) {
+  void on_worker_line(std::string_view line) {
     JsonParser parser;
     const JsonValue message = parser.parse(line);
     const JsonValue parameters = message["params"];
@@ -64,7 +64,7 @@ class Passage {
   }
 
   /// A misspelled tool under `ask` would leave the one that was meant unguarded, so its list is refused.
-  void hear_server(std::string_view line) {
+  void on_server_line(std::string_view line) {
     JsonParser parser;
     const JsonValue message = parser.parse(unseen_.empty() ? "" : line);
     const JsonValue tools = message["result"]["tools"];
@@ -96,11 +96,11 @@ class Passage {
                                                       json_text(decision["why"])))));
     });
     // A client that hears of progress goes on waiting.
-    if (std::chrono::steady_clock::now() < next_beat_) return;
-    next_beat_ = std::chrono::steady_clock::now() + 15s;
+    if (std::chrono::steady_clock::now() < next_progress_) return;
+    next_progress_ = std::chrono::steady_clock::now() + 15s;
     for (const auto& [id, call] : held_) {
       if (!call.token.empty())
-        send_line(progress_message(call.token, ++beats_, "The call waits for a person."));
+        send_line(progress_message(call.token, ++progress_count_, "The call waits for a person."));
     }
   }
 
@@ -114,7 +114,7 @@ class Passage {
   void pass(std::string_view line) const { std::ignore = to_server_.write_all(fmt::format("{}\n", line)); }
 
   void hold(std::string_view line, const std::string& request, JsonValue parameters) {
-    // A relay that is started again must not take its forerunner's decisions for its own.
+    // A relay that is started again must not take the last one's decisions for its own.
     const std::string id = fmt::format("{}-{}-{}", relay_->server, ::getpid(), ++count_);
     const auto asked = append_file(relay_->calls, json_object([&](JsonWriter& json) {
                                                     json.field("id", id);
@@ -145,8 +145,8 @@ class Passage {
   Tail decisions_;
   std::map<std::string, Held> held_;
   std::uint64_t count_ = 0;
-  std::uint64_t beats_ = 0;
-  std::chrono::steady_clock::time_point next_beat_;
+  std::uint64_t progress_count_ = 0;
+  std::chrono::steady_clock::time_point next_progress_;
 };
 
 }  // namespace
@@ -157,7 +157,7 @@ bool Relay::holds(std::string_view tool) const {
 
 Result<> Relay::run() const {
   auto child = TGRUN_TRY(agent::PipedChild::start("exec /bin/sh " + shell_word(script)));
-  Passage passage(*this, std::move(child.input));
+  CallFilter filter(*this, std::move(child.input));
   // Both listeners block in a read, so whichever ends first ends the program.
   const auto listen = [pid = child.pid](const Path& source,
                                         const std::function<void(std::string_view)>& hear) {
@@ -165,10 +165,10 @@ Result<> Relay::run() const {
     if (pid != 0) ::kill(-pid, SIGTERM);
     ::_exit(0);
   };
-  const std::jthread worker(listen, "-", std::bind_front(&Passage::hear_worker, &passage));
+  const std::jthread worker(listen, "-", std::bind_front(&CallFilter::on_worker_line, &filter));
   const std::jthread servers(listen, fmt::format("/proc/self/fd/{}", child.output.get()),
-                             std::bind_front(&Passage::hear_server, &passage));
-  for (;; std::this_thread::sleep_for(50ms)) passage.look();
+                             std::bind_front(&CallFilter::on_server_line, &filter));
+  for (;; std::this_thread::sleep_for(50ms)) filter.look();
 }
 
 }  // namespace tgrun::cli::serving

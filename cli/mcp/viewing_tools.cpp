@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include "cli/mcp/toolsets.hpp"
 #include "cli/terminal/status_view.hpp"

@@ -24,7 +24,7 @@ void draw_live_panel(const RunFollower& run) {
   }));
 }
 
-void wait_for_next_look(const RunState& state, const std::stop_token& stop) {
+void wait_to_poll(const RunState& state, const std::stop_token& stop) {
   std::mutex mutex;
   std::unique_lock lock(mutex);
   std::condition_variable_any().wait_for(lock, stop, Duration(100 + (state.tasks.size() / 1000)),
@@ -35,7 +35,7 @@ LiveView::LiveView(const RunFolder& folder)
     : thread_([run = RunFollower(folder)](const std::stop_token& stop) mutable {
         while (!stop.stop_requested() && run.catch_up()) {
           draw_live_panel(run);
-          wait_for_next_look(run.state(), stop);
+          wait_to_poll(run.state(), stop);
         }
         set_footer({});
       }) {}

@@ -11,7 +11,7 @@ namespace tgrun::cli {
 void draw_live_panel(const RunFollower& run);
 
 /// Waits for the next look at a run: briefly, or longer for a run so large that a look takes time.
-void wait_for_next_look(const RunState& state, const std::stop_token& stop = {});
+void wait_to_poll(const RunState& state, const std::stop_token& stop = {});
 
 /// Keeps the panel up to date, on a thread of its own, for as long as it lives.
 class LiveView {

@@ -63,7 +63,7 @@ void show_planner(const RunFolder& folder, std::uint64_t after_seq) {
   };
   while (run.catch_up(show) && run.is_held()) {
     show_activity();
-    wait_for_next_look(run.state());
+    wait_to_poll(run.state());
   }
 }
 

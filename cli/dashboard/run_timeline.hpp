@@ -17,9 +17,9 @@ void write_summary_fields(JsonWriter& json, const RunState& state);
 
 /// A run as the page plays it: a frame for each event, with the cards that the event changed. So the page can
 /// show any moment, in an export too, without a second definition of what an event means.
-class RunStory {
+class RunTimeline {
  public:
-  explicit RunStory(RunFolder folder) : run_(std::move(folder)) {}
+  explicit RunTimeline(RunFolder folder) : run_(std::move(folder)) {}
 
   [[nodiscard]] Result<> catch_up();
   [[nodiscard]] const RunFolder& folder() const { return run_.folder(); }

@@ -1,4 +1,4 @@
-#include "cli/dashboard/run_story.hpp"
+#include "cli/dashboard/run_timeline.hpp"
 
 #include <fmt/core.h>
 
@@ -76,11 +76,11 @@ std::string describe_task_cost(const TaskState& task) {
                                                                                  : describe_cost(spend);
 }
 
-Result<> RunStory::catch_up() {
+Result<> RunTimeline::catch_up() {
   return run_.catch_up([this](const Event& event) { add_frame(event); });
 }
 
-void RunStory::add_frame(const Event& event) {
+void RunTimeline::add_frame(const Event& event) {
   if (event.as<PlanSet>() != nullptr || event.as<TasksAdded>() != nullptr ||
       event.as<TaskEdited>() != nullptr) {
     outline_seq_ = event.seq;
@@ -109,7 +109,7 @@ void RunStory::add_frame(const Event& event) {
   }));
 }
 
-void RunStory::write_update(JsonWriter& json, std::uint64_t after) const {
+void RunTimeline::write_update(JsonWriter& json, std::uint64_t after) const {
   json.object([&] {
     json.key("summary").object([&] { write_summary_fields(json, state()); });
     if (after < outline_seq_) json.key("outline").object([&] { write_outline(json, state()); });
