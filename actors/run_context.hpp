@@ -7,7 +7,7 @@
 #include "actors/engine/run_link.hpp"
 #include "actors/services.hpp"
 #include "runtime/attempt/steps/step.hpp"
-#include "runtime/base/concurrency/places.hpp"
+#include "runtime/machine/process/worker_limit.hpp"
 #include "runtime/machine/store/run_lock.hpp"
 
 namespace spdlog {
@@ -54,7 +54,7 @@ struct RunContext {
   StepSetting setting;
   std::unique_ptr<EventLog> log;
   std::shared_ptr<spdlog::logger> logger;
-  WorkerLimit* places = nullptr;
+  WorkerLimit* worker_limit = nullptr;
   std::optional<WorkerLimit::Share> share;
   std::shared_ptr<const Plan> plan;  ///< As this engine took it up.
 

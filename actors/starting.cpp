@@ -167,7 +167,7 @@ class Start {
     context->cluster_launcher = std::move(cluster_launcher_);
     context->log = std::move(held.log);
     context->logger = logger;
-    context->places = &engine_->places;
+    context->worker_limit = &engine_->worker_limit;
     context->plan = opening_.plan;
     context->is_remembered = request_->is_remembered;
     if (!plan.notify.empty()) context->completion->notice_lock = lock_notices(held.folder);

@@ -4,12 +4,13 @@
 #include <fmt/format.h>
 
 #include "runtime/base/text/ascii.hpp"
+#include "runtime/core/schedule/scheduler.hpp"
 #include "runtime/core/state/evolve.hpp"
 #include "runtime/core/state/next_step.hpp"
 #include "runtime/core/state/opening.hpp"
-#include "runtime/core/state/scheduler.hpp"
 #include "runtime/core/state/status_json.hpp"
 #include "runtime/machine/loader/plan_loader.hpp"
+#include "runtime/machine/process/worker_limit.hpp"
 #include "runtime/machine/store/event_decoder.hpp"
 #include "runtime/machine/store/event_encoder.hpp"
 
@@ -36,7 +37,9 @@ Recorder decide(const std::shared_ptr<const Plan>& plan) {
   run.record(Event{RunCreated{.run = "r"}}).value();
   record_opening(run, {.plan = plan}).value();
   const RunState& state = run.state();
-  Scheduler scheduler(state, 1);
+  WorkerLimit limit(1);
+  WorkerLimit::Share share(limit, [] {});
+  Scheduler scheduler(state, 1, share);
   while (const auto grant = scheduler.grant(state, {})) {
     while (state.graph.status(grant->task) != TaskStatus::done) {
       const StepRecord* step = state.tasks[grant->task].running_step();

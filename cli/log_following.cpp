@@ -62,7 +62,7 @@ Result<> follow_logs(const RunFolder& folder, const std::string& task,
       if (only_attempt.value_or(attempt.number) != attempt.number) continue;
       for (const StepRecord& step : attempt.steps) TGRUN_TRY(printer.print(attempt, step));
     }
-    if (!run.is_held() || run.state().graph.status(index) >= TaskStatus::done ||
+    if (!run.is_held() || has_ended(run.state().graph.status(index)) ||
         (only_attempt && attempts.size() > *only_attempt))
       break;
   }

@@ -33,7 +33,7 @@ Result<Steering> checked(const RunFolder& folder, Steering steering) {
 
 std::string describe_held_back(const RunState& state, const std::string& id, std::string_view how) {
   const auto count = static_cast<std::size_t>(std::ranges::count_if(state.graph.tasks(), [&](TaskIndex task) {
-    return state.graph.status(task) > TaskStatus::failed && state.tasks[task].cause == id &&
+    return is_held_back(state.graph.status(task)) && state.tasks[task].cause == id &&
            state.graph.id(task) != id;
   }));
   return fmt::format("{}. To take that back: {}\n",
@@ -51,7 +51,7 @@ std::string describe_addition(const RunState& state, const Plan& addition) {
   std::string text = fmt::format("Added {} to run {}.\n", counted(addition.tasks.size(), "task"), state.id);
   for (const TaskSpec& spec : addition.tasks) {
     const auto task = state.graph.find(spec.id);
-    if (!task || state.graph.status(*task) <= TaskStatus::failed) continue;
+    if (!task || !is_held_back(state.graph.status(*task))) continue;
     const std::string cause = describe_cause(state, *task);
     text += fmt::format("{} does not start for now: {}.\n", spec.id,
                         cause.empty() ? "--only has left out what it depends on" : cause);

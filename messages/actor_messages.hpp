@@ -43,7 +43,7 @@ struct LogFailed {
 struct LogClosed {};
 
 struct SnapshotDue {};
-struct PlaceFreed {};
+struct WorkerFreed {};
 struct WakeDue {};
 
 // To a task, and on to its step.

@@ -28,18 +28,51 @@ constexpr auto names_of(Role /*tag*/) {
                     "reviewer",   "merge",      "landing_gate", "land"};
 }
 
-constexpr bool is_check(Role role) {
-  return role == Role::base_check || role == Role::red_check || role == Role::gate ||
-         role == Role::landing_gate;
+struct RoleTraits {
+  enum class Stage : std::uint8_t { preparation, work, proof, landing };
+  enum class Means : std::uint8_t { check, worker, engine };
+
+  Stage stage;
+  Means means;
+};
+
+constexpr RoleTraits traits_of(Role role) {
+  using enum RoleTraits::Stage;
+  using enum RoleTraits::Means;
+  switch (role) {
+    case Role::base_check:
+    case Role::red_check: return {preparation, check};
+    case Role::checkpoint: return {preparation, engine};
+    case Role::executor: return {work, worker};
+    case Role::gate: return {proof, check};
+    case Role::reviewer: return {proof, worker};
+    case Role::landing_gate: return {landing, check};
+    case Role::merge:
+    case Role::land: return {landing, engine};
+  }
+  std::unreachable();
+}
+
+constexpr bool runs_on_starting_tree(Role role) {
+  return traits_of(role).stage == RoleTraits::Stage::preparation;
+}
+
+/// Whether the step has an executor's work before it, to prove or to land.
+constexpr bool follows_executor(Role role) {
+  return role != Role::executor && !runs_on_starting_tree(role);
 }
 
 constexpr bool is_landing(Role role) {
-  return role >= Role::merge;
+  return traits_of(role).stage == RoleTraits::Stage::landing;
+}
+
+constexpr bool is_check(Role role) {
+  return traits_of(role).means == RoleTraits::Means::check;
 }
 
 /// Whether the step runs a command or a worker, and is not the engine's own work on the files.
 constexpr bool has_process(Role role) {
-  return is_check(role) || role == Role::executor || role == Role::reviewer;
+  return traits_of(role).means != RoleTraits::Means::engine;
 }
 
 inline constexpr int timed_out_code = 124;

@@ -9,8 +9,8 @@
 #include "actors/engine/engine.hpp"
 #include "actors/engine/run_link.hpp"
 #include "actors/services.hpp"
-#include "runtime/base/concurrency/places.hpp"
 #include "runtime/machine/loader/roster.hpp"
+#include "runtime/machine/process/worker_limit.hpp"
 
 namespace tgrun {
 
@@ -19,7 +19,7 @@ struct EngineCore {
   EngineCore(EngineOptions given, Services world)
       : options(std::move(given)),
         store(options.store),
-        places(options.max_workers),
+        worker_limit(options.max_workers),
         services(std::move(world)) {
     if (!options.logger) options.logger = std::make_shared<spdlog::logger>("tgrun");
   }
@@ -31,7 +31,7 @@ struct EngineCore {
   EngineOptions options;
   Store store;
   Roster roster = Roster::built_in();
-  WorkerLimit places;
+  WorkerLimit worker_limit;
   Services services;  ///< Its threads end before all above does.
 
   std::atomic<Timestamp> next_pruning;

@@ -34,8 +34,7 @@ class SubmitCommand final : public Command {
     std::optional<int> own_status;
     const int status = TGRUN_TRY(session_.drive(std::move(request), [&](const ChosenRun& run) -> Result<> {
       const TaskStatus ended = run.state.graph.status(TGRUN_TRY(run.state.find_task(task_)));
-      if (ended >= TaskStatus::done)
-        own_status = ended == TaskStatus::done ? exit_status::ok : exit_status::not_done;
+      if (has_ended(ended)) own_status = ended == TaskStatus::done ? exit_status::ok : exit_status::not_done;
       return {};
     }));
     return own_status.value_or(status);

@@ -83,8 +83,7 @@ class Watch {
   [[nodiscard]] bool has_news(const RunState& state) const {
     const auto task = state.graph.find(submitted_);
     return is_up_to_a_person(state) ||
-           (task &&
-            (state.waits_for_approval(*task) || (!is_own_ && state.graph.status(*task) >= TaskStatus::done)));
+           (task && (state.waits_for_approval(*task) || (!is_own_ && has_ended(state.graph.status(*task)))));
   }
 
   Result<> follow(RunFollower& run, const OnProgress& progress, const std::stop_token& stop) const {

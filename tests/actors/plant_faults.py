@@ -13,13 +13,13 @@ COPY = ROOT / "build/planted"
 
 # The file, its right text, the wrong one, and what the referee has to say. `evolve` refuses none of these.
 FAULTS = [
-    ("actors/orchestrator.cpp", "? awaiting_write_ : awaiting_sync_", "? awaiting_write_ : awaiting_write_",
+    ("runtime/core/control/tasks.cpp", ": state.awaiting_sync;", ": state.awaiting_write;",
      "before its (start|intent) is synced"),
-    ("runtime/core/state/standing.cpp", "!ran.empty() && !ran.back()->result.succeeded()", "false",
+    ("runtime/core/state/standing.cpp", "!ran.empty() && !ran.back()->result->succeeded()", "false",
      "without a green gate|on red work|did not pass the gate"),
     ("runtime/core/state/standing.cpp", " && !state.branch.is_in_line(spec.id)", "", "did not pass the gate"),
-    ("runtime/core/state/scheduler.cpp", "if (taken == spec.locks.end())", "if (true)", "shares a lock"),
-    ("runtime/core/state/scheduler.cpp", "(granted_ > 0 && !state.base_is_cleared())", "granted_ > 1",
+    ("runtime/core/schedule/lock_table.cpp", "if (!are_free(names)) return false;", "", "shares a lock"),
+    ("runtime/core/schedule/scheduler.cpp", "(granted_ > 0 && !state.base_is_cleared())", "granted_ > 1",
      "though a worker is free"),
 ]
 

@@ -38,7 +38,7 @@ class Sharing : public Host {
     await([&] { return running() == tasks; });
   }
 
-  /// A steering is answered only after the run has asked for its places.
+  /// A steering is answered only after the run has asked for its workers.
   static void await_orchestrator(const tgrun::Run& run) { EXPECT_FALSE(run.steer({Steering::Verb::resume})); }
 
  private:

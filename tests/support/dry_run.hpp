@@ -4,6 +4,7 @@
 #include "runtime/core/state/opening.hpp"
 #include "runtime/core/state/order_for.hpp"
 #include "runtime/core/state/steer.hpp"
+#include "runtime/machine/process/worker_limit.hpp"
 #include "tests/support/plans.hpp"
 #include "tests/support/scratch.hpp"
 
@@ -14,12 +15,26 @@ inline const StepResult red{.exit = {.code = 1}, .output = "it broke"};
 inline const StepResult passed{.verdict = Verdict{Outcome::pass, "seen"}};
 inline const StepResult refused{.output = "Look at line 3.", .verdict = Verdict{Outcome::fail, "no tests"}};
 
+inline StepResult made(const std::string& commit) {
+  return {.output = commit, .commit = commit, .tree = commit};
+}
+
+/// The worker limit of an engine with one run.
+struct SoleShare {
+  static constexpr std::size_t workers = 100;
+
+  WorkerLimit limit{workers};
+  WorkerLimit::Share share{limit, [] {}};
+};
+
 /// A run with no actors and no processes: the test says how each step ends.
 class DryRun {
  public:
-  explicit DryRun(std::string_view plan) {
+  explicit DryRun(std::string_view plan, Isolation isolation = Isolation::shared) {
+    auto isolated = std::make_shared<Plan>(*plan_of(plan));
+    isolated->isolation = isolation;
     must(record({RunCreated{.run = "r"}}));
-    resume(plan);
+    must(record_opening(recorder_, {.plan = isolated}));
   }
 
   void resume(std::string_view plan, std::vector<std::string> retry = {}) {

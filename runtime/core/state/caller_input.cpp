@@ -51,7 +51,7 @@ Result<> check_submission(const RunState& state, TaskIndex task, std::string_vie
   };
   TGRUN_TRY(check_text("report", report));
   TGRUN_TRY(check_at_rest(state, task));
-  if (state.plan->uses_worktrees())
+  if (state.has_branch())
     return refuse(
         "in worktree isolation its checks would not see your folder. Leave it to a worker, or use a plan "
         "with `isolation: shared`.");

@@ -62,12 +62,13 @@ Result<> apply(RunState& state, const PlanSet& set, const Event& /*event*/) {
   return adopt(state, set.plan);
 }
 
-Result<> edit_task(RunState& state, TaskIndex task, const TaskEdit& edit) {
+Result<> apply(RunState& state, const TaskEdited& edited, const Event& event) {
+  const TaskIndex task = TGRUN_TRY(state.find_task(event.task));
   const TaskStatus status = state.graph.status(task);
   if ((is_active(status) && !state.waits_for_answer(task)) || status == TaskStatus::done)
     return cannot_go_on(fmt::format("it is {}", name_of(status)));
   auto plan = std::make_shared<Plan>(*state.plan);
-  edit.apply_to(plan->tasks[task]);
+  edited.edit.apply_to(plan->tasks[task]);
   return adopt(state, plan);
 }
 
@@ -186,7 +187,9 @@ Result<> apply(RunState& state, const WorkspaceRestored& restored, const Event& 
   return {};
 }
 
-Result<> apply(RunState& /*state*/, const auto& /*event_of_a_task*/, const Event& /*event*/) {
+template <class Body>
+  requires(!ChangesTheRun<Body>)
+Result<> apply(RunState& /*state*/, const Body& /*body*/, const Event& /*event*/) {
   return cannot_go_on("it names no task");
 }
 
@@ -197,9 +200,8 @@ Result<> dispatch(RunState& state, const Event& event) {
   if ((event.as<RunCreated>() != nullptr) != (event.seq == 1)) {
     return cannot_go_on("a log starts with its one run_created");
   }
-  if (const auto* edited = event.as<TaskEdited>())
-    return edit_task(state, TGRUN_TRY(state.find_task(event.task)), edited->edit);
-  if (!event.task.empty()) return evolve_task(state, TGRUN_TRY(state.find_task(event.task)), event);
+  if (!event.task.empty() && event.as<TaskEdited>() == nullptr)
+    return evolve_task(state, TGRUN_TRY(state.find_task(event.task)), event);
   return std::visit([&](const auto& body) { return tgrun::apply(state, body, event); }, event.body);
 }
 

@@ -31,7 +31,7 @@ EarlierChanges earlier_changes(const RunState& state, TaskIndex task) {
   if (std::ranges::none_of(ended, began_work) || state.plan->role_of(state.spec(task)).can.read_only())
     return none;
   const Attempt* last = attempt_to_build_on(state.tasks[task]);
-  if (!state.plan->uses_worktrees()) {
+  if (!state.has_branch()) {
     const bool was_restored =
         last != nullptr && !state.saved.empty() && state.saved.back().seq > last->started_seq;
     return last == nullptr || was_restored ? uncertain : in_place;

@@ -81,7 +81,7 @@ std::vector<Event> next_events(const RunState& state, TaskIndex task, Timestamp 
 }
 
 bool wants_to_land(const RunState& state, TaskIndex task) {
-  if (!state.plan->uses_worktrees() || state.tasks[task].open_attempt() == nullptr) return false;
+  if (!state.has_branch() || state.tasks[task].open_attempt() == nullptr) return false;
   const Standing standing = standing_of(state, task);
   return standing.proven() || (standing.needs && is_landing(*standing.needs));
 }
@@ -98,7 +98,7 @@ std::string next_worker(const RunState& state, TaskIndex task) {
     return {};
   if (needs == Role::reviewer) return state.plan->reviewer_of(spec, progress.turn());
   const bool executes =
-      needs && *needs <= Role::executor && !spec.prompt.empty() && progress.supplied->empty();
+      needs && !follows_executor(*needs) && !spec.prompt.empty() && progress.supplied->empty();
   return executes ? state.plan->worker_of(spec, progress.turn()) : "";
 }
 

@@ -17,6 +17,9 @@ class Recorder {
 
   [[nodiscard]] const RunState& state() const { return state_; }
   [[nodiscard]] Timestamp now() const { return clock_(); }
+  void stop_clock_at(Timestamp time) {
+    clock_ = [time] { return time; };
+  }
 
   /// Gives the event its `seq` and `ts`, and applies it.
   [[nodiscard]] Result<> record(Event event) {

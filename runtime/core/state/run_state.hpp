@@ -124,6 +124,8 @@ struct RunState {
   std::vector<std::string> only;  ///< What the latest engine was limited to.
 
   [[nodiscard]] const TaskSpec& spec(TaskIndex task) const { return plan->tasks[task]; }
+  /// Whether each attempt works on commits of its own, and a task is done only once they land on `branch`.
+  [[nodiscard]] bool has_branch() const { return plan->uses_worktrees(); }
   [[nodiscard]] bool all_done() const;
   [[nodiscard]] bool verified(TaskIndex task) const;
   [[nodiscard]] Spend spend() const;
@@ -151,7 +153,7 @@ struct RunState {
 
   /// Whether work is still to come for it, be that in a later run of the plan.
   [[nodiscard]] bool is_open(TaskIndex task) const {
-    return graph.status(task) < TaskStatus::done ||
+    return !has_ended(graph.status(task)) ||
            (graph.status(task) == TaskStatus::skipped && !is_set_aside(task));
   }
   /// The commit of a done task in worktree isolation, else empty.

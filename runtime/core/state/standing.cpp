@@ -45,13 +45,13 @@ std::optional<Standing> before_work(const RunState& state, TaskIndex task) {
   // submitted it is too late.
   const bool may_write = (!spec.prompt.empty() || spec.require_review) &&
                          !plan.role_of(spec).can.read_only() && !is_in_process(plan, spec, progress.turn());
-  const bool wants_checkpoint = plan.uses_worktrees() || (may_write && !attempt.is_supplied);
+  const bool wants_checkpoint = state.has_branch() || (may_write && !attempt.is_supplied);
   if (wants_checkpoint && !has_run(attempt) && attempt.last(Role::checkpoint) == nullptr) {
     return Standing{Role::checkpoint, state.branch.tip()};
   }
   // A shared folder has no starting tree to go back to once the work has begun.
   const auto first = std::ranges::find_if(progress.attempts, has_run);
-  if (first != progress.attempts.end() && !plan.uses_worktrees()) return std::nullopt;
+  if (first != progress.attempts.end() && !state.has_branch()) return std::nullopt;
   for (const Check& check : plan.gate_of(spec)) {
     if (!check.must_fail_first || std::ranges::count(*progress.seen_red, check.run) > 0) continue;
     return Standing{
@@ -62,7 +62,7 @@ std::optional<Standing> before_work(const RunState& state, TaskIndex task) {
 
 Standing at_landing(const RunState& state, TaskIndex task) {
   const Attempt& attempt = state.tasks[task].attempts.back();
-  if (!state.plan->uses_worktrees() || !attempt.landed().empty()) return {};
+  if (!state.has_branch() || !attempt.landed().empty()) return {};
   const Branch& branch = state.branch;
   const StepRecord* merge = attempt.last(Role::merge);
   if (merge == nullptr) return {Role::merge, branch.end_of_line()};
@@ -90,7 +90,7 @@ Standing standing_of(const RunState& state, TaskIndex task) {
   if (auto standing = before_work(state, task)) return std::move(*standing);
 
   const StepRecord* executor = attempt.last(Role::executor);
-  if (executor == nullptr) return {Role::executor, state.plan->uses_worktrees() ? attempt.checkpoint() : ""};
+  if (executor == nullptr) return {Role::executor, state.has_branch() ? attempt.checkpoint() : ""};
   if (!executor->result->question.empty()) return {.asks = true};
   if (!executor->result->succeeded()) return {.refuted_by = executor};
 
@@ -107,7 +107,7 @@ Standing standing_of(const RunState& state, TaskIndex task) {
 }
 
 bool needs_approval(const RunState& state, TaskIndex task) {
-  return state.spec(task).approve && state.graph.status(task) < TaskStatus::done &&
+  return state.spec(task).approve && !has_ended(state.graph.status(task)) &&
          state.tasks[task].open_attempt() != nullptr && standing_of(state, task).needs_approval;
 }
 

@@ -51,7 +51,7 @@ Result<> check_retry(const RunState& state, TaskIndex task, const Steering& retr
   if (state.tasks[task].is_left_out)
     return bad_input(
         fmt::format("--only has left task \"{}\" out; retry it when the run has ended", retry.task));
-  if (status >= TaskStatus::done || state.waits_for_answer(task)) return {};
+  if (has_ended(status) || state.waits_for_answer(task)) return {};
   return bad_input(fmt::format("task \"{}\" is still {}; cancel it first", retry.task, name_of(status)));
 }
 
@@ -102,7 +102,7 @@ Result<Tasks> check_steering(const RunState& state, const Steering& steering) {
     TGRUN_TRY(check_submission(state, task, steering.text));
   } else if (verb == edit) {
     TGRUN_TRY(check_edit(state, task, steering.edit));
-  } else if (verb == cancel ? status >= TaskStatus::done : status == TaskStatus::done) {
+  } else if (verb == cancel ? has_ended(status) : status == TaskStatus::done) {
     return bad_input(fmt::format("task \"{}\" is {} already", steering.task, name_of(status)));
   }
   return Tasks{task};
@@ -163,6 +163,10 @@ bool is_past_recall(const RunState& state, TaskIndex task) {
   const Attempt* attempt = state.tasks[task].open_attempt();
   return attempt != nullptr && attempt->steps.size() > attempt->landing_from &&
          attempt->steps.back().role == Role::land;
+}
+
+bool has_just_landed(const RunState& state, TaskIndex task) {
+  return is_past_recall(state, task) && standing_of(state, task).proven();
 }
 
 }  // namespace tgrun

@@ -20,4 +20,7 @@ namespace tgrun {
 /// Whether the task may have moved the run's tip already, and so has to be left to finish.
 [[nodiscard]] bool is_past_recall(const RunState& state, TaskIndex task);
 
+/// Whether it has, and is only left to be recorded as done.
+[[nodiscard]] bool has_just_landed(const RunState& state, TaskIndex task);
+
 }  // namespace tgrun

@@ -13,7 +13,7 @@ void reset_counts(TaskState& task) {
 }
 
 void forget_unfinished_checks(RunState& state, TaskIndex task) {
-  if (!state.plan->uses_worktrees() || state.tasks[task].open_attempt() == nullptr) return;
+  if (!state.has_branch() || state.tasks[task].open_attempt() == nullptr) return;
   Attempt& attempt = state.tasks[task].attempts.back();
   const auto needs = standing_of(state, task).needs;
   if (needs == Role::base_check) state.branch.base_checks_passed = 0;
@@ -30,7 +30,7 @@ void discard_work(RunState& state, TaskIndex task) {
   state.tasks[task].answers_from.reset();
   state.tasks[task].wait = {};
   reset_counts(state.tasks[task]);
-  if (state.graph.status(task) <= TaskStatus::done) state.graph.set_status(task, TaskStatus::pending);
+  if (!is_given_up(state.graph.status(task))) state.graph.set_status(task, TaskStatus::pending);
   // One that waits for a provider before its first step has no work to discard, but is no longer ready.
   for (const TaskIndex dependant : state.graph.dependants(task)) {
     if (state.waiting<ForProvider>(dependant) != nullptr || state.waits_for_approval(dependant))

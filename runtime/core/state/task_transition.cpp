@@ -29,8 +29,12 @@ std::string_view what_is_lacking(const Standing& standing) {
     case Role::merge:
     case Role::landing_gate:
     case Role::land: return "no proof: it has not landed";
-    default: return "no proof: its executor has not exited cleanly";
+    case Role::base_check:
+    case Role::checkpoint:
+    case Role::red_check:
+    case Role::executor: return "no proof: its executor has not exited cleanly";
   }
+  std::unreachable();
 }
 
 /// Each call checks all that it must before it changes anything.
@@ -94,7 +98,7 @@ class Transition {
     TGRUN_TRY(require(step.result.question.empty() || step.role == Role::executor, "only an executor asks"));
     const bool makes_commit =
         step.role == Role::checkpoint || step.role == Role::executor || step.role == Role::merge;
-    TGRUN_TRY(require(!makes_commit || !state_.plan->uses_worktrees() || !step.result.succeeded() ||
+    TGRUN_TRY(require(!makes_commit || !state_.has_branch() || !step.result.succeeded() ||
                           (!step.result.commit.empty() && !step.result.tree.empty()),
                       "it names no commit"));
     TGRUN_TRY(require(step.role != Role::land || step.result.succeeded(),
@@ -236,7 +240,7 @@ class Transition {
   }
 
   Result<> operator()(const TaskCancelled& /*cancelled*/) {
-    TGRUN_TRY(require(status() < done, "it has ended"));
+    TGRUN_TRY(require(!has_ended(status()), "it has ended"));
     TGRUN_TRY(put_down("it was cancelled"));
     task_.is_cancelled = true;
     return become(failed);
@@ -305,14 +309,14 @@ class Transition {
   }
 
   Result<> operator()(const WorkSupplied& supplied) {
-    TGRUN_TRY(require(state_.plan->uses_worktrees() && status() != done && task_.open_attempt() == nullptr,
+    TGRUN_TRY(require(state_.has_branch() && status() != done && task_.open_attempt() == nullptr,
                       "it takes no commit now"));
     task_.supplied = supplied.commit;
     return {};
   }
 
   Result<> operator()(const ReportSubmitted& submitted) {
-    TGRUN_TRY(require(!state_.plan->uses_worktrees() && (status() == pending || status() == skipped) &&
+    TGRUN_TRY(require(!state_.has_branch() && (status() == pending || status() == skipped) &&
                           !state_.is_set_aside(index_) && task_.open_attempt() == nullptr &&
                           !submitted.report.empty(),
                       "it takes no report now"));
@@ -322,7 +326,9 @@ class Transition {
     return become(pending);
   }
 
-  Result<> operator()(const auto& /*event_of_the_run*/) { return cannot_go_on("that event takes no task"); }
+  Result<> operator()(const ChangesTheRun auto& /*event*/) {
+    return cannot_go_on("that event takes no task");
+  }
 
  private:
   [[nodiscard]] const TaskSpec& spec() const { return state_.spec(index_); }
@@ -336,7 +342,7 @@ class Transition {
 
   /// Whoever submitted the work asked for no worker, so none is paid to try again.
   void charge() {
-    const bool is_submitted = attempt().is_supplied && !state_.plan->uses_worktrees();
+    const bool is_submitted = attempt().is_supplied && !state_.has_branch();
     task_.charged_attempts = is_submitted ? spec().max_attempts : task_.charged_attempts + 1;
   }
 
@@ -386,7 +392,9 @@ class Transition {
         state_.branch.land_first();
         task_.answers_from.reset();
         break;
-      default: break;
+      case Role::checkpoint:
+      case Role::gate:
+      case Role::reviewer: break;
     }
   }
 

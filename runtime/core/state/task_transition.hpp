@@ -4,6 +4,16 @@
 
 namespace tgrun {
 
+template <class Body, class... Listed>
+concept OneOf = (std::same_as<Body, Listed> || ...);
+
+/// The events that `evolve` applies itself. One that is not listed does not compile until `evolve_task` takes
+/// it.
+template <class Body>
+concept ChangesTheRun =
+    OneOf<Body, RunCreated, PlanSet, BaseSet, RunStarted, RunEnded, RunPaused, PauseLifted, TasksAdded,
+          TaskEdited, PlanningCounted, RunSummarized, WorkspaceRestored>;
+
 /// The half of `evolve` for an event of one task.
 [[nodiscard]] Result<> evolve_task(RunState& state, TaskIndex task, const Event& event);
 

@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include "runtime/core/schedule/scheduler.hpp"
 #include "runtime/core/state/rollback.hpp"
-#include "runtime/core/state/scheduler.hpp"
 #include "tests/support/dry_run.hpp"
 
 namespace tgrun::testing {
@@ -47,7 +47,8 @@ TEST(Opening, ChangedWorkReopensTheTaskWithItsDependants) {
 TEST(Opening, ChangedChecksOnlyGateAgainAndHoldAllBelowUntilThen) {
   DryRun run = all_done_but_c();
   run.resume(chain("run: x, validation: {run: stricter}"));
-  Scheduler scheduler(run.state(), 4);
+  SoleShare engine;
+  Scheduler scheduler(run.state(), 4, engine.share);
   const auto grant = scheduler.grant(run.state(), {}).value();
   EXPECT_FALSE(scheduler.grant(run.state(), {}).has_value());
   EXPECT_EQ(run.advance("a"), "gate");

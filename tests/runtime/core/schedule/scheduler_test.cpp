@@ -1,4 +1,4 @@
-#include "runtime/core/state/scheduler.hpp"
+#include "runtime/core/schedule/scheduler.hpp"
 
 #include <gmock/gmock.h>
 
@@ -9,7 +9,8 @@ namespace {
 
 class Scheduling {
  public:
-  Scheduling(std::string_view plan, std::uint32_t workers) : run_(plan), scheduler_(run_.state(), workers) {}
+  Scheduling(std::string_view plan, std::uint32_t workers)
+      : run_(plan), scheduler_(run_.state(), workers, engine_.share) {}
 
   /// What starts now.
   std::string start() {
@@ -30,6 +31,7 @@ class Scheduling {
 
  private:
   DryRun run_;
+  SoleShare engine_;
   Scheduler scheduler_;
   std::map<std::string, Scheduler::Grant> grants_;
 };

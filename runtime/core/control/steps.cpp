@@ -1,0 +1,116 @@
+#include "runtime/core/control/steps.hpp"
+
+#include "messages/invariant.hpp"
+#include "runtime/core/control/stopping.hpp"
+#include "runtime/core/control/tasks.hpp"
+#include "runtime/core/state/budget.hpp"
+#include "runtime/core/state/fallback.hpp"
+
+namespace tgrun::control {
+namespace {
+
+bool is_running(const State& state, TaskIndex task, DispatchId dispatch) {
+  const StepRecord* step = state.step_of(task);
+  return step != nullptr && step->dispatch == dispatch && state.active.contains(task);
+}
+
+void record(State& state, TaskIndex task, EventBody body) {
+  const RunState& run = state.run();
+  accepted(state, state.recorder.record(
+                      Event{std::move(body), run.graph.id(task), run.tasks[task].attempts.back().number}));
+}
+
+void take_end(State& state, TaskIndex task, StepFinished finished) {
+  const std::string worker = state.step_of(task)->worker;
+  const auto& usage = finished.result.usage;
+  const bool hides_cost = usage ? usage->is_partial : finished.result.succeeded();
+  record(state, task, std::move(finished));
+  if (hides_cost && allowance(state.run(), task, worker)) {
+    stop(state, {RunStatus::interrupted,
+                 "the worker " + worker + " did not report what it cost, so the budget cannot be kept"});
+  }
+}
+
+void take_end(State& state, TaskIndex task, StepLost lost) {
+  if (state.is_stopping() && !lost.usage) return;  // The run's end says as much.
+  const RunState& run = state.run();
+  const std::string& worker = state.step_of(task)->worker;
+  if (lost.fault.kind == Fault::Kind::mishap && is_out_of_budget(run, task, worker))
+    lost.fault = {Fault::Kind::budget, "it was stopped at the budget"};
+  const bool hides_cost = lost.usage && lost.usage->is_partial && allowance(run, task, worker);
+  if (lost.fault.kind == Fault::Kind::access && (hides_cost || !is_dispensable(*run.plan, worker)))
+    stop(state, {RunStatus::interrupted, lost.fault.cause});
+  record(state, task, std::move(lost));
+}
+
+void take_end(State& state, TaskIndex /*task*/, Error error) {
+  halt(state, std::move(error));
+}
+
+void lose_step(State& state, TaskIndex task, std::string cause) {
+  const StepRecord& step = *state.step_of(task);
+  take(state,
+       StepReport{task, step.dispatch, StepLost{step.role, step.dispatch, {.cause = std::move(cause)}}});
+}
+
+/// A worker that has reported nothing so far may only do so at its end, and is left to finish what is paid
+/// for.
+void hold_to_budget(State& state) {
+  for (const auto& [task, active] : state.active) {
+    const StepRecord* step = state.step_of(task);
+    if (active.owes_report && step->result->usage && is_out_of_budget(state.run(), task, step->worker))
+      cut_short(state, task);
+  }
+}
+
+}  // namespace
+
+void send_order(State& state, OrderStep order) {
+  if (state.is_stopping()) return;
+  ActiveTask& active = state.active.at(order.task);
+  TGRUN_ASSERT(!active.owes_report && state.step_of(order.task) != nullptr);
+  if (is_recalled(state, order.task)) {
+    lose_step(state, order.task, "it was told to stop");
+  } else {
+    active.owes_report = true;
+    active.is_cut_short = false;
+    state.emit(std::move(order));
+  }
+}
+
+void cut_short(State& state, TaskIndex task) {
+  if (!std::exchange(state.active.at(task).is_cut_short, true)) state.emit(CutStepShort{task});
+}
+
+void take(State& state, StepReport report) {
+  if (!is_running(state, report.task, report.dispatch)) return;
+  state.active.at(report.task).owes_report = false;
+  std::visit([&](auto& end) { take_end(state, report.task, std::move(end)); }, report.end);
+  hold_to_budget(state);
+  advance(state, report.task);
+}
+
+void take(State& state, NewsReport report) {
+  const DispatchId dispatch = std::visit([](const auto& news) { return news.dispatch; }, report.news);
+  if (!is_running(state, report.task, dispatch)) return;
+  // A worker may give up on a call just as a person decides on it.
+  if (std::holds_alternative<CallDecided>(report.news) &&
+      state.run().tasks[report.task].open_call() == nullptr)
+    return;
+  if (std::holds_alternative<CallHeld>(report.news)) state.scheduler.suspend(report.task);
+  std::visit([&](auto& news) { record(state, report.task, std::move(news)); }, report.news);
+  hold_to_budget(state);
+}
+
+void take(State& state, TaskDown down) {
+  const TaskIndex task = down.task;
+  TGRUN_ASSERT(state.active.contains(task));
+  if (state.is_stopping()) {
+    state.active.erase(task);
+    return;
+  }
+  state.emit(SpawnTask{task});
+  if (state.active.at(task).owes_report) lose_step(state, task, "its actor crashed");
+}
+
+}  // namespace tgrun::control
