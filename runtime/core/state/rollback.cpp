@@ -32,7 +32,7 @@ Result<SavedWorkspace> find_checkpoint(const RunState& state, const RestoreTarge
 }  // namespace
 
 Result<Rollback> plan_rollback(const RunState& state, const RestoreTarget& target) {
-  if (state.plan->uses_worktrees())
+  if (state.has_branch())
     return bad_input(
         "there is nothing to restore: in worktree isolation only `tgrun apply` changes your files");
   const SavedWorkspace saved = TGRUN_TRY(find_checkpoint(state, target));
