@@ -39,13 +39,12 @@ target_link_libraries(tgrun_assist PRIVATE CURL::libcurl)
 
 tgrun_add_floor(actors MAY_INCLUDE messages runtime caf)
 target_link_libraries(tgrun_actors PUBLIC spdlog::spdlog PRIVATE tgrun::caf)
-# Where a StepEnd is moved into a message, g++ 12 takes the alternatives that it does not hold for uninitialized.
-target_compile_options(tgrun_actors PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 
 # One keeper starts for each worker, so it links nothing that it does not use.
 file(GLOB keeper_sources CONFIGURE_DEPENDS runtime/machine/process/keeper/*.cpp)
 add_executable(tgrun-keeper ${keeper_sources} runtime/machine/process/keeper_protocol.cpp
                runtime/machine/process/process_table.cpp runtime/base/io/descriptor.cpp)
+set_target_properties(tgrun-keeper PROPERTIES UNITY_BUILD ${TGRUN_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(tgrun-keeper PRIVATE tgrun_options)
 
 include(cmake/library.cmake)

@@ -6,30 +6,20 @@
 
 #include <caf/all.hpp>
 
-#include "messages/actor_messages.hpp"
+#include "messages/ids.hpp"
 
 // The one place for the spellings that CAF 1.x changes: reacts_to, send, and the set_*_handler calls.
 
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(tgrun::Append)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(tgrun::CallDecided)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(tgrun::Cancel)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(tgrun::CloseLog)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(tgrun::CutShort)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(tgrun::LogClosed)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(tgrun::LogFailed)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(tgrun::LookDue)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(tgrun::NewsReport)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(tgrun::WorkerFreed)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(tgrun::SnapshotDue)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(tgrun::Steer)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(tgrun::StepOrder)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(tgrun::StepReport)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(tgrun::SyncDue)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(tgrun::Synced)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(tgrun::TaskSettled)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(tgrun::WakeDue)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(tgrun::WriteSnapshot)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(tgrun::Written)
+namespace tgrun {
+/// Found by argument-dependent lookup, and so only for this project's types.
+template <class T>
+void is_ours(const T&);
+}  // namespace tgrun
+
+/// No message leaves the process, so none needs a way to be serialized.
+template <class T>
+  requires requires(const T& message) { is_ours(message); }
+struct caf::allowed_unsafe_message_type<T> : std::true_type {};
 
 namespace tgrun {
 
@@ -71,8 +61,16 @@ class Actor : public Handle::base {
   }
 
   /// For the deaths of the actors that this one monitors.
-  void on_down(std::function<void(caf::actor_id)> handle) {
-    this->set_down_handler([handle = std::move(handle)](caf::down_msg& down) { handle(down.source.id()); });
+  void on_down(std::function<void(caf::actor_id source, const caf::error& reason)> handle) {
+    this->set_down_handler(
+        [handle = std::move(handle)](caf::down_msg& down) { handle(down.source.id(), down.reason); });
+  }
+
+  /// For an exit that is sent to this actor, or comes by a link. It then lives until it quits, unless the
+  /// reason is `kill`.
+  void on_exit_signal(std::function<void(caf::actor_id source, const caf::error& reason)> handle) {
+    this->set_exit_handler(
+        [handle = std::move(handle)](caf::exit_msg& exit) { handle(exit.source.id(), exit.reason); });
   }
 
   void dismiss(const auto& other) {

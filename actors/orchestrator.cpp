@@ -13,10 +13,6 @@ namespace {
 /// A larger run gets a snapshot only at its start and its end: this actor would have to hold one whole.
 constexpr std::size_t max_tasks_for_snapshots = 20'000;
 
-bool is_watched(const StepRecord* step) {
-  return step != nullptr && (!step->worker.empty() || step->check->is_callback);
-}
-
 }  // namespace
 
 Orchestrator::Orchestrator(caf::actor_config& config, std::shared_ptr<RunContext> run, RunState state,
@@ -27,15 +23,15 @@ Orchestrator::Orchestrator(caf::actor_config& config, std::shared_ptr<RunContext
 }
 
 Orchestrator::behavior_type Orchestrator::make_behavior() {
-  on_down([this](caf::actor_id actor) { on_death(actor); });
+  on_down(std::bind_front(&Orchestrator::on_death, this));
   journal_ = spawn<Journal, caf::monitored>(run_, JournalClient(self()));
+  lander_ = spawn<Lander>(step_context(run_));
   on_cancel_.emplace(run_->link().cancel.get_token(), [self = self()] { tell(self, Cancel{}); });
   take(control::Begin{});
   return {[this](StepReport& report) { take(std::move(report)); },
           [this](NewsReport& report) { take(std::move(report)); },
           [this](WakeDue due) { take(due); },
           [this](WorkerFreed freed) { take(freed); },
-          [this](TaskSettled settled) { on_settled(settled.task); },
           [this](Written written) { take(written); },
           [this](Synced synced) { take(synced); },
           [this](LogFailed& failure) { take(std::move(failure)); },
@@ -53,18 +49,19 @@ Orchestrator::behavior_type Orchestrator::make_behavior() {
             snapshot_due_ = false;
             if (state_->log == control::LogPhase::open)
               tell(journal_, WriteSnapshot{status_json(state_->run())});
-          },
-          [this](LookDue /*due*/) { on_look_due(); }};
+          }};
 }
 
 void Orchestrator::on_exit() {
   on_cancel_.reset();
   state_->scheduler.settle(false);
-  for (const auto& [index, task] : tasks_) dismiss(task.actor);
+  for (const auto& [index, task] : tasks_) dismiss(task);
   dismiss(journal_);
+  dismiss(lander_);
   tasks_.clear();
   answers_.clear();
   journal_ = nullptr;
+  lander_ = nullptr;
   state_.reset();
   run_.reset();
 }
@@ -74,34 +71,12 @@ void Orchestrator::take(control::Input input) {
     std::visit([this](auto& what) { carry_out(std::move(what)); }, command);
 }
 
-void Orchestrator::on_death(caf::actor_id actor) {
+void Orchestrator::on_death(caf::actor_id actor, const caf::error& reason) {
   if (actor == journal_.id()) {
     take(LogFailed{cannot_go_on("internal error: the run's journal crashed").error()});
   } else if (const auto known = task_of_actor_.extract(actor)) {
-    tasks_.at(known.mapped()).scope.reset();
-  }
-}
-
-/// A task counts as down only now, so that a step never runs beside the remains of its last dispatch.
-void Orchestrator::on_settled(TaskIndex task) {
-  if (!tasks_.contains(task) || !tasks_.at(task).remains.expired()) return;
-  tasks_.erase(task);
-  if (!state_->is_stopping()) run_->logger->warn("an actor of task {} crashed", state_->run().graph.id(task));
-  take(control::TaskDown{task});
-}
-
-/// One timer serves all steps, since a timer for each would cost more than a callback does.
-void Orchestrator::look_soon() {
-  constexpr Duration interval{100};
-  if (!std::exchange(look_due_, true)) remind(interval, LookDue{});
-}
-
-void Orchestrator::on_look_due() {
-  look_due_ = false;
-  for (const auto& [index, task] : tasks_) {
-    if (!is_watched(state_->step_of(index)) || state_->is_stopping()) continue;
-    tell(task.actor, LookDue{});
-    look_soon();
+    tasks_.erase(known.mapped());
+    take(control::TaskDown{known.mapped(), static_cast<bool>(reason)});
   }
 }
 
@@ -114,33 +89,29 @@ void Orchestrator::carry_out(Append batch) {
 }
 
 void Orchestrator::carry_out(control::SpawnTask command) {
-  Child& task = tasks_[command.task];
-  task.remains = task.scope = std::make_shared<TaskScope>(
-      run_, [self = self(), command] { tell(self, TaskSettled{command.task}); },
-      [self = self(), command](StepNews news) { tell(self, NewsReport{command.task, std::move(news)}); });
-  task.actor = spawn<TaskActor, caf::monitored>(task.remains, ReportTaker(self()));
-  task_of_actor_[task.actor.id()] = command.task;
+  const TaskHandle task =
+      spawn<Task, caf::monitored + caf::lazy_init>(step_context(run_), lander_, TaskOwner(self()));
+  tasks_[command.task] = task;
+  task_of_actor_[task.id()] = command.task;
 }
 
 void Orchestrator::carry_out(control::OrderStep command) {
   const StepRecord* step = state_->step_of(command.task);
   run_->logger->debug("task {}: {} starts as {}", state_->run().graph.id(command.task), name_of(step->role),
                       step->id());
-  if (is_watched(step)) look_soon();
-  tell(tasks_.at(command.task).actor, std::move(command.order));
+  tell(tasks_.at(command.task), std::move(command.order));
 }
 
 void Orchestrator::carry_out(control::RetireTask command) {
-  const Child task = std::move(tasks_.extract(command.task).mapped());
-  if (task.scope) task.scope->end_silently();
-  task_of_actor_.erase(task.actor.id());
-  demonitor(task.actor.address());
-  dismiss(task.actor);
+  const TaskHandle task = std::move(tasks_.extract(command.task).mapped());
+  task_of_actor_.erase(task.id());
+  demonitor(task.address());
+  dismiss(task);
 }
 
 void Orchestrator::carry_out(control::StopTasks /*command*/) {
   run_->logger->info("stopping {} running tasks", tasks_.size());
-  for (const auto& [index, task] : tasks_) dismiss(task.actor);
+  for (const auto& [index, task] : tasks_) dismiss(task);
 }
 
 void Orchestrator::carry_out(const control::AnswerSteering& command) {
@@ -149,7 +120,7 @@ void Orchestrator::carry_out(const control::AnswerSteering& command) {
 }
 
 void Orchestrator::carry_out(control::EndLog command) {
-  tell(journal_, CloseLog{std::move(command.events), [state = state_, folder = run_->setting.folder] {
+  tell(journal_, CloseLog{std::move(command.events), [state = state_, folder = run_->steps.folder] {
                             return write_snapshot(folder, state->run());
                           }});
 }
@@ -164,7 +135,7 @@ void Orchestrator::carry_out(const control::Finish& command) {
     run_->completion->outcome = std::unexpected(*command.error);
   } else {
     const auto end = std::make_shared<const RunState>(state_->recorder.take_state());
-    run_->completion->outcome = RunReport(end, run_->setting.folder.root(), run_->link().storage);
+    run_->completion->outcome = RunReport(end, run_->steps.folder.root(), run_->link().storage);
     remember(run_, end);
   }
   quit();

@@ -5,13 +5,13 @@
 #include <stop_token>
 
 #include "actors/journal.hpp"
-#include "actors/task_actor.hpp"
+#include "actors/task.hpp"
 #include "runtime/core/control/state.hpp"
 
 namespace tgrun {
 
-using OrchestratorHandle = Takes<StepReport, NewsReport, WakeDue, WorkerFreed, TaskSettled, Written, Synced,
-                                 LogFailed, LogClosed, Cancel, Steer, SnapshotDue, LookDue>;
+using OrchestratorHandle = Takes<StepReport, NewsReport, WakeDue, WorkerFreed, Written, Synced, LogFailed,
+                                 LogClosed, Cancel, Steer, SnapshotDue>;
 
 /// Drives one run, and decides nothing: it hands each message to `control::decide`, and carries out the
 /// commands that come back.
@@ -24,25 +24,14 @@ class Orchestrator final : public Actor<OrchestratorHandle> {
   void on_exit() override;
 
  private:
-  struct Child {
-    TaskHandle actor;
-    std::shared_ptr<TaskScope> scope;  ///< Null between the actor's death and TaskSettled.
-    std::weak_ptr<TaskScope> remains;
-  };
-
   void take(control::Input input);
-  void on_death(caf::actor_id actor);
-  void on_settled(TaskIndex task);
-  void on_look_due();
-  void look_soon();
+  void on_death(caf::actor_id actor, const caf::error& reason);
 
   void carry_out(Append batch);
   void carry_out(control::SpawnTask command);
   void carry_out(control::OrderStep command);
-  void carry_out(control::CutStepShort command) { tell(tasks_.at(command.task).actor, CutShort{}); }
-  void carry_out(const control::PassOnDecision& command) {
-    tell(tasks_.at(command.task).actor, command.decided);
-  }
+  void carry_out(control::CutStepShort command) { tell(tasks_.at(command.task), CutShort{}); }
+  void carry_out(const control::PassOnDecision& command) { tell(tasks_.at(command.task), command.decided); }
   void carry_out(control::RetireTask command);
   void carry_out(control::StopTasks command);
   void carry_out(const control::AnswerSteering& command);
@@ -54,13 +43,13 @@ class Orchestrator final : public Actor<OrchestratorHandle> {
   std::shared_ptr<control::State>
       state_;  ///< Shared only with the last snapshot, once nothing more is recorded.
   JournalHandle journal_;
+  LanderHandle lander_;
   std::optional<std::stop_callback<std::function<void()>>> on_cancel_;
-  std::map<TaskIndex, Child> tasks_;
+  std::map<TaskIndex, TaskHandle> tasks_;
   std::map<caf::actor_id, TaskIndex> task_of_actor_;
   std::map<control::Ticket, Answer> answers_;
   std::uint64_t tickets_ = 0;
   bool snapshot_due_ = false;
-  bool look_due_ = false;
 };
 
 }  // namespace tgrun

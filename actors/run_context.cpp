@@ -3,7 +3,6 @@
 #include <spdlog/logger.h>
 
 #include "runtime/base/concurrency/guarded.hpp"
-#include "runtime/base/concurrency/strand.hpp"
 #include "runtime/machine/control/notice.hpp"
 
 namespace tgrun {
@@ -17,31 +16,31 @@ void call_host(const std::function<void()>& call, spdlog::logger& logger) {
 
 }  // namespace
 
-Completion::Completion(std::shared_ptr<RunLink> run_link, Background& threads, Subscriber given,
+Completion::Completion(std::shared_ptr<RunLink> run_link, const Services& services, Subscriber given,
                        std::shared_ptr<spdlog::logger> its_logger)
     : link(std::move(run_link)),
       logger(std::move(its_logger)),
       subscriber(given ? std::make_shared<Subscriber>(std::move(given)) : nullptr),
-      deliveries(std::make_shared<Strand>(threads)),
-      notices(std::make_shared<Strand>(threads)) {}
+      deliveries(services.actors->spawn<JobQueue>(services.lasting.get())),
+      notices(services.actors->spawn<JobQueue>(services.lasting.get())) {}
 
 Completion::~Completion() {
   notice_lock = {};
   auto hooks = link->finish(std::move(outcome));
-  deliveries->post(
-      [link = link, logger = logger, subscriber = std::move(subscriber), hooks = std::move(hooks)]() mutable {
-        for (const auto& hook : std::exchange(hooks, {}))
-          call_host([&] { hook(link->outcome.get()); }, *logger);
-        subscriber.reset();  // What it holds may be gone once `wait` returns.
-        link->delivery.set_value();
-      });
+  tell(deliveries, QueuedJob{[link = link, logger = logger, subscriber = std::move(subscriber),
+                              hooks = std::move(hooks)]() mutable {
+         for (const auto& hook : std::exchange(hooks, {}))
+           call_host([&] { hook(link->outcome.get()); }, *logger);
+         subscriber.reset();  // What it holds may be gone once `wait` returns.
+         link->delivery.set_value();
+       }});
 }
 
 void Completion::publish(std::vector<Event> events) const {
   if (!subscriber) return;
-  deliveries->post([subscriber = subscriber, logger = logger, events = std::move(events)] {
-    for (const Event& event : events) call_host([&] { (*subscriber)(event); }, *logger);
-  });
+  tell(deliveries, QueuedJob{[subscriber = subscriber, logger = logger, events = std::move(events)] {
+         for (const Event& event : events) call_host([&] { (*subscriber)(event); }, *logger);
+       }});
 }
 
 void announce(const RunContext& run, std::vector<Event> events) {
@@ -53,18 +52,19 @@ void announce(const RunContext& run, std::vector<Event> events) {
 
 void notify(const RunContext& run, Event event) {
   if (run.plan->notify.empty()) return;
-  run.completion->notices->post([event = std::move(event), completion = run.completion, plan = run.plan,
-                                 folder = run.setting.folder, launcher = run.services->launcher.get(),
-                                 logger = run.logger, kill = run.link().kill.get_token()] {
-    if (kill.stop_requested()) return;
-    const auto given = give_notice(event, *plan, folder, *launcher, {kill, kill});
-    if (!given) logger->warn("{}", given.error().message);
-  });
+  tell(run.completion->notices,
+       QueuedJob{[event = std::move(event), completion = run.completion, plan = run.plan,
+                  folder = run.steps.folder, launcher = run.services->launcher.get(), logger = run.logger,
+                  kill = run.link().kill.get_token()] {
+         if (kill.stop_requested()) return;
+         const auto given = give_notice(event, *plan, folder, *launcher, {kill, kill});
+         if (!given) logger->warn("{}", given.error().message);
+       }});
 }
 
 void remember(const std::shared_ptr<RunContext>& run, std::shared_ptr<const RunState> state) {
-  if (!run->is_remembered || !run->setting.knowledge) return;
-  run->services->steps->post([run, state = std::move(state)] { run->setting.knowledge->learn_from(*state); });
+  if (!run->is_remembered || !run->steps.knowledge) return;
+  run->services->brief->post([run, state = std::move(state)] { run->steps.knowledge->learn_from(*state); });
 }
 
 }  // namespace tgrun

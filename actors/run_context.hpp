@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "actors/engine/run_link.hpp"
+#include "actors/job_queue.hpp"
 #include "actors/services.hpp"
 #include "runtime/attempt/steps/step.hpp"
 #include "runtime/machine/process/worker_limit.hpp"
@@ -18,7 +19,7 @@ namespace tgrun {
 
 /// Sets a run's outcome when it is destroyed, which waits for the run's `notify` commands too.
 struct Completion {
-  Completion(std::shared_ptr<RunLink> run_link, Background& threads, Subscriber given,
+  Completion(std::shared_ptr<RunLink> run_link, const Services& services, Subscriber given,
              std::shared_ptr<spdlog::logger> its_logger);
   Completion(const Completion&) = delete;
   Completion& operator=(const Completion&) = delete;
@@ -29,8 +30,8 @@ struct Completion {
   std::shared_ptr<RunLink> link;
   std::shared_ptr<spdlog::logger> logger;
   std::shared_ptr<Subscriber> subscriber;
-  std::shared_ptr<Background> deliveries;
-  std::shared_ptr<Background> notices;  ///< For `notify` commands, which run one after another.
+  JobQueueHandle deliveries;
+  JobQueueHandle notices;  ///< For `notify` commands, which run one after another.
   RunOutcome outcome = cannot_go_on("internal error: the run's orchestrator crashed");
   Descriptor notice_lock;
 };
@@ -38,8 +39,8 @@ struct Completion {
 /// What the actors of one run share. Every actor and every piece of work under way holds it, so the run is
 /// finished exactly when it is destroyed, however the run ended.
 struct RunContext {
-  RunContext(const Services& world, std::shared_ptr<Completion> end, StepSetting step_setting)
-      : completion(std::move(end)), services(&world), setting(std::move(step_setting)) {}
+  RunContext(const Services& world, std::shared_ptr<Completion> end, StepContext for_steps)
+      : completion(std::move(end)), services(&world), steps(std::move(for_steps)) {}
   RunContext(const RunContext&) = delete;
   RunContext& operator=(const RunContext&) = delete;
   ~RunContext() { link().inbox->hand_to(nullptr); }
@@ -51,7 +52,7 @@ struct RunContext {
   RunLock lock;
   const Services* services;
   std::unique_ptr<Launcher> cluster_launcher;
-  StepSetting setting;
+  StepContext steps;
   std::unique_ptr<EventLog> log;
   std::shared_ptr<spdlog::logger> logger;
   WorkerLimit* worker_limit = nullptr;
@@ -71,29 +72,9 @@ void notify(const RunContext& run, Event event);
 /// Adds the ended run to its project's memory, off this thread. The run is not finished before that.
 void remember(const std::shared_ptr<RunContext>& run, std::shared_ptr<const RunState> state);
 
-/// Held by the orchestrator for a task, and by the task's step while it works; the task's actors only borrow
-/// it. So its end says that no process of the task lives, and that none can start.
-class TaskScope {
- public:
-  TaskScope(std::shared_ptr<RunContext> run, std::function<void()> on_end,
-            std::function<void(StepNews)> on_news)
-      : run_(std::move(run)), on_end_(std::move(on_end)), on_news_(std::move(on_news)) {}
-  TaskScope(const TaskScope&) = delete;
-  TaskScope& operator=(const TaskScope&) = delete;
-  ~TaskScope() {
-    if (on_end_) on_end_();
-  }
-
-  [[nodiscard]] const RunContext& run() const { return *run_; }
-  void end_silently() { on_end_ = nullptr; }
-
-  /// Straight to the orchestrator, so that what a cancelled step used is counted though its actors are gone.
-  void report(StepNews news) const { on_news_(std::move(news)); }
-
- private:
-  std::shared_ptr<RunContext> run_;
-  std::function<void()> on_end_;
-  std::function<void(StepNews)> on_news_;
-};
+/// The run's part for its tasks, which keeps the whole alive.
+[[nodiscard]] inline std::shared_ptr<const StepContext> step_context(const std::shared_ptr<RunContext>& run) {
+  return {run, &run->steps};
+}
 
 }  // namespace tgrun

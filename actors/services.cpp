@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-#include "actors/coordinator.hpp"
+#include "actors/actor.hpp"
 #include "runtime/base/concurrency/thread_pool.hpp"
 #include "runtime/machine/control/control_socket.hpp"
 #include "runtime/machine/process/keeper_pool.hpp"
@@ -21,6 +21,27 @@ RunId random_run_id() {
   return fmt::format("{:08x}{:04x}", random(), random() & 0xFFFFU);
 }
 
+/// The config is not parsed: that would read a stray caf-application.ini from the user's directory.
+struct OwnSystem {
+  /// Work stealing, the default, wakes hundreds of times a second while idle. No handler blocks, and a second
+  /// thread would only be woken for each message.
+  struct Config : caf::actor_system_config {
+    Config() {
+      set("scheduler.policy", caf::atom("sharing"));
+      set("scheduler.max-threads", 1);
+      set("scheduler.max-throughput", 64);
+    }
+  };
+
+  Config config;
+  caf::actor_system system{config};
+};
+
+std::shared_ptr<caf::actor_system> own_actor_system() {
+  const auto owner = on_a_passing_thread([] { return std::make_shared<OwnSystem>(); });
+  return {owner, &owner->system};
+}
+
 }  // namespace
 
 Result<Services> Services::of_this_machine(caf::actor_system* hosts) {
@@ -29,7 +50,7 @@ Result<Services> Services::of_this_machine(caf::actor_system* hosts) {
   return Services{
       .actors =
           hosts == nullptr ? own_actor_system() : std::shared_ptr<caf::actor_system>(hosts, [](auto*) {}),
-      .steps = std::make_shared<ThreadPool>(max_step_threads),
+      .brief = std::make_shared<ThreadPool>(max_step_threads),
       .disk = std::make_shared<ThreadPool>(1),
       .launcher = launcher,
       .lasting = std::make_shared<ThreadPool>(std::numeric_limits<std::size_t>::max()),

@@ -22,7 +22,7 @@ namespace tgrun {
 struct Services {
   // Destroyed from the bottom up: threads that hold actor handles end before the actor system does.
   std::shared_ptr<caf::actor_system> actors;
-  std::shared_ptr<Background> steps;  ///< For the blocking halves of steps.
+  std::shared_ptr<Background> brief;  ///< For what a step does before and after its process.
   std::shared_ptr<Background> disk;   ///< For syncs and snapshots. Its jobs must finish in order.
   std::shared_ptr<Launcher> launcher;
   std::shared_ptr<Background> lasting;  ///< For what may take any time, and so has a thread to itself.

@@ -18,6 +18,11 @@ function(tgrun_import name header library)
 endfunction()
 
 tgrun_import(caf caf/all.hpp caf_core)
+# CAF 0.18 and later spell messages and handlers differently.
+file(STRINGS ${TGRUN_caf_INCLUDE}/caf/config.hpp caf_version REGEX "^#define CAF_VERSION 17[0-9][0-9]$")
+if(NOT caf_version)
+  message(FATAL_ERROR "tgrun needs CAF 0.17, and ${TGRUN_caf_INCLUDE}/caf is another version.")
+endif()
 tgrun_import(deflate libdeflate.h deflate)
 tgrun_import(xxhash xxhash.h xxhash)
 tgrun_import(yaml yaml.h yaml)

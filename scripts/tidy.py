@@ -5,6 +5,7 @@ Its checks walk every system header again for each unit, which takes five times 
 file at a time, the project would take over an hour on two cores.
 """
 
+import argparse
 import json
 import os
 import re
@@ -50,12 +51,12 @@ def into_units(files: list[Path]) -> list[Unit]:
     return units
 
 
-def is_clean(number: int, unit: Unit) -> bool:
+def is_clean(number: int, unit: Unit, analyzes: bool) -> bool:
     # The analyzer looks into included files only if the unit has this word in its name.
     source = BUILD / f"UnifiedSource{number}.cpp"
     source.write_text("".join(f'#include "{file}"  // NOLINT(bugprone-suspicious-include)\n' for file in unit.files))
     # In a test it would spend its time inside GoogleTest's macros.
-    checks = ["--checks=-clang-analyzer-*"] if unit.files[0].is_relative_to(ROOT / "tests") else []
+    checks = [] if analyzes and not unit.files[0].is_relative_to(ROOT / "tests") else ["--checks=-clang-analyzer-*"]
     flags = shlex.split(unit.flags)[1:]
     done = subprocess.run(["clang-tidy-19", "--quiet", *checks, source, "--", *flags, "-Wno-unknown-warning-option"],
                           stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
@@ -64,10 +65,14 @@ def is_clean(number: int, unit: Unit) -> bool:
 
 
 def main() -> None:
-    units = into_units(sorted(Path(name).resolve() for name in sys.argv[1:]))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--analyze", action="store_true", help="with the static analyzer")
+    parser.add_argument("files", nargs="*", type=Path)
+    options = parser.parse_args()
+    units = into_units(sorted(file.resolve() for file in options.files))
     units.sort(key=lambda unit: -len(unit.files))
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        results = list(pool.map(is_clean, range(len(units)), units))
+        results = list(pool.map(is_clean, range(len(units)), units, [options.analyze] * len(units)))
     sys.exit(0 if all(results) else 1)
 
 

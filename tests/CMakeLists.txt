@@ -13,11 +13,12 @@ function(tgrun_add_tests name)
   target_compile_options(${name} PRIVATE -O0)
   target_precompile_headers(${name} PRIVATE <gmock/gmock.h> <filesystem> <fmt/format.h> ${arg_PRECOMPILE})
   add_dependencies(${name} tgrun-keeper)
-  gtest_discover_tests(${name} DISCOVERY_TIMEOUT 60)
+  gtest_discover_tests(${name} DISCOVERY_TIMEOUT 60 PROPERTIES LABELS ${name})
 endfunction()
 
 tgrun_add_tests(unit_tests FILES messages/*.cpp runtime/*.cpp cli/*.cpp fuzz/*.cpp LINK tgrun_cli rapidcheck)
 tgrun_add_tests(actor_tests FILES actors/*.cpp LINK tgrun_actors tgrun::caf PRECOMPILE <caf/all.hpp>)
+set_target_properties(actor_tests PROPERTIES UNITY_BUILD ${TGRUN_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 # These see only the public headers.
 tgrun_add_tests(embedding_tests FILES embedding/*.cpp LINK tgrun::tgrun tgrun::caf spdlog::spdlog)
 add_dependencies(embedding_tests tgrun)  # It checks a planner's draft.

@@ -2,8 +2,8 @@
 
 #include "actors/engine/held_run.hpp"
 #include "actors/engine/run_repository.hpp"
+#include "actors/engine/starting.hpp"
 #include "actors/engine/vetting.hpp"
-#include "actors/starting.hpp"
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/core/state/opening.hpp"
 #include "runtime/core/state/rollback.hpp"

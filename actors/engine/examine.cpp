@@ -1,10 +1,24 @@
-#include "actors/engine/engine_core.hpp"
+#include "actors/engine/standalone_gate.hpp"
 #include "runtime/assist/doctor/machine.hpp"
 #include "runtime/assist/doctor/rehearsal.hpp"
+#include "runtime/attempt/steps/confinement.hpp"
 #include "runtime/attempt/steps/preflight.hpp"
 #include "runtime/base/io/temporary_file.hpp"
 
 namespace tgrun {
+namespace {
+
+Result<> rehearse_in(const RunFolder& folder, const std::shared_ptr<const Plan>& plan,
+                     const EngineCore& engine, const std::function<void(Symptom)>& found) {
+  TGRUN_TRY(make_private_folder(folder.scratch()));
+  const auto probe = [&] { return engine.services.probe_sandbox(folder.scratch() / "probe"); };
+  const bool has_sandbox = TGRUN_TRY(settle_sandbox(*plan, probe, [](const std::string& /*warning*/) {}));
+  auto [workspace, commit] = TGRUN_TRY(open_rehearsal(*plan, *engine.services.launcher, folder));
+  return rehearse(plan, commit, standalone_gate(engine, *plan, folder, std::move(workspace), has_sandbox),
+                  found);
+}
+
+}  // namespace
 
 void Engine::examine(const std::shared_ptr<const Plan>& plan, const std::function<void(Symptom)>& found) {
   Launcher& launcher = *core_->services.launcher;
@@ -24,7 +38,7 @@ void Engine::examine(const std::shared_ptr<const Plan>& plan, const std::functio
   };
   complain(preflight(plan));
   complain(check_prices(*plan, plan->budget_usd.has_value()));
-  complain(rehearse(plan, launcher, RunFolder(scratch.path()), found));
+  complain(rehearse_in(RunFolder(scratch.path()), plan, *core_, found));
 }
 
 }  // namespace tgrun

@@ -11,7 +11,7 @@ namespace {
 
 std::string next_prompt(const RunState& state, TaskIndex task, const ProjectKnowledge& knowledge) {
   const TaskSpec& spec = state.spec(task);
-  Briefing briefing;
+  Briefing briefing{.has_own_copy = state.plan->isolation == Isolation::worktree};
   knowledge.add_to(briefing, spec, state.id);
   if (const WorkerSpec* worker =
           state.plan->find_worker(state.plan->worker_of(spec, state.tasks[task].turn())))
@@ -23,9 +23,7 @@ std::string next_prompt(const RunState& state, TaskIndex task, const ProjectKnow
   const TaskState& progress = state.tasks[task];
   const auto attempt =
       static_cast<std::uint32_t>(progress.attempts.size() + (progress.open_attempt() == nullptr ? 1 : 0));
-  return executor_prompt({.plan = state.plan,
-                          .task = task,
-                          .attempt = attempt,
+  return executor_prompt({.dispatch = {.plan = state.plan, .task = task, .attempt = attempt},
                           .history = history_of(state, task),
                           .neighbours = neighbours_of(state, task)},
                          briefing);

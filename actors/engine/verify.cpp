@@ -1,6 +1,6 @@
 #include "actors/engine/run_repository.hpp"
+#include "actors/engine/standalone_gate.hpp"
 #include "runtime/attempt/steps/confinement.hpp"
-#include "runtime/attempt/steps/step_environment.hpp"
 #include "runtime/attempt/steps/verification.hpp"
 #include "runtime/machine/workspace/worktrees.hpp"
 
@@ -13,12 +13,8 @@ Result<std::vector<Finding>> Engine::verify(const RunId& run, VerifyAt at) {
   const bool has_sandbox = TGRUN_TRY(settle_sandbox(
       plan, [&] { return core_->services.probe_sandbox(scratch / "probe"); }, core_->warner()));
   auto worktrees = TGRUN_TRY(Worktrees::open(opened.repository, opened.folder, scratch / "slots", {}));
-  const StepSetting setting{opened.folder,
-                            std::move(worktrees),
-                            core_->services.launcher.get(),
-                            {},
-                            std::make_shared<Precautions>(has_sandbox, secret_values(plan))};
-  return verify_run(opened.state, opened.repository, setting, at == VerifyAt::tip);
+  const RunGate gate = standalone_gate(*core_, plan, opened.folder, std::move(worktrees), has_sandbox);
+  return verify_run(opened.state, opened.repository, gate, at == VerifyAt::tip);
 }
 
 }  // namespace tgrun

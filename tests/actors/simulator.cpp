@@ -101,42 +101,52 @@ class Simulator::Folder final : public Workspace {
  public:
   explicit Folder(Simulator& world) : world_(&world) {}
 
-  Result<StepResult> perform(const StepOrder& order, const StopTokens& /*stop*/) override {
-    const std::string made = commit_of(order);
-    if (order.step.role == Role::checkpoint) return StepResult{.output = made, .commit = made, .tree = made};
-    if (order.step.role == Role::land) {
-      world_->referee_.tip_moved(order.spec().id, order.step.commit);
-      return StepResult{};
-    }
-    world_->referee_.merged(made, order.step.commit);
-    if (order.step.commit == order.base) {
+  Result<CommitResult> checkpoint(const CheckpointOrder& order, const StopTokens& /*stop*/) override {
+    const std::string made = commit_of(order.dispatch);
+    return CommitResult{made, made, made};
+  }
+
+  Result<CommitResult> merge(const MergeOrder& order) override {
+    const std::string made = commit_of(order.dispatch);
+    world_->referee_.merged(made, order.dispatch.commit);
+    if (order.dispatch.commit == order.base) {
       world_->referee_.merged_unchanged(made);
-      return StepResult{.commit = made, .tree = order.carried};
+      return CommitResult{.commit = made, .tree = order.work};
     }
-    return world_->one_in(5) ? StepResult{.failure = "a conflict"} : StepResult{.commit = made, .tree = made};
+    return world_->one_in(5) ? CommitResult{.failure = "a conflict"}
+                             : CommitResult{.commit = made, .tree = made};
   }
 
-  Result<Site> enter(const StepOrder& order, const StopTokens& /*stop*/,
-                     const RunSetup& /*run_setup*/) override {
-    world_->roles_[order.slot] = {
-        .task = order.spec().id, .role = order.step.role, .commit = order.step.commit};
-    return Site{"/"};
+  Result<CommitResult> land(const LandOrder& order) override {
+    world_->referee_.tip_moved(order.dispatch.spec().id, order.dispatch.commit);
+    return CommitResult();
   }
 
-  Result<> leave(const StepOrder& order, StepResult& result, bool /*was_sandboxed*/) override {
-    if (order.step.role == Role::executor) result.commit = result.tree = commit_of(order);
-    return {};
+  Result<std::unique_ptr<Lease>> lease(const Dispatch& dispatch, const ExecutorOrder* /*work*/,
+                                       const RunSetup& /*run_setup*/) override {
+    world_->roles_[dispatch.slot] = {
+        .task = dispatch.spec().id, .role = dispatch.role, .commit = dispatch.commit};
+    return std::make_unique<Files>(StepPaths{"/"});
   }
 
-  void abandon(const StepOrder& /*order*/) override {}
-  Result<> write_changes(const StepOrder& /*order*/, const Path& /*patch*/,
+  Result<> write_changes(const std::string& /*base*/, const std::string& /*commit*/, const Path& /*patch*/,
                          const StopTokens& /*stop*/) override {
     return bad_input("simulated");
   }
 
  private:
-  static std::string commit_of(const StepOrder& order) {
-    return order.plan->uses_worktrees() ? fmt::format("c{}", std::to_underlying(order.step.dispatch)) : "";
+  struct Files final : Lease {
+    using Lease::Lease;
+    Result<> take_work(const ExecutorOrder& order, ExecutorResult& result) override {
+      result.commit = result.tree = commit_of(order.dispatch);
+      return {};
+    }
+  };
+
+  static std::string commit_of(const Dispatch& dispatch) {
+    return dispatch.plan->isolation == Isolation::worktree
+               ? fmt::format("c{}", std::to_underlying(dispatch.id))
+               : "";
   }
 
   Simulator* world_;
@@ -185,7 +195,7 @@ std::shared_ptr<const Plan> Simulator::random_plan() {
 
 Services Simulator::services() {
   return {.actors = {std::shared_ptr<void>(), &system_},
-          .steps = std::make_shared<Queue>(step_jobs_),
+          .brief = std::make_shared<Queue>(step_jobs_),
           .disk = std::make_shared<Queue>(disk_jobs_),
           .launcher = std::make_shared<Machine>(*this),
           .lasting = std::make_shared<Queue>(step_jobs_),
@@ -321,10 +331,12 @@ void Simulator::crash_an_actor() {
   if (actors_.empty()) return;
   const caf::actor victim = actors_[below(actors_.size())];
   const std::string name = local(victim)->name();
-  // The loss of these two ends the engine's hold on the run, so it is kept rare enough for runs to end.
-  if ((name == "orchestrator" || name == "journal") && !one_in(8)) return;
-  ++tally_["crash of " + name];
-  caf::anon_send_exit(victim, one_in(2) ? caf::exit_reason::kill : caf::exit_reason::unknown);
+  if (name == "job queue") return;  // It stands for the host's threads.
+  // These end the engine's hold on the run, so they are kept rare enough for runs to end.
+  const bool is_fatal = one_in(8);
+  if ((name == "orchestrator" || name == "journal" || name == "lander") && !is_fatal) return;
+  ++tally_[(is_fatal ? "kill of " : "exit of ") + name];
+  caf::anon_send_exit(victim, is_fatal ? caf::exit_reason::kill : caf::exit_reason::unknown);
 }
 
 void Simulator::end_a_process() {

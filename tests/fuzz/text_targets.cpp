@@ -20,7 +20,7 @@ std::string reviewer_prompt_around(const std::string& text) {
                              .deps = {"b", "c"},
                              .options = TaskOptions{.validation = {check}}}},
                   .protect = {text}};
-  return reviewer_prompt({.plan = std::make_shared<Plan>(plan), .gate = {{check, {.output = text}}}},
+  return reviewer_prompt({.dispatch = {std::make_shared<Plan>(plan)}, .gate = {{check, text}}},
                          {.reports = {{"b", text}, {"c", text}},
                           .files = {{text, text}},
                           .claim = text,

@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import unittest
 from pathlib import Path
 
 from support.project import ROOT, TGRUN, Project
@@ -59,6 +60,7 @@ class Consumers(Project):
         shutil.copytree(ROOT / "examples/embedding", self.work / "examples")
         self.build("examples")
 
+    @unittest.skipUnless("TGRUN_FETCH_CONTENT" in os.environ, "it compiles the library again: scripts/test --release")
     def test_fetch_content_builds_the_library_without_node(self):
         for program in ["node", "npm"]:
             self.write(f"../bin/{program}", "#!/bin/sh\nexit 1\n").chmod(0o755)

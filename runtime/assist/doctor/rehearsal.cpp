@@ -4,9 +4,6 @@
 
 #include <fmt/format.h>
 
-#include "runtime/attempt/steps/confinement.hpp"
-#include "runtime/attempt/steps/step_environment.hpp"
-#include "runtime/attempt/steps/verification.hpp"
 #include "runtime/base/text/excerpt.hpp"
 #include "runtime/core/state/failure_text.hpp"
 #include "runtime/machine/workspace/holdout_check.hpp"
@@ -19,26 +16,8 @@ namespace {
 
 using enum Symptom::State;
 
-/// The workspace, and the commit that the checks run on.
-Result<std::string> open(const Plan& plan, StepSetting& setting) {
-  const RunFolder& folder = setting.folder;
-  if (!plan.uses_worktrees()) {
-    setting.workspace =
-        std::make_unique<SharedWorkspace>(*setting.launcher, folder, plan.workdir,
-                                          TGRUN_TRY(SlotPool::open(folder.slot_pools(), plan.workdir)));
-    return "";
-  }
-  const Repository repository =
-      TGRUN_TRY(Repository::open(*setting.launcher, plan.workdir, folder.scratch()));
-  std::string base = TGRUN_TRY(take_base(repository, {})).commit;
-  for (const std::string& holdout : plan.holdouts) TGRUN_TRY(check_holdout(repository, base, holdout));
-  // New slots, so that the setup really runs.
-  setting.workspace = TGRUN_TRY(Worktrees::open(repository, folder, folder.scratch() / "slots", {}));
-  return base;
-}
-
 /// Before any work a check may well be red. One that cannot run at all would be red after it too.
-Symptom judge(const Plan& plan, const TaskSpec& task, const Check& check, const StepResult& result) {
+Symptom diagnose(const Plan& plan, const TaskSpec& task, const Check& check, const StepResult& result) {
   constexpr std::array cannot_run{126, 127};
   const auto base = plan.base_checks();
   const bool is_base = std::ranges::count(base, check) > 0;
@@ -66,50 +45,50 @@ Symptom judge(const Plan& plan, const TaskSpec& task, const Check& check, const 
 
 }  // namespace
 
-Result<> rehearse(const std::shared_ptr<const Plan>& plan, Launcher& launcher, const RunFolder& folder,
-                  const std::function<void(Symptom)>& tell) {
-  TGRUN_TRY(make_private_folder(folder.scratch()));
+Result<RehearsalFiles> open_rehearsal(const Plan& plan, Launcher& launcher, const RunFolder& folder) {
   TGRUN_TRY(write_file(folder.process_lock(), ""));
-  const bool has_sandbox = TGRUN_TRY(settle_sandbox(
-      *plan, [&] { return Sandbox::probe(launcher, folder.scratch() / "probe"); },
-      [](const std::string&) {}));
-  StepSetting setting{folder, nullptr, &launcher, plan->secrets,
-                      std::make_shared<Precautions>(has_sandbox, secret_values(*plan))};
-  const std::string base = TGRUN_TRY(open(*plan, setting));
-
-  std::uint64_t dispatch = 0;
-  const auto run = [&](TaskIndex task, const Check& check, bool is_first) {
-    return run_check(
-        {.plan = plan,
-         .task = task,
-         .attempt = 1,
-         .step = {.role = Role::gate, .dispatch = DispatchId{++dispatch}, .commit = base},
-         .timeout = check.timeout.value_or(plan->tasks[task].timeout.value_or(default_step_timeout)),
-         .check = check,
-         .is_first_check = is_first,
-         .is_last_check = false},
-        setting);
-  };
-  if (!plan->setup.run.empty()) {
-    const StepResult result = TGRUN_TRY(run({}, {.run = "true"}, true));
-    tell(result.succeeded()
-             ? Symptom{"setup", ok, "it works in a new slot"}
-             : Symptom{"setup", problem, result.failure,
-                       "It has only the committed files, and writes only its slot and the tools' caches.",
-                       result.output});
-    setting.workspace->abandon({.plan = plan});
-    if (!result.succeeded()) return {};
+  if (plan.isolation == Isolation::shared) {
+    SlotPool pool = TGRUN_TRY(SlotPool::open(folder.slot_pools(), plan.workdir));
+    return RehearsalFiles{std::make_unique<SharedWorkspace>(launcher, folder, plan.workdir, std::move(pool))};
   }
+  const Repository repository = TGRUN_TRY(Repository::open(launcher, plan.workdir, folder.scratch()));
+  std::string base = TGRUN_TRY(take_base(repository, {})).commit;
+  for (const std::string& holdout : plan.holdouts) TGRUN_TRY(check_holdout(repository, base, holdout));
+  // New slots, so that the setup really runs.
+  auto worktrees = TGRUN_TRY(Worktrees::open(repository, folder, folder.scratch() / "slots", {}));
+  return RehearsalFiles{std::move(worktrees), std::move(base)};
+}
+
+Result<> rehearse(const std::shared_ptr<const Plan>& plan, const std::string& commit, const RunGate& run_gate,
+                  const std::function<void(Symptom)>& tell) {
+  Dispatch dispatch{.plan = plan, .attempt = 1, .role = Role::gate, .commit = commit};
+  bool is_set_up = true;
+  if (!plan->setup.run.empty()) {
+    TGRUN_TRY(run_gate({dispatch, {{Check{.run = "true"}}}}, [&](const Check& /*check*/,
+                                                                 const StepResult& result) {
+      is_set_up = result.succeeded();
+      tell(is_set_up
+               ? Symptom{"setup", ok, "it works in a new slot"}
+               : Symptom{"setup", problem, result.failure,
+                         "It has only the committed files, and writes only its slot and the tools' caches.",
+                         result.output});
+      return true;
+    }));
+  }
+  if (!is_set_up) return {};
+
   std::set<std::string> seen;
   for (const TaskIndex task : plan->tasks.indices()) {
-    bool is_first = true;
+    dispatch.task = task;
+    GateOrder order{dispatch};
     for (const Check& check : plan->gate_of(plan->tasks[task])) {
       const bool is_plans = std::ranges::count(plan->validation, check) > 0;
-      if (is_plans && !seen.insert(check.run).second) continue;
-      tell(judge(*plan, plan->tasks[task], check,
-                 TGRUN_TRY(run(task, check, std::exchange(is_first, false)))));
+      if (!is_plans || seen.insert(check.run).second) order.checks.push_back({check});
     }
-    setting.workspace->abandon({.plan = plan, .task = task});
+    TGRUN_TRY(run_gate(std::move(order), [&](const Check& check, const StepResult& result) {
+      tell(diagnose(*plan, plan->tasks[task], check, result));
+      return true;
+    }));
   }
   return {};
 }

@@ -45,11 +45,11 @@ std::string describe_neighbour(const TaskSpec& task, TaskStatus status) {
                      headline(task.options->title.empty() ? work : task.options->title, max_bytes));
 }
 
-std::string wider_plan(const StepOrder& order) {
-  std::string text = prompt::goal(order, "Your task is one part of a plan, whose goal is:");
+std::string wider_plan(const ExecutorOrder& order) {
+  std::string text = prompt::goal(order.dispatch, "Your task is one part of a plan, whose goal is:");
   std::string others;
   for (const auto& [task, status] : order.neighbours)
-    others += describe_neighbour(order.plan->tasks[task], status);
+    others += describe_neighbour(order.dispatch.plan->tasks[task], status);
   if (!others.empty())
     text += fmt::format("{}These tasks are not yours. Leave their work to them:\n{}",
                         text.empty() ? "" : "\n", block_quote(others));
@@ -86,11 +86,11 @@ std::string last_attempt(const History& history, bool keeps_ignored_files) {
                  fmt::to_string(fmt::join(parts, "\n")));
 }
 
-std::string where_it_is_checked(const Plan& plan, const TaskSpec& task) {
+std::string where_it_is_checked(const Plan& plan, const TaskSpec& task, bool has_own_copy) {
   if (plan.gate_of(task).empty())
     return task.require_review ? "The work is reviewed after you finish, whatever you report. " : "";
   std::string text = "The work is checked after you finish, whatever you report. ";
-  if (!plan.uses_worktrees()) return text;
+  if (!has_own_copy) return text;
   text += "The checks run in another checkout, without the ignored files that you make or install";
   if (!task.options->artifacts.empty())
     text += fmt::format(", except {}", fmt::join(task.options->artifacts, ", "));
@@ -98,25 +98,25 @@ std::string where_it_is_checked(const Plan& plan, const TaskSpec& task) {
   return text + ". It is prepared as yours was, by the plan's setup command. ";
 }
 
-std::string working_here(const StepOrder& order, const Briefing& briefing) {
-  const Plan& plan = *order.plan;
-  const TaskSpec& task = order.spec();
-  std::string text = fmt::format("This is attempt {} at the task {}. ", order.attempt, task.id);
+std::string working_here(const ExecutorOrder& order, const Briefing& briefing) {
+  const Plan& plan = *order.dispatch.plan;
+  const TaskSpec& task = order.dispatch.spec();
+  std::string text = fmt::format("This is attempt {} at the task {}. ", order.dispatch.attempt, task.id);
   if (!plan.role_of(task).can.read_only()) {
-    text += plan.uses_worktrees()
+    text += briefing.has_own_copy
                 ? "The folder is your own copy. What git does not ignore is committed for you. "
                 : "Other tasks may be changing the same folder, so touch only what yours needs. ";
   }
-  text += where_it_is_checked(plan, task);
+  text += where_it_is_checked(plan, task, briefing.has_own_copy);
   if (briefing.has_cut_reports) text += "A report above is cut short; the tool `expand` reads all of it. ";
   text.back() = '\n';
   return section("Working here", text);
 }
 
-std::string interruption(const StepOrder& order) {
-  if (!order.is_repeat) return {};
+std::string interruption(const ExecutorOrder& order) {
+  if (!order.worker.is_repeat) return {};
   return section("An interrupted start",
-                 order.is_takeover
+                 order.worker.is_takeover
                      ? "Another worker began this and was cut short. Go on from any changes that it left.\n"
                      : "Work on this was cut short once, and may have left changes.\n");
 }
@@ -131,8 +131,8 @@ std::string_view how_to_ask(ReplyForm form) {
   std::unreachable();
 }
 
-std::string how_to_end(const StepOrder& order, ReplyForm form) {
-  const bool follows_work = order.attempt > 1 || order.is_repeat;
+std::string how_to_end(const ExecutorOrder& order, ReplyForm form) {
+  const bool follows_work = order.dispatch.attempt > 1 || order.worker.is_repeat;
   return section(
       "How to end",
       fmt::format("End with a report of what you did or found{}. {}\n\nIf the task is unclear, contradicts "
@@ -146,16 +146,17 @@ std::string how_to_end(const StepOrder& order, ReplyForm form) {
 }
 
 /// A planner's work is its draft, so the words on reports, checks and checkouts would only mislead it.
-std::string planner_prompt(const StepOrder& order, const Briefing& briefing, const std::string& decisions) {
-  const WorkerSpec* worker = order.plan->find_worker(order.step.worker);
+std::string planner_prompt(const ExecutorOrder& order, const Briefing& briefing,
+                           const std::string& decisions) {
+  const WorkerSpec* worker = order.dispatch.plan->find_worker(order.worker.name);
   const bool prints = worker == nullptr || worker->kind == WorkerKind::command;
   const std::string_view ending =
       prints ? "Print the plan as YAML, and nothing else."
              : "Build the plan with the tools `plan` and `create_task`, mend what they find fault with, and "
                "end with one sentence. `list_tasks` shows any draft that an earlier attempt has left.";
-  return fmt::format("{}\n", trim(order.spec().prompt)) +
-         section("Your role: planner", order.plan->role_of(order.spec()).instructions) + decisions +
-         knowledge(briefing) + last_attempt({.failure = order.history.failure}, true) +
+  return fmt::format("{}\n", trim(order.dispatch.spec().prompt)) +
+         section("Your role: planner", order.dispatch.plan->role_of(order.dispatch.spec()).instructions) +
+         decisions + knowledge(briefing) + last_attempt({.failure = order.history.failure}, true) +
          section("How to end", fmt::format("{}\n\nIf the goal is too unclear to plan, or cannot be reached, "
                                            "stop: {}. The user will answer.\n",
                                            ending, how_to_ask(briefing.reply_form)));
@@ -163,19 +164,19 @@ std::string planner_prompt(const StepOrder& order, const Briefing& briefing, con
 
 }  // namespace
 
-std::string executor_prompt(const StepOrder& order, const Briefing& briefing) {
+std::string executor_prompt(const ExecutorOrder& order, const Briefing& briefing) {
   const std::string decisions = prompt::decisions(
       order.history,
       "Follow these. Where one differs from the task or from an earlier one, it holds. None lifts a check, a "
       "protected path or a limit of your role.",
       "Follow these where the task leaves room. They waive nothing that the task or the contract asks.");
-  if (is_planning(*order.plan)) return planner_prompt(order, briefing, decisions);
-  const TaskSpec& task = order.spec();
+  if (is_planning(*order.dispatch.plan)) return planner_prompt(order, briefing, decisions);
+  const TaskSpec& task = order.dispatch.spec();
   auto [text, other_reports] = prompt::fill_in(task, briefing);
   if (!text.ends_with('\n')) text += '\n';
-  return text + role(order.plan->role_of(task)) + prompt::contract(order) + decisions + other_reports +
-         prompt::context_files(briefing) + knowledge(briefing) + wider_plan(order) +
-         last_attempt(order.history, !order.plan->uses_worktrees()) + interruption(order) +
+  return text + role(order.dispatch.plan->role_of(task)) + prompt::contract(order.dispatch) + decisions +
+         other_reports + prompt::context_files(briefing) + knowledge(briefing) + wider_plan(order) +
+         last_attempt(order.history, !briefing.has_own_copy) + interruption(order) +
          working_here(order, briefing) + how_to_end(order, briefing.reply_form);
 }
 

@@ -71,9 +71,9 @@ std::string context_files(const Briefing& briefing) {
   return text;
 }
 
-std::string contract(const StepOrder& order) {
+std::string contract(const Dispatch& dispatch) {
   std::string steps;
-  for (const Check& check : order.plan->checks_of(order.spec())) {
+  for (const Check& check : dispatch.plan->checks_of(dispatch.spec())) {
     if (!check.holdout.empty()) steps += "A hold-out check, which you cannot see, must pass.\n";
     if (!check.run.empty() && check.holdout.empty())
       steps += fmt::format("{}: {}\n",
@@ -82,16 +82,16 @@ std::string contract(const StepOrder& order) {
                            trim(check.run));
     if (!check.expect.empty()) steps += fmt::format("Must hold: {}\n", trim(check.expect));
   }
-  for (const std::string& pattern : order.plan->protect_of(order.spec())) {
+  for (const std::string& pattern : dispatch.plan->protect_of(dispatch.spec())) {
     steps += fmt::format("Protected, so not to be changed, added or deleted: {}\n", pattern);
   }
   return steps.empty() ? steps : section("Contract", block_quote(steps));
 }
 
-std::string goal(const StepOrder& order, std::string_view lead) {
+std::string goal(const Dispatch& dispatch, std::string_view lead) {
   constexpr std::size_t max_bytes = 8000;
-  const std::string_view text = trim(order.plan->goal);
-  if (text.empty() || text == trim(order.spec().prompt)) return {};
+  const std::string_view text = trim(dispatch.plan->goal);
+  if (text.empty() || text == trim(dispatch.spec().prompt)) return {};
   return fmt::format("{}\n{}", lead, block_quote(excerpt(text, max_bytes)));
 }
 

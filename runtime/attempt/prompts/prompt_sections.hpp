@@ -22,10 +22,10 @@ struct FilledTask {
 [[nodiscard]] FilledTask fill_in(const TaskSpec& task, const Briefing& briefing);
 
 [[nodiscard]] std::string context_files(const Briefing& briefing);
-[[nodiscard]] std::string contract(const StepOrder& order);
+[[nodiscard]] std::string contract(const Dispatch& dispatch);
 
 /// The plan's goal under `lead`. Nothing if it has none, or the task is all of it.
-[[nodiscard]] std::string goal(const StepOrder& order, std::string_view lead);
+[[nodiscard]] std::string goal(const Dispatch& dispatch, std::string_view lead);
 
 /// The owner's decisions, and apart from them what a model has said. Each kind has its `lead`, for the
 /// reader's role.

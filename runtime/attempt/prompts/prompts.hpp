@@ -3,7 +3,8 @@
 #include <map>
 #include <string>
 
-#include "messages/step_order.hpp"
+#include "messages/executor.hpp"
+#include "messages/reviewer.hpp"
 #include "runtime/attempt/memory/skills.hpp"
 #include "runtime/attempt/workers/reply_form.hpp"
 
@@ -14,6 +15,7 @@ struct Briefing {
   std::map<std::string, std::string, std::less<>> reports;  ///< By dependency.
   std::vector<std::pair<std::string, std::string>> files;   ///< `context`: a name and a content each.
   bool has_cut_reports = false;
+  bool has_own_copy = false;  ///< Of the files, which no other task changes.
   ReplyForm reply_form = ReplyForm::line;
 
   // For an executor.
@@ -27,9 +29,9 @@ struct Briefing {
   std::string tool_log;  ///< In place of the diff, for a role that only reads.
 };
 
-[[nodiscard]] std::string executor_prompt(const StepOrder& order, const Briefing& briefing);
+[[nodiscard]] std::string executor_prompt(const ExecutorOrder& order, const Briefing& briefing);
 
 /// Every inserted text is quoted, so no line of the prompt is a verdict and an echo of it decides nothing.
-[[nodiscard]] std::string reviewer_prompt(const StepOrder& order, const Briefing& briefing);
+[[nodiscard]] std::string reviewer_prompt(const ReviewOrder& order, const Briefing& briefing);
 
 }  // namespace tgrun

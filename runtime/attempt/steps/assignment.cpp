@@ -58,21 +58,20 @@ bool is_own_search(const Plan& plan, const WorkerSpec& worker, std::string_view 
                                                                        plan.find_server(grant) == nullptr));
 }
 
-Result<> assign(const StepOrder& order, const WorkerSpec& worker, const Environment& environment,
+Result<> assign(const Dispatch& dispatch, const WorkerSpec& worker, const Environment& environment,
                 Assignment& assignment) {
-  assignment.can = order.abilities();
-  assignment.is_review = order.step.role == Role::reviewer;
-  assignment.allowance_usd = order.allowance_usd;
-  if (order.step.role != Role::executor) return {};
-  for (const std::string& grant : order.spec().options->tools) {
-    const McpServer* server = order.plan->find_server(grant);
-    if (is_own_search(*order.plan, worker, grant)) {
+  assignment.can = dispatch.abilities();
+  assignment.is_review = dispatch.role == Role::reviewer;
+  if (dispatch.role != Role::executor) return {};
+  for (const std::string& grant : dispatch.spec().options->tools) {
+    const McpServer* server = dispatch.plan->find_server(grant);
+    if (is_own_search(*dispatch.plan, worker, grant)) {
       assignment.searches_web = true;
     } else if (server != nullptr) {
       const Path script = assignment.folder / fmt::format("mcp-{}.sh", grant);
       TGRUN_TRY(write_file(script, server->is_callback
                                        ? CallbackToolServer::script(assignment.folder, grant)
-                                       : TGRUN_TRY(script_for(*server, *order.plan, environment))));
+                                       : TGRUN_TRY(script_for(*server, *dispatch.plan, environment))));
       if (assignment.sandbox != nullptr)
         assignment.sandbox->show_what_is_named_in(fmt::to_string(fmt::join(server->argv, " ")));
       TGRUN_TRY(grant_server(*server, script, assignment));
@@ -81,16 +80,16 @@ Result<> assign(const StepOrder& order, const WorkerSpec& worker, const Environm
   return {};
 }
 
-Result<> offer_lookups(const StepOrder& order, const StepSetting& setting, const WorkerSpec& worker,
+Result<> offer_lookups(const Dispatch& dispatch, const StepContext& context, const WorkerSpec& worker,
                        Assignment& assignment) {
   constexpr const char* name = "lookup";
-  if (order.step.role != Role::executor) return {};
-  const Path memory = setting.knowledge ? setting.knowledge->memory_file() : Path();
+  if (dispatch.role != Role::executor) return {};
+  const Path memory = context.knowledge ? context.knowledge->memory_file() : Path();
   if (path_exists(memory) && assignment.sandbox != nullptr)
     assignment.sandbox->allow_reading(memory.parent_path());
   if (!memory.empty())
-    assignment.lookups = {"--memory=" + memory.native(), "--except-run=" + setting.folder.id()};
-  if (!order.spec().deps.empty()) assignment.lookups.push_back("--reports=" + setting.folder.outputs());
+    assignment.lookups = {"--memory=" + memory.native(), "--except-run=" + context.folder.id()};
+  if (!dispatch.spec().deps.empty()) assignment.lookups.push_back("--reports=" + context.folder.outputs());
 
   // The built-in agent has both tools in itself. A library may have been built without the program.
   if (assignment.lookups.empty() || !tgrun_program() || is_built_in_agent(worker.kind) ||
@@ -101,10 +100,10 @@ Result<> offer_lookups(const StepOrder& order, const StepSetting& setting, const
   return serve_with_tgrun({name}, arguments, assignment);
 }
 
-bool may_hold_calls(const StepOrder& order) {
-  return order.step.role == Role::executor &&
-         std::ranges::any_of(order.spec().options->tools, [&](const std::string& grant) {
-           const McpServer* server = order.plan->find_server(grant);
+bool may_hold_calls(const Dispatch& dispatch) {
+  return dispatch.role == Role::executor &&
+         std::ranges::any_of(dispatch.spec().options->tools, [&](const std::string& grant) {
+           const McpServer* server = dispatch.plan->find_server(grant);
            return server != nullptr && !server->ask.empty();
          });
 }

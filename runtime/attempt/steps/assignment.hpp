@@ -1,6 +1,5 @@
 #pragma once
 
-#include "messages/step_order.hpp"
 #include "runtime/attempt/steps/step.hpp"
 #include "runtime/attempt/workers/worker.hpp"
 
@@ -8,15 +7,15 @@ namespace tgrun {
 
 /// Fills in what the step's worker may do. For each server that its task grants, it writes a script into the
 /// assignment's folder.
-[[nodiscard]] Result<> assign(const StepOrder& order, const WorkerSpec& worker,
+[[nodiscard]] Result<> assign(const Dispatch& dispatch, const WorkerSpec& worker,
                               const Environment& environment, Assignment& assignment);
 
 /// Gives an executor `recall` if there is a memory, and `expand` for its dependencies' reports.
-[[nodiscard]] Result<> offer_lookups(const StepOrder& order, const StepSetting& setting,
+[[nodiscard]] Result<> offer_lookups(const Dispatch& dispatch, const StepContext& context,
                                      const WorkerSpec& worker, Assignment& assignment);
 
 /// Whether the step is granted a server with a tool that needs a person's word.
-[[nodiscard]] bool may_hold_calls(const StepOrder& order);
+[[nodiscard]] bool may_hold_calls(const Dispatch& dispatch);
 
 /// Whether the grant is met by the worker's own search.
 [[nodiscard]] bool is_own_search(const Plan& plan, const WorkerSpec& worker, std::string_view grant);

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "runtime/attempt/prompts/diff_warnings.hpp"
+#include "runtime/base/io/temporary_file.hpp"
 #include "runtime/machine/store/reports.hpp"
 
 namespace tgrun {
@@ -14,52 +16,64 @@ std::size_t share_of_prompt(std::size_t count, std::size_t most_for_one) {
 }
 
 /// A worker may have made the file a link to one that only the engine can read.
-Path context_file(const Site& site, const TaskSpec& task, const Path& name) {
+Path context_file(const StepPaths& paths, const TaskSpec& task, const Path& name) {
   std::error_code error;
-  const Path file = site.directory / name;
+  const Path file = paths.directory / name;
   const bool leads_out =
-      is_within(file.lexically_normal(), site.root) && !is_within(weakly_canonical(file, error), site.root);
-  return leads_out && (!site.checkout.empty() || task.is_from_model) ? file / "(a link out of the repository)"
-                                                                     : file;
+      is_within(file.lexically_normal(), paths.root) && !is_within(weakly_canonical(file, error), paths.root);
+  return leads_out && (paths.is_own_copy() || task.is_from_model) ? file / "(a link out of the repository)"
+                                                                  : file;
 }
 
 }  // namespace
 
-Result<Briefing> gather_briefing(const StepOrder& order, const RunFolder& folder, const Site& site) {
+Result<Briefing> gather_briefing(const Step& step) {
   constexpr std::size_t max_report_bytes = 32'000;
   constexpr std::size_t max_file_bytes = 128'000;
-  const TaskSpec& task = order.spec();
-  Briefing briefing;
+  const Dispatch& dispatch = step.dispatch();
+  const TaskSpec& task = dispatch.owner_spec();
+  Briefing briefing{.has_own_copy = step.paths().is_own_copy()};
   for (const std::string& dependency : task.deps) {
     const std::size_t room = share_of_prompt(task.deps.size(), max_report_bytes);
-    briefing.reports[dependency] = TGRUN_TRY(read_report(folder, dependency, room));
+    briefing.reports[dependency] = TGRUN_TRY(read_report(step.folder(), dependency, room));
     briefing.has_cut_reports |= briefing.reports[dependency].size() > room;
   }
-  const auto names = order.plan->context_of(task);
+  const auto names = dispatch.plan->context_of(task);
   for (const std::string& name : names) {
     const auto content =
-        read_excerpt(context_file(site, task, name), share_of_prompt(names.size(), max_file_bytes));
+        read_excerpt(context_file(step.paths(), task, name), share_of_prompt(names.size(), max_file_bytes));
     // A reviewer is told that the file is gone: the executor may have been asked to remove it.
-    if (!content && order.step.role == Role::executor)
+    if (!content && dispatch.role == Role::executor)
       return bad_input(fmt::format(
           "context: {}{}", content.error().message,
-          site.checkout.empty() ? "" : ". A slot has an ignored file only if .worktreeinclude names it."));
+          briefing.has_own_copy ? ". A slot has an ignored file only if .worktreeinclude names it." : ""));
     briefing.files.emplace_back(name, content ? *content : content.error().message);
   }
+  if (follows_executor(dispatch.role))
+    briefing.claim = TGRUN_TRY(read_report(step.folder(), task.id, max_report_bytes));
   return briefing;
 }
 
-std::optional<StepBriefed> add_lore(const StepOrder& order, const StepSetting& setting, Briefing& briefing) {
-  if (setting.knowledge) setting.knowledge->add_to(briefing, order.spec(), setting.folder.id());
+std::optional<StepBriefed> add_knowledge(const Step& step, Briefing& briefing) {
+  if (const auto& knowledge = step.context()->knowledge)
+    knowledge->add_to(briefing, step.dispatch().spec(), step.folder().id());
   if (briefing.skills.empty() && briefing.recalled.empty()) return std::nullopt;
-  StepBriefed told{.dispatch = order.step.dispatch, .recalled = briefing.recalled};
+  StepBriefed told{.dispatch = step.dispatch().id, .recalled = briefing.recalled};
   for (const Skill& skill : briefing.skills) told.skills.push_back(skill.name);
   return told;
 }
 
-Result<std::string> read_claim(const StepOrder& order, const RunFolder& folder) {
-  constexpr std::size_t max_bytes = 32'000;
-  return read_report(folder, order.owner_spec().id, max_bytes);
+Result<> log_changes(const Step& step, const std::string& base, const std::string& commit,
+                     const StopTokens& stop, Briefing* briefing) {
+  constexpr std::size_t max_diff_bytes = 100'000;
+  const TemporaryFile unredacted(step.folder().scratch() / Path(step.files().diff).filename());
+  TGRUN_TRY(step.context()->workspace->write_changes(base, commit, unredacted.path(), stop));
+  const std::string diff = TGRUN_TRY(read_excerpt(unredacted.path(), max_diff_bytes));
+  if (briefing != nullptr) {
+    briefing->diff = diff;
+    briefing->warnings = TGRUN_TRY(diff_warnings(unredacted.path()));
+  }
+  return step.write_log(step.files().diff, diff);
 }
 
 }  // namespace tgrun

@@ -7,15 +7,15 @@
 
 namespace tgrun {
 
-/// The dependencies' reports and the context files.
-[[nodiscard]] Result<Briefing> gather_briefing(const StepOrder& order, const RunFolder& folder,
-                                               const Site& site);
+/// The dependencies' reports and the context files; once the work is done, the executor's report too.
+[[nodiscard]] Result<Briefing> gather_briefing(const Step& step);
 
 /// Adds the skills and memories for an executor, and gives the news of that if there are any.
-[[nodiscard]] std::optional<StepBriefed> add_lore(const StepOrder& order, const StepSetting& setting,
-                                                  Briefing& briefing);
+[[nodiscard]] std::optional<StepBriefed> add_knowledge(const Step& step, Briefing& briefing);
 
-/// The executor's report, as its reviewer is given it.
-[[nodiscard]] Result<std::string> read_claim(const StepOrder& order, const RunFolder& folder);
+/// Keeps an excerpt of the work's diff with the step's logs. A reviewer's `briefing` gets it too, with what
+/// to look at.
+[[nodiscard]] Result<> log_changes(const Step& step, const std::string& base, const std::string& commit,
+                                   const StopTokens& stop, Briefing* briefing = nullptr);
 
 }  // namespace tgrun

@@ -21,53 +21,52 @@ bool starts_a_process(const Plan& plan, const TaskSpec& task) {
          !std::ranges::all_of(plan.gate_of(task), &Check::is_callback);
 }
 
-void show_reports(const StepOrder& order, const RunFolder& folder, Sandbox& sandbox) {
+void show_reports(const Dispatch& dispatch, const RunFolder& folder, Sandbox& sandbox) {
   constexpr std::size_t max_mounts = 500;
-  const TaskSpec& task = order.owner_spec();
+  const TaskSpec& task = dispatch.owner_spec();
   if (task.deps.size() > max_mounts) {
     sandbox.allow_reading(folder.outputs());
   } else {
     for (const std::string& dependency : task.deps) sandbox.allow_reading(folder.report(dependency));
-    if (order.step.role != Role::executor && path_exists(folder.report(task.id)))
+    if (dispatch.role != Role::executor && path_exists(folder.report(task.id)))
       sandbox.allow_reading(folder.report(task.id));
   }
-  if (!order.feedback.empty()) sandbox.allow_reading(folder.feedback(order.spec().id, order.attempt));
+  if (!dispatch.feedback.empty())
+    sandbox.allow_reading(folder.feedback(dispatch.spec().id, dispatch.attempt));
 }
 
 }  // namespace
 
-bool wants_sandbox(const StepOrder& order) {
-  const Plan& plan = *order.plan;
-  return wants_sandbox(plan, order.spec(), order.step.role == Role::reviewer) ||
-         wants_sandbox(plan, order.owner_spec(), false);
+bool wants_sandbox(const Dispatch& dispatch) {
+  const Plan& plan = *dispatch.plan;
+  return wants_sandbox(plan, dispatch.spec(), dispatch.role == Role::reviewer) ||
+         wants_sandbox(plan, dispatch.owner_spec(), false);
 }
 
-Result<Sandbox> confine(const StepOrder& order, const RunFolder& folder, const Site& site,
-                        Environment& environment, bool is_setup) {
-  const SandboxSpec& spec = is_setup ? order.plan->sandbox : order.plan->sandbox_of(order.owner_spec());
-  const bool only_reads = !is_setup && order.abilities().read_only();
+Result<Sandbox> confine(const Dispatch& dispatch, const RunFolder& folder, const StepPaths& paths,
+                        const WorkerSpec* worker, Environment& environment, bool is_setup) {
+  const SandboxSpec& spec =
+      is_setup ? dispatch.plan->sandbox : dispatch.plan->sandbox_of(dispatch.owner_spec());
+  const bool only_reads = !is_setup && dispatch.abilities().read_only();
   Sandbox sandbox(environment);
-  if (is_setup || order.step.role != Role::reviewer) TGRUN_TRY(sandbox.keep_caches_in(site.caches));
+  if (is_setup || dispatch.role != Role::reviewer) TGRUN_TRY(sandbox.keep_caches_in(paths.caches));
   for (const std::string& path : spec.writable) sandbox.allow_writing(path);
-  only_reads ? sandbox.allow_reading(site.root) : sandbox.allow_writing(site.root);
+  only_reads ? sandbox.allow_reading(paths.root) : sandbox.allow_writing(paths.root);
 
   sandbox.hide(folder.store());
-  for (const std::string& holdout : order.plan->holdouts) sandbox.hide(holdout);
+  for (const std::string& holdout : dispatch.plan->holdouts) sandbox.hide(holdout);
   hide_logins(environment, sandbox);
-  if (!site.checkout.empty()) {
-    sandbox.hide(site.checkout);
-    for (const Path& checkout : site.all_checkouts) sandbox.hide(checkout);
-    for (const WorkerSpec& worker : order.plan->workers) {
-      for (const Path script : files_run_by(worker.run)) {
-        if (worker.name == order.step.worker && script.is_absolute() && is_within(script, site.checkout))
-          sandbox.allow_reading(script);
-      }
+  if (paths.is_own_copy()) {
+    sandbox.hide(paths.checkout);
+    for (const Path& checkout : paths.all_checkouts) sandbox.hide(checkout);
+    for (const Path script : files_run_by(worker == nullptr ? "" : worker->run)) {
+      if (script.is_absolute() && is_within(script, paths.checkout)) sandbox.allow_reading(script);
     }
-    sandbox.allow_reading(site.objects);
-  } else if (path_exists(site.root / ".git")) {
-    sandbox.allow_reading(site.root / ".git");
+    sandbox.allow_reading(paths.objects);
+  } else if (path_exists(paths.root / ".git")) {
+    sandbox.allow_reading(paths.root / ".git");
   }
-  show_reports(order, folder, sandbox);
+  show_reports(dispatch, folder, sandbox);
   if (spec.offline) sandbox.cut_network();
   return sandbox;
 }

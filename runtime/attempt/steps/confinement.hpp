@@ -8,10 +8,11 @@ namespace tgrun {
 
 /// Whether the plan asks for this step to be sandboxed: by default all that a prompt task runs, and any
 /// reviewer.
-[[nodiscard]] bool wants_sandbox(const StepOrder& order);
+[[nodiscard]] bool wants_sandbox(const Dispatch& dispatch);
 
 /// What a step, or the setup before it, may see and change.
-[[nodiscard]] Result<Sandbox> confine(const StepOrder& order, const RunFolder& folder, const Site& site,
+[[nodiscard]] Result<Sandbox> confine(const Dispatch& dispatch, const RunFolder& folder,
+                                      const StepPaths& paths, const WorkerSpec* worker,
                                       Environment& environment, bool is_setup);
 
 /// Whether steps get a sandbox. A plan that requires one fails without it; any other gets `warn` called.

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "messages/step_order.hpp"
+#include "messages/dispatch.hpp"
 #include "runtime/base/io/tail.hpp"
 
 namespace tgrun {
@@ -15,7 +15,7 @@ namespace tgrun {
 //
 // The calls are held by a relay in front of the MCP server, inside the sandbox, from where the control socket
 // is out of reach. So the two speak through files of JSON lines. The relay appends {id, server, tool,
-// arguments} or {id, withdrawn} to one; the desk appends {id, approved, why} to another, which the sandbox
+// arguments} or {id, withdrawn} to one; the step appends {id, approved, why} to another, which the sandbox
 // shows read-only.
 
 class HeldCalls {

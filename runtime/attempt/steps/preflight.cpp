@@ -36,12 +36,12 @@ std::vector<std::string> with_their_fallbacks(const Plan& plan, const std::vecto
   return names;
 }
 
-Result<> check_worker(const StepOrder& order, const std::string& name) {
-  const WorkerSpec* spec = order.plan->find_worker(name);
+Result<> check_worker(const Dispatch& dispatch, const std::string& name) {
+  const WorkerSpec* spec = dispatch.plan->find_worker(name);
   if (spec == nullptr) return bad_input(fmt::format("there is no worker \"{}\"", name));
   const Environment environment =
-      TGRUN_TRY(step_environment(order, RunFolder({}), {}, order.plan->secrets, spec));
-  if (Worker::home_of(spec->kind) && !environment.has_program(name_of(spec->kind), order.plan->workdir)) {
+      TGRUN_TRY(step_environment(dispatch, RunFolder({}), {}, dispatch.plan->secrets, spec));
+  if (Worker::home_of(spec->kind) && !environment.has_program(name_of(spec->kind), dispatch.plan->workdir)) {
     return bad_input(fmt::format("the worker \"{}\" needs the program {}, which is not on PATH", name,
                                  name_of(spec->kind)));
   }
@@ -79,12 +79,12 @@ Result<> check_grants(const Plan& plan, const TaskSpec& task, Environment enviro
   return {};
 }
 
-Result<> check_task(const StepOrder& order, const std::vector<std::string>& workers) {
-  const Plan& plan = *order.plan;
-  const TaskSpec& task = order.spec();
+Result<> check_task(const Dispatch& dispatch, const std::vector<std::string>& workers) {
+  const Plan& plan = *dispatch.plan;
+  const TaskSpec& task = dispatch.spec();
   const Environment environment =
-      TGRUN_TRY(step_environment(order, RunFolder({}), {}, plan.secrets, nullptr));
-  for (const std::string& name : workers) TGRUN_TRY(check_worker(order, name));
+      TGRUN_TRY(step_environment(dispatch, RunFolder({}), {}, plan.secrets, nullptr));
+  for (const std::string& name : workers) TGRUN_TRY(check_worker(dispatch, name));
   TGRUN_TRY(check_grants(plan, task, environment));
   if (task.prompt.empty() || !task.deps.empty()) return {};
   for (const std::string& name : plan.context_of(task)) {

@@ -1,31 +1,112 @@
 #include "runtime/attempt/steps/step.hpp"
 
-#include "runtime/attempt/steps/callback_step.hpp"
-#include "runtime/attempt/steps/executor_step.hpp"
-#include "runtime/attempt/steps/gate_step.hpp"
-#include "runtime/attempt/steps/review_step.hpp"
-#include "runtime/attempt/steps/workspace_step.hpp"
+#include "runtime/attempt/steps/confinement.hpp"
+#include "runtime/attempt/steps/step_environment.hpp"
 #include "runtime/base/text/excerpt.hpp"
+#include "runtime/base/text/redactor.hpp"
+#include "runtime/core/state/failure_text.hpp"
+#include "runtime/machine/store/reports.hpp"
 
 namespace tgrun {
+namespace {
 
-std::unique_ptr<Step> Step::of(StepOrder order, const StepSetting& setting) {
-  const Role role = order.step.role;
-  if (order.is_callback()) return std::make_unique<CallbackStep>(std::move(order), setting);
-  if (role == Role::executor) return std::make_unique<ExecutorStep>(std::move(order), setting);
-  if (role == Role::reviewer) return std::make_unique<ReviewStep>(std::move(order), setting);
-  if (is_check(role)) return std::make_unique<GateStep>(std::move(order), setting);
-  return std::make_unique<WorkspaceStep>(std::move(order), setting);
+Step::Starter shell_starter(const std::string& script) {
+  return [&script](Environment& /*environment*/, Sandbox* /*sandbox*/) { return shell_command(script); };
 }
 
-StepEnd Step::lost(Fault fault) const {
-  constexpr std::size_t max_bytes = 500;
-  fault.cause = headline(fault.cause, max_bytes);
-  return StepLost{order_.step.role, order_.step.dispatch, std::move(fault), usage()};
+}  // namespace
+
+Step::Step(Dispatch dispatch, std::shared_ptr<const StepContext> context, std::shared_ptr<Lease> lease)
+    : context_(std::move(context)),
+      dispatch_(std::move(dispatch)),
+      files_(folder().step_files(dispatch_.spec().id, dispatch_.id, dispatch_.role)),
+      is_sandboxed_(dispatch_.has_sandbox && wants_sandbox(dispatch_)),
+      lease_(std::move(lease)) {
+  // Nobody reads a check's output as a report, so both streams go to one log.
+  if (is_check(dispatch_.role)) files_.errors.clear();
 }
 
-StepEnd Step::finished(StepResult result) const {
-  return StepFinished{order_.step.role, order_.step.dispatch, std::move(result)};
+Result<> Step::take_lease(const StopTokens& stop, const ExecutorOrder* work) {
+  lease_ = TGRUN_TRY(context_->workspace->lease(
+      dispatch_, work, [&](const StepPaths& paths) { return run_setup(paths, stop); }));
+  return {};
+}
+
+Result<bool> Step::run_setup(const StepPaths& paths, const StopTokens& stop) {
+  const std::string& script = dispatch_.plan->setup.run;
+  ProcessSpec spec = TGRUN_TRY(build(paths, shell_starter(script), nullptr, true));
+  spec.output_file = files_.setup;
+  spec.error_file.clear();
+  spec.timeout = default_step_timeout;
+  const ProcessResult process = context_->launcher->run(spec, stop);
+  if (process.end == ProcessResult::End::output_lost) return cannot_go_on(process.cause);
+  if (process.end != ProcessResult::End::ran) return bad_input("the setup came to no end. " + process.cause);
+  if (process.exit.clean()) return true;
+
+  Completed failed{process.exit, read_excerpt(files_.setup, event_excerpt_bytes).value_or("")};
+  failed.failure =
+      fmt::format("the setup `{}` {}", headline(script, 100), describe_end(failed.for_the_log()));
+  setup_failure_ = std::move(failed);
+  return false;
+}
+
+std::unexpected<Error> Step::lose_to_setup() const {
+  return bad_input(fmt::format("{}: {}", setup_failure_->failure, last_lines(setup_failure_->output, 1)));
+}
+
+Result<ProcessSpec> Step::process(const std::string& script) const {
+  return build(paths(), shell_starter(script), nullptr, false);
+}
+
+Result<ProcessSpec> Step::process(const WorkerSpec& worker, const Starter& start) const {
+  return build(paths(), start, &worker, false);
+}
+
+Result<ProcessSpec> Step::build(const StepPaths& paths, const Starter& start, const WorkerSpec* worker,
+                                bool is_setup) const {
+  TGRUN_TRY(provide_reports(folder(), dispatch_.owner_spec().deps));
+  if (!dispatch_.feedback.empty())
+    TGRUN_TRY(write_log(folder().feedback(dispatch_.spec().id, dispatch_.attempt), dispatch_.feedback));
+
+  Environment environment =
+      TGRUN_TRY(step_environment(dispatch_, folder(), paths, context_->secrets, worker, is_setup));
+  ProcessSpec spec{.directory = paths.directory,
+                   .output_file = files_.output,
+                   .error_file = files_.errors,
+                   .lock_file = folder().process_lock(),
+                   .timeout = dispatch_.timeout,
+                   .secrets = context_->redactions->all()};
+  if (context_->cluster_credentials) spec.job = cluster_job(is_setup);
+  const bool confines_setup =
+      dispatch_.has_sandbox &&
+      (dispatch_.plan->sandbox.mode != SandboxSpec::Mode::off || dispatch_.spec().is_from_model);
+  if (is_setup ? confines_setup : is_sandboxed_) {
+    Sandbox sandbox = TGRUN_TRY(confine(dispatch_, folder(), paths, worker, environment, is_setup));
+    if (spec.job) sandbox.hide(*context_->cluster_credentials);
+    if (spec.job && spec.job->resources.gpus > 0U) sandbox.show_gpus();
+    spec.argv = sandbox.wrap(TGRUN_TRY(start(environment, &sandbox)), paths.directory);
+  } else {
+    spec.argv = TGRUN_TRY(start(environment, nullptr));
+  }
+  spec.environment = environment.entries();
+  return spec;
+}
+
+ClusterJob Step::cluster_job(bool is_setup) const {
+  Resources resources = dispatch_.owner_spec().options->resources.value_or(Resources());
+  if (dispatch_.role == Role::reviewer && !is_setup) resources = {.partition = resources.partition};
+  return {
+      fmt::format("{}-{}", std::to_underlying(dispatch_.id), is_setup ? "setup" : name_of(dispatch_.role)),
+      std::move(resources)};
+}
+
+std::string Step::redact(std::string_view text) const {
+  return Redactor(context_->redactions->all()).whole(text);
+}
+
+Result<> Step::write_log(const Path& file, std::string_view text) const {
+  TGRUN_TRY(make_private_folder(folder().logs()));
+  return write_file(file, redact(text));
 }
 
 }  // namespace tgrun

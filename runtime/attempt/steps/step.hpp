@@ -1,93 +1,81 @@
 #pragma once
 
-#include <memory>
-#include <variant>
-
 #include "messages/callbacks.hpp"
-#include "messages/step_order.hpp"
 #include "runtime/attempt/memory/project_knowledge.hpp"
-#include "runtime/attempt/steps/precautions.hpp"
-#include "runtime/machine/process/launcher.hpp"
+#include "runtime/attempt/steps/redactions.hpp"
+#include "runtime/attempt/steps/runner.hpp"
+#include "runtime/attempt/workers/worker.hpp"
+#include "runtime/base/concurrency/background.hpp"
 #include "runtime/machine/store/run_folder.hpp"
 #include "runtime/machine/workspace/workspace.hpp"
 
 namespace tgrun {
 
-/// What a step has to know of the cluster that it runs on.
-struct Cluster {
-  Path credentials;  ///< The socket that lets a process submit jobs, and so leave its sandbox.
-};
-
 /// What all steps of a run work with.
-struct StepSetting {
+struct StepContext {
   RunFolder folder;
   std::unique_ptr<Workspace> workspace;
   Launcher* launcher = nullptr;
-  Secrets secrets;  ///< Of the plan as it was given, since the log's plan has none.
-  std::shared_ptr<Precautions> precautions;
+  Background* brief = nullptr;    ///< For what a step does before and after its runner.
+  Background* lasting = nullptr;  ///< For callbacks, which never wait for one another there.
+  Secrets secrets;                ///< Of the plan as it was given, since the log's plan has none.
+  std::shared_ptr<Redactions> redactions;
   std::shared_ptr<const ProjectKnowledge> knowledge;  ///< May be null.
   const Callbacks* callbacks = nullptr;
-  std::optional<Cluster> cluster;  ///< If the steps run on one.
+  /// On a cluster, the socket that lets a process submit jobs, and so leave its sandbox.
+  std::optional<Path> cluster_credentials;
+  std::stop_token kill;
 };
 
-/// The work of one dispatch, before and after its process. Both halves may block, unless `is_quick`.
-/// An error of the kind `cannot_go_on` is the store's and stops the run; any other loses the step.
+/// One dispatch of an executor, a gate or a reviewer, as the jobs that work on it in turn see it. An error of
+/// the kind `cannot_go_on` is the store's and stops the run; any other loses the step.
 class Step {
  public:
-  /// Stands in for a process. It blocks for as long as it likes, and is told when to stop.
-  using InProcess = std::function<void(const std::stop_token&)>;
+  /// Gives a worker's command line, and makes its changes to the environment and any sandbox.
+  using Starter = std::function<Result<CommandLine>(Environment&, Sandbox*)>;
 
-  /// What to run, or the step's end if there is nothing.
-  using Start = std::variant<ProcessSpec, StepEnd, InProcess>;
+  /// It touches no file. A `lease` is that of the check before this one.
+  Step(Dispatch dispatch, std::shared_ptr<const StepContext> context, std::shared_ptr<Lease> lease = {});
 
-  Step(StepOrder order, const StepSetting& setting) : order_(std::move(order)), setting_(&setting) {}
-  virtual ~Step() = default;
+  [[nodiscard]] const Dispatch& dispatch() const { return dispatch_; }
+  [[nodiscard]] const std::shared_ptr<const StepContext>& context() const { return context_; }
+  [[nodiscard]] const RunFolder& folder() const { return context_->folder; }
+  [[nodiscard]] const StepFiles& files() const { return files_; }
+  [[nodiscard]] bool is_sandboxed() const { return is_sandboxed_; }
 
-  [[nodiscard]] static std::unique_ptr<Step> of(StepOrder order, const StepSetting& setting);
+  /// Leases the step's files, and runs the plan's setup there if it is due.
+  [[nodiscard]] Result<> take_lease(const StopTokens& stop, const ExecutorOrder* work = nullptr);
+  [[nodiscard]] const std::shared_ptr<Lease>& lease() const { return lease_; }
+  [[nodiscard]] const StepPaths& paths() const { return lease_->paths(); }
+  void drop_lease() { lease_.reset(); }
+  [[nodiscard]] const std::optional<Completed>& setup_failure() const { return setup_failure_; }
+  [[nodiscard]] std::unexpected<Error> lose_to_setup() const;
 
-  /// Whether both halves only touch a few small files, which takes less time than handing them to a thread.
-  [[nodiscard]] virtual bool is_quick() const { return false; }
+  /// A process in the leased files, with the step's variables, logs, time-out and sandbox.
+  [[nodiscard]] Result<ProcessSpec> process(const std::string& script) const;
+  [[nodiscard]] Result<ProcessSpec> process(const WorkerSpec& worker, const Starter& start) const;
 
-  [[nodiscard]] virtual Result<Start> prepare(const StopTokens& stop) = 0;
-
-  /// Called now and then while a worker runs. False if its process should be ended.
-  [[nodiscard]] virtual Result<bool> look() { return true; }
-
-  /// What its worker has used, as of the last call.
-  [[nodiscard]] virtual std::optional<Usage> usage() const { return std::nullopt; }
-
-  /// Its process has left a cluster's queue.
-  virtual void note_start() {}
-
-  /// Its other news since the last call.
-  [[nodiscard]] std::vector<StepNews> take_news() { return std::exchange(news_, {}); }
-  [[nodiscard]] virtual Result<> hear(const CallDecided& /*decided*/) { return {}; }
-
-  /// For a process that ran to an exit.
-  [[nodiscard]] virtual Result<StepEnd> conclude(const ProcessResult& process) = 0;
-
-  [[nodiscard]] virtual Result<StepEnd> conclude_stopped(const ProcessResult& /*process*/) {
-    return lost({.cause = "it was told to stop"});
-  }
-
-  /// Called last, however the step ended.
-  virtual void clean_up() {}
-
-  [[nodiscard]] bool is_in_process() const { return order_.is_callback(); }
-  [[nodiscard]] DispatchId dispatch() const { return order_.step.dispatch; }
-  [[nodiscard]] StepEnd lost(Fault fault) const;
-
- protected:
-  [[nodiscard]] const StepOrder& order() const { return order_; }
-  void announce(StepNews news) { news_.push_back(std::move(news)); }
-  [[nodiscard]] const StepSetting& setting() const { return *setting_; }
-
-  [[nodiscard]] StepEnd finished(StepResult result) const;
+  [[nodiscard]] std::string redact(std::string_view text) const;
+  [[nodiscard]] Result<> write_log(const Path& file, std::string_view text) const;
 
  private:
-  StepOrder order_;
-  const StepSetting* setting_;
-  std::vector<StepNews> news_;
+  [[nodiscard]] Result<ProcessSpec> build(const StepPaths& paths, const Starter& start,
+                                          const WorkerSpec* worker, bool is_setup) const;
+  [[nodiscard]] ClusterJob cluster_job(bool is_setup) const;
+  [[nodiscard]] Result<bool> run_setup(const StepPaths& paths, const StopTokens& stop);
+
+  std::shared_ptr<const StepContext> context_;  // First, since the lease points into its workspace.
+  Dispatch dispatch_;
+  StepFiles files_;
+  bool is_sandboxed_;
+  std::shared_ptr<Lease> lease_;
+  std::optional<Completed> setup_failure_;
+};
+
+/// What each role's preparation gives.
+struct Preparation {
+  std::unique_ptr<Runner> runner;
+  std::optional<StepBriefed> briefed;
 };
 
 }  // namespace tgrun

@@ -11,12 +11,12 @@
 namespace tgrun {
 namespace {
 
-void lead_into_slot(Environment& environment, const Site& site) {
+void lead_into_slot(Environment& environment, const StepPaths& paths) {
   const auto mapped = [&](const Path& entry) -> std::string {
     std::error_code error;
     for (const Path& path : {entry.lexically_normal(), weakly_canonical(entry, error)}) {
-      if (entry.is_absolute() && is_within(path, site.checkout) && !is_within(path, site.root)) {
-        return path == site.checkout ? site.root : site.root / path.lexically_relative(site.checkout);
+      if (entry.is_absolute() && is_within(path, paths.checkout) && !is_within(path, paths.root)) {
+        return path == paths.checkout ? paths.root : paths.root / path.lexically_relative(paths.checkout);
       }
     }
     return entry;
@@ -38,35 +38,36 @@ void lead_into_slot(Environment& environment, const Site& site) {
 
 }  // namespace
 
-Result<Environment> step_environment(const StepOrder& order, const RunFolder& folder, const Site& site,
-                                     const Secrets& secrets, const WorkerSpec* worker, bool is_setup) {
-  const TaskSpec& task = order.owner_spec();
-  const Role role = is_check(order.step.role) ? Role::gate : order.step.role;
+Result<Environment> step_environment(const Dispatch& dispatch, const RunFolder& folder,
+                                     const StepPaths& paths, const Secrets& secrets, const WorkerSpec* worker,
+                                     bool is_setup) {
+  const TaskSpec& task = dispatch.owner_spec();
+  const Role role = is_check(dispatch.role) ? Role::gate : dispatch.role;
   Environment environment;
   environment.know(secrets.values);
-  environment.set("PWD", site.directory);
+  environment.set("PWD", paths.directory);
   environment.set("TGRUN_RUN", folder.id());
   environment.set("TGRUN_TASK", task.id);
-  environment.set("TGRUN_ATTEMPT", std::to_string(order.attempt));
+  environment.set("TGRUN_ATTEMPT", std::to_string(dispatch.attempt));
   environment.set("TGRUN_ROLE", std::string(is_setup ? "setup" : name_of(role)));
-  environment.set("TGRUN_SLOT", std::to_string(order.slot));
+  environment.set("TGRUN_SLOT", std::to_string(dispatch.slot));
   environment.set("TGRUN_OUTPUTS", folder.outputs());
-  if (order.feedback.empty()) {
+  if (dispatch.feedback.empty()) {
     environment.unset("TGRUN_FEEDBACK");  // This tgrun may itself be a task's retry.
   } else {
-    environment.set("TGRUN_FEEDBACK", folder.feedback(order.spec().id, order.attempt));
+    environment.set("TGRUN_FEEDBACK", folder.feedback(dispatch.spec().id, dispatch.attempt));
   }
   // What the setup makes serves every task, so no task's variables go into it.
-  const auto variables = is_setup ? order.plan->env : order.plan->env_of(task);
+  const auto variables = is_setup ? dispatch.plan->env : dispatch.plan->env_of(task);
   TGRUN_TRY(environment.apply(variables));
   if (worker != nullptr) TGRUN_TRY(environment.apply(worker->env));
-  for (const std::string& key : key_variables(*order.plan)) {
+  for (const std::string& key : key_variables(*dispatch.plan)) {
     const bool is_asked_for = std::ranges::count(variables, key, &Variable::name) > 0;
     if ((is_setup || role == Role::gate) && !is_asked_for) environment.unset(key);
     // With a key in sight, a CLI bills that and not the subscription.
     if (worker != nullptr && worker->is_subscription && !key.contains("OAUTH")) environment.unset(key);
   }
-  if (!site.checkout.empty()) lead_into_slot(environment, site);
+  if (paths.is_own_copy()) lead_into_slot(environment, paths);
   return environment;
 }
 

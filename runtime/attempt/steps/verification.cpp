@@ -12,26 +12,21 @@ namespace tgrun {
 namespace {
 
 /// The first red check of the task's gate on this commit, if any.
-Result<std::optional<StepRecord>> run_gate(const RunState& state, TaskIndex task, const std::string& commit,
-                                           const StepSetting& setting) {
-  const TaskSpec& spec = state.spec(task);
-  const auto checks = state.plan->gate_of(spec);
-  for (const Check& check : checks) {
-    StepResult result =
-        TGRUN_TRY(run_check({.plan = state.plan,
-                             .task = task,
-                             .attempt = state.tasks[task].attempts.back().number,
-                             .step = {.role = Role::gate, .commit = commit},
-                             .timeout = check.timeout.value_or(spec.timeout.value_or(default_step_timeout)),
-                             .check = check,
-                             .is_first_check = &check == &checks.front(),
-                             .is_last_check = &check == &checks.back(),
-                             .artifact_tasks = artifact_tasks_for(state, {task})},
-                            setting));
-    if (!result.succeeded())
-      return StepRecord{.role = Role::gate, .check = check, .result = std::move(result)};
-  }
-  return std::nullopt;
+Result<std::optional<StepRecord>> first_red(const RunState& state, TaskIndex task, const std::string& commit,
+                                            const RunGate& run_gate) {
+  GateOrder order{{.plan = state.plan,
+                   .task = task,
+                   .attempt = state.tasks[task].attempts.back().number,
+                   .role = Role::gate,
+                   .commit = commit,
+                   .artifact_tasks = artifact_tasks_for(state, {task})}};
+  for (Check& check : state.plan->gate_of(state.spec(task))) order.checks.push_back({std::move(check)});
+  std::optional<StepRecord> red;
+  TGRUN_TRY(run_gate(std::move(order), [&](const Check& check, const StepResult& result) {
+    if (!result.succeeded()) red = {.role = Role::gate, .check = check, .result = result};
+    return !red;
+  }));
+  return red;
 }
 
 /// How the repository differs from what the log says of the task; empty if it does not.
@@ -68,29 +63,18 @@ Result<std::string> discrepancy(const RunState& state, TaskIndex task, const Rep
   return "";
 }
 
-Result<std::string> find_breaker(const RunState& state, TaskIndex task, const StepSetting& setting) {
+Result<std::string> find_breaker(const RunState& state, TaskIndex task, const RunGate& run_gate) {
   const auto& landings = state.branch.landings;
   auto landing = std::ranges::find(landings, state.commit_of(task), &Landing::commit);
-  while (landing + 1 != landings.end() && !TGRUN_TRY(run_gate(state, task, landing->commit, setting)))
+  while (landing + 1 != landings.end() && !TGRUN_TRY(first_red(state, task, landing->commit, run_gate)))
     ++landing;
   return landing->commit == state.commit_of(task) ? "" : landing->task;
 }
 
 }  // namespace
 
-Result<StepResult> run_check(StepOrder order, const StepSetting& setting) {
-  const auto step = Step::of(std::move(order), setting);
-  const Step::Start start = TGRUN_TRY(step->prepare({}));
-  const auto* spec = std::get_if<ProcessSpec>(&start);
-  const ProcessResult process = spec == nullptr ? ProcessResult() : setting.launcher->run(*spec, {});
-  if (process.end != ProcessResult::End::ran)
-    return cannot_go_on("a check could not be run: " + process.cause);
-  const StepEnd end = spec == nullptr ? std::get<StepEnd>(start) : TGRUN_TRY(step->conclude(process));
-  return std::get<StepFinished>(end).result;
-}
-
 Result<std::vector<Finding>> verify_run(const RunState& state, const Repository& repository,
-                                        const StepSetting& setting, bool at_tip) {
+                                        const RunGate& run_gate, bool at_tip) {
   std::vector<Finding> findings;
   for (const TaskIndex task : state.graph.tasks()) {
     if (state.graph.status(task) != TaskStatus::done) continue;
@@ -98,11 +82,12 @@ Result<std::vector<Finding>> verify_run(const RunState& state, const Repository&
                                              state.plan->gate_of(state.spec(task)).size());
     finding.problem = TGRUN_TRY(discrepancy(state, task, repository));
     if (!finding.problem.empty()) continue;
-    const auto red = TGRUN_TRY(run_gate(state, task, at_tip ? state.branch.tip() : finding.commit, setting));
+    const auto red =
+        TGRUN_TRY(first_red(state, task, at_tip ? state.branch.tip() : finding.commit, run_gate));
     if (!red) continue;
     finding.problem = describe_failure(*red);
     finding.output = red->result->output;
-    if (at_tip) finding.broken_by = TGRUN_TRY(find_breaker(state, task, setting));
+    if (at_tip) finding.broken_by = TGRUN_TRY(find_breaker(state, task, run_gate));
   }
   return findings;
 }

@@ -10,7 +10,8 @@
 
 namespace tgrun {
 
-/// Starts a thread only when all are busy. With one thread, jobs also finish in order.
+/// Starts a thread only when all are busy, which the packaged pools of a fixed size do not: each callback
+/// that blocks needs one. With one thread, jobs also finish in order.
 class ThreadPool final : public Background {
  public:
   explicit ThreadPool(std::size_t max_threads) : max_threads_(max_threads) {}

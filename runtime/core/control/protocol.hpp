@@ -3,7 +3,7 @@
 #include <optional>
 #include <variant>
 
-#include "messages/actor_messages.hpp"
+#include "messages/orchestrator.hpp"
 
 namespace tgrun::control {
 
@@ -15,6 +15,7 @@ struct Begin {};
 /// The task's actor has died, on its own or after `StopTasks`.
 struct TaskDown {
   TaskIndex task{};
+  bool has_crashed = false;  ///< It did not wait for its child, whose processes may still live.
 };
 
 struct CancelRun {
@@ -38,7 +39,7 @@ struct SpawnTask {
 /// The step's start is in the log.
 struct OrderStep {
   TaskIndex task{};
-  StepOrder order;
+  TaskOrder order;
 };
 
 struct CutStepShort {

@@ -105,12 +105,18 @@ void take(State& state, NewsReport report) {
 void take(State& state, TaskDown down) {
   const TaskIndex task = down.task;
   TGRUN_ASSERT(state.active.contains(task));
+  if (down.has_crashed) {
+    // No step may run beside its remains, and the log must not say that the run has ended before they have.
+    state.log = LogPhase::failed;
+    halt(state,
+         cannot_go_on("internal error: an actor of task " + state.run().graph.id(task) + " crashed").error());
+  }
   if (state.is_stopping()) {
     state.active.erase(task);
     return;
   }
   state.emit(SpawnTask{task});
-  if (state.active.at(task).owes_report) lose_step(state, task, "its actor crashed");
+  if (state.active.at(task).owes_report) lose_step(state, task, "its actor was gone before the order came");
 }
 
 }  // namespace tgrun::control

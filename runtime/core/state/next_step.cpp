@@ -16,7 +16,7 @@ StepStarted start_of(const RunState& state, TaskIndex task, const Standing& stan
   StepStarted step{.role = *standing.needs,
                    .dispatch = DispatchId{std::to_underlying(state.last_dispatch) + 1},
                    .contract = state.tasks[task].contract.text(),
-                   .check = standing.check.check.run,
+                   .check = standing.check().check.run,
                    .commit = standing.commit};
   const bool needs_worker = step.role == Role::executor && !spec.prompt.empty() && !attempt.is_supplied;
   if (needs_worker) step.worker = state.plan->worker_of(spec, state.tasks[task].turn());

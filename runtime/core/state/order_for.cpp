@@ -8,12 +8,6 @@
 namespace tgrun {
 namespace {
 
-std::optional<Duration> timeout_of(const StepOrder& order) {
-  const TaskSpec& spec = order.owner_spec();
-  if (order.step.role == Role::executor && spec.prompt.empty()) return spec.timeout;
-  return order.check.timeout.value_or(spec.timeout.value_or(default_step_timeout));
-}
-
 /// A retry builds on the attempts before it, so the reviewer is shown the changes of them all.
 std::string first_checkpoint(const TaskState& task) {
   for (const Attempt& attempt : task.attempts) {
@@ -28,64 +22,120 @@ std::string work_to_carry(const TaskState& task) {
   return last != nullptr && last->landed().empty() ? last->work() : std::string();
 }
 
-void add_worktree_facts(const RunState& state, StepOrder& order) {
-  const TaskState& task = state.tasks[order.task];
-  const Attempt& attempt = task.attempts.back();
-  const Role role = order.step.role;
-  order.base = attempt.base();
-  order.carried = role == Role::checkpoint ? work_to_carry(task) : attempt.work();
-  order.is_supplied = attempt.is_supplied;
-  for (const Attempt& any : task.attempts) {
-    if (const StepRecord* start = any.last(Role::checkpoint)) {
-      std::ranges::copy(start->result->conflicts, std::back_inserter(order.conflicts));
+/// Makes the order for the step that a task is running.
+class OrderMaker {
+ public:
+  OrderMaker(const RunState& state, TaskIndex task, std::uint32_t slot)
+      : state_(state),
+        task_(task),
+        slot_(slot),
+        progress_(state.tasks[task]),
+        attempt_(progress_.attempts.back()),
+        step_(attempt_.steps.back()),
+        history_(history_of(state, task)) {}
+
+  [[nodiscard]] TaskOrder order() const {
+    switch (step_.role) {
+      case Role::checkpoint:
+        return CheckpointOrder{dispatch(), work_to_carry(progress_), attempt_.is_supplied};
+      case Role::executor: return for_executor();
+      case Role::base_check:
+      case Role::red_check:
+      case Role::gate:
+      case Role::landing_gate: return for_gate();
+      case Role::reviewer: return for_reviewer();
+      case Role::merge: return MergeOrder{dispatch(), attempt_.work(), attempt_.base(), proof()};
+      case Role::land: return LandOrder{dispatch()};
     }
+    std::unreachable();
   }
-  const std::string_view unreviewed =
-      is_verifiable(*state.plan, order.spec()) ? "gate green, no review" : "unverified";
-  order.proof = order.spec().require_review ? "PASS" : unreviewed;
-  if (!has_process(role) || role == Role::base_check) return;
-  order.artifact_tasks = artifact_tasks_for(
-      state, role == Role::landing_gate ? gated_at_landing(state, order.task) : std::vector{order.task});
-  if (role <= Role::executor) std::erase(order.artifact_tasks, order.spec().id);
-}
+
+ private:
+  [[nodiscard]] Dispatch dispatch() const {
+    const TaskSpec& spec = state_.spec(task_);
+    return {.plan = state_.plan,
+            .task = task_,
+            .attempt = attempt_.number,
+            .role = step_.role,
+            .id = step_.dispatch,
+            .slot = slot_,
+            .has_sandbox = state_.has_sandbox,
+            .timeout = step_.worker.empty() ? spec.timeout : spec.timeout.value_or(default_step_timeout),
+            .feedback = feedback_of(history_),
+            .commit = step_.commit,
+            .artifact_tasks = artifact_tasks()};
+  }
+
+  [[nodiscard]] std::vector<std::string> artifact_tasks() const {
+    if (step_.commit.empty() || !has_process(step_.role) || step_.role == Role::base_check) return {};
+    auto tasks = artifact_tasks_for(
+        state_, step_.role == Role::landing_gate ? gated_at_landing(state_, task_) : std::vector{task_});
+    if (step_.role == Role::red_check || step_.role == Role::executor)
+      std::erase(tasks, state_.graph.id(task_));
+    return tasks;
+  }
+
+  [[nodiscard]] WorkerChoice worker() const {
+    const auto& steps = attempt_.steps;
+    const StepRecord* before = steps.size() > 1 ? &steps[steps.size() - 2] : nullptr;
+    const bool is_repeat = before != nullptr && before->lost;
+    return {step_.worker, allowance(state_, task_, step_.worker), is_repeat,
+            is_repeat && before->worker != step_.worker};
+  }
+
+  [[nodiscard]] std::string base() const {
+    return step_.commit.empty() ? first_checkpoint(progress_) : attempt_.base();
+  }
+
+  [[nodiscard]] std::string proof() const {
+    if (state_.spec(task_).require_review) return "PASS";
+    return is_verifiable(*state_.plan, state_.spec(task_)) ? "gate green, no review" : "unverified";
+  }
+
+  [[nodiscard]] ExecutorOrder for_executor() const {
+    ExecutorOrder order{.dispatch = dispatch(), .worker = worker(), .history = history_, .base = base()};
+    if (!step_.worker.empty()) order.neighbours = neighbours_of(state_, task_);
+    for (const Attempt& any : progress_.attempts) {
+      if (const StepRecord* start = any.last(Role::checkpoint))
+        std::ranges::copy(start->result->conflicts, std::back_inserter(order.conflicts));
+    }
+    if (attempt_.is_supplied)
+      order.supplied =
+          step_.commit.empty() ? *progress_.supplied : "A person supplied this work as a commit.\n";
+    return order;
+  }
+
+  [[nodiscard]] GateOrder for_gate() const {
+    Standing standing = standing_of(state_, task_);
+    GateOrder order{.dispatch = dispatch(), .position = standing.position};
+    for (auto& [owner, check] : standing.checks)
+      order.checks.push_back({std::move(check), state_.graph.find(owner)});
+    return order;
+  }
+
+  [[nodiscard]] ReviewOrder for_reviewer() const {
+    ReviewOrder order{dispatch(), worker(), history_, base()};
+    for (const StepRecord* check : attempt_.gate())
+      order.gate.push_back({*check->check, check->result->output});
+    for (const StepRecord& earlier : attempt_.steps) {
+      if (earlier.role == Role::executor) order.executions.push_back(earlier.dispatch);
+    }
+    return order;
+  }
+
+  const RunState& state_;
+  TaskIndex task_;
+  std::uint32_t slot_;
+  const TaskState& progress_;
+  const Attempt& attempt_;
+  const StepRecord& step_;
+  History history_;
+};
 
 }  // namespace
 
-StepOrder order_for(const RunState& state, TaskIndex task, std::uint32_t slot) {
-  const Attempt& attempt = state.tasks[task].attempts.back();
-  const StepRecord& step = attempt.steps.back();
-  const StepRecord* before = attempt.steps.size() > 1 ? &attempt.steps[attempt.steps.size() - 2] : nullptr;
-  const bool is_repeat = before != nullptr && before->lost;
-  StepOrder order{
-      .plan = state.plan,
-      .task = task,
-      .attempt = attempt.number,
-      .slot = slot,
-      .step = {.role = step.role, .dispatch = step.dispatch, .worker = step.worker, .commit = step.commit},
-      .history = history_of(state, task),
-      .is_repeat = is_repeat,
-      .is_takeover = is_repeat && before->worker != step.worker,
-      .check = *step.check,
-      .owner = state.graph.find(*step.owner)};
-  order.feedback = feedback_of(order.history);
-  if (step.role == Role::executor && !step.worker.empty()) order.neighbours = neighbours_of(state, task);
-  order.timeout = timeout_of(order);
-  order.allowance_usd = allowance(state, task, step.worker);
-  if (is_check(step.role)) {
-    const Standing standing = standing_of(state, task);
-    order.is_first_check = standing.is_first_check;
-    order.is_last_check = standing.is_last_check;
-  }
-  order.first_checkpoint = first_checkpoint(state.tasks[task]);
-  if (attempt.is_supplied && !state.plan->uses_worktrees()) order.submitted = *state.tasks[task].supplied;
-  if (step.role == Role::reviewer) {
-    for (const StepRecord& earlier : attempt.steps) {
-      if (earlier.role == Role::executor) order.executions.push_back(earlier.dispatch);
-    }
-    for (const StepRecord* check : attempt.gate()) order.gate.push_back({*check->check, *check->result});
-  }
-  if (state.plan->uses_worktrees()) add_worktree_facts(state, order);
-  return order;
+TaskOrder order_for(const RunState& state, TaskIndex task, std::uint32_t slot) {
+  return OrderMaker(state, task, slot).order();
 }
 
 std::vector<Neighbour> neighbours_of(const RunState& state, TaskIndex task) {

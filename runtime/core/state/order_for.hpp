@@ -1,12 +1,12 @@
 #pragma once
 
-#include "messages/step_order.hpp"
+#include "messages/task.hpp"
 #include "runtime/core/state/run_state.hpp"
 
 namespace tgrun {
 
 /// The order for the step that the task is running.
-[[nodiscard]] StepOrder order_for(const RunState& state, TaskIndex task, std::uint32_t slot);
+[[nodiscard]] TaskOrder order_for(const RunState& state, TaskIndex task, std::uint32_t slot);
 
 /// The tasks that an executor is told of: those at work, and then the nearest in the plan. Its dependencies
 /// speak through their reports.

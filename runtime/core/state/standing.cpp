@@ -10,16 +10,12 @@ std::vector<OwnedCheck> own(std::vector<Check> checks) {
   return owned;
 }
 
-Standing needs_check(Role role, std::string commit, const std::vector<OwnedCheck>& checks, std::size_t next) {
-  return {role, std::move(commit), checks[next], next == 0, next + 1 == checks.size()};
-}
-
 /// Nothing once all of `checks` are green.
 std::optional<Standing> at_gate(const Attempt& attempt, Role role, const std::string& commit,
                                 const std::vector<OwnedCheck>& checks) {
   const auto ran = attempt.gate(role);
   if (!ran.empty() && !ran.back()->result->succeeded()) return Standing{.refuted_by = ran.back()};
-  if (ran.size() < checks.size()) return needs_check(role, commit, checks, ran.size());
+  if (ran.size() < checks.size()) return Standing{role, commit, checks, ran.size()};
   return std::nullopt;
 }
 
@@ -35,8 +31,8 @@ std::optional<Standing> before_work(const RunState& state, TaskIndex task) {
   const TaskState& progress = state.tasks[task];
   const Attempt& attempt = progress.attempts.back();
   if (!state.base_is_cleared()) {
-    return needs_check(Role::base_check, state.branch.base.commit, own(plan.base_checks()),
-                       state.branch.base_checks_passed);
+    return Standing{Role::base_check, state.branch.base.commit, own(plan.base_checks()),
+                    state.branch.base_checks_passed};
   }
   const auto has_run = [](const Attempt& any) {
     return std::ranges::count(any.steps, Role::executor, &StepRecord::role) > 0;
@@ -54,8 +50,8 @@ std::optional<Standing> before_work(const RunState& state, TaskIndex task) {
   if (first != progress.attempts.end() && !state.has_branch()) return std::nullopt;
   for (const Check& check : plan.gate_of(spec)) {
     if (!check.must_fail_first || std::ranges::count(*progress.seen_red, check.run) > 0) continue;
-    return Standing{
-        Role::red_check, (first == progress.attempts.end() ? attempt : *first).base(), {{}, check}};
+    return Standing{Role::red_check, (first == progress.attempts.end() ? attempt : *first).base(),
+                    own({check})};
   }
   return std::nullopt;
 }

@@ -11,15 +11,16 @@ namespace tgrun {
 struct Standing {
   std::optional<Role> needs;  ///< The step to take next.
   std::string commit;         ///< What that step has to work on, in worktree isolation.
-  OwnedCheck check;           ///< Its check, if it is one. The owner is named only if it is another task.
-  bool is_first_check = true;
-  bool is_last_check = true;
+  std::vector<OwnedCheck>
+      checks;                ///< Of its gate, if it is a check. An owner is named only if it is another task.
+  std::size_t position = 0;  ///< Among those.
   const StepRecord* refuted_by = nullptr;  ///< The step that failed the attempt.
   bool needs_approval = false;
   bool asks = false;  ///< Its executor has stopped with a question, so there is nothing to check.
   bool awaits_line =
       false;  ///< Nothing is to be done for it until those ahead of it have landed, or dropped out.
 
+  [[nodiscard]] OwnedCheck check() const { return checks.empty() ? OwnedCheck() : checks[position]; }
   [[nodiscard]] bool proven() const { return !needs && refuted_by == nullptr && !needs_approval && !asks; }
 };
 

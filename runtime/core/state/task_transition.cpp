@@ -67,7 +67,7 @@ class Transition {
     TGRUN_TRY(require(executor == nullptr || executor->dispatch != step.dispatch,
                       "an executor cannot check its own work"));
     TGRUN_TRY(require(step.dispatch > state_.last_dispatch, "the dispatch id was used before"));
-    TGRUN_TRY(require(step.check == standing.check.check.run, "that is not the next check of its gate"));
+    TGRUN_TRY(require(step.check == standing.check().check.run, "that is not the next check of its gate"));
     TGRUN_TRY(
         require(step.commit == standing.commit, "that is not the commit which the step has to work on"));
     TGRUN_TRY(require(!standing.awaits_line, "those ahead of it have not landed"));
@@ -79,8 +79,8 @@ class Transition {
     attempt().steps.push_back({.role = step.role,
                                .dispatch = step.dispatch,
                                .worker = step.worker,
-                               .check = standing.check.check,
-                               .owner = standing.check.owner,
+                               .check = standing.check().check,
+                               .owner = standing.check().owner,
                                .commit = step.commit,
                                .started = event_.ts,
                                .started_seq = event_.seq});

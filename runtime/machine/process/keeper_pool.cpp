@@ -9,7 +9,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "runtime/base/concurrency/errand.hpp"
 #include "runtime/machine/process/descriptor_limit.hpp"
 #include "runtime/machine/process/environment.hpp"
 #include "runtime/machine/process/keeper_protocol.hpp"
@@ -144,7 +143,7 @@ Result<KeeperPool::Keeper*> KeeperPool::new_keeper() {
 }
 
 void KeeperPool::listen() {
-  for (Errand errand;; errand.run()) {
+  for (;;) {
     epoll_event event{};
     if (::epoll_wait(epoll_.get(), &event, 1, -1) != 1) continue;
     if (event.data.ptr == nullptr) return;

@@ -43,7 +43,6 @@ class RunFolder {
 
   // Each step asks for these, so they are text, as in StepFiles.
   [[nodiscard]] std::string process_lock() const { return root_.native() + "/processes.lock"; }
-  [[nodiscard]] std::string blank_report() const { return root_.native() + "/blank"; }
   [[nodiscard]] std::string outputs() const { return root_.native() + "/outputs"; }
   [[nodiscard]] std::string report(std::string_view task) const { return (outputs() + '/').append(task); }
   [[nodiscard]] StepFiles step_files(std::string_view task, DispatchId dispatch, Role role) const;

@@ -20,9 +20,9 @@ std::vector<std::string> for_an_event(const std::vector<std::string>& paths) {
   return texts;
 }
 
-std::string landing_message(const RunId& run, const StepOrder& order) {
+std::string landing_message(const RunId& run, const MergeOrder& order) {
   constexpr std::size_t max_subject_bytes = 70;
-  const TaskSpec& task = order.spec();
+  const TaskSpec& task = order.dispatch.spec();
   std::string subject =
       headline(task.options->title.empty() ? task.id + ": " + task.prompt + task.run : task.options->title,
                max_subject_bytes);
@@ -53,36 +53,39 @@ Result<BaseSet> take_base(const Repository& repository, const std::string& ref) 
                  head, for_an_event(paths), paths.size()};
 }
 
-Result<StepResult> start_attempt(const Repository& repository, const RunRefs& refs, const StepOrder& order) {
-  const std::string& tip = order.step.commit;
-  StepResult result{.commit = tip};
+Result<CommitResult> start_attempt(const Repository& repository, const RunRefs& refs,
+                                   const CheckpointOrder& order) {
+  const std::string& tip = order.dispatch.commit;
+  CommitResult result{.commit = tip};
   if (order.carried.empty()) {
     result.tree = TGRUN_TRY(repository.tree_of(tip));
   } else {
     const Repository::Merge merged = TGRUN_TRY(repository.merge(tip, order.carried));
     std::vector<Repository::Change> dropped;
     // A command cannot resolve a conflict, but it can do its work again on the other side's file.
-    if (!merged.conflicts.empty() && order.spec().prompt.empty() && !order.is_supplied) {
+    if (!merged.conflicts.empty() && order.dispatch.spec().prompt.empty() && !order.is_supplied) {
       dropped = TGRUN_TRY(repository.changes(tip, merged.tree));
       std::erase_if(dropped, [&](const auto& change) {
         return std::ranges::count(merged.conflicts, change.path) == 0;
       });
     }
     result.tree = TGRUN_TRY(repository.without(merged.tree, dropped));
-    result.commit = TGRUN_TRY(repository.commit(result.tree, {tip}, "Earlier work on " + order.spec().id));
+    result.commit =
+        TGRUN_TRY(repository.commit(result.tree, {tip}, "Earlier work on " + order.dispatch.spec().id));
     result.conflicts = for_an_event(merged.conflicts);
   }
-  result.output = result.commit;
-  TGRUN_TRY(repository.set_ref(refs.attempt(order.spec().id, order.attempt), result.commit));
+  result.checkpoint = result.commit;
+  TGRUN_TRY(
+      repository.set_ref(refs.attempt(order.dispatch.spec().id, order.dispatch.attempt), result.commit));
   return result;
 }
 
-Result<StepResult> make_candidate(const Repository& repository, const RunId& run, const StepOrder& order,
-                                  const Protection& protection) {
-  const std::string& tip = order.step.commit;
-  const Repository::Merge merged = TGRUN_TRY(repository.merge(tip, order.carried));
+Result<CommitResult> make_candidate(const Repository& repository, const RunId& run, const MergeOrder& order,
+                                    const Protection& protection) {
+  const std::string& tip = order.dispatch.commit;
+  const Repository::Merge merged = TGRUN_TRY(repository.merge(tip, order.work));
   if (!merged.conflicts.empty()) {
-    return StepResult{
+    return CommitResult{
         .failure = "the work conflicts with what other tasks have landed, in " + list_paths(merged.conflicts),
         .conflicts = for_an_event(merged.conflicts)};
   }
@@ -90,12 +93,12 @@ Result<StepResult> make_candidate(const Repository& repository, const RunId& run
   if (const auto paths = tip == order.base ? std::vector<std::string>()
                                            : paths_of(TGRUN_TRY(protection.breaches(tip, merged.tree)));
       !paths.empty()) {
-    return StepResult{.failure =
-                          "merged with what other tasks have landed, the work changes protected paths: " +
-                          list_paths(paths)};
+    return CommitResult{.failure =
+                            "merged with what other tasks have landed, the work changes protected paths: " +
+                            list_paths(paths)};
   }
-  return StepResult{.commit = TGRUN_TRY(repository.commit(merged.tree, {tip}, landing_message(run, order))),
-                    .tree = merged.tree};
+  return CommitResult{.commit = TGRUN_TRY(repository.commit(merged.tree, {tip}, landing_message(run, order))),
+                      .tree = merged.tree};
 }
 
 Result<> move_tip(const Repository& repository, const RunRefs& refs, const std::string& commit) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "messages/step_order.hpp"
+#include "messages/task.hpp"
 #include "runtime/core/state/run_refs.hpp"
 #include "runtime/machine/workspace/protection.hpp"
 #include "runtime/machine/workspace/repository.hpp"
@@ -18,12 +18,12 @@ namespace tgrun {
 [[nodiscard]] Result<BaseSet> take_base(const Repository& repository, const std::string& ref);
 
 /// The commit that an attempt starts from: the tip, with any earlier work carried onto it.
-[[nodiscard]] Result<StepResult> start_attempt(const Repository& repository, const RunRefs& refs,
-                                               const StepOrder& order);
+[[nodiscard]] Result<CommitResult> start_attempt(const Repository& repository, const RunRefs& refs,
+                                                 const CheckpointOrder& order);
 
 /// The commit that would land, or the conflicts.
-[[nodiscard]] Result<StepResult> make_candidate(const Repository& repository, const RunId& run,
-                                                const StepOrder& order, const Protection& protection);
+[[nodiscard]] Result<CommitResult> make_candidate(const Repository& repository, const RunId& run,
+                                                  const MergeOrder& order, const Protection& protection);
 
 /// Moves the tip to `commit`, and the branch too unless it is checked out. A commit that somebody else has
 /// put on either stays reachable under `displaced/`.

@@ -14,27 +14,33 @@ class SharedWorkspace final : public Workspace {
       : shadow_(launcher, folder, workdir, {}), pool_(std::move(pool)) {}
 
   /// Best effort: where no checkpoint can be taken, the step says why and the attempt goes on.
-  Result<StepResult> perform(const StepOrder& /*order*/, const StopTokens& stop) override {
+  Result<CommitResult> checkpoint(const CheckpointOrder& /*order*/, const StopTokens& stop) override {
     const auto id = shadow_.checkpoint(stop);
-    return id ? StepResult{.output = *id} : StepResult{.failure = repair_utf8(id.error().message)};
+    if (!id && stop.terminate.stop_requested()) return bad_input("it was told to stop");
+    return id ? CommitResult{.checkpoint = *id} : CommitResult{.failure = repair_utf8(id.error().message)};
   }
 
-  Result<Site> enter(const StepOrder& order, const StopTokens& /*stop*/,
-                     const RunSetup& /*run_setup*/) override {
-    return Site{order.plan->workdir, order.plan->workdir, pool_.caches(SlotPool::kind_for(order.step.role))};
+  Result<CommitResult> merge(const MergeOrder& /*order*/) override { return no_branch(); }
+  Result<CommitResult> land(const LandOrder& /*order*/) override { return no_branch(); }
+
+  Result<std::unique_ptr<Lease>> lease(const Dispatch& dispatch, const ExecutorOrder* /*work*/,
+                                       const RunSetup& /*run_setup*/) override {
+    const Path folder = dispatch.plan->workdir;
+    return std::make_unique<Lease>(
+        StepPaths{folder, folder, pool_.caches(SlotPool::kind_for(dispatch.role))});
   }
 
-  Result<> leave(const StepOrder& /*order*/, StepResult& /*result*/, bool /*was_sandboxed*/) override {
-    return {};
-  }
-  void abandon(const StepOrder& /*order*/) override {}
-
-  Result<> write_changes(const StepOrder& order, const Path& patch, const StopTokens& stop) override {
-    if (order.first_checkpoint.empty()) return bad_input("no checkpoint was taken");
-    return shadow_.write_changes(order.first_checkpoint, patch, stop);
+  Result<> write_changes(const std::string& base, const std::string& /*commit*/, const Path& patch,
+                         const StopTokens& stop) override {
+    if (base.empty()) return bad_input("no checkpoint was taken");
+    return shadow_.write_changes(base, patch, stop);
   }
 
  private:
+  static std::unexpected<Error> no_branch() {
+    return cannot_go_on("internal error: a shared folder has no branch");
+  }
+
   ShadowGit shadow_;
   SlotPool pool_;
 };

@@ -8,7 +8,7 @@ namespace tgrun {
 namespace {
 
 /// The markers that carrying the work left name a commit, unlike any that a file holds on purpose.
-Result<std::vector<std::string>> unresolved(const Repository& repository, const StepOrder& order,
+Result<std::vector<std::string>> unresolved(const Repository& repository, const ExecutorOrder& order,
                                             const std::string& tree) {
   std::vector<std::string> paths;
   if (order.conflicts.empty()) return paths;
@@ -21,10 +21,10 @@ Result<std::vector<std::string>> unresolved(const Repository& repository, const 
 
 }  // namespace
 
-Result<Inspection> inspect_work(const Repository& repository, const StepOrder& order,
+Result<Inspection> inspect_work(const Repository& repository, const ExecutorOrder& order,
                                 const Slot::Contents& contents, const Protection& protection) {
   const auto changes = TGRUN_TRY(repository.changes(order.base, contents.tree));
-  const bool only_reads = order.abilities().read_only() && !order.is_supplied;
+  const bool only_reads = order.dispatch.abilities().read_only() && !order.supplied;
   auto breaches = changes;
   std::erase_if(breaches, [&](const Repository::Change& change) {
     return !only_reads && !protection.covers(change.path);
@@ -35,7 +35,7 @@ Result<Inspection> inspect_work(const Repository& repository, const StepOrder& o
     inspection.fault = (only_reads ? "its role only reads, so its changes are put back: "
                                    : "it changed protected paths, which are put back: ") +
                        list_paths(paths);
-  } else if (paths = TGRUN_TRY(repository.filtered(changes)); !paths.empty() && !order.is_supplied) {
+  } else if (paths = TGRUN_TRY(repository.filtered(changes)); !paths.empty() && !order.supplied) {
     inspection.fault =
         "it changed files that a git filter keeps, such as LFS or git-crypt, and no filter runs here: " +
         list_paths(paths);

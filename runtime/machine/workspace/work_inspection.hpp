@@ -1,6 +1,6 @@
 #pragma once
 
-#include "messages/step_order.hpp"
+#include "messages/executor.hpp"
 #include "runtime/machine/workspace/protection.hpp"
 #include "runtime/machine/workspace/slot.hpp"
 
@@ -12,7 +12,7 @@ struct Inspection {
 };
 
 /// Looks an executor's work over for changes to protected paths, conflict markers, and what git cannot hold.
-[[nodiscard]] Result<Inspection> inspect_work(const Repository& repository, const StepOrder& order,
+[[nodiscard]] Result<Inspection> inspect_work(const Repository& repository, const ExecutorOrder& order,
                                               const Slot::Contents& contents, const Protection& protection);
 
 }  // namespace tgrun

@@ -1,23 +1,53 @@
 #pragma once
 
 #include <functional>
-#include <string>
+#include <memory>
 
-#include "messages/step_order.hpp"
-#include "runtime/base/io/file.hpp"
+#include "messages/path.hpp"
+#include "messages/task.hpp"
 #include "runtime/machine/process/launcher.hpp"
 
 namespace tgrun {
 
 /// Where a step's process runs.
-struct Site {
+struct StepPaths {
   Path directory;
   Path root;    ///< The tree that the step may change.
   Path caches;  ///< For its build tools. Executors never share them with checks.
+
   // In worktree isolation.
   Path checkout;                    ///< The user's own, which the step is kept from.
   Path objects;                     ///< The part of the user's repository that the slot's git reads.
   std::vector<Path> all_checkouts;  ///< The user's own, and the repository's other worktrees.
+
+  [[nodiscard]] bool is_own_copy() const { return !checkout.empty(); }
+};
+
+/// Files that a step, or a gate's steps in turn, may use for as long as this lives. The base class is a
+/// shared folder, which holds no commits.
+class Lease {
+ public:
+  explicit Lease(StepPaths paths) : paths_(std::move(paths)) {}
+  virtual ~Lease() = default;
+
+  [[nodiscard]] const StepPaths& paths() const { return paths_; }
+
+  /// Takes in what an executor did to the files, which may fail its step.
+  [[nodiscard]] virtual Result<> take_work(const ExecutorOrder& /*order*/, ExecutorResult& /*result*/) {
+    return {};
+  }
+  /// For a step that came to no result: keeps what an executor has done so far.
+  virtual void save_unfinished_work() {}
+  /// Lays a hold-out folder over the tree, in place of any before it. An empty path only lifts that one.
+  [[nodiscard]] virtual Result<> show_holdout(const Path& /*folder*/, const Setup& /*setup*/) { return {}; }
+  /// After a review. In the sandbox it could not write, so nothing has to be read.
+  [[nodiscard]] virtual Result<bool> is_unchanged(bool /*was_sandboxed*/) { return true; }
+
+ protected:
+  void use_caches(Path caches) { paths_.caches = std::move(caches); }
+
+ private:
+  StepPaths paths_;
 };
 
 /// The files that a run's tasks work on. All calls block, and may come from several threads for different
@@ -25,27 +55,23 @@ struct Site {
 class Workspace {
  public:
   /// Runs the plan's `setup`, and says whether it succeeded.
-  using RunSetup = std::function<Result<bool>(const Site&)>;
+  using RunSetup = std::function<Result<bool>(const StepPaths&)>;
 
   virtual ~Workspace() = default;
 
-  /// A step that has no process: a checkpoint, a merge or a landing.
-  [[nodiscard]] virtual Result<StepResult> perform(const StepOrder& order, const StopTokens& stop) = 0;
+  [[nodiscard]] virtual Result<CommitResult> checkpoint(const CheckpointOrder& order,
+                                                        const StopTokens& stop) = 0;
+  [[nodiscard]] virtual Result<CommitResult> merge(const MergeOrder& order) = 0;
+  [[nodiscard]] virtual Result<CommitResult> land(const LandOrder& order) = 0;
 
-  /// Readies the files for a step's process.
-  [[nodiscard]] virtual Result<Site> enter(const StepOrder& order, const StopTokens& stop,
-                                           const RunSetup& run_setup) = 0;
+  /// Readies the files for a step's process. `work` is null for a gate or a reviewer.
+  [[nodiscard]] virtual Result<std::unique_ptr<Lease>> lease(const Dispatch& dispatch,
+                                                             const ExecutorOrder* work,
+                                                             const RunSetup& run_setup) = 0;
 
-  /// After the process has exited: takes in what it did to the files, which may fail the step.
-  [[nodiscard]] virtual Result<> leave(const StepOrder& order, StepResult& result, bool was_sandboxed) = 0;
-
-  /// In place of `leave`, for a step that came to no result.
-  virtual void abandon(const StepOrder& order) = 0;
-
-  /// Writes the git patch of the task's work to `patch`. In worktree isolation that work is the step's
-  /// commit.
-  [[nodiscard]] virtual Result<> write_changes(const StepOrder& order, const Path& patch,
-                                               const StopTokens& stop) = 0;
+  /// Writes the git patch from `base` to `commit`, or in a shared folder to its files.
+  [[nodiscard]] virtual Result<> write_changes(const std::string& base, const std::string& commit,
+                                               const Path& patch, const StopTokens& stop) = 0;
 };
 
 }  // namespace tgrun

@@ -14,16 +14,12 @@ namespace {
 /// In a slot while an executor's work there is not yet under its ref: the ref, and the commit that it had.
 constexpr std::string_view unsaved_work = "unsaved-work";
 
-std::string attempt_message(const StepOrder& order) {
-  return fmt::format("{}: attempt {}", order.spec().id, order.attempt);
-}
-
 /// For work that changes nothing. Its checks may have been green all along, and a weak reviewer believes a
 /// report.
-std::string describe_false_claim(const Slot& slot, const std::string& prefix, const StepOrder& order,
+std::string describe_false_claim(const Slot& slot, const std::string& prefix, const ExecutorOrder& order,
                                  std::string_view report) {
   // Research tells of other people's changes, and a task that is done again of its own that have landed.
-  if (order.spec().prompt.empty() || !order.abilities().write ||
+  if (order.dispatch.spec().prompt.empty() || !order.dispatch.abilities().write ||
       order.history.changes == EarlierChanges::uncertain)
     return {};
   for (const std::string& path : paths_claimed_as_changed(report)) {
@@ -34,6 +30,41 @@ std::string describe_false_claim(const Slot& slot, const std::string& prefix, co
 }
 
 }  // namespace
+
+class Worktrees::SlotLease final : public Lease {
+ public:
+  SlotLease(StepPaths paths, const Worktrees& owner, std::unique_ptr<Slot> slot, std::string commit)
+      : Lease(std::move(paths)), owner_(&owner), slot_(std::move(slot)), commit_(std::move(commit)) {}
+
+  Result<> take_work(const ExecutorOrder& order, ExecutorResult& result) override {
+    return owner_->take_work(*slot_, order, result);
+  }
+
+  void save_unfinished_work() override {
+    std::ignore = owner_->salvage(*slot_);  // If this fails, the slot's next user tries again.
+  }
+
+  Result<> show_holdout(const Path& folder, const Setup& setup) override {
+    TGRUN_TRY(slot_->lift_overlay());
+    use_caches(folder.empty() ? owner_->pool_.caches(SlotPool::Kind::check) : owner_->pool_.holdout_caches());
+    return folder.empty() ? Result<>() : slot_->overlay(folder, setup);
+  }
+
+  Result<bool> is_unchanged(bool was_sandboxed) override {
+    if (was_sandboxed) {
+      slot_->mark_unchanged();
+      return true;
+    }
+    const auto contents = slot_->read_contents(commit_);
+    return contents && contents->tree == TGRUN_TRY(owner_->repository_.tree_of(commit_)) &&
+           contents->uncommittable.empty();
+  }
+
+ private:
+  const Worktrees* owner_;
+  std::unique_ptr<Slot> slot_;
+  std::string commit_;
+};
 
 Worktrees::Worktrees(Repository repository, RunFolder folder, SlotPool pool, Path plan_file)
     : repository_(std::move(repository)),
@@ -70,55 +101,51 @@ Result<> Worktrees::list_included_files() {
   return {};
 }
 
-Result<StepResult> Worktrees::perform(const StepOrder& order, const StopTokens& /*stop*/) {
-  if (order.step.role == Role::checkpoint) return start_attempt(repository_, refs_, order);
-  if (order.step.role == Role::merge)
-    return make_candidate(repository_, folder_.id(), order,
-                          Protection(repository_, *order.plan, order.spec(), plan_file_));
-  TGRUN_TRY(move_tip(repository_, refs_, order.step.commit));
-  return StepResult{};
+Protection Worktrees::protection_of(const Dispatch& dispatch) const {
+  return {repository_, *dispatch.plan, dispatch.spec(), plan_file_};
 }
 
-Result<Site> Worktrees::enter(const StepOrder& order, const StopTokens& /*stop*/, const RunSetup& run_setup) {
-  const SlotPool::Kind kind = SlotPool::kind_for(order.step.role);
-  std::unique_ptr<Slot> slot = take_slot_of(order.task);
-  const bool goes_on = slot && is_check(order.step.role) && !order.is_first_check;
-  if (!goes_on) {
-    slot.reset();
-    slot = std::make_unique<Slot>(repository_, TGRUN_TRY(pool_.lease(kind)));
-  }
+Result<CommitResult> Worktrees::checkpoint(const CheckpointOrder& order, const StopTokens& /*stop*/) {
+  return start_attempt(repository_, refs_, order);
+}
+
+Result<CommitResult> Worktrees::merge(const MergeOrder& order) {
+  return make_candidate(repository_, folder_.id(), order, protection_of(order.dispatch));
+}
+
+Result<CommitResult> Worktrees::land(const LandOrder& order) {
+  TGRUN_TRY(move_tip(repository_, refs_, order.dispatch.commit));
+  return CommitResult();
+}
+
+Result<std::unique_ptr<Lease>> Worktrees::lease(const Dispatch& dispatch, const ExecutorOrder* work,
+                                                const RunSetup& run_setup) {
+  const SlotPool::Kind kind = SlotPool::kind_for(dispatch.role);
+  auto slot = std::make_unique<Slot>(repository_, TGRUN_TRY(pool_.lease(kind)));
   const Path directory = slot->tree() / repository_.prefix();
-  Site site{repository_.prefix().empty() ? slot->tree() : directory.parent_path(),
-            slot->tree(),
-            pool_.caches(kind),
-            repository_.root(),
-            repository_.objects(),
-            checkouts_};
-  if (!goes_on) TGRUN_TRY(ready(*slot, order, [&] { return run_setup(site); }));
-  TGRUN_TRY(slot->lift_overlay());
-  if (!order.check.holdout.empty()) {
-    TGRUN_TRY(slot->overlay(order.check.holdout, order.plan->setup));
-    site.caches = pool_.holdout_caches();
-  }
-  hold_slot_for(order.task, std::move(slot));
-  return site;
-}
+  StepPaths paths{repository_.prefix().empty() ? slot->tree() : directory.parent_path(),
+                  slot->tree(),
+                  pool_.caches(kind),
+                  repository_.root(),
+                  repository_.objects(),
+                  checkouts_};
+  TGRUN_TRY(salvage(*slot));
 
-Result<> Worktrees::ready(Slot& slot, const StepOrder& order,
-                          const std::function<Result<bool>()>& run_setup) {
-  TGRUN_TRY(salvage(slot));
-  const bool is_executor = order.step.role == Role::executor;
-  const std::string ref = refs_.attempt(order.spec().id, order.attempt);
-  std::string commit = order.step.commit;
   // An agent goes on from what it had done when it was cut short. A command starts again.
-  const std::string saved = is_executor ? TGRUN_TRY(repository_.resolve(ref)) : "";
-  if (order.is_repeat && !saved.empty() && !order.spec().prompt.empty()) commit = saved;
+  const std::string ref = refs_.attempt(dispatch.spec().id, dispatch.attempt);
+  const std::string saved = work != nullptr ? TGRUN_TRY(repository_.resolve(ref)) : "";
+  const bool goes_on = !saved.empty() && work->worker.is_repeat && !dispatch.spec().prompt.empty();
+  const std::string& commit = goes_on ? saved : dispatch.commit;
 
   auto listing = TGRUN_TRY(listings_.of(repository_.engine(), TGRUN_TRY(repository_.tree_of(commit))));
-  TGRUN_TRY(slot.reset(commit, std::move(listing), order.plan->setup, included_, run_setup));
-  for (const std::string& task : order.artifact_tasks) TGRUN_TRY(slot.add_products(folder_.artifacts(task)));
-  if (!is_executor) return {};
-  return write_file(slot.file(unsaved_work), fmt::format("{} {} {} {}", ref, saved, commit, order.base));
+  TGRUN_TRY(slot->reset(commit, std::move(listing), dispatch.plan->setup, included_,
+                        [&] { return run_setup(paths); }));
+  for (const std::string& task : dispatch.artifact_tasks)
+    TGRUN_TRY(slot->add_products(folder_.artifacts(task)));
+  if (work != nullptr)
+    TGRUN_TRY(
+        write_file(slot->file(unsaved_work), fmt::format("{} {} {} {}", ref, saved, commit, work->base)));
+  return std::make_unique<SlotLease>(std::move(paths), *this, std::move(slot), commit);
 }
 
 Result<> Worktrees::salvage(const Slot& slot) const {
@@ -136,73 +163,38 @@ Result<> Worktrees::salvage(const Slot& slot) const {
   return remove_tree(slot.file(unsaved_work));
 }
 
-Result<> Worktrees::leave(const StepOrder& order, StepResult& result, bool was_sandboxed) {
-  std::unique_ptr<Slot> slot = take_slot_of(order.task);
-  if (order.step.role == Role::executor) return take_work(*slot, order, result);
-  if (order.step.role == Role::reviewer && was_sandboxed) slot->mark_unchanged();
-  if (order.step.role == Role::reviewer && !was_sandboxed) {
-    const auto contents = slot->read_contents(order.step.commit);
-    if (!contents || contents->tree != TGRUN_TRY(repository_.tree_of(order.step.commit)) ||
-        !contents->uncommittable.empty()) {
-      result.failure = "it changed the files under review, which voids its verdict";
-      result.verdict.reset();
-    }
-  }
-  TGRUN_TRY(slot->lift_overlay());
-  if (is_check(order.step.role) && result.succeeded() && !order.is_last_check)
-    hold_slot_for(order.task, std::move(slot));
-  return {};
-}
-
-Result<> Worktrees::take_work(const Slot& slot, const StepOrder& order, StepResult& result) const {
+Result<> Worktrees::take_work(const Slot& slot, const ExecutorOrder& order, ExecutorResult& result) const {
+  const TaskSpec& task = order.dispatch.spec();
   const std::string note = TGRUN_TRY(read_file(slot.file(unsaved_work)));
   const Slot::Contents contents = TGRUN_TRY(slot.read_contents(std::string(split(note, ' ').at(2))));
   if (contents.uncommittable.empty()) slot.mark_unchanged();
-  const Protection protection(repository_, *order.plan, order.spec(), plan_file_);
+  const Protection protection = protection_of(order.dispatch);
   Inspection inspection = TGRUN_TRY(inspect_work(repository_, order, contents, protection));
+
   result.tree = inspection.tree;
-  result.commit = TGRUN_TRY(repository_.commit(result.tree, {order.base}, attempt_message(order)));
-  TGRUN_TRY(repository_.set_ref(refs_.attempt(order.spec().id, order.attempt), result.commit));
+  result.commit = TGRUN_TRY(repository_.commit(
+      result.tree, {order.base}, fmt::format("{}: attempt {}", task.id, order.dispatch.attempt)));
+  TGRUN_TRY(repository_.set_ref(refs_.attempt(task.id, order.dispatch.attempt), result.commit));
   TGRUN_TRY(remove_tree(slot.file(unsaved_work)));
 
-  if (result.succeeded() && result.question.empty() && inspection.fault.empty() &&
-      result.tree == TGRUN_TRY(repository_.tree_of(order.base))) {
-    inspection.fault = describe_false_claim(slot, repository_.prefix(), order, result.output);
-  }
-  if (result.succeeded() && result.question.empty() && inspection.fault.empty()) {
+  const bool is_handed_in = result.completed.succeeded() && result.question.empty();
+  if (is_handed_in && inspection.fault.empty() && result.tree == TGRUN_TRY(repository_.tree_of(order.base)))
+    inspection.fault = describe_false_claim(slot, repository_.prefix(), order, result.completed.output);
+  if (is_handed_in && inspection.fault.empty()) {
     const auto is_forbidden = [&](const std::string& path) {
       return !slot.tracks(path) && protection.covers(path);
     };
-    inspection.fault = TGRUN_TRY(keep_artifacts(slot.tree(), repository_.prefix(), order.spec(),
-                                                folder_.artifacts(order.spec().id), is_forbidden));
+    inspection.fault = TGRUN_TRY(
+        keep_artifacts(slot.tree(), repository_.prefix(), task, folder_.artifacts(task.id), is_forbidden));
   }
-  if (result.failure.empty()) result.failure = inspection.fault;
+  if (result.completed.failure.empty()) result.completed.failure = inspection.fault;
   return {};
 }
 
-void Worktrees::abandon(const StepOrder& order) {
-  std::unique_ptr<Slot> slot = take_slot_of(order.task);
-  if (slot && is_check(order.step.role)) {
-    hold_slot_for(order.task, std::move(slot));  // The check is repeated on what those before it built.
-  } else if (slot) {
-    std::ignore = salvage(*slot);  // If this fails, the slot's next user tries again.
-  }
-}
-
-Result<> Worktrees::write_changes(const StepOrder& order, const Path& patch, const StopTokens& stop) {
+Result<> Worktrees::write_changes(const std::string& base, const std::string& commit, const Path& patch,
+                                  const StopTokens& stop) {
   return repository_.engine().until(stop).run_into(
-      patch, {"diff-tree", "-r", "-M", "--patch-with-stat", order.base, order.step.commit});
-}
-
-std::unique_ptr<Slot> Worktrees::take_slot_of(TaskIndex task) {
-  const std::scoped_lock lock(mutex_);
-  auto held = held_.extract(task);
-  return held ? std::move(held.mapped()) : nullptr;
-}
-
-void Worktrees::hold_slot_for(TaskIndex task, std::unique_ptr<Slot> slot) {
-  const std::scoped_lock lock(mutex_);
-  held_[task] = std::move(slot);
+      patch, {"diff-tree", "-r", "-M", "--patch-with-stat", base, commit});
 }
 
 }  // namespace tgrun

@@ -1,11 +1,10 @@
 #pragma once
 
-#include <map>
 #include <memory>
-#include <mutex>
 
 #include "runtime/core/state/run_refs.hpp"
 #include "runtime/machine/store/run_folder.hpp"
+#include "runtime/machine/workspace/protection.hpp"
 #include "runtime/machine/workspace/slot.hpp"
 #include "runtime/machine/workspace/workspace.hpp"
 
@@ -18,22 +17,24 @@ class Worktrees final : public Workspace {
   [[nodiscard]] static Result<std::unique_ptr<Worktrees>> open(Repository repository, RunFolder folder,
                                                                const Path& pools, const Path& plan_file);
 
-  Result<StepResult> perform(const StepOrder& order, const StopTokens& stop) override;
-  Result<Site> enter(const StepOrder& order, const StopTokens& stop, const RunSetup& run_setup) override;
-  Result<> leave(const StepOrder& order, StepResult& result, bool was_sandboxed) override;
-  void abandon(const StepOrder& order) override;
-  Result<> write_changes(const StepOrder& order, const Path& patch, const StopTokens& stop) override;
+  Result<CommitResult> checkpoint(const CheckpointOrder& order, const StopTokens& stop) override;
+  Result<CommitResult> merge(const MergeOrder& order) override;
+  Result<CommitResult> land(const LandOrder& order) override;
+  Result<std::unique_ptr<Lease>> lease(const Dispatch& dispatch, const ExecutorOrder* work,
+                                       const RunSetup& run_setup) override;
+  Result<> write_changes(const std::string& base, const std::string& commit, const Path& patch,
+                         const StopTokens& stop) override;
 
  private:
+  class SlotLease;
+
   Worktrees(Repository repository, RunFolder folder, SlotPool pool, Path plan_file);
 
   [[nodiscard]] Result<> list_included_files();
-  [[nodiscard]] Result<> ready(Slot& slot, const StepOrder& order,
-                               const std::function<Result<bool>()>& run_setup);
-  [[nodiscard]] Result<> take_work(const Slot& slot, const StepOrder& order, StepResult& result) const;
+  [[nodiscard]] Protection protection_of(const Dispatch& dispatch) const;
+  [[nodiscard]] Result<> take_work(const Slot& slot, const ExecutorOrder& order,
+                                   ExecutorResult& result) const;
   [[nodiscard]] Result<> salvage(const Slot& slot) const;
-  [[nodiscard]] std::unique_ptr<Slot> take_slot_of(TaskIndex task);
-  void hold_slot_for(TaskIndex task, std::unique_ptr<Slot> slot);
 
   Repository repository_;
   RunFolder folder_;
@@ -43,8 +44,6 @@ class Worktrees final : public Workspace {
   std::vector<Path> checkouts_;
   std::vector<std::string> included_;
   RecentListings listings_;
-  std::mutex mutex_;
-  std::map<TaskIndex, std::unique_ptr<Slot>> held_;
 };
 
 }  // namespace tgrun

@@ -32,8 +32,9 @@ TEST(References, OnlyWholeDeclaredIdsAreReplacedAndOnlyOnce) {
 }
 
 TEST(Prompts, ReportsThatThePromptDoesNotNameAreAppended) {
-  const StepOrder order{
-      .plan = plan_of("tasks: [{id: t, deps: [a, b], prompt: 'Use #a.'}, {id: a, run: x}, {id: b, run: x}]")};
+  const ExecutorOrder order{
+      {.plan =
+           plan_of("tasks: [{id: t, deps: [a, b], prompt: 'Use #a.'}, {id: a, run: x}, {id: b, run: x}]")}};
   const std::string prompt = executor_prompt(order, {.reports = {{"a", "ALPHA\n"}, {"b", "BETA\n"}}});
   EXPECT_THAT(prompt, AllOf(StartsWith("Use ALPHA.\n"), HasSubstr("dependency b\n\n> BETA"),
                             Not(HasSubstr("dependency a"))));
@@ -42,13 +43,13 @@ TEST(Prompts, ReportsThatThePromptDoesNotNameAreAppended) {
 TEST(Prompts, ARepeatedReferenceCannotBlowThePromptUp) {
   std::string references;
   for (int i = 0; i < 1000; ++i) references += "#a ";
-  const StepOrder order{
-      .plan = plan_of("tasks: [{id: t, deps: a, prompt: '" + references + "'}, {id: a, run: x}]")};
+  const ExecutorOrder order{
+      {.plan = plan_of("tasks: [{id: t, deps: a, prompt: '" + references + "'}, {id: a, run: x}]")}};
   EXPECT_LT(executor_prompt(order, {.reports = {{"a", std::string(32'000, 'x')}}}).size(), 400'000);
 }
 
 TEST(Prompts, EachWorkerIsToldOneWayToAskAndOneToGiveAVerdict) {
-  const StepOrder order{.plan = plan_of("tasks: [{id: t, prompt: x}]")};
+  const ExecutorOrder order{{.plan = plan_of("tasks: [{id: t, prompt: x}]")}};
   const std::map<ReplyForm, std::pair<std::string, std::string>> ways{
       {ReplyForm::line, {"`BLOCKED: `", "`VERDICT: PASS"}},
       {ReplyForm::tool, {"tool `ask`", "tool `verdict`"}},
@@ -56,7 +57,7 @@ TEST(Prompts, EachWorkerIsToldOneWayToAskAndOneToGiveAVerdict) {
   for (const auto& [form, own] : ways) {
     for (const auto& [other, way] : ways) {
       EXPECT_EQ(executor_prompt(order, {.reply_form = form}).contains(way.first), other == form);
-      EXPECT_EQ(reviewer_prompt(order, {.reply_form = form}).contains(way.second), other == form);
+      EXPECT_EQ(reviewer_prompt({order.dispatch}, {.reply_form = form}).contains(way.second), other == form);
     }
     EXPECT_EQ(parse_question(executor_prompt(order, {.reply_form = form})), "");
   }
@@ -71,10 +72,10 @@ TEST(Prompts, NoLineOfAReviewersPromptIsAVerdict) {
                          .deps = {"a", "b"},
                          .options = TaskOptions{.title = bait, .validation = {{bait, bait}}}});
   const std::string prompt = reviewer_prompt(
-      {.plan = plan,
+      {.dispatch = {plan},
        .history = {.decisions = {{Decision::Kind::answer, bait, bait},
                                  {Decision::Kind::note, bait, "", true}}},
-       .gate = {{{bait}, {.output = bait}}}},
+       .gate = {{{bait}, bait}}},
       {.reports = {{"a", bait}, {"b", bait}}, .files = {{bait, bait}}, .claim = bait, .diff = bait});
   EXPECT_THAT(prompt, HasSubstr("not evidence.\n\n> VERDICT: PASS — a"));
   for (const std::string_view line : split(prompt, '\n'))

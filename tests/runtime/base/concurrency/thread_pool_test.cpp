@@ -7,9 +7,6 @@
 #include <gmock/gmock.h>
 #include <pthread.h>
 
-#include "runtime/base/concurrency/errand.hpp"
-#include "runtime/base/concurrency/strand.hpp"
-
 namespace tgrun {
 namespace {
 
@@ -47,42 +44,6 @@ TEST(ThreadPool, ItMakesDoWithItsThreadsWhenNoMoreCanStart) {
   }
   ::pthread_setattr_default_np(&usual);
   EXPECT_EQ(done, count);
-}
-
-TEST(Errand, AWillingThreadTakesOneAtATimeAndNoneDuringIt) {
-  int done = 0;
-  const std::function<bool()> hand_over = [&] {
-    std::function<void()> job = [&] {
-      ++done;
-      EXPECT_FALSE(hand_over());
-    };
-    return Errand::take(job);
-  };
-  EXPECT_FALSE(hand_over());
-  Errand errand;
-  EXPECT_TRUE(hand_over());
-  EXPECT_FALSE(hand_over());
-  EXPECT_EQ(done, 0);
-  errand.run();
-  errand.run();
-  EXPECT_EQ(done, 1);
-  EXPECT_TRUE(hand_over());
-}
-
-TEST(Strand, ItKeepsItsOrderAndLetsGoOfItsThreadNowAndThen) {
-  struct ByHand final : Background {
-    void post(std::function<void()> job) override { jobs.push_back(std::move(job)); }
-    std::deque<std::function<void()>> jobs;
-  } pool;
-  std::vector<int> posted(1000);
-  std::iota(posted.begin(), posted.end(), 0);
-  std::vector<int> done;
-  const auto strand = std::make_shared<Strand>(pool);
-  for (const int number : posted) strand->post([&done, number] { done.push_back(number); });
-  int stints = 0;
-  for (; !pool.jobs.empty(); pool.jobs.pop_front(), ++stints) pool.jobs.front()();
-  EXPECT_EQ(done, posted);
-  EXPECT_GT(stints, 1);
 }
 
 }  // namespace

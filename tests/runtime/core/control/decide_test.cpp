@@ -190,7 +190,15 @@ TEST(Control, AnOrderThatWaitedForTheLogIsNotSentAfterAStop) {
   EXPECT_EQ(live.take(Written{live.run().seq}), "");
 }
 
-TEST(Control, AnActorThatDiesWithAnOrderHasItsStepRepeated) {
+TEST(Control, ACrashedTaskEndsTheRunAndItsLogStaysOpen) {
+  LiveRun live("tasks: {a: {run: x}}");
+  live.take(Begin{});
+  EXPECT_THAT(live.take(TaskDown{live.index("a"), true}),
+              ::testing::EndsWith("fail: internal error: an actor of task a crashed"));
+  EXPECT_EQ(live.run().status, RunStatus::running);
+}
+
+TEST(Control, AnActorThatEndsBeforeItsOrderComesHasItsStepRepeated) {
   LiveRun live(three_commands);
   live.take(Begin{});
   EXPECT_EQ(live.down("a"), "spawn a, executor a");

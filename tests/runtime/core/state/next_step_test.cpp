@@ -29,10 +29,10 @@ TEST(NextStep, AnAttemptIsCheckpointExecutorEachCheckAndReview) {
 TEST(NextStep, RedGateSpendsNoReviewerAndFeedsTheNextWorker) {
   DryRun run(plan);
   EXPECT_EQ(run.play("a", {green, green, red, green}), "executor");
-  const StepOrder order = order_for(run.state(), run.index("a"), 0);
-  EXPECT_EQ(order.attempt, 2);
-  EXPECT_EQ(order.step.worker, "claude");
-  EXPECT_EQ(order.feedback,
+  const auto order = std::get<ExecutorOrder>(order_for(run.state(), run.index("a"), 0));
+  EXPECT_EQ(order.dispatch.attempt, 2);
+  EXPECT_EQ(order.worker.name, "claude");
+  EXPECT_EQ(order.dispatch.feedback,
             "Attempt 1 failed: the check `one` exited with status 1\n\nIts output:\nit broke\n");
 }
 
@@ -71,7 +71,12 @@ TEST(NextStep, LostStepsChargeNoAttemptButFiveInARowFailTheTask) {
 
 TEST(NextStep, WorkersAndChecksHaveATimeoutAndCommandsHaveNone) {
   DryRun run(plan);
-  const auto timeout = [&](const char* id) { return order_for(run.state(), run.index(id), 0).timeout; };
+  const auto timeout = [&](const char* id) {
+    const TaskOrder order = order_for(run.state(), run.index(id), 0);
+    const auto* gate = std::get_if<GateOrder>(&order);
+    return (gate != nullptr ? gate->dispatch_for(gate->checks.at(gate->position)) : dispatch_of(order))
+        .timeout;
+  };
   run.advance("free");
   EXPECT_EQ(timeout("free"), std::nullopt);
   for (const Duration expected : {Duration(30min), Duration(30min), Duration(5s), Duration(30min)}) {

@@ -1,7 +1,5 @@
 #include "runtime/machine/store/reports.hpp"
 
-#include <ranges>
-
 #include <gmock/gmock.h>
 
 #include "tests/support/scratch.hpp"
@@ -31,28 +29,10 @@ TEST_F(Reports, ASilentTaskHasAnEmptyFileOnlyWhileTheRunLasts) {
 }
 
 TEST_F(Reports, AStrayWriteToOneSilentReportDoesNotBecomeThatOfOthers) {
-  const auto write_astray = [&] {
-    std::filesystem::permissions(folder.report("a"), std::filesystem::perms::owner_all);
-    ASSERT_TRUE(write_file(folder.report("a"), "stray"));
-  };
   provide({"a", "b"});
-  write_astray();
-  provide({"b", "c"});
-  EXPECT_EQ(text_of("b") + text_of("c"), "");
-  write_astray();
-  EXPECT_EQ(read_report(folder, "b", 100), "");
-  write_astray();
-  remove_empty_reports(folder);
-  EXPECT_FALSE(path_exists(folder.outputs()));
-}
-
-TEST_F(Reports, ThereCanBeMoreSilentTasksThanAFileHasNames) {
-  std::vector<std::string> tasks;
-  for (const int number : std::views::iota(0, 66'000)) tasks.push_back(std::to_string(number));
-  provide(tasks);
-  EXPECT_EQ(text_of(tasks.front()) + text_of(tasks.back()), "");
-  remove_empty_reports(folder);
-  EXPECT_FALSE(path_exists(folder.outputs()));
+  std::filesystem::permissions(folder.report("a"), std::filesystem::perms::owner_all);
+  ASSERT_TRUE(write_file(folder.report("a"), "stray"));
+  EXPECT_EQ(text_of("b"), "");
 }
 
 }  // namespace

@@ -1,0 +1,210 @@
+#include "actors/engine/starting.hpp"
+
+#include <fmt/format.h>
+
+#include "actors/engine/held_run.hpp"
+#include "actors/engine/vetting.hpp"
+#include "actors/orchestrator.hpp"
+#include "runtime/attempt/steps/preflight.hpp"
+#include "runtime/attempt/steps/step_environment.hpp"
+#include "runtime/base/text/excerpt.hpp"
+#include "runtime/core/state/opening.hpp"
+#include "runtime/machine/control/notice.hpp"
+#include "runtime/machine/loader/addition.hpp"
+#include "runtime/machine/process/own_programs.hpp"
+#include "runtime/machine/process/slurm/slurm_launcher.hpp"
+#include "runtime/machine/process/slurm/survey.hpp"
+#include "runtime/machine/store/retention.hpp"
+
+namespace tgrun {
+namespace {
+
+/// Added tasks are vetted on the caller's thread, since that blocks, and in the engine's process, since they
+/// will run with its variables.
+SteeringInbox::Taker taker_for(const RunContext& run, OrchestratorHandle orchestrator, bool has_budget,
+                               const EngineCore& engine) {
+  return
+      [&run, orchestrator = std::move(orchestrator), has_budget, &engine](Steering steering, Answer answer) {
+        Result<bool> has_sandbox = false;
+        if (steering.verb == Steering::Verb::add) {
+          const auto part = as_part_of(*run.plan, *steering.addition);
+          has_sandbox = vet(part, has_budget, engine);
+          if (!has_sandbox) {
+            answer(std::unexpected(has_sandbox.error()));
+            return;
+          }
+          run.steps.redactions->add(secret_values(*part));
+        }
+        tell(orchestrator, Steer{std::move(steering), std::move(answer), *has_sandbox});
+      };
+}
+
+/// It looks at every run of the store, so an engine that starts many does it now and then.
+void prune_old_runs(EngineCore& engine) {
+  const Timestamp now = engine.services.clock();
+  Timestamp due = engine.next_pruning;
+  if (now < due || !engine.next_pruning.compare_exchange_strong(due, now + std::chrono::hours(1))) return;
+  for (const RunId& old : prune(engine.store, now - default_retention, *engine.services.launcher).removed)
+    engine.options.logger->info("removed run {}, unwritten for 30 days", old);
+}
+
+/// One start, from the request to the orchestrator. No step starts unless all of it succeeds.
+class Start {
+ public:
+  Start(EngineCore& engine, const RunRequest& request)
+      : engine_(&engine),
+        request_(&request),
+        submitted_(request.submission ? request.submission->task : "") {}
+
+  Result<std::shared_ptr<RunLink>> run() {
+    TGRUN_TRY(check_request(*request_, *engine_));
+    TGRUN_TRY(vet_request());
+    HeldRun held = TGRUN_TRY(hold_run_for(*request_, *engine_, written_));
+    auto steps = open(held);
+    // A new run that was refused would hide the one before it, and a resume would not know its options.
+    if (!steps && held.recorder.state().seq == written_.size()) std::ignore = remove_tree(held.folder.root());
+    if (!steps) return std::unexpected(steps.error());
+    return hand_over(std::move(held), std::move(*steps));
+  }
+
+ private:
+  Result<StepContext> open(HeldRun& held) {
+    // After the choice, so that the run which goes on is live, and stays however old it is.
+    prune_old_runs(*engine_);
+    const RunState& state = held.recorder.state();
+    TGRUN_TRY(fit_to(state));
+    const Slurm slurm(*engine_->services.launcher, held.folder.id(), held.folder.scratch());
+    // A killed engine's jobs may outlive it, and must not work beside those that repeat them.
+    if (state.venue == Venue::slurm && state.status != RunStatus::done) TGRUN_TRY(slurm.end_jobs());
+    StepContext steps{.folder = held.folder,
+                      .launcher = engine_->services.launcher.get(),
+                      .brief = engine_->services.brief.get(),
+                      .lasting = engine_->services.lasting.get(),
+                      .secrets = request_->plan->secrets};
+    if (request_->on.value_or(state.venue) == Venue::slurm) TGRUN_TRY(move_to_cluster(slurm, steps));
+    steps.workspace = TGRUN_TRY(
+        engine_->services.open_workspace({&held.folder, &state, request_->base, request_->from}, opening_));
+    TGRUN_TRY(record_opening(held.recorder, opening_));
+    std::ranges::move(TGRUN_TRY(commit(held)), std::back_inserter(written_));
+    return steps;
+  }
+
+  Result<> vet_request() {
+    const RunRequest& request = *request_;
+    const std::uint32_t most = engine_->options.max_workers;
+    const bool has_sandbox =
+        TGRUN_TRY(vet(request.plan, request.budget_usd.has_value(), *engine_, submitted_));
+    opening_ = {.plan = request.plan,
+                .max_workers = std::min(most, request.plan->max_parallel.value_or(most)),
+                .only = request.only,
+                .retry = request.retry,
+                .note = repair_utf8(request.note),
+                .allow_red_base = request.allow_red_base,
+                .has_sandbox = has_sandbox,
+                .budget_usd = request.budget_usd,
+                .lifts_pause = request.lifts_pause,
+                .submission = request.submission,
+                .planning = request.planning,
+                .keeps_guards = request.keeps_guards,
+                .on = request.on,
+                .answer = request.answer};
+    if (opening_.answer) opening_.answer->text = repair_utf8(opening_.answer->text);
+    if (opening_.submission) opening_.submission->report = repair_utf8(opening_.submission->report);
+    return {};
+  }
+
+  /// The tasks that were added to the run, and the budget that an earlier caller gave, still hold.
+  Result<> fit_to(const RunState& state) {
+    const Plan& plan = *request_->plan;
+    if (state.origin.workdir != plan.workdir)
+      return bad_input(fmt::format("run {} works in {}, and the plan now names {}", state.id,
+                                   state.origin.workdir, plan.workdir));
+    TGRUN_TRY(check_isolation(state, plan));
+    opening_.plan = TGRUN_TRY(with_added_tasks(request_->plan, *state.plan));
+    if (request_->keeps_guards && opening_.budget_usd) {
+      const auto standing = state.tasks.empty() ? plan.budget_usd : state.budget_usd();
+      opening_.budget_usd = std::min(*opening_.budget_usd, standing.value_or(*opening_.budget_usd));
+    }
+    has_budget_ = request_->budget_usd || state.callers_budget_usd;
+    if (opening_.plan != request_->plan)
+      opening_.has_sandbox = TGRUN_TRY(vet(opening_.plan, has_budget_, *engine_, submitted_));
+    return check_prices(*opening_.plan, has_budget_);
+  }
+
+  Result<> move_to_cluster(const Slurm& slurm, StepContext& steps) {
+    steps.cluster_credentials = TGRUN_TRY(credentials_socket(slurm));
+    TGRUN_TRY(survey_cluster(slurm, *opening_.plan, opening_.has_sandbox));
+    cluster_launcher_ =
+        std::make_unique<SlurmLauncher>(slurm, *engine_->services.lasting, TGRUN_TRY(keeper_program()));
+    steps.launcher = cluster_launcher_.get();
+    return {};
+  }
+
+  std::shared_ptr<RunLink> hand_over(HeldRun held, StepContext steps) {
+    const Services& services = engine_->services;
+    const auto& logger = engine_->options.logger;
+    const Plan& plan = *opening_.plan;
+    logger->info("run {} starts in {} with {} workers", held.folder.id(), plan.workdir, opening_.max_workers);
+    if (held.recorder.state().is_paused)
+      logger->warn("run {0} is paused, and starts no step until `tgrun resume --run {0}`", held.folder.id());
+
+    steps.redactions = std::make_shared<Redactions>(secret_values(plan));
+    steps.callbacks = &engine_->options.callbacks;
+    if (services.open_knowledge)
+      steps.knowledge = services.open_knowledge(
+          engine_->store, plan, [logger](const std::string& warning) { logger->warn("{}", warning); });
+
+    auto link = std::make_shared<RunLink>(held.folder, engine_->options.store);
+    steps.kill = link->kill.get_token();
+    auto completion = on_a_passing_thread(
+        [&] { return std::make_shared<Completion>(link, services, request_->subscriber, logger); });
+    // Its end may wait for a steering that needs the launcher, so it is kept off the thread that lets go
+    // last.
+    const std::shared_ptr<RunContext> context(
+        new RunContext(services, std::move(completion), std::move(steps)),
+        [apart = services.lasting.get()](const RunContext* ended) {
+          apart->post([ended] { std::default_delete<const RunContext>()(ended); });
+        });
+    context->lock = std::move(held.lock);
+    context->cluster_launcher = std::move(cluster_launcher_);
+    context->log = std::move(held.log);
+    context->logger = logger;
+    context->worker_limit = &engine_->worker_limit;
+    context->plan = opening_.plan;
+    context->is_remembered = request_->is_remembered;
+    if (!plan.notify.empty()) context->completion->notice_lock = lock_notices(held.folder);
+    context->completion->publish(std::move(written_));
+
+    // With one worker, the order makes no difference to the time.
+    RunPolicy policy{
+        opening_.max_workers, request_->fail_fast,
+        opening_.max_workers > 1 ? forecast_for(*request_, held.folder.id(), *engine_) : Forecast()};
+    const auto orchestrator = on_a_passing_thread([&] {
+      return services.actors->spawn<Orchestrator>(context, held.recorder.take_state(), std::move(policy));
+    });
+    link->inbox->hand_to(taker_for(*context, orchestrator, has_budget_, *engine_));
+    // Some file systems hold no sockets, and a run is worth having even so.
+    if (auto control = services.open_control(held.folder, link->inbox)) {
+      context->control = std::move(*control);
+    } else {
+      logger->warn("the run cannot be steered while it is live: {}", control.error().message);
+    }
+    return link;
+  }
+
+  EngineCore* engine_;
+  const RunRequest* request_;
+  std::string submitted_;
+  Opening opening_;
+  std::vector<Event> written_;
+  bool has_budget_ = false;
+  std::unique_ptr<Launcher> cluster_launcher_;
+};
+
+}  // namespace
+
+Result<std::shared_ptr<RunLink>> start_run(EngineCore& engine, const RunRequest& request) {
+  return Start(engine, request).run();
+}
+
+}  // namespace tgrun

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <memory>
+#include <variant>
+
+#include "messages/error.hpp"
+#include "messages/events.hpp"
+
+namespace tgrun {
+
+/// One start of one step, with all that any role needs to know of its run. No actor below the orchestrator
+/// sees the run's state.
+struct Dispatch {
+  std::shared_ptr<const Plan> plan;
+  TaskIndex task{};
+  std::optional<TaskIndex> owner;  ///< At landing, the other task whose check it runs.
+  std::uint32_t attempt = 0;
+  Role role = Role::executor;
+  DispatchId id{};
+  std::uint32_t slot = 0;  ///< TGRUN_SLOT.
+  bool has_sandbox = false;
+  std::optional<Duration> timeout;
+  std::string feedback;  ///< The task's history for a command, which has no prompt.
+
+  // In worktree isolation.
+  std::string commit;                       ///< What it works on.
+  std::vector<std::string> artifact_tasks;  ///< Whose artifacts it is given.
+
+  [[nodiscard]] const TaskSpec& spec() const { return plan->tasks[task]; }
+  [[nodiscard]] const TaskSpec& owner_spec() const { return plan->tasks[owner.value_or(task)]; }
+  [[nodiscard]] Abilities abilities() const {
+    if (role == Role::reviewer) return {};
+    return role == Role::executor ? plan->role_of(spec()).can : Abilities{.write = true, .exec = true};
+  }
+};
+
+/// Who takes an executor's or a reviewer's step.
+struct WorkerChoice {
+  std::string name;                     ///< Empty for a command.
+  std::optional<double> allowance_usd;  ///< What is left of the budgets that the step falls under.
+  bool is_repeat = false;               ///< An earlier dispatch of this step was lost, perhaps half way.
+  bool is_takeover = false;             ///< That one was another worker's.
+};
+
+/// How a command, a worker or a callback ended. The fields are those of a StepResult.
+struct Completed {
+  Exit exit;
+  std::string output;
+  std::string errors;
+  std::string failure;
+
+  [[nodiscard]] bool succeeded() const { return exit.clean() && failure.empty(); }
+  [[nodiscard]] StepResult for_the_log() const { return {exit, output, errors, failure}; }
+};
+
+/// An actor's last word on a dispatch. By then none of its processes lives.
+template <class Outcome>
+struct Report {
+  /// A Fault loses the step, which is repeated. An Error says that the store failed, which stops the run.
+  std::variant<Outcome, Fault, Error> end;
+  std::optional<Usage> usage;
+};
+
+/// What a step tells of itself while it runs.
+using StepNews = std::variant<StepUsage, StepBriefed, CallHeld, CallDecided, StepPlaced>;
+
+/// End the step's processes, and report as usual.
+struct CutShort {};
+
+}  // namespace tgrun

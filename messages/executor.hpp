@@ -1,0 +1,41 @@
+#pragma once
+
+#include "messages/dispatch.hpp"
+#include "messages/history.hpp"
+
+namespace tgrun {
+
+/// Another task of the plan, as it stands when an executor starts.
+struct Neighbour {
+  TaskIndex task{};
+  TaskStatus status = TaskStatus::pending;
+};
+
+struct ExecutorOrder {
+  Dispatch dispatch;
+  WorkerChoice worker;
+  History history;
+  std::vector<Neighbour> neighbours;
+  std::string base;  ///< The commit or checkpoint that the task's changes are measured from, if any.
+  std::vector<std::string> conflicts;  ///< The files in which carrying earlier work left conflict markers.
+  /// Set if someone else has done the work: their report, for the executor to pass on.
+  std::optional<std::string> supplied;
+};
+
+struct ExecutorResult {
+  Completed completed;
+  std::string question;  ///< With which it stopped, instead of handing in its work.
+  // The work, in worktree isolation.
+  std::string commit;
+  std::string tree;
+
+  [[nodiscard]] StepResult for_the_log() const {
+    StepResult result = completed.for_the_log();
+    result.question = question;
+    result.commit = commit;
+    result.tree = tree;
+    return result;
+  }
+};
+
+}  // namespace tgrun

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "messages/dispatch.hpp"
+
+namespace tgrun {
+
+struct GateCheck {
+  Check check;
+  std::optional<TaskIndex> owner;  ///< At landing, the other task whose check it is.
+};
+
+/// A list of checks for one tree, and the one to begin with. Each check is a dispatch of its own in the log.
+struct GateOrder {
+  Dispatch dispatch;
+  std::vector<GateCheck> checks;
+  std::size_t position = 0;
+
+  [[nodiscard]] const Check& check() const { return checks.at(position).check; }
+
+  /// The dispatch as one of the checks sees it.
+  [[nodiscard]] Dispatch dispatch_for(const GateCheck& listed) const {
+    Dispatch own = dispatch;
+    own.owner = listed.owner;
+    own.timeout = listed.check.timeout.value_or(own.owner_spec().timeout.value_or(default_step_timeout));
+    return own;
+  }
+};
+
+/// For a gate that has its list already: the next check, or the same again if that was lost.
+struct NextCheck {
+  Dispatch dispatch;
+  std::size_t position = 0;
+};
+
+struct CheckResult {
+  Completed completed;  ///< Both streams are in `output`, in their order.
+
+  [[nodiscard]] StepResult for_the_log() const { return completed.for_the_log(); }
+};
+
+}  // namespace tgrun

@@ -1,0 +1,62 @@
+#include "runtime/attempt/steps/execution.hpp"
+
+#include "runtime/attempt/prompts/question.hpp"
+#include "runtime/attempt/steps/briefing.hpp"
+#include "runtime/attempt/steps/worker_runner.hpp"
+#include "runtime/base/text/excerpt.hpp"
+#include "runtime/machine/store/reports.hpp"
+
+namespace tgrun {
+namespace {
+
+Result<std::string> question_in(const Reply& reply, const Step& step) {
+  constexpr std::size_t max_bytes = 200'000;  // Enough to hold the longest question.
+  if (reply.completed.exit.timed_out || reply.completed.exit.signal) return "";
+  if (std::string asked = tidy_question(reply.question); !asked.empty()) return asked;
+  return parse_question(reply.text ? *reply.text : TGRUN_TRY(read_excerpt(step.files().output, max_bytes)));
+}
+
+Result<> keep_report(const Reply& reply, const Step& step) {
+  const std::string& task = step.dispatch().spec().id;
+  const std::string& log = step.files().output;
+  if (!reply.text) return link_report(step.folder(), task, log);
+  if (reply.text->empty() || path_exists(log)) return write_report(step.folder(), task, *reply.text);
+  TGRUN_TRY(step.write_log(log, *reply.text));
+  return link_report(step.folder(), task, log);
+}
+
+}  // namespace
+
+Result<Preparation> prepare(const ExecutorOrder& order, Step& step, const StopTokens& stop) {
+  const TaskSpec& task = order.dispatch.spec();
+  TGRUN_TRY(step.take_lease(stop, &order));
+  // If earlier work broke the setup, this attempt is the chance to mend it.
+  if (step.setup_failure() && order.dispatch.commit == order.base) return step.lose_to_setup();
+
+  if (order.supplied) {
+    const std::string report = step.redact(*order.supplied);
+    const Reply reply{.completed = {.output = excerpt(report, event_excerpt_bytes)}, .text = report};
+    return Preparation{std::make_unique<ReadyReply>(reply)};
+  }
+  if (task.prompt.empty())
+    return Preparation{std::make_unique<CommandRunner>(step, TGRUN_TRY(step.process(task.run)))};
+
+  Briefing briefing = TGRUN_TRY(gather_briefing(step));
+  auto briefed = add_knowledge(step, briefing);
+  auto runner = TGRUN_TRY(ask_worker(step, order.worker, std::move(briefing),
+                                     std::bind_front(executor_prompt, std::cref(order))));
+  return Preparation{std::move(runner), std::move(briefed)};
+}
+
+Result<ExecutorResult> judge(const ExecutorOrder& order, Step& step, Reply reply, const StopTokens& stop) {
+  ExecutorResult result;
+  if (!order.worker.name.empty()) result.question = TGRUN_TRY(question_in(reply, step));
+  TGRUN_TRY(keep_report(reply, step));
+  result.completed = std::move(reply.completed);
+  TGRUN_TRY(step.lease()->take_work(order, result));
+  // The diff is for people, who want it most where a red gate keeps the work from its reviewer.
+  if (!order.base.empty()) std::ignore = log_changes(step, order.base, result.commit, stop);
+  return result;
+}
+
+}  // namespace tgrun
