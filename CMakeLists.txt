@@ -24,7 +24,7 @@ target_link_libraries(tgrun_base PUBLIC fmt::fmt simdjson::simdjson Threads::Thr
 
 # Not base/io or base/concurrency: the core is pure.
 tgrun_add_floor(runtime/core MAY_INCLUDE messages runtime/base/json runtime/base/text)
-target_link_libraries(tgrun_core PRIVATE tgrun::xxhash tgrun::yaml)
+target_link_libraries(tgrun_core PRIVATE tgrun::xxhash yaml-cpp)
 
 tgrun_add_floor(runtime/machine MAY_INCLUDE messages runtime/base runtime/core EXCEPT runtime/machine/process/keeper/)
 target_link_libraries(tgrun_machine PRIVATE SQLite::SQLite3 tgrun::deflate tgrun::xxhash)

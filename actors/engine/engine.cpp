@@ -59,7 +59,7 @@ Result<std::unique_ptr<Engine>> Engine::create(EngineOptions options) {
     return bad_input("there is no file " + options.config_file.native());
   if (options.max_workers == 0) return bad_input("an engine needs at least one worker");
   Roster roster = TGRUN_TRY(load_config(options.config_file));
-  TGRUN_TRY(enrol(options.callbacks, roster));
+  TGRUN_TRY(register_callbacks(options.callbacks, roster));
   Services services = TGRUN_TRY(Services::of_this_machine(options.actor_system));
   auto engine = std::make_unique<Engine>(std::move(options), std::move(services));
   engine->core_->roster = std::move(roster);
@@ -81,9 +81,7 @@ Engine::~Engine() {
 }
 
 SharedPlan Engine::make_plan(const PlanOutline& outline) const {
-  return take_plan(
-      tgrun::parse_plan(TGRUN_TRY(outline_json(outline)), "plan.json", TGRUN_TRY(load_options(*core_))),
-      *core_);
+  return take_plan(TGRUN_TRY(tgrun::make_plan(outline, TGRUN_TRY(load_options(*core_)))), *core_);
 }
 
 SharedPlan Engine::parse_plan(std::string_view yaml_or_json) const {

@@ -5,6 +5,7 @@
 #include "runtime/attempt/steps/confinement.hpp"
 #include "runtime/attempt/steps/preflight.hpp"
 #include "runtime/base/text/suggestion.hpp"
+#include "runtime/core/plan/plan_check.hpp"
 #include "runtime/machine/loader/embedded.hpp"
 
 namespace tgrun {
@@ -33,9 +34,8 @@ std::shared_ptr<const Plan> checks_alone(const Plan& plan, std::string_view id) 
 
 Result<> check_request(const RunRequest& request, const EngineCore& engine) {
   const Plan& plan = *request.plan;
-  TGRUN_TRY(check_storable(plan));
-  if (engine.options.max_workers == 0 || plan.max_parallel == 0)
-    return bad_input("a run needs at least one worker");
+  TGRUN_TRY(check_plan(plan));
+  if (engine.options.max_workers == 0) return bad_input("a run needs at least one worker");
   TGRUN_TRY(check_budget(request.budget_usd));
   if (!plan.uses_worktrees() && !(request.base + request.from).empty())
     return bad_input("--base and --from need worktree isolation");

@@ -9,8 +9,8 @@
 #include "cli/terminal/agent_lines.hpp"
 #include "runtime/base/io/temporary_file.hpp"
 #include "runtime/base/text/dollars.hpp"
+#include "runtime/core/plan/request_fields.hpp"
 #include "runtime/core/plan/secrets.hpp"
-#include "runtime/machine/loader/request_fields.hpp"
 #include "runtime/machine/process/environment.hpp"
 
 namespace tgrun::cli {

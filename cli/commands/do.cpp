@@ -59,21 +59,11 @@ class DoCommand final : public Command {
     LoadOptions options = TGRUN_TRY(planning_.user().load_options(std::filesystem::current_path()));
     const auto tools = std::exchange(options.bounds, std::nullopt)->tools;
     const bool is_research = is_question(planning_.goal());
-    const std::string text = json_object([&](JsonWriter& json) {
-      json.field("name", headline(planning_.goal(), 60));
-      json.field("goal", planning_.goal());
-      json.key("tasks").array([&] {
-        json.object([&] {
-          json.field("id", "goal");
-          json.field("prompt", planning_.goal());
-          if (is_research) json.field("agent", "researcher");
-          json.field("tools", tools);
-          if (!planning_.gate().empty())
-            json.key("validation").object([&] { json.field("run", planning_.gate()); });
-        });
-      });
-    });
-    LoadedPlan loaded = parse_plan(text, "the goal", options);
+    const std::string& goal = planning_.goal();
+    TaskOutline task{.id = "goal", .prompt = goal, .agent = is_research ? "researcher" : "", .tools = tools};
+    if (!planning_.gate().empty()) task.validation = {{.run = planning_.gate()}};
+    LoadedPlan loaded =
+        TGRUN_TRY(make_plan({.name = headline(goal, 60), .goal = goal, .tasks = {task}}, options));
     if (!loaded.plan) return bad_input(loaded.diagnostics.all().begin()->message);
     if (!session_.is_quiet())
       print_note(

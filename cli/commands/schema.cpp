@@ -1,6 +1,6 @@
 #include "cli/commands/commands.hpp"
 #include "cli/terminal/console.hpp"
-#include "runtime/machine/loader/plan_schema.hpp"
+#include "runtime/core/plan/plan_schema.hpp"
 
 namespace tgrun::cli {
 namespace {

@@ -13,8 +13,8 @@ void write_diagnostics(JsonWriter& json, const Diagnostics& diagnostics, bool er
   const auto of_kind = [&](const Diagnostic& diagnostic) { return diagnostic.is_error == errors; };
   json.objects(diagnostics.all() | std::views::filter(of_kind), [&](const Diagnostic& diagnostic) {
     json.field("file", repair_utf8(diagnostics.file()));
-    json.field("line", diagnostic.place.line);
-    json.field("column", diagnostic.place.column);
+    json.field("line", diagnostic.location.line);
+    json.field("column", diagnostic.location.column);
     json.field("message", repair_utf8(diagnostic.message));
   });
 }

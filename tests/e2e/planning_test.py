@@ -43,7 +43,7 @@ class Plan(Planned):
                       "| Two lines."]:
             self.assertIn(shown, done.stdout)
         self.assertIn("Planned: $0.2500", done.stderr)
-        self.assertIn("- id: a\n  prompt: |-\n    Make a.\n", self.read("plan-2.yaml"))
+        self.assertIn("- id: a\n    prompt: |-\n      Make a.\n", self.read("plan-2.yaml"))
         self.assertEqual(yaml.safe_load(self.read("plan-2.yaml"))["sandbox"], "required")
         self.assertEqual((self.read("plan.yaml"), self.json("status")["cost_usd"]), ("mine", 0.25))
         self.assertEqual(self.json("memory")["entries"], [])

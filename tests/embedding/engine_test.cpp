@@ -50,6 +50,43 @@ TEST_F(Engines, APlanThatWasPutTogetherByHandCannotDamageTheStore) {
   EXPECT_THAT(error_of(engine().start({})), HasSubstr("no plan"));
 }
 
+TEST_F(Engines, APlanThatWasPutTogetherByHandIsHeldToTheBoundsOfItsKeys) {
+  using namespace std::string_literals;
+  const auto task = [](Plan& plan) -> TaskSpec& { return plan.tasks.front(); };
+  const std::vector<std::pair<std::function<void(Plan&)>, std::string>> cases{
+      {[&](Plan& p) { task(p).max_attempts = 0; },
+       R"(the task "a" has a bad "max_attempts": it must be a whole number from 1 to 1000)"},
+      {[&](Plan& p) { task(p).priority = -1; }, R"(bad "priority")"},
+      {[&](Plan& p) { task(p).timeout = Duration::max(); }, R"(bad "timeout")"},
+      {[&](Plan& p) { task(p).run = "true\0 && false"s; }, R"(bad "run")"},
+      {[&](Plan& p) { task(p).options.edit().resources = Resources{.cpus = 0}; }, R"(bad "cpus")"},
+      {[&](Plan& p) { task(p).options.edit().env = {{"A=B", "c"}}; }, R"(bad "env")"},
+      {[&](Plan& p) { task(p).options.edit().locks = {"\xFF"}; }, "not UTF-8"},
+      {[&](Plan& p) { task(p).options.edit().tools = {"browser"}; }, R"(bad "tools")"},
+      {[&](Plan& p) { task(p).deps = {"b"}; }, "missing dependency"},
+      {[&](Plan& p) { p.tasks.push_back(task(p)); }, R"("a")"},
+      {[](Plan& p) { p.max_parallel = 0; }, R"(the plan has a bad "max_parallel")"},
+      {[](Plan& p) { p.defaults.max_attempts = 0; }, R"(the plan has a bad "max_attempts")"},
+      {[](Plan& p) { p.validation = {{.run = "true", .timeout = Duration(0)}}; }, R"(bad "timeout")"},
+      {[](Plan& p) { p.workers = {{.name = "w", .max_parallel = 0}}; }, R"(bad "max_parallel")"},
+      {[](Plan& p) { p.workers = {{.name = "w", .kind = WorkerKind{99}}}; }, R"(bad "kind")"},
+      {[](Plan& p) { p.prices = {{"m", {.input = -1}}}; }, R"(bad "input")"},
+      {[](Plan& p) { p.mcp_servers = {{.name = "s"}}; }, R"(bad "mcp_servers")"}};
+  for (const auto& [spoil, cause] : cases) {
+    auto plan = std::make_shared<Plan>(*plan_of("tasks: {a: {run: 'true'}}"));
+    spoil(*plan);
+    EXPECT_THAT(error_of(engine().start({.plan = plan})), HasSubstr(cause));
+  }
+}
+
+TEST_F(Engines, AnOutlinesErrorsAreOnTheLineOfTheirTask) {
+  EXPECT_EQ(error_of(engine().make_plan(
+                {.max_parallel = 0,
+                 .tasks = {{.id = "a", .run = "x"}, {.id = "b", .run = "x", .max_attempts = 0}}})),
+            "plan.json:1:1: \"max_parallel\" must be a whole number from 1 to 1000000\n"
+            "plan.json:3:1: \"max_attempts\" must be a whole number from 1 to 1000");
+}
+
 TEST_F(Engines, AHandleSteersAndQueriesItsRun) {
   const tgrun::Run live = start("tasks: {a: {run: echo one, approve: true}}");
   await([&] { return status_of(live, "a") == TaskStatus::waiting; });

@@ -1,10 +1,10 @@
 #include "runtime/assist/import/importer.hpp"
 #include "runtime/assist/planner/plan_rewrite.hpp"
 #include "runtime/base/text/excerpt.hpp"
+#include "runtime/core/plan/plan_check.hpp"
+#include "runtime/core/plan/source_parser.hpp"
 #include "runtime/core/state/recorder.hpp"
-#include "runtime/machine/loader/embedded.hpp"
 #include "runtime/machine/loader/plan_loader.hpp"
-#include "runtime/machine/loader/source.hpp"
 #include "tests/fuzz/targets.hpp"
 #include "tests/support/scratch.hpp"
 
@@ -31,7 +31,7 @@ LoadedPlan load_there(std::string_view text, const char* file, std::optional<Mod
 }
 
 void check_that_it_can_run(const Plan& plan) {
-  const auto storable = check_storable(plan);
+  const auto storable = check_plan(plan);
   promise(storable.has_value(), "a plan that loads can be stored", testing::error_of(storable));
   const Event stored = through_the_log({PlanSet{std::make_shared<Plan>(plan)}});
   promise(*stored.as<PlanSet>()->plan == plan, "the log holds all of a plan");
@@ -40,33 +40,33 @@ void check_that_it_can_run(const Plan& plan) {
   promise(taken.has_value(), "a run takes a plan that loads", testing::error_of(taken));
 }
 
-void check_fair_copy(std::string_view text) {
+void check_rewrite(std::string_view text) {
   const auto original = load_there(text, "plan.yaml", ModelBounds()).plan;
   if (!original) return;
   const auto yaml = rewrite_plan(text, original->uses_worktrees(), "");
-  promise(yaml.has_value(), "a model's plan that loads has a fair copy", testing::error_of(yaml));
+  promise(yaml.has_value(), "a model's plan that loads can be rewritten", testing::error_of(yaml));
   const LoadedPlan copy = load_there(*yaml, "plan.yaml", ModelBounds());
-  promise(copy.plan.has_value(), "a fair copy loads", *yaml + copy.diagnostics.text());
+  promise(copy.plan.has_value(), "a rewritten plan loads", *yaml + copy.diagnostics.text());
   promise(copy.plan->tasks == original->tasks && copy.plan->validation == original->validation &&
               copy.plan->protect == original->protect && copy.plan->sandbox == original->sandbox,
-          "a fair copy has the same tasks, checks and guards", *yaml);
+          "a rewritten plan has the same tasks, checks and guards", *yaml);
 }
 
-void check_plan(std::string_view text, const char* file) {
+void check_text(std::string_view text, const char* file) {
   const auto plan = load_there(text, file).plan;
   if (!plan) return;
   check_that_it_can_run(*plan);
-  check_fair_copy(text);
+  check_rewrite(text);
 }
 
 }  // namespace
 
 void plan_yaml(std::string_view input) {
-  check_plan(input, "plan.yaml");
+  check_text(input, "plan.yaml");
 }
 
 void plan_json(std::string_view input) {
-  check_plan(input, "plan.json");
+  check_text(input, "plan.json");
 }
 
 void importers(std::string_view input) {

@@ -55,7 +55,7 @@ Bead read_bead(const Node& node, Diagnostics& diagnostics) {
     if (type == "parent_child") bead.parent = other;
     if (type == "blocks" || type == "waits_for" || type.empty()) bead.blockers.push_back(other);
     if (!type.empty() && std::ranges::count(split(link_types, ' '), type) == 0)
-      diagnostics.warn(link.place(),
+      diagnostics.warn(link.location(),
                        fmt::format("the link of {} to {} has the unknown type {}, so it gives no order",
                                    task.id, other, in_quotes(type)));
     if (type == "conditional_blocks" && task.kind == ListedTask::Kind::open) {
@@ -74,9 +74,9 @@ std::vector<Bead> read_bead_lines(std::string_view text, Diagnostics& diagnostic
     if (trim(line).empty()) continue;
     Diagnostics of_line;
     if (Document document(of_line); parse_json(line, document, of_line))
-      beads.emplace_back(read_bead(document.last(), of_line)).task.place = {number, 1};
-    for (const auto& [place, is_error, message] : of_line.all()) {
-      const SourceLocation in_file{number, std::max(place.column, 1U)};
+      beads.emplace_back(read_bead(document.last(), of_line)).task.location = {number, 1};
+    for (const auto& [location, is_error, message] : of_line.all()) {
+      const SourceLocation in_file{number, std::max(location.column, 1U)};
       is_error ? diagnostics.error(in_file, message) : diagnostics.warn(in_file, message);
     }
   }
@@ -99,14 +99,15 @@ class Family {
   void link(Bead& bead, Diagnostics& diagnostics) const {
     ListedTask& task = bead.task;
     const bool is_open = task.kind == ListedTask::Kind::open;
-    if (Bead* parent = find(bead.parent)) parent->task.deps.push_back({task.id, task.place});
+    if (Bead* parent = find(bead.parent)) parent->task.deps.push_back({task.id, task.location});
     if (is_open && !bead.parent.empty() && find(bead.parent) == nullptr)
-      diagnostics.warn(task.place, fmt::format("the parent of {}, {}, does not exist", task.id, bead.parent));
+      diagnostics.warn(task.location,
+                       fmt::format("the parent of {}, {}, does not exist", task.id, bead.parent));
     for (const std::string& blocker : bead.blockers) {
       if (!is_below(task.id, blocker)) {
-        task.deps.push_back({blocker, task.place});
+        task.deps.push_back({blocker, task.location});
       } else if (is_open) {
-        diagnostics.warn(task.place,
+        diagnostics.warn(task.location,
                          fmt::format("{} depends on its own parent {}, which ends after it; that is left out",
                                      task.id, blocker));
       }
@@ -114,7 +115,7 @@ class Family {
     for (const Bead* ancestor : ancestors_of(task.id)) {
       for (const std::string& blocker : ancestor->blockers) {
         if (!is_below(blocker, ancestor->task.id) && !is_below(task.id, blocker))
-          task.deps.push_back({blocker, ancestor->task.place});
+          task.deps.push_back({blocker, ancestor->task.location});
       }
       if (ancestor->task.kind == ListedTask::Kind::group) task.phase = ancestor->task.id;
       if (ancestor->task.kind == ListedTask::Kind::set_aside && is_open)

@@ -53,12 +53,12 @@ std::vector<std::string> open_dependencies(const ListedTask& task, const ListedB
   std::set<std::string> seen;
   auto queue = task.deps;
   for (std::size_t next = 0; next < queue.size(); ++next) {
-    const auto [id, place] = queue[next];
+    const auto [id, location] = queue[next];
     if (!seen.insert(id).second) continue;
     const auto found = by_id.find(id);
     if (found == by_id.end() || found->second->kind == set_aside) {
       diagnostics.warn(
-          place,
+          location,
           fmt::format("task {} depends on {}, which {}; it is imported without that", task.id, in_quotes(id),
                       found == by_id.end() ? "does not exist" : "is not done and is left out"));
     } else if (found->second->kind == group) {
@@ -137,17 +137,17 @@ void name_cycles_of_groups(const TaskList& list, Diagnostics& diagnostics) {
 }
 
 /// Makes the ids unique, counts what is left out, and names what cannot be a task.
-ListedById take_stock(TaskList& list, Imported& imported) {
+ListedById index_tasks(TaskList& list, Imported& imported) {
   using enum ListedTask::Kind;
   UniqueIds ids;
   ListedById by_id;
   for (ListedTask& task : list.tasks) {
-    if (task.id.empty()) imported.diagnostics.error(task.place, "this task has no id");
+    if (task.id.empty()) imported.diagnostics.error(task.location, "this task has no id");
     if (!task.id.empty()) by_id[task.id = ids.unique(task, imported.diagnostics)] = &task;
     if (task.kind == open && task.prompt.empty())
-      imported.diagnostics.error(task.place, "this task has neither a title nor a description");
+      imported.diagnostics.error(task.location, "this task has neither a title nor a description");
     if (task.kind == group && task.deps.empty())
-      imported.diagnostics.warn(task.place,
+      imported.diagnostics.warn(task.location,
                                 fmt::format("the epic {} has no tasks, and is no work itself", task.id));
     if (task.kind == finished) ++imported.finished;
     if (task.kind == group) ++imported.groups;
@@ -163,7 +163,7 @@ Imported import_tasks(std::string_view text, const std::string& file, const Impo
   Diagnostics& diagnostics = imported.diagnostics;
   TaskList list = read_any_list(text, options, diagnostics);
   imported.format = list.format;
-  const ListedById by_id = take_stock(list, imported);
+  const ListedById by_id = index_tasks(list, imported);
   if (diagnostics.has_errors()) return imported;
   name_cycles_of_groups(list, diagnostics);
 
@@ -178,7 +178,7 @@ Imported import_tasks(std::string_view text, const std::string& file, const Impo
   imported.tasks = tasks.size();
   for (const Cycle& cycle : find_cycles(graph))
     diagnostics.error(
-        tasks[cycle.front()].listed->place,
+        tasks[cycle.front()].listed->location,
         fmt::format("dependency cycle: {} (each depends on the next). Only you know which of these to drop.",
                     describe_cycle(graph, cycle)));
   if (tasks.empty())

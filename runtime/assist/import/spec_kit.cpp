@@ -65,7 +65,7 @@ std::vector<std::string> named_dependencies(std::string_view text) {
 }
 
 /// Of a line such as `- [ ] T012 [P] [US1] text`, without its indentation.
-std::optional<Entry> read_checkbox(std::string_view line, SourceLocation place) {
+std::optional<Entry> read_checkbox(std::string_view line, SourceLocation location) {
   const std::string_view after_number = trim_start(line, "0123456789");
   const std::string_view bullets = after_number.size() == line.size() ? "-*+" : ".)";
   if (after_number.empty() || !bullets.contains(after_number.front())) return std::nullopt;
@@ -76,7 +76,8 @@ std::optional<Entry> read_checkbox(std::string_view line, SourceLocation place) 
     return std::nullopt;
   const bool is_ticked = to_lower(box) == "[x]";
   line.remove_prefix(box.size());
-  Entry entry{{.place = place, .kind = is_ticked ? ListedTask::Kind::finished : ListedTask::Kind::open}};
+  Entry entry{
+      {.location = location, .kind = is_ticked ? ListedTask::Kind::finished : ListedTask::Kind::open}};
   std::string_view rest = line = trim(line);
   for (; !rest.empty(); line = rest = trim_start(rest)) {
     const std::string_view word = trim(take_until(rest, ' '), "*`:.");
@@ -120,14 +121,14 @@ class SectionReader {
   }
 
  private:
-  void read_line(std::string_view raw, SourceLocation place) {
+  void read_line(std::string_view raw, SourceLocation location) {
     std::string_view line = trim(raw);
     const bool is_indented = continues_ && (line.empty() || raw.starts_with("  ") || raw.starts_with('\t'));
-    if (is_hidden(line, place)) {
+    if (is_hidden(line, location)) {
       if (is_indented) sections_.back().entries.back().task.prompt.append("\n").append(raw);
       return;
     }
-    auto entry = read_checkbox(line, place);
+    auto entry = read_checkbox(line, location);
     if (is_indented && (!entry || entry->task.id.empty())) {
       sections_.back().entries.back().task.prompt.append("\n").append(raw);
       return;
@@ -137,7 +138,7 @@ class SectionReader {
       entry->subheading = subheading_;
       sections_.back().entries.push_back(std::move(*entry));
     } else if (entry && entry->task.kind == ListedTask::Kind::open) {
-      diagnostics_->warn(place, "this checkbox has no id such as T012, so it is left out");
+      diagnostics_->warn(location, "this checkbox has no id such as T012, so it is left out");
     } else if (consume(line, "## ")) {
       sections_.push_back({.title = std::string(trim(line))});
       subheading_.clear();
@@ -148,21 +149,22 @@ class SectionReader {
       if (to_lower(line).starts_with("**independent test"))
         sections_.back().test = trim(line.substr(line.find(':') + 1), "* ");
     } else if (!entry) {
-      read_rule(line, place);
+      read_rule(line, location);
     }
   }
 
   /// Such as "T004 depends on T003", outside a task's own text.
-  void read_rule(std::string_view line, SourceLocation place) {
+  void read_rule(std::string_view line, SourceLocation location) {
     line = trim_start(line, "-*+ ");
     const std::string_view subject = trim(take_until(line, ' '), "*`:");
     if (!is_task_id(subject)) return;
     const auto ids = named_dependencies(line);
-    for (const std::string& id : ids) rules_.emplace(as_id(subject), ListedTask::Dependency{id, place});
+    for (const std::string& id : ids) rules_.emplace(as_id(subject), ListedTask::Dependency{id, location});
     if (ids.empty())
       diagnostics_->warn(
-          place, fmt::format("this line about {} is neither a task nor a \"depends on\", so it is left out",
-                             subject));
+          location,
+          fmt::format("this line about {} is neither a task nor a \"depends on\", so it is left out",
+                      subject));
   }
 
   void link_named_tasks() {
@@ -172,14 +174,14 @@ class SectionReader {
       }
     }
     for (const auto& [id, rule] : rules_)
-      diagnostics_->warn(rule.place, fmt::format("there is no task {}", id));
+      diagnostics_->warn(rule.location, fmt::format("there is no task {}", id));
   }
 
-  bool is_hidden(std::string_view line, SourceLocation place) {
+  bool is_hidden(std::string_view line, SourceLocation location) {
     const bool was_hidden = fence_.open() || is_in_comment_;
     const bool is_comment = is_in_comment_ || (!fence_.open() && line.starts_with("<!--"));
     is_in_comment_ = is_comment && !line.contains("-->");
-    if (!was_hidden) hidden_from_ = place;
+    if (!was_hidden) hidden_from_ = location;
     return is_comment || fence_.toggles(line) || was_hidden;
   }
 
@@ -241,7 +243,7 @@ class Sequencer {
       task.phase = phase;
       task.takes_gate = takes_gate;
       task.deps.insert(task.deps.begin(), earlier.begin(), earlier.end());
-      together.push_back({task.id, task.place});
+      together.push_back({task.id, task.location});
       last_open = list_.tasks.size();
     }
     if (last_open == 0) return {};
@@ -256,7 +258,7 @@ class Sequencer {
     const std::string text = std::exchange(task.prompt, {});
     task.id = ids_.unique(task, *diagnostics_);
     task.title = headline(text, max_title_bytes);
-    for (std::string& id : named_dependencies(text)) task.deps.push_back({std::move(id), task.place});
+    for (std::string& id : named_dependencies(text)) task.deps.push_back({std::move(id), task.location});
     add_paragraph(task.prompt, "", text);
     if (is_test_first(entry))
       add_paragraph(task.prompt, "",

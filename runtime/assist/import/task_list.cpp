@@ -7,23 +7,14 @@
 namespace tgrun {
 
 std::string UniqueIds::unique(const ListedTask& task, Diagnostics& diagnostics) {
-  const auto [first, is_new] = taken_.try_emplace(task.id, Use{task.place.line});
+  const auto [first, is_new] = taken_.try_emplace(task.id, Use{task.location.line});
   if (is_new) return task.id;
   std::string id = task.id;
-  while (!taken_.try_emplace(id, Use{task.place.line}).second)
+  while (!taken_.try_emplace(id, Use{task.location.line}).second)
     id = fmt::format("{}-{}", task.id, ++first->second.count);
-  diagnostics.warn(task.place, fmt::format("the id {} is taken on line {}, so this task is called {}",
-                                           in_quotes(task.id), first->second.line, id));
+  diagnostics.warn(task.location, fmt::format("the id {} is taken on line {}, so this task is called {}",
+                                              in_quotes(task.id), first->second.line, id));
   return id;
-}
-
-Field member(const Node& map, std::string_view key, Diagnostics& diagnostics) {
-  Field found;
-  if (!map.is(Node::Kind::map)) return found;
-  map.for_each_entry([&](const Node& name, const Node& value) {
-    if (normalized(name.text()) == normalized(key)) found = Field(name, value, diagnostics);
-  });
-  return found;
 }
 
 void add_paragraph(std::string& prompt, std::string_view heading, std::string_view text) {

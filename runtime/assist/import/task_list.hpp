@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "messages/plan.hpp"
-#include "runtime/machine/loader/fields.hpp"
+#include "runtime/core/plan/fields.hpp"
 
 namespace tgrun {
 
@@ -25,11 +25,11 @@ struct ListedTask {
 
   struct Dependency {
     std::string id;
-    SourceLocation place;
+    SourceLocation location;
   };
 
   std::string id;
-  SourceLocation place;
+  SourceLocation location;
   Kind kind = Kind::open;
   std::string title;
   std::string phase;
@@ -66,9 +66,6 @@ class UniqueIds {
 [[nodiscard]] TaskList read_beads(std::string_view text, Diagnostics& diagnostics);
 [[nodiscard]] TaskList read_spec_kit(std::string_view text, const ImportOptions& options,
                                      Diagnostics& diagnostics);
-
-/// A key of a map whose other keys are another tool's business.
-[[nodiscard]] Field member(const Node& map, std::string_view key, Diagnostics& diagnostics);
 
 /// Adds a paragraph under an optional heading, unless it is blank.
 void add_paragraph(std::string& prompt, std::string_view heading, std::string_view text);

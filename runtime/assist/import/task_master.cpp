@@ -25,8 +25,8 @@ int priority_of(const Field& field) {
       {"", default_priority}, {"low", 3}, {"medium", default_priority}, {"high", 7}, {"critical", 9}};
   const auto found = levels.find(normalized(trim(field.text())));
   if (found != levels.end()) return found->second;
-  field.diagnostics().warn(field.place(), fmt::format("the priority {} is unknown, and is taken as medium",
-                                                      in_quotes(field.text())));
+  field.diagnostics().warn(field.location(), fmt::format("the priority {} is unknown, and is taken as medium",
+                                                         in_quotes(field.text())));
   return default_priority;
 }
 
@@ -44,9 +44,9 @@ Field choose_list(const Node& root, const std::string& tag, Diagnostics& diagnos
   const auto chosen = lists.extract(tag.empty() ? usual : tag);
   const std::string others = fmt::to_string(fmt::join(lists | std::views::keys, ", "));
   if (!chosen)
-    diagnostics.error(root.place(), lists.empty()
-                                        ? "this JSON holds no list of \"tasks\", as Task Master's does"
-                                        : "pick one of its tags with --tag: " + others);
+    diagnostics.error(root.location(), lists.empty()
+                                           ? "this JSON holds no list of \"tasks\", as Task Master's does"
+                                           : "pick one of its tags with --tag: " + others);
   if (chosen && !lists.empty())
     diagnostics.warn(
         {}, fmt::format("only the tag {} is imported; --tag picks another: {}", chosen.key(), others));
@@ -56,8 +56,8 @@ Field choose_list(const Node& root, const std::string& tag, Diagnostics& diagnos
 /// They are steps of their parent's prompt, so a fault among them is named but stops nothing.
 void fold_subtasks(const std::vector<Field>& subtasks, ListedTask& task, Diagnostics& diagnostics) {
   TaskGraph graph;
-  const auto warn = [&](SourceLocation place, const std::string& what) {
-    diagnostics.warn(place, fmt::format("task {}: {}", task.id, what));
+  const auto warn = [&](SourceLocation location, const std::string& what) {
+    diagnostics.warn(location, fmt::format("task {}: {}", task.id, what));
   };
   for (const Field& subtask : subtasks) {
     const auto field = [&](std::string_view key) { return member(subtask.node(), key, diagnostics); };
@@ -70,11 +70,12 @@ void fold_subtasks(const std::vector<Field>& subtasks, ListedTask& task, Diagnos
       const std::string owner = dep.substr(0, dep.find('.'));
       if (owner == task.id) siblings.push_back(dep);
       if (owner != task.id && std::ranges::count(task.deps, owner, &ListedTask::Dependency::id) == 0)
-        warn(item.place(), fmt::format("its subtask {} depends on {}, but the task does not wait for task {}",
-                                       id, dep, owner));
+        warn(item.location(),
+             fmt::format("its subtask {} depends on {}, but the task does not wait for task {}", id, dep,
+                         owner));
     }
     if (!graph.add(id, siblings))
-      warn(subtask.place(), fmt::format("two of its subtasks have the id {}; both are in its prompt", id));
+      warn(subtask.location(), fmt::format("two of its subtasks have the id {}; both are in its prompt", id));
 
     const Kind kind = kind_of(field("status"));
     const std::string heading = fmt::format("Step {}: {}", id, field("title").text());
@@ -89,16 +90,16 @@ void fold_subtasks(const std::vector<Field>& subtasks, ListedTask& task, Diagnos
     add_paragraph(task.prompt, "To test it", field("testStrategy").text());
   }
   for (const auto& [subtask, dependency] : graph.missing())
-    warn(task.place,
+    warn(task.location,
          fmt::format("its subtask {} depends on {}, which does not exist", graph.id(subtask), dependency));
   for (const Cycle& cycle : find_cycles(graph))
-    warn(task.place, "its subtasks form a cycle: " + describe_cycle(graph, cycle));
+    warn(task.location, "its subtasks form a cycle: " + describe_cycle(graph, cycle));
 }
 
 ListedTask read_listed_task(const Node& node, const std::set<std::string>& ids, Diagnostics& diagnostics) {
   const auto field = [&](std::string_view key) { return member(node, key, diagnostics); };
   ListedTask task{.id = field("id").text(),
-                  .place = node.place(),
+                  .location = node.location(),
                   .kind = kind_of(field("status")),
                   .title = field("title").text()};
   const auto subtasks = field("subtasks").items();
@@ -107,7 +108,7 @@ ListedTask read_listed_task(const Node& node, const std::set<std::string>& ids, 
       return kind_of(member(subtask.node(), "status", diagnostics)) == Kind::open;
     };
     if (task.kind == Kind::finished && std::ranges::any_of(subtasks, is_open))
-      diagnostics.warn(task.place,
+      diagnostics.warn(task.location,
                        fmt::format("task {} is done, so its open subtasks are left out with it", task.id));
     return task;
   }
@@ -116,7 +117,7 @@ ListedTask read_listed_task(const Node& node, const std::set<std::string>& ids, 
   for (const Field& item : field("dependencies").items()) {
     // A dot leads to a subtask, unless the list's own ids have dots.
     const std::string id = item.text();
-    task.deps.push_back({ids.contains(id) ? id : id.substr(0, id.find('.')), item.place()});
+    task.deps.push_back({ids.contains(id) ? id : id.substr(0, id.find('.')), item.location()});
   }
   for (const char* key : {"title", "description", "details"})
     add_paragraph(task.prompt, "", field(key).text());

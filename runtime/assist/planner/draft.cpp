@@ -7,7 +7,7 @@
 #include "runtime/base/json/json_writer.hpp"
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/base/text/suggestion.hpp"
-#include "runtime/machine/loader/keys.hpp"
+#include "runtime/core/plan/keys.hpp"
 
 namespace tgrun {
 
@@ -47,11 +47,12 @@ Draft::Keys Draft::keys_of(JsonValue object) {
   if (!entries) return found;
   for (const auto entry : *entries) {
     const std::string spelling = normalized(entry.key);
-    const auto* known = std::ranges::find(keys::task, spelling, &Key::spelling);
-    const bool is_alias = known != keys::task.end() && !known->same_as.empty();
+    const std::span<const Key> task_keys = keys::of<TaskSpec>;
+    const auto known = std::ranges::find(task_keys, spelling, &Key::spelling);
     // Some models fill each optional argument with an empty value.
     const std::string value = entry.value.is_null() ? "" : simdjson::minify(entry.value);
-    found[is_alias ? std::string(known->same_as) : spelling] = value == R"("")" || value == "[]" ? "" : value;
+    found[known == task_keys.end() ? spelling : std::string(known->name())] =
+        value == R"("")" || value == "[]" ? "" : value;
   }
   return found;
 }
@@ -140,7 +141,7 @@ std::string Draft::json_with(const std::vector<Task>& tasks) const {
   return json_of(plan) + '\n';
 }
 
-/// Without their places, since the model has never seen this text.
+/// Without their locations, since the model has never seen this text.
 std::string Draft::faults_of(const std::vector<Task>& tasks) const {
   const LoadedPlan loaded = parse_plan(json_with(tasks), "draft.json", options_);
   std::string lines;

@@ -5,10 +5,10 @@
 #include <set>
 
 #include "runtime/base/text/ascii.hpp"
+#include "runtime/core/plan/keys.hpp"
+#include "runtime/core/plan/source_parser.hpp"
 #include "runtime/core/plan/yaml_writer.hpp"
-#include "runtime/machine/loader/keys.hpp"
 #include "runtime/machine/loader/plan_parts.hpp"
-#include "runtime/machine/loader/source.hpp"
 #include "runtime/machine/process/shell_words.hpp"
 
 namespace tgrun {
@@ -22,23 +22,23 @@ void copy_entries(YamlWriter& yaml, const Node& map, std::span<const Key> known,
   std::multimap<std::ptrdiff_t, std::pair<std::string, const Node*>> entries;
   std::set<std::string_view> settled(left_out);
   map.for_each_entry([&](const Node& key, const Node& value) {
-    const auto place = std::ranges::find(known, normalized(key.text()), &Key::spelling);
-    if (place == known.end() || place->use == Key::Use::ignored) return;
-    const std::string_view name = place->same_as.empty() ? place->spelling : place->same_as;
+    const auto found = std::ranges::find(known, normalized(key.text()), &Key::spelling);
+    if (found == known.end() || found->use == Key::Use::ignored) return;
+    const std::string_view name = found->name();
     // As in the loader, a key that is merged in gives way to one of the same meaning, even an empty one.
     if (settled.insert(name).second && !value.is(Node::Kind::null))
-      entries.emplace(place - known.begin(), std::pair(name, &value));
+      entries.emplace(found - known.begin(), std::pair(name, &value));
   });
   for (const auto& [position, entry] : entries)
     copy_value(yaml.text(entry.first), *entry.second, entry.first);
 }
 
 void copy_value(YamlWriter& yaml, const Node& node, std::string_view key) {
-  static const std::map<std::string_view, std::span<const Key>> maps{{"validation", keys::check},
-                                                                     {"resources", keys::resources},
-                                                                     {"phases", keys::phase},
-                                                                     {"setup", keys::setup},
-                                                                     {"sandbox", keys::sandbox}};
+  static const std::map<std::string_view, std::span<const Key>> maps{{"validation", keys::of<Check>},
+                                                                     {"resources", keys::of<Resources>},
+                                                                     {"phases", keys::of<Phase>},
+                                                                     {"setup", keys::of<Setup>},
+                                                                     {"sandbox", keys::of<SandboxSpec>}};
   const auto children = node.children();
   if (node.is(Node::Kind::list)) {
     const bool is_short = std::ranges::all_of(
@@ -68,7 +68,7 @@ void for_each_task(const Field& tasks,
                    const std::function<void(const std::string& id, const Node&, const Fields&)>& visit) {
   const bool is_by_id = tasks.node().is(Node::Kind::map);
   for (const Field& task : is_by_id ? tasks.entries() : tasks.items()) {
-    const Fields fields(task.node(), keys::task, "a task", task.diagnostics());
+    const Fields fields(task.node(), keys::of<TaskSpec>, "a task", task.diagnostics());
     if (task.node().is(Node::Kind::map))
       visit(is_by_id ? std::string(task.key().text()) : fields["id"].text(), task.node(), fields);
   }
@@ -78,7 +78,7 @@ void copy_tasks(YamlWriter& yaml, const Field& tasks) {
   for_each_task(tasks, [&](const std::string& id, const Node& task, const Fields& /*fields*/) {
     yaml.map([&] {
       yaml.field("id", id);
-      copy_entries(yaml, task, keys::task, {"id"});
+      copy_entries(yaml, task, keys::of<TaskSpec>, {"id"});
     });
   });
 }
@@ -117,13 +117,13 @@ Result<std::string> rewrite_plan(std::string_view source, bool is_in_repository,
   Document document(diagnostics);
   const Node root =
       parse_source(source, document, diagnostics) ? unwrap(document.last(), diagnostics) : Node();
-  const Fields fields(root, keys::plan, "the plan", diagnostics);
+  const Fields fields(root, keys::of<Plan>, "the plan", diagnostics);
   if (diagnostics.has_errors() || !fields["tasks"]) return bad_input(std::string(trim(diagnostics.text())));
 
   YamlWriter yaml;
   yaml.map([&] {
     if (!goal.empty()) yaml.field("goal", goal);
-    copy_entries(yaml, root, keys::plan, {"tasks", "isolation", goal.empty() ? "" : "goal"});
+    copy_entries(yaml, root, keys::of<Plan>, {"tasks", "isolation", goal.empty() ? "" : "goal"});
     if (!fields["sandbox"]) yaml.field("sandbox", "required");
     if (is_in_repository) yaml.field("isolation", "worktree");
     yaml.text("tasks").list([&] {

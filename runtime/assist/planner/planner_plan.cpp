@@ -4,7 +4,6 @@
 #include <fmt/ranges.h>
 
 #include "runtime/assist/planner/starter_plan.hpp"
-#include "runtime/base/json/json_writer.hpp"
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/base/text/excerpt.hpp"
 #include "runtime/machine/loader/guard_reader.hpp"
@@ -102,22 +101,13 @@ Result<Plan> planner_plan(const PlannerBrief& brief) {
   const Path program = TGRUN_TRY(tgrun_program());
   LoadOptions options{
       .directory = brief.options.directory, .config = brief.options.config, .picked = {brief.planners}};
-  std::erase_if(options.config.roles, [](const AgentRole& role) { return role.name == "planner"; });
-  options.config.roles.push_back({"planner", instructions_for(brief)});
+  replace_named(options.config.roles, {"planner", instructions_for(brief)});
 
-  const std::string text = json_object([&](JsonWriter& json) {
-    json.field("name", "planning: " + headline(trim(brief.goal), 60));
-    json.field("isolation", Isolation::shared);
-    json.key("tasks").array([&] {
-      json.object([&] {
-        json.field("id", planner_task);
-        json.field("prompt", brief.goal);
-        json.field("agent", "planner");
-        json.field("max_attempts", max_drafts);
-      });
-    });
-  });
-  LoadedPlan loaded = parse_plan(text, "the goal", options);
+  const PlanOutline outline{
+      .name = "planning: " + headline(trim(brief.goal), 60),
+      .isolation = Isolation::shared,
+      .tasks = {{.id = planner_task, .prompt = brief.goal, .agent = "planner", .max_attempts = max_drafts}}};
+  LoadedPlan loaded = TGRUN_TRY(make_plan(outline, options));
   if (!loaded.plan) return bad_input(loaded.diagnostics.all().begin()->message);
 
   Plan& plan = *loaded.plan;

@@ -5,7 +5,7 @@
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/base/text/excerpt.hpp"
 #include "runtime/base/text/suggestion.hpp"
-#include "runtime/machine/loader/grants.hpp"
+#include "runtime/core/plan/grants.hpp"
 
 namespace tgrun {
 

@@ -50,4 +50,9 @@ std::vector<std::string_view> path_words_of(std::string_view text) {
   return words;
 }
 
+bool is_variable_name(std::string_view name) {
+  return !name.empty() && !is_digit(name.front()) &&
+         std::ranges::all_of(name, [](char c) { return is_alnum(c) || c == '_'; });
+}
+
 }  // namespace tgrun

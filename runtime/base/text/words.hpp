@@ -12,4 +12,7 @@ namespace tgrun {
 /// The pieces of a text that may name a file, without the quotes and punctuation around them.
 [[nodiscard]] std::vector<std::string_view> path_words_of(std::string_view text);
 
+/// Whether a shell could name a variable so.
+[[nodiscard]] bool is_variable_name(std::string_view name);
+
 }  // namespace tgrun

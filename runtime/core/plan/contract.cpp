@@ -6,6 +6,8 @@
 #include <fmt/core.h>
 #include <xxhash.h>
 
+#include "runtime/core/plan/keys.hpp"
+
 // Logs hold these hashes, so what goes into them is part of the log's format. A field adds nothing while it
 // is empty, which lets a later version add fields without changing the contracts of stored runs.
 
@@ -19,10 +21,25 @@ class Digest {
     bytes_.append(field).append(" ").append(std::to_string(text.size())).append(" ").append(text);
   }
 
-  void add_set(std::string_view field, std::vector<std::string> items) {
+  void add(std::string_view field, bool is_set) { add(field, std::string_view(is_set ? "yes" : "")); }
+
+  /// As a set.
+  void add(std::string_view field, std::vector<std::string> items) {
     std::ranges::sort(items);
     items.erase(std::ranges::unique(items).begin(), items.end());
     for (const std::string& item : items) add(field, item);
+  }
+
+  void add(std::string_view field, const std::vector<Variable>& variables) {
+    for (const auto& [name, value] : variables) add(field, fmt::format("{}={}", name, value));
+  }
+
+  void add(std::string_view /*field*/, const std::vector<Check>& checks) {
+    for (const Check& check : checks) {
+      keys::for_each_by<Check, keys::hash_position>([&](const auto& row) {
+        this->add(row.name == "expect" && check.run.empty() ? "prose" : row.hashed.label, row.in(check));
+      });
+    }
   }
 
   [[nodiscard]] std::uint64_t hash() const { return XXH3_64bits(bytes_.data(), bytes_.size()); }
@@ -45,25 +62,15 @@ std::array<char, 32> digits_of(const Contract& contract) {
 
 Contract Contract::of(const Plan& plan, const TaskSpec& task) {
   Digest work;
-  work.add("prompt", task.prompt);
-  work.add("run", task.run);
-  work.add_set("dep", task.deps);
-  work.add_set("artifact", task.options->artifacts);
-  work.add("agent", task.options->agent);
-  work.add_set("tool", task.options->tools);
-  work.add_set("context", plan.context_of(task));
-  for (const auto& [name, value] : plan.env_of(task)) work.add("env", fmt::format("{}={}", name, value));
-
   Digest checks;
-  for (const Check& check : plan.checks_of(task)) {
-    checks.add("check", check.run);
-    checks.add(check.run.empty() ? "prose" : "expect", check.expect);
-    checks.add("must_fail_first", check.must_fail_first ? "yes" : "");
-    checks.add("holdout", check.holdout);
-    checks.add("callback", check.is_callback ? "yes" : "");
-  }
-  checks.add("review", task.require_review ? "yes" : "");
-  checks.add("approve", task.approve ? "yes" : "");
+  keys::for_each_by<TaskSpec, keys::hash_position>([&](const auto& row) {
+    Digest& digest = row.hashed.is_check ? checks : work;
+    if constexpr (std::same_as<decltype(row.hashed.with_plan), keys::None>) {
+      digest.add(row.hashed.label, row.in(task, *task.options));
+    } else {
+      digest.add(row.hashed.label, (plan.*row.hashed.with_plan)(task));
+    }
+  });
   return {work.hash(), checks.hash()};
 }
 

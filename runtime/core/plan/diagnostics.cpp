@@ -9,12 +9,12 @@ namespace tgrun {
 SourceLocation LocationFinder::at(std::size_t offset) {
   for (; offset_ < std::min(offset, text_.size()); ++offset_) {
     if (text_[offset_] == '\n') {
-      place_ = {place_.line + 1, 1};
+      location_ = {location_.line + 1, 1};
     } else if ((text_[offset_] & 0xC0) != 0x80) {  // Columns count characters, not bytes.
-      ++place_.column;
+      ++location_.column;
     }
   }
-  return place_;
+  return location_;
 }
 
 void Diagnostics::add(Diagnostic diagnostic) {
@@ -30,9 +30,9 @@ void Diagnostics::add(Diagnostic diagnostic) {
 
 std::string Diagnostics::text() const {
   std::string lines;
-  for (const auto& [place, is_error, message] : all_) {
+  for (const auto& [location, is_error, message] : all_) {
     lines += file_;
-    if (place.line > 0) lines += fmt::format(":{}:{}", place.line, place.column);
+    if (location.line > 0) lines += fmt::format(":{}:{}", location.line, location.column);
     lines += fmt::format(": {}{}\n", is_error ? "" : "warning: ", message);
   }
   if (left_out_ > 0) lines += fmt::format("{}: and {} more\n", file_, left_out_);

@@ -16,7 +16,7 @@ struct SourceLocation {
   auto operator<=>(const SourceLocation&) const = default;
 };
 
-/// Turns offsets into places, for a reader that moves forwards.
+/// Turns offsets into locations, for a reader that moves forwards.
 class LocationFinder {
  public:
   explicit LocationFinder(std::string_view text) : text_(text) {}
@@ -26,11 +26,11 @@ class LocationFinder {
  private:
   std::string_view text_;
   std::size_t offset_ = 0;
-  SourceLocation place_{1, 1};
+  SourceLocation location_{1, 1};
 };
 
 struct Diagnostic {
-  SourceLocation place;
+  SourceLocation location;
   bool is_error = true;
   std::string message;
 
@@ -42,8 +42,8 @@ class Diagnostics {
  public:
   explicit Diagnostics(std::string file = {}) : file_(std::move(file)) {}
 
-  void error(SourceLocation place, std::string message) { add({place, true, std::move(message)}); }
-  void warn(SourceLocation place, std::string message) { add({place, false, std::move(message)}); }
+  void error(SourceLocation location, std::string message) { add({location, true, std::move(message)}); }
+  void warn(SourceLocation location, std::string message) { add({location, false, std::move(message)}); }
 
   [[nodiscard]] bool has_errors() const { return has_errors_; }
   [[nodiscard]] const std::string& file() const { return file_; }

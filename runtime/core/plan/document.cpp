@@ -20,45 +20,45 @@ const T* keep(std::pmr::memory_resource& arena, std::span<const T> items) {
 
 }  // namespace
 
-bool Document::refuse(SourceLocation place, std::string message) {
-  diagnostics_->error(place, std::move(message));
+bool Document::refuse(SourceLocation location, std::string message) {
+  diagnostics_->error(location, std::move(message));
   return false;
 }
 
-bool Document::add_null(SourceLocation place) {
+bool Document::add_null(SourceLocation location) {
   Node node;
-  node.place_ = place;
+  node.location_ = location;
   return add(node);
 }
 
-bool Document::add_text(std::string_view text, SourceLocation place, bool is_bare) {
+bool Document::add_text(std::string_view text, SourceLocation location, bool is_bare) {
   // Both parsers check their input, but RapidJSON takes a lone \udc00. Any surrogate starts with this byte.
   if (text.contains('\xED') && !is_utf8(text))
-    return refuse(place, "this text holds an escape that is not a whole character");
+    return refuse(location, "this text holds an escape that is not a whole character");
   Node node;
   node.kind_ = Node::Kind::text;
   node.is_bare_ = is_bare;
-  node.place_ = place;
+  node.location_ = location;
   node.size_ = static_cast<std::uint32_t>(text.size());
   node.data_ = keep<char>(arena_, text);
   return add(node);
 }
 
 bool Document::add(const Node& node) {
-  if (++values_ > limits::values) return refuse(node.place(), "more than the limit of 32,000,000 values");
+  if (++values_ > limits::values) return refuse(node.location(), "more than the limit of 32,000,000 values");
   pending_.push_back(node);
   if (open_.empty()) return true;
   const Open& parent = open_.back();
   const std::size_t nodes_per_item = parent.node.is(Node::Kind::map) ? 2 : 1;
   if (pending_.size() - parent.first_child <= limits::tasks * nodes_per_item) return true;
-  return refuse(parent.node.place(), "more than the limit of 1,000,000 tasks or other items in one place");
+  return refuse(parent.node.location(), "more than the limit of 1,000,000 tasks or other items in one place");
 }
 
-bool Document::open(Node::Kind kind, SourceLocation place) {
-  if (open_.size() == limits::levels) return refuse(place, "nested deeper than the limit of 64 levels");
+bool Document::open(Node::Kind kind, SourceLocation location) {
+  if (open_.size() == limits::levels) return refuse(location, "nested deeper than the limit of 64 levels");
   Node node;
   node.kind_ = kind;
-  node.place_ = place;
+  node.location_ = location;
   open_.push_back({node, pending_.size()});
   return true;
 }
@@ -66,7 +66,7 @@ bool Document::open(Node::Kind kind, SourceLocation place) {
 bool Document::close() {
   auto [node, first] = open_.back();
   open_.pop_back();
-  if (node.is(Node::Kind::map)) settle_keys(first);
+  if (node.is(Node::Kind::map)) merge_keys(first);
   node.size_ = static_cast<std::uint32_t>(pending_.size() - first);
   node.data_ = keep<Node>(arena_, std::span(pending_).subspan(first));
   pending_.resize(first);
@@ -74,13 +74,13 @@ bool Document::close() {
 }
 
 /// Leaves each key of the map that starts at `first` once, its own before those it inherits.
-void Document::settle_keys(std::size_t first) {
+void Document::merge_keys(std::size_t first) {
   std::vector<Node> entries;
   std::vector<Node> inherited;
   for (std::size_t i = first; i < pending_.size(); i += 2) {
     const Node& key = pending_[i];
     if (!key.is(Node::Kind::text)) {
-      diagnostics_->error(key.place(), "a key must be text. A value that starts with { needs quotes.");
+      diagnostics_->error(key.location(), "a key must be text. A value that starts with { needs quotes.");
     } else if (key.text() == "<<") {
       inherit(pending_[i + 1], inherited);
     } else {
@@ -93,11 +93,11 @@ void Document::settle_keys(std::size_t first) {
   std::unordered_map<std::string_view, SourceLocation> seen;
   for (std::size_t i = 0; i < entries.size(); i += 2) {
     const Node& key = entries[i];
-    if (const auto [earlier, is_new] = seen.try_emplace(key.text(), key.place()); is_new) {
+    if (const auto [earlier, is_new] = seen.try_emplace(key.text(), key.location()); is_new) {
       pending_.insert(pending_.end(), {key, entries[i + 1]});
     } else if (!key.inherited()) {
-      diagnostics_->error(key.place(), fmt::format("duplicate key {}; the first is on line {}",
-                                                   in_quotes(key.text()), earlier->second.line));
+      diagnostics_->error(key.location(), fmt::format("duplicate key {}; the first is on line {}",
+                                                      in_quotes(key.text()), earlier->second.line));
     }
   }
 }
@@ -105,7 +105,7 @@ void Document::settle_keys(std::size_t first) {
 void Document::inherit(const Node& source, std::vector<Node>& entries) {
   for (const Node& map : source.is(Node::Kind::list) ? source.children() : std::span(&source, 1)) {
     if (!map.is(Node::Kind::map)) {
-      diagnostics_->error(source.place(), "<< merges a map or a list of maps");
+      diagnostics_->error(source.location(), "<< merges a map or a list of maps");
       continue;
     }
     map.for_each_entry([&](Node key, const Node& value) {

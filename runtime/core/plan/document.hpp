@@ -16,7 +16,7 @@ class Node {
   enum class Kind : std::uint8_t { null, text, list, map };
 
   [[nodiscard]] bool is(Kind kind) const { return kind_ == kind; }
-  [[nodiscard]] SourceLocation place() const { return place_; }
+  [[nodiscard]] SourceLocation location() const { return location_; }
 
   /// Numbers and booleans are text too, as they were spelled.
   [[nodiscard]] std::string_view text() const {
@@ -43,7 +43,7 @@ class Node {
   friend class Document;
 
   const void* data_ = nullptr;
-  SourceLocation place_;
+  SourceLocation location_;
   std::uint32_t size_ = 0;
   Kind kind_ = Kind::null;
   bool inherited_ = false;
@@ -56,15 +56,15 @@ class Document {
  public:
   explicit Document(Diagnostics& diagnostics) : diagnostics_(&diagnostics) {}
 
-  [[nodiscard]] bool add_null(SourceLocation place);
-  [[nodiscard]] bool add_text(std::string_view text, SourceLocation place, bool is_bare);
+  [[nodiscard]] bool add_null(SourceLocation location);
+  [[nodiscard]] bool add_text(std::string_view text, SourceLocation location, bool is_bare);
   [[nodiscard]] bool add(const Node& node);
-  [[nodiscard]] bool open(Node::Kind kind, SourceLocation place);
+  [[nodiscard]] bool open(Node::Kind kind, SourceLocation location);
   [[nodiscard]] bool close();
 
   /// The value that was completed last; in the end, the root.
   [[nodiscard]] Node last() const { return pending_.empty() ? Node() : pending_.back(); }
-  [[nodiscard]] std::size_t depth() const { return open_.size(); }
+  [[nodiscard]] Diagnostics& diagnostics() const { return *diagnostics_; }
 
  private:
   struct Open {
@@ -72,8 +72,8 @@ class Document {
     std::size_t first_child = 0;
   };
 
-  [[nodiscard]] bool refuse(SourceLocation place, std::string message);
-  void settle_keys(std::size_t first);
+  [[nodiscard]] bool refuse(SourceLocation location, std::string message);
+  void merge_keys(std::size_t first);
   void inherit(const Node& source, std::vector<Node>& entries);
 
   Diagnostics* diagnostics_;

@@ -7,7 +7,7 @@
 
 #include "runtime/core/plan/limits.hpp"
 
-// RapidJSON and not simdjson: it tells the place of every value and of a syntax error.
+// RapidJSON and not simdjson: it tells the location of every value and of a syntax error.
 
 namespace tgrun {
 namespace {
@@ -19,18 +19,18 @@ constexpr unsigned parse_flags = rapidjson::kParseIterativeFlag | rapidjson::kPa
 class TreeHandler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeHandler> {
  public:
   TreeHandler(std::string_view text, const rapidjson::MemoryStream& stream, Document& document)
-      : text_(text), places_(text), stream_(&stream), document_(&document) {}
+      : text_(text), locations_(text), stream_(&stream), document_(&document) {}
 
-  bool Null() { return document_->add_null(token_place()); }
-  bool Bool(bool value) { return document_->add_text(value ? "true" : "false", token_place(), true); }
+  bool Null() { return document_->add_null(token_location()); }
+  bool Bool(bool value) { return document_->add_text(value ? "true" : "false", token_location(), true); }
   bool RawNumber(const char* text, rapidjson::SizeType size, bool /*copy*/) {
-    return document_->add_text({text, size}, token_place(), true);
+    return document_->add_text({text, size}, token_location(), true);
   }
   bool String(const char* text, rapidjson::SizeType size, bool /*copy*/) {
-    return document_->add_text({text, size}, token_place(), false);
+    return document_->add_text({text, size}, token_location(), false);
   }
-  bool StartObject() { return document_->open(Node::Kind::map, bracket_place()); }
-  bool StartArray() { return document_->open(Node::Kind::list, bracket_place()); }
+  bool StartObject() { return document_->open(Node::Kind::map, bracket_location()); }
+  bool StartArray() { return document_->open(Node::Kind::list, bracket_location()); }
   bool EndObject(rapidjson::SizeType /*count*/) { return close(); }
   bool EndArray(rapidjson::SizeType /*count*/) { return close(); }
 
@@ -38,24 +38,24 @@ class TreeHandler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeH
   [[nodiscard]] std::size_t token_start() const { return text_.find_first_not_of(" \t\r\n,:", consumed_); }
 
   /// The reader has passed a scalar when it reports it, but still stands at a bracket.
-  SourceLocation token_place() {
-    const SourceLocation place = places_.at(token_start());
+  SourceLocation token_location() {
+    const SourceLocation location = locations_.at(token_start());
     consumed_ = stream_->Tell();
-    return place;
+    return location;
   }
 
-  SourceLocation bracket_place() {
+  SourceLocation bracket_location() {
     consumed_ = token_start() + 1;
-    return places_.at(consumed_ - 1);
+    return locations_.at(consumed_ - 1);
   }
 
   bool close() {
-    bracket_place();
+    bracket_location();
     return document_->close();
   }
 
   std::string_view text_;
-  LocationFinder places_;
+  LocationFinder locations_;
   const rapidjson::MemoryStream* stream_;
   Document* document_;
   std::size_t consumed_ = 0;

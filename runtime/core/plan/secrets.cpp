@@ -22,7 +22,7 @@ std::vector<std::string> key_variables(const Plan& plan) {
   return names;
 }
 
-void lift_secrets(Plan& plan) {
+void extract_secrets(Plan& plan) {
   const auto keys = key_variables(plan);
   // The stand-in's name is part of a task's contract, so it depends on nothing but its owner.
   const auto lift = [&](std::vector<Variable>& variables, std::string_view owner, bool goes_by_name) {

@@ -26,6 +26,6 @@ inline constexpr std::array provider_keys{"ANTHROPIC_API_KEY",
 [[nodiscard]] std::vector<std::string> key_variables(const Plan& plan);
 
 /// Moves the keys that are spelled out in `env` to `plan.secrets`, and leaves references in their place.
-void lift_secrets(Plan& plan);
+void extract_secrets(Plan& plan);
 
 }  // namespace tgrun

@@ -2,74 +2,74 @@
 
 #include <stdexcept>
 
-#include <yaml.h>
+#include <utf8.h>
+#include <yaml-cpp/emitter.h>
 
 #include "runtime/base/text/ascii.hpp"
+#include "runtime/core/plan/yaml_source.hpp"
 
 namespace tgrun {
+namespace {
 
-struct YamlWriter::Emitter {
-  Emitter() {
-    yaml_emitter_initialize(&state);
-    yaml_emitter_set_unicode(&state, 1);
-    yaml_emitter_set_width(&state, -1);
-    const auto append = [](void* text, unsigned char* bytes, std::size_t size) {
-      static_cast<std::string*>(text)->append(bytes, bytes + size);
-      return 1;
-    };
-    yaml_emitter_set_output(&state, append, &out);
-  }
-  Emitter(const Emitter&) = delete;
-  Emitter& operator=(const Emitter&) = delete;
-  ~Emitter() { yaml_emitter_delete(&state); }
-
-  void emit(auto initialize, auto... arguments) {
-    yaml_event_t event;
-    if (initialize(&event, arguments...) == 0 || yaml_emitter_emit(&state, &event) == 0)
-      throw std::runtime_error("cannot write YAML");
-  }
-
-  yaml_emitter_t state{};
-  std::string out;
-};
-
-YamlWriter::YamlWriter() : emitter_(std::make_unique<Emitter>()) {
-  emitter_->emit(yaml_stream_start_event_initialize, YAML_UTF8_ENCODING);
-  emitter_->emit(yaml_document_start_event_initialize, nullptr, nullptr, nullptr, 1);
+/// Some of these end a line in YAML 1.1 and not in 1.2, so only an escape reads the same in both.
+bool needs_escape(char32_t c) {
+  return !is_printable_in_yaml(c) || std::u32string_view(U"\r\u0085\u2028\u2029\uFEFF").contains(c);
 }
 
+/// yaml-cpp gives a block no indicators, so it can neither start with white space nor end in a blank line.
+bool fits_a_block(std::string_view text) {
+  return text.contains('\n') && !whitespace.contains(text.front()) && !text.ends_with("\n\n");
+}
+
+}  // namespace
+
+YamlWriter::YamlWriter() : emitter_(std::make_unique<YAML::Emitter>()) {}
 YamlWriter::~YamlWriter() = default;
 
 YamlWriter& YamlWriter::text(std::string_view text) {
-  const std::string whole(text);
-  const bool reads_as_null = text.empty() || text == "~" || to_lower(text) == "null";
-  auto style = text.contains('\n') ? YAML_LITERAL_SCALAR_STYLE : YAML_ANY_SCALAR_STYLE;
-  // These end a line in YAML 1.1 and not in 1.2, so only an escape reads the same in both.
-  if (text.contains("\u2028") || text.contains("\u2029")) style = YAML_DOUBLE_QUOTED_SCALAR_STYLE;
-  emitter_->emit(yaml_scalar_event_initialize, nullptr, nullptr,
-                 reinterpret_cast<const yaml_char_t*>(whole.c_str()), static_cast<int>(whole.size()),
-                 reads_as_null ? 0 : 1, 1, style);
+  if (std::ranges::any_of(utf8::utf8to32(text), needs_escape)) {
+    *emitter_ << YAML::EscapeNonAscii << YAML::DoubleQuoted;
+  } else if (to_lower(text) == "null") {
+    *emitter_ << YAML::DoubleQuoted;
+  } else if (open_lines_ == 0 && fits_a_block(text)) {
+    // The line feed before the next entry ends the block's last line.
+    if (!text.ends_with('\n')) unended_blocks_.push_back(emitter_->size());
+    text = text.substr(0, text.find_last_not_of('\n') + 1);
+    *emitter_ << YAML::Literal;
+  }
+  *emitter_ << std::string(text);
   return *this;
 }
 
 void YamlWriter::map(const std::function<void()>& write_entries, Layout layout) {
-  emitter_->emit(yaml_mapping_start_event_initialize, nullptr, nullptr, 1,
-                 layout == Layout::line ? YAML_FLOW_MAPPING_STYLE : YAML_BLOCK_MAPPING_STYLE);
-  write_entries();
-  emitter_->emit(yaml_mapping_end_event_initialize);
+  *emitter_ << (layout == Layout::line ? YAML::Flow : YAML::Block) << YAML::BeginMap;
+  write_children(write_entries, layout);
+  *emitter_ << YAML::EndMap;
 }
 
 void YamlWriter::list(const std::function<void()>& write_items, Layout layout) {
-  emitter_->emit(yaml_sequence_start_event_initialize, nullptr, nullptr, 1,
-                 layout == Layout::line ? YAML_FLOW_SEQUENCE_STYLE : YAML_BLOCK_SEQUENCE_STYLE);
-  write_items();
-  emitter_->emit(yaml_sequence_end_event_initialize);
+  *emitter_ << (layout == Layout::line ? YAML::Flow : YAML::Block) << YAML::BeginSeq;
+  write_children(write_items, layout);
+  *emitter_ << YAML::EndSeq;
+}
+
+void YamlWriter::write_children(const std::function<void()>& write, Layout layout) {
+  open_lines_ += layout == Layout::line ? 1 : 0;
+  write();
+  open_lines_ -= layout == Layout::line ? 1 : 0;
 }
 
 std::string YamlWriter::finish() {
-  emitter_->emit(yaml_document_end_event_initialize, 1);
-  emitter_->emit(yaml_stream_end_event_initialize);
-  return std::move(emitter_->out);
+  if (!emitter_->good()) throw std::runtime_error("cannot write YAML: " + emitter_->GetLastError());
+  const std::string_view emitted(emitter_->c_str(), emitter_->size());
+  std::string text;
+  std::size_t copied = 0;
+  for (const std::size_t block : unended_blocks_) {
+    const std::size_t header_end = emitted.find('|', block) + 1;
+    text.append(emitted.substr(copied, header_end - copied)).push_back('-');
+    copied = header_end;
+  }
+  return text.append(emitted.substr(copied)) + '\n';
 }
 
 }  // namespace tgrun

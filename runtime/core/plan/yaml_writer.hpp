@@ -5,6 +5,11 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
+
+namespace YAML {
+class Emitter;
+}
 
 namespace tgrun {
 
@@ -29,8 +34,11 @@ class YamlWriter {
   [[nodiscard]] std::string finish();
 
  private:
-  struct Emitter;
-  std::unique_ptr<Emitter> emitter_;
+  void write_children(const std::function<void()>& write, Layout layout);
+
+  std::unique_ptr<YAML::Emitter> emitter_;
+  int open_lines_ = 0;                       ///< Collections with the layout `line`.
+  std::vector<std::size_t> unended_blocks_;  ///< Where `|` has to become `|-`, which yaml-cpp cannot write.
 };
 
 }  // namespace tgrun

@@ -3,22 +3,19 @@
 #include <fmt/core.h>
 
 #include "runtime/core/graph/task_graph.hpp"
+#include "runtime/core/plan/dependency_check.hpp"
+#include "runtime/core/plan/keys.hpp"
 #include "runtime/core/plan/secrets.hpp"
-#include "runtime/machine/loader/dependency_check.hpp"
-#include "runtime/machine/loader/keys.hpp"
+#include "runtime/core/plan/source_parser.hpp"
 #include "runtime/machine/loader/plan_parts.hpp"
-#include "runtime/machine/loader/source.hpp"
 
 namespace tgrun {
 namespace {
 
 /// Within a run, a name keeps its meaning.
 template <class T>
-void keep_meanings(std::vector<T>& items, const std::vector<T>& of_run, const Field& defined) {
-  for (const T& item : of_run) {
-    std::erase_if(items, [&](const T& other) { return other.name == item.name; });
-    items.push_back(item);
-  }
+void keep_definitions(std::vector<T>& items, const std::vector<T>& of_run, const Field& defined) {
+  for (const T& item : of_run) replace_named(items, item);
   for (const Field& entry : defined.entries()) {
     if (find_named(of_run, entry.key().text()) != nullptr)
       entry.reject("is defined in the run already; leave it out, or give it another name");
@@ -26,9 +23,9 @@ void keep_meanings(std::vector<T>& items, const std::vector<T>& of_run, const Fi
 }
 
 Roster roster_for(const Fields& fields, const Plan& plan, Roster wider) {
-  keep_meanings(wider.workers, plan.workers, fields["workers"]);
-  keep_meanings(wider.roles, plan.roles, fields["roles"]);
-  keep_meanings(wider.servers, plan.mcp_servers, fields["mcp_servers"]);
+  keep_definitions(wider.workers, plan.workers, fields["workers"]);
+  keep_definitions(wider.roles, plan.roles, fields["roles"]);
+  keep_definitions(wider.servers, plan.mcp_servers, fields["mcp_servers"]);
   wider.staffing = {};
   return read_roster(fields, std::move(wider));
 }
@@ -43,13 +40,13 @@ void mark_as_added(TaskSpec& task, const Staffing& staffing) {
 Plan read_addition(const Node& root, std::string_view text, const Path& file, Plan whole,
                    const std::optional<ModelBounds>& bounds, const Staffing& picked, LoadedPlan& loaded) {
   Diagnostics& diagnostics = loaded.diagnostics;
-  const bool is_one_task = has_key(root, "id");
+  const bool is_one_task = member(root, "id", diagnostics).mentioned();
   const bool has_settings = root.is(Node::Kind::map) && !is_one_task;
   const Fields fields =
       has_settings ? Fields(root, keys::addition, "what is added to a run", diagnostics) : Fields();
   const Field tasks = has_settings ? fields["tasks"] : Field(root, root, diagnostics);
   if (!tasks || (!is_one_task && tasks.node().children().empty())) {
-    diagnostics.error(std::max(root.place(), SourceLocation{1, 1}),
+    diagnostics.error(std::max(root.location(), SourceLocation{1, 1}),
                       "there is nothing to add: give a task, a list of tasks, or \"tasks\"");
     return {};
   }
@@ -61,15 +58,15 @@ Plan read_addition(const Node& root, std::string_view text, const Path& file, Pl
   GuardReader guards(file, whole.workdir);
   const TaskReader reader(whole, roster, guards, read_settings(fields, whole.defaults), diagnostics, bounds);
   const auto known = static_cast<std::ptrdiff_t>(whole.tasks.size());
-  PerTask<TaskLocations> places(whole.tasks.size());
+  PerTask<TaskLocations> locations(whole.tasks.size());
   if (is_one_task) {
-    std::tie(whole.tasks.emplace_back(), places.emplace_back()) = reader.read(root, {});
+    std::tie(whole.tasks.emplace_back(), locations.emplace_back()) = reader.read(root, {});
   } else {
-    std::ranges::copy(read_tasks(tasks, reader, whole), std::back_inserter(places));
+    std::ranges::copy(read_tasks(tasks, reader, whole), std::back_inserter(locations));
   }
-  guards.fit_into(whole, diagnostics);
-  check_dependencies(whole, places, diagnostics);
-  check_swallowed_references(whole, places, text, diagnostics);
+  guards.check_against_run(whole, diagnostics);
+  check_dependencies(whole, locations, diagnostics);
+  check_commented_references(whole, locations, text, diagnostics);
 
   addition.tasks.assign(whole.tasks.begin() + known, whole.tasks.end());
   check_picks(picked, roster, diagnostics);
@@ -90,7 +87,7 @@ LoadedPlan parse_addition(std::string_view text, const Path& file, const Plan& p
   if (!parse_source(text, document, loaded.diagnostics)) return loaded;
   Plan addition = read_addition(document.last(), text, file, plan, bounds, picked, loaded);
   // The log holds no key, and a resume has no other place to find an added task.
-  lift_secrets(addition);
+  extract_secrets(addition);
   if (!addition.secrets.values.empty())
     loaded.diagnostics.error({},
                              "an added task, its worker or its server spells out a key under \"env\". Name a "

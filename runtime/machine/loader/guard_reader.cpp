@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "runtime/base/text/ascii.hpp"
-#include "runtime/machine/loader/keys.hpp"
+#include "runtime/core/plan/keys.hpp"
 #include "runtime/machine/process/environment.hpp"
 
 namespace tgrun {
@@ -68,7 +68,7 @@ std::optional<SandboxSpec> GuardReader::sandbox(const Field& field, const Sandbo
   if (!field) return std::nullopt;
   SandboxSpec spec = wider;
   if (field.node().is(Node::Kind::map)) {
-    const Fields fields(field.node(), keys::sandbox, "the sandbox", field.diagnostics());
+    const Fields fields(field.node(), keys::of<SandboxSpec>, "the sandbox", field.diagnostics());
     spec.mode = read_mode(fields["mode"], wider.mode);
     spec.offline = !fields["network"].flag().value_or(!wider.offline);
     for (const Field& item : fields["writable"].items()) spec.writable.push_back(locate(item, workdir_));
@@ -83,10 +83,10 @@ Setup GuardReader::setup(const Field& field) {
   if (!field) return {};
   need_worktrees_.push_back(field);
   if (!field.node().is(Node::Kind::map)) return {.run = field.command()};
-  const Fields fields(field.node(), keys::setup, "the setup", field.diagnostics());
+  const Fields fields(field.node(), keys::of<Setup>, "the setup", field.diagnostics());
   if (!fields["run"].mentioned()) field.reject("needs a \"run\"");
   const auto known = need_worktrees_.size();
-  Setup setup{fields["run"].command(), paths(fields["inputs"]), paths(fields["keep"])};
+  Setup setup = keys::read(fields, Setup(), *this);
   need_worktrees_.resize(known);
   return setup;
 }
@@ -117,23 +117,23 @@ Isolation GuardReader::choose_isolation(const Field& field, const Plan& plan) co
   return named.value_or(Isolation::worktree);
 }
 
-void GuardReader::settle(const Field& isolation, Plan& plan) const {
+void GuardReader::finish(const Field& isolation, Plan& plan) const {
   plan.isolation = choose_isolation(isolation, plan);
   plan.holdouts.assign(holdouts_.begin(), holdouts_.end());
-  refuse_what_is_not_given(plan);
+  refuse_unavailable(plan);
 }
 
-void GuardReader::fit_into(const Plan& plan, Diagnostics& diagnostics) const {
+void GuardReader::check_against_run(const Plan& plan, Diagnostics& diagnostics) const {
   for (const std::string& folder : holdouts_) {
     if (std::ranges::count(plan.holdouts, folder) > 0) continue;
     diagnostics.error({}, fmt::format("the hold-out {} is new to the run, so its steps could read it. Stop "
                                       "the run, put the task into its plan, and resume.",
                                       folder));
   }
-  refuse_what_is_not_given(plan);
+  refuse_unavailable(plan);
 }
 
-void GuardReader::refuse_what_is_not_given(const Plan& plan) const {
+void GuardReader::refuse_unavailable(const Plan& plan) const {
   if (!plan.uses_worktrees()) {
     for (const Field& field : need_worktrees_) {
       field.reject(repository_ ? "needs `isolation: worktree`"

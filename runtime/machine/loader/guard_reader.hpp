@@ -4,7 +4,7 @@
 #include <set>
 
 #include "runtime/base/io/file.hpp"
-#include "runtime/machine/loader/fields.hpp"
+#include "runtime/core/plan/fields.hpp"
 
 namespace tgrun {
 
@@ -24,14 +24,14 @@ class GuardReader {
   [[nodiscard]] std::string holdout(const Field& field);
 
   /// Once all tasks are read: decides the isolation, and refuses the guards that it cannot give.
-  void settle(const Field& isolation, Plan& plan) const;
+  void finish(const Field& isolation, Plan& plan) const;
 
   /// The same for tasks that are added to a run, whose isolation and hold-outs stay as they are.
-  void fit_into(const Plan& plan, Diagnostics& diagnostics) const;
+  void check_against_run(const Plan& plan, Diagnostics& diagnostics) const;
 
  private:
   [[nodiscard]] Isolation choose_isolation(const Field& field, const Plan& plan) const;
-  void refuse_what_is_not_given(const Plan& plan) const;
+  void refuse_unavailable(const Plan& plan) const;
 
   Path plan_folder_;
   Path workdir_;

@@ -7,15 +7,15 @@
 #include <fmt/ranges.h>
 
 #include "runtime/base/text/ascii.hpp"
-#include "runtime/machine/loader/grants.hpp"
-#include "runtime/machine/loader/keys.hpp"
+#include "runtime/core/plan/grants.hpp"
+#include "runtime/core/plan/keys.hpp"
 
 namespace tgrun {
 namespace {
 
 void refuse_for_model(const Field& field, std::string_view why) {
-  field.diagnostics().error(field.key().place(), fmt::format("{} is not for a plan that a model wrote: {}",
-                                                             in_quotes(field.key().text()), why));
+  field.diagnostics().error(field.key().location(), fmt::format("{} is not for a plan that a model wrote: {}",
+                                                                in_quotes(field.key().text()), why));
 }
 
 void check_sandbox(const Field& field) {
@@ -25,7 +25,7 @@ void check_sandbox(const Field& field) {
     if (field && normalized(field.node().text()) != "required") refuse_for_model(field, rule);
     return;
   }
-  const Fields fields(field.node(), keys::sandbox, "the sandbox", field.diagnostics());
+  const Fields fields(field.node(), keys::of<SandboxSpec>, "the sandbox", field.diagnostics());
   if (fields["writable"]) refuse_for_model(fields["writable"], "steps write only to the working directory");
   if ((fields["mode"] && normalized(fields["mode"].text()) != "required") || fields["network"].flag() == true)
     refuse_for_model(field, rule);
@@ -35,7 +35,7 @@ void check_validation(const Field& validation) {
   for (const Field& step : validation.items()) {
     if (!step.node().is(Node::Kind::map)) continue;
     const Field holdout =
-        Fields(step.node(), keys::check, "a validation step", step.diagnostics())["holdout"];
+        Fields(step.node(), keys::of<Check>, "a validation step", step.diagnostics())["holdout"];
     if (holdout.mentioned())
       refuse_for_model(holdout, "only the user can name a folder outside the repository");
   }
@@ -89,16 +89,18 @@ void ModelBounds::check(const Node& map, const Roster& config, Diagnostics& diag
   }
 }
 
-void ModelBounds::confine(TaskSpec& task, const Plan& plan, SourceLocation place, Diagnostics& diagnostics) {
+void ModelBounds::confine(TaskSpec& task, const Plan& plan, SourceLocation location,
+                          Diagnostics& diagnostics) {
   task.is_from_model = true;
   SandboxSpec sandbox = plan.sandbox_of(task);
   sandbox.mode = SandboxSpec::Mode::required;
   task.options.edit().sandbox = std::move(sandbox);
   if (!task.prompt.empty() && !task.require_review && plan.gate_of(task).empty()) {
     diagnostics.error(
-        place, fmt::format("task {} would be done on its worker's word. Give it a check with \"run\" under "
-                           "\"validation\", or leave \"require_review\" on.",
-                           in_quotes(task.id)));
+        location,
+        fmt::format("task {} would be done on its worker's word. Give it a check with \"run\" under "
+                    "\"validation\", or leave \"require_review\" on.",
+                    in_quotes(task.id)));
   }
 }
 

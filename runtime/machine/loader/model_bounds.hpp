@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "messages/plan.hpp"
-#include "runtime/machine/loader/fields.hpp"
+#include "runtime/core/plan/fields.hpp"
 #include "runtime/machine/loader/roster.hpp"
 
 namespace tgrun {
@@ -18,7 +18,7 @@ struct ModelBounds {
   /// Reports what lies beyond them among the keys of a plan or a task. `config` is the user's roster.
   void check(const Node& map, const Roster& config, Diagnostics& diagnostics) const;
   /// Puts a task of `plan` into the sandbox, and refuses one that nothing would check.
-  static void confine(TaskSpec& task, const Plan& plan, SourceLocation place, Diagnostics& diagnostics);
+  static void confine(TaskSpec& task, const Plan& plan, SourceLocation location, Diagnostics& diagnostics);
 };
 
 }  // namespace tgrun

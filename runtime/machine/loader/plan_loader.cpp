@@ -3,11 +3,12 @@
 #include <fmt/core.h>
 
 #include "runtime/base/text/excerpt.hpp"
-#include "runtime/core/plan/limits.hpp"
+#include "runtime/core/plan/dependency_check.hpp"
+#include "runtime/core/plan/grants.hpp"
+#include "runtime/core/plan/keys.hpp"
+#include "runtime/core/plan/outline.hpp"
 #include "runtime/core/plan/secrets.hpp"
-#include "runtime/machine/loader/dependency_check.hpp"
-#include "runtime/machine/loader/grants.hpp"
-#include "runtime/machine/loader/keys.hpp"
+#include "runtime/core/plan/source_parser.hpp"
 #include "runtime/machine/loader/plan_parts.hpp"
 #include "runtime/machine/loader/source.hpp"
 
@@ -28,47 +29,39 @@ Path read_workdir(const Field& field, const Path& file, const Path& directory) {
 Plan read_plan(const Node& root, std::string_view text, const Path& file, const LoadOptions& options,
                LoadedPlan& loaded) {
   Diagnostics& diagnostics = loaded.diagnostics;
-  const Fields fields(root, keys::plan, "the plan", diagnostics);
+  const Fields fields(root, keys::of<Plan>, "the plan", diagnostics);
   const Roster& roster = loaded.roster = read_roster(fields, options.config);
   check_picks(options.picked, roster, diagnostics);
   if (options.bounds) options.bounds->check(root, roster, diagnostics);
 
   const Path workdir = read_workdir(fields["workdir"], file, options.directory);
   GuardReader guards(file, workdir);
-  Plan plan{.name = fields["name"] ? fields["name"].text() : repair_utf8(file.stem().native()),
-            .goal = fields["goal"].text(),
-            .workdir = workdir,
-            .max_parallel = fields["max_parallel"].number(1, limits::tasks),
-            .validation = read_validation(fields["validation"], roster.policy, guards),
-            .env = fields["env"].variables(),
-            .context = fields["context"].names(),
-            .staffing = roster.staffing,
-            .picked = options.picked,
-            .phases = read_phases(fields["phases"]),
-            .sandbox = guards.sandbox(fields["sandbox"], {}).value_or(SandboxSpec()),
-            .setup = guards.setup(fields["setup"]),
-            .protect = guards.paths(fields["protect"]),
-            .budget_usd = fields["budget_usd"].dollars(),
-            .max_wait = fields["max_wait"].duration(),
-            .prices = roster.prices,
-            .denied_commands = roster.policy.deny,
-            .allowed_commands = roster.policy.allow,
-            .notify = fields["notify"].command(),
-            .is_memory_off = roster.is_memory_off,
-            .defaults = read_settings(fields, {})};
+  Plan by_hand{.name = repair_utf8(file.stem().native()),
+               .workdir = workdir,
+               .validation = read_validation(fields["validation"], roster.policy, guards),
+               .staffing = roster.staffing,
+               .picked = options.picked,
+               .phases = read_phases(fields["phases"]),
+               .sandbox = guards.sandbox(fields["sandbox"], {}).value_or(SandboxSpec()),
+               .setup = guards.setup(fields["setup"]),
+               .prices = roster.prices,
+               .denied_commands = roster.policy.deny,
+               .allowed_commands = roster.policy.allow,
+               .is_memory_off = roster.is_memory_off};
+  Plan plan = keys::read(fields, std::move(by_hand), guards);
   if (options.bounds) plan.sandbox.mode = SandboxSpec::Mode::required;
   const TaskReader reader(plan, roster, guards, plan.defaults, diagnostics, options.bounds);
   if (!fields["tasks"].mentioned()) {
-    diagnostics.error(root.place(), "the plan has no \"tasks\"");
+    diagnostics.error(root.location(), "the plan has no \"tasks\"");
     return plan;
   }
-  const auto places = read_tasks(fields["tasks"], reader, plan);
-  guards.settle(fields["isolation"], plan);
-  check_dependencies(plan, places, diagnostics);
-  check_swallowed_references(plan, places, text, diagnostics);
+  const auto locations = read_tasks(fields["tasks"], reader, plan);
+  guards.finish(fields["isolation"], plan);
+  check_dependencies(plan, locations, diagnostics);
+  check_commented_references(plan, locations, text, diagnostics);
   keep_what_is_used(plan, roster);
   if (!plan.mcp_servers.empty()) check_ask(roster.ask, roster.servers, diagnostics);
-  lift_secrets(plan);
+  extract_secrets(plan);
   return plan;
 }
 
@@ -81,13 +74,23 @@ LoadedPlan parse_plan(std::string_view text, const Path& file, const LoadOptions
   if (!parse_source(text, document, diagnostics)) return loaded;
   const Node root = unwrap(document.last(), diagnostics);
   if (!root.is(Node::Kind::map)) {
-    diagnostics.error(std::max(root.place(), SourceLocation{1, 1}),
+    diagnostics.error(std::max(root.location(), SourceLocation{1, 1}),
                       fmt::format("the plan is {}; it must be a map that holds \"tasks\"",
                                   root.is(Node::Kind::null) ? "empty" : "not a map"));
     return loaded;
   }
   Plan plan = read_plan(root, text, file, options, loaded);
   if (!diagnostics.has_errors()) loaded.plan = std::move(plan);
+  return loaded;
+}
+
+Result<LoadedPlan> make_plan(const PlanOutline& outline, const LoadOptions& options) {
+  LoadedPlan loaded{.diagnostics = Diagnostics("plan.json")};
+  Document document(loaded.diagnostics);
+  TGRUN_TRY(build_document(outline, document));
+  if (loaded.diagnostics.has_errors()) return loaded;
+  Plan plan = read_plan(document.last(), {}, loaded.diagnostics.file(), options, loaded);
+  if (!loaded.diagnostics.has_errors()) loaded.plan = std::move(plan);
   return loaded;
 }
 

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string_view>
 
-#include "messages/plan.hpp"
+#include "messages/plan_outline.hpp"
 #include "runtime/base/io/file.hpp"
 #include "runtime/core/plan/diagnostics.hpp"
 #include "runtime/machine/loader/model_bounds.hpp"
@@ -27,6 +27,9 @@ struct LoadedPlan {
 
 /// `file` names the text in messages, and is what `workdir` is relative to.
 [[nodiscard]] LoadedPlan parse_plan(std::string_view text, const Path& file, const LoadOptions& options);
+
+/// Checks a plan that code wrote as if it were in a file.
+[[nodiscard]] Result<LoadedPlan> make_plan(const PlanOutline& outline, const LoadOptions& options);
 
 /// "-" reads standard input. The error is for a file that cannot be read at all.
 [[nodiscard]] Result<LoadedPlan> load_plan(const Path& file, const LoadOptions& options);

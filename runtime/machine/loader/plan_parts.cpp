@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "runtime/machine/loader/grants.hpp"
-#include "runtime/machine/loader/keys.hpp"
+#include "runtime/core/plan/grants.hpp"
+#include "runtime/core/plan/keys.hpp"
 
 namespace tgrun {
 namespace {
@@ -18,21 +18,14 @@ std::vector<T> those_named(const std::vector<T>& items, const std::set<std::stri
 
 }  // namespace
 
-bool has_key(const Node& map, std::string_view name) {
-  bool found = false;
-  if (map.is(Node::Kind::map)) {
-    map.for_each_entry([&](const Node& key, const Node&) { found |= normalized(key.text()) == name; });
-  }
-  return found;
-}
-
 Node unwrap(Node root, Diagnostics& diagnostics) {
-  if (has_key(root, "cmd") && !has_key(root, "tasks")) {
+  const auto has = [&](std::string_view key) { return member(root, key, diagnostics).mentioned(); };
+  if (has("cmd") && !has("tasks")) {
     const Fields call(root, keys::call, "the call", diagnostics);
     if (normalized(call["cmd"].text()) != "run") call["cmd"].reject("must be run");
     root = call["args"] ? call["args"].node() : Node();
   }
-  if (!has_key(root, "graph") || has_key(root, "tasks")) return root;
+  if (!has("graph") || has("tasks")) return root;
   return Fields(root, keys::envelope, "the wrapper around \"graph\"", diagnostics)["graph"].node();
 }
 
@@ -41,9 +34,9 @@ std::vector<Phase> read_phases(const Field& field) {
   std::set<std::string> seen;
   for (const Field& item : field.items()) {
     if (item.node().is(Node::Kind::map)) {
-      const Fields fields(item.node(), keys::phase, "a phase", item.diagnostics());
+      const Fields fields(item.node(), keys::of<Phase>, "a phase", item.diagnostics());
       if (!fields["id"].mentioned()) item.reject("has a phase with no \"id\"");
-      phases.push_back({fields["id"].filled_text(), fields["title"].text()});
+      phases.push_back(keys::read(fields, Phase()));
     } else {
       phases.push_back({item.filled_text()});
     }
@@ -53,11 +46,11 @@ std::vector<Phase> read_phases(const Field& field) {
 }
 
 PerTask<TaskLocations> read_tasks(const Field& tasks, const TaskReader& reader, Plan& plan) {
-  PerTask<TaskLocations> places;
+  PerTask<TaskLocations> locations;
   const auto read = [&](const Node& node, const Field& name) {
     auto [task, where] = reader.read(node, name);
     plan.tasks.push_back(std::move(task));
-    places.push_back(where);
+    locations.push_back(where);
   };
   if (tasks.node().is(Node::Kind::map)) {
     tasks.node().for_each_entry(
@@ -66,8 +59,8 @@ PerTask<TaskLocations> read_tasks(const Field& tasks, const TaskReader& reader, 
     plan.tasks.reserve(tasks.node().children().size());
     for (const Node& task : tasks.node().children()) read(task, {});
   }
-  if (places.empty()) tasks.reject("must list at least one task");
-  return places;
+  if (locations.empty()) tasks.reject("must list at least one task");
+  return locations;
 }
 
 void check_picks(const Staffing& picked, const Roster& roster, Diagnostics& diagnostics) {

@@ -6,14 +6,12 @@ namespace tgrun {
 
 // What reading a plan shares with reading the tasks that are added to a run.
 
-[[nodiscard]] bool has_key(const Node& map, std::string_view name);
-
 /// The plan inside `{"graph": ...}` or `{"cmd": "run", "args": {"graph": ...}}`.
 [[nodiscard]] Node unwrap(Node root, Diagnostics& diagnostics);
 
 [[nodiscard]] std::vector<Phase> read_phases(const Field& field);
 
-/// Appends to the plan's tasks, and gives the places of those that it read.
+/// Appends to the plan's tasks, and gives the locations of those that it read.
 [[nodiscard]] PerTask<TaskLocations> read_tasks(const Field& tasks, const TaskReader& reader, Plan& plan);
 
 void check_picks(const Staffing& picked, const Roster& roster, Diagnostics& diagnostics);

@@ -4,11 +4,12 @@
 
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/base/text/suggestion.hpp"
-#include "runtime/machine/loader/grants.hpp"
-#include "runtime/machine/loader/keys.hpp"
-#include "runtime/machine/loader/roles.hpp"
+#include "runtime/core/plan/grants.hpp"
+#include "runtime/core/plan/keys.hpp"
+#include "runtime/core/plan/roles.hpp"
+#include "runtime/core/plan/source_parser.hpp"
+#include "runtime/core/plan/worker_reader.hpp"
 #include "runtime/machine/loader/source.hpp"
-#include "runtime/machine/loader/worker_reader.hpp"
 #include "runtime/machine/process/environment.hpp"
 
 namespace tgrun {
@@ -23,26 +24,22 @@ const WorkerSpec* find(const Roster& roster, std::string_view name) {
   return found == roster.workers.end() ? nullptr : &*found;
 }
 
-/// Each entry of the map takes the place of any item of its name.
+/// Each entry of the map replaces any item of its name.
 template <class T>
-void read_into(std::vector<T>& items, const Field& map, const auto& read) {
+void read_definitions(std::vector<T>& items, const Field& map, const auto& read) {
   constexpr std::size_t max_entries = 1000;
   auto entries = map.entries();
   if (entries.size() > max_entries) {
     map.reject("is over the limit of 1,000 entries");
     entries.resize(max_entries);
   }
-  for (const Field& entry : entries) {
-    T item = read(entry);
-    std::erase_if(items, [&](const T& old) { return old.name == item.name; });
-    items.push_back(std::move(item));
-  }
+  for (const Field& entry : entries) replace_named(items, read(entry));
 }
 
 std::string read_name(const Field& field, const Roster& roster) {
   std::string name = field.filled_text();
   if (const WorkerSpec* worker = find(roster, name)) return worker->name;
-  if (!name.empty()) field.diagnostics().error(field.place(), roster.objection_to(name));
+  if (!name.empty()) field.diagnostics().error(field.location(), roster.objection_to(name));
   return name;
 }
 
@@ -58,10 +55,8 @@ void read_fallback(const Field& field, WorkerSpec& worker, const Roster& roster)
 void read_fallbacks(const Field& workers, Roster& roster) {
   for (const Field& entry : workers.entries()) {
     const auto worker = std::ranges::find(roster.workers, entry.key().text(), &WorkerSpec::name);
-    if (worker == roster.workers.end() || !entry.node().is(Node::Kind::map)) continue;
-    for (const Field& field : entry.entries()) {
-      if (field && normalized(field.key().text()) == "fallback") read_fallback(field, *worker, roster);
-    }
+    const Field fallback = member(entry.node(), "fallback", entry.diagnostics());
+    if (worker != roster.workers.end() && fallback) read_fallback(fallback, *worker, roster);
   }
 }
 
@@ -85,10 +80,10 @@ std::string Roster::objection_to(std::string_view name) const {
 
 Roster read_roster(const Fields& fields, Roster wider) {
   Roster roster = std::move(wider);
-  read_into(roster.workers, fields["workers"], read_worker);
+  read_definitions(roster.workers, fields["workers"], read_worker);
   read_fallbacks(fields["workers"], roster);
-  read_into(roster.servers, fields["mcp_servers"], read_server);
-  read_into(roster.roles, fields["roles"], [&](const Field& entry) {
+  read_definitions(roster.servers, fields["mcp_servers"], read_server);
+  read_definitions(roster.roles, fields["roles"], [&](const Field& entry) {
     return read_role(entry, find_named(roster.roles, normalized(entry.key().text())));
   });
   std::vector<ModelPrice> prices;

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "runtime/base/io/file.hpp"
-#include "runtime/machine/loader/fields.hpp"
+#include "runtime/core/plan/fields.hpp"
 #include "runtime/machine/process/command_policy.hpp"
 
 namespace tgrun {
@@ -26,6 +26,13 @@ struct Roster {
   /// Why this name is no worker; empty if it is one.
   [[nodiscard]] std::string objection_to(std::string_view name) const;
 };
+
+/// Adds the item, and drops any other of its name.
+template <class T>
+void replace_named(std::vector<T>& items, T item) {
+  std::erase_if(items, [&](const T& old) { return old.name == item.name; });
+  items.push_back(std::move(item));
+}
 
 /// Reads those keys of a plan or config file, on top of `wider`.
 [[nodiscard]] Roster read_roster(const Fields& fields, Roster wider);

@@ -3,16 +3,14 @@
 #include <algorithm>
 
 #include <fmt/format.h>
-#include <utf8.h>
 
 #include "runtime/base/text/ascii.hpp"
-#include "runtime/base/text/excerpt.hpp"
 #include "runtime/base/text/suggestion.hpp"
+#include "runtime/core/plan/grants.hpp"
+#include "runtime/core/plan/keys.hpp"
 #include "runtime/core/plan/limits.hpp"
-#include "runtime/machine/loader/grants.hpp"
-#include "runtime/machine/loader/keys.hpp"
-#include "runtime/machine/loader/resource_reader.hpp"
-#include "runtime/machine/loader/roles.hpp"
+#include "runtime/core/plan/plan_check.hpp"
+#include "runtime/core/plan/roles.hpp"
 
 namespace tgrun {
 namespace {
@@ -21,15 +19,10 @@ bool is_prose(const Check& check) {
   return check.run.empty();
 }
 
-bool is_space_or_control(char32_t c) {
-  return c <= U' ' || (c >= 0x7F && c <= 0xA0) || c == 0x1680 || (c >= 0x2000 && c <= 0x200B) ||
-         (c >= 0x2028 && c <= 0x202F) || c == 0x205F || c == 0x3000 || c == 0xFEFF;
-}
-
 std::string read_id(const Field& field) {
   std::string id = field.filled_text();
   if (const std::string_view rule = rule_broken_by_id(id); !rule.empty())
-    field.diagnostics().error(field.place(), fmt::format("the task id {} {}", in_quotes(id), rule));
+    field.diagnostics().error(field.location(), fmt::format("the task id {} {}", in_quotes(id), rule));
   return id;
 }
 
@@ -40,7 +33,7 @@ Check read_check(const Field& step, const CommandPolicy& policy, GuardReader& gu
         "quotes around it all.");
   }
   if (!step.node().is(Node::Kind::map)) return {.expect = step.filled_text()};
-  const Fields fields(step.node(), keys::check, "a validation step", step.diagnostics());
+  const Fields fields(step.node(), keys::of<Check>, "a validation step", step.diagnostics());
   const Field work = fields["call"].mentioned() ? fields["call"] : fields["run"];
   if (fields["call"].mentioned() && fields["run"].mentioned())
     step.reject(R"(has a step with both "run" and "call")");
@@ -57,36 +50,20 @@ Check read_check(const Field& step, const CommandPolicy& policy, GuardReader& gu
   for (const Field& field : {fields["must_fail_first"], fields["holdout"]}) {
     if (field && !work) field.reject("needs a \"run\" beside it");
   }
-  const Field expect = fields["expect"];
-  return {.run = work.command(),
-          .expect = work ? expect.text() : expect.filled_text(),
-          .timeout = fields["timeout"].duration(),
-          .must_fail_first = fields["must_fail_first"].flag().value_or(false),
-          .holdout = guards.holdout(fields["holdout"]),
-          .is_callback = fields["call"].mentioned()};
-}
-
-template <class T>
-std::optional<T> first_of(std::optional<T> narrow, std::optional<T> wide) {
-  return narrow ? narrow : wide;
+  Check check = keys::read(fields, Check{.holdout = guards.holdout(fields["holdout"])});
+  check.is_callback = fields["call"].mentioned();
+  if (check.is_callback) check.run = work.command();
+  if (!work) check.expect = fields["expect"].filled_text();
+  return check;
 }
 
 }  // namespace
 
-std::string_view rule_broken_by_id(std::string_view id) {
-  if (id.size() > limits::id_bytes) return "is over the limit of 200 bytes";
-  if (id.starts_with('.')) return "may not start with a dot";
-  const bool is_plain =
-      !id.contains('/') && std::ranges::none_of(utf8::utf8to32(repair_utf8(id)), is_space_or_control);
-  return is_plain ? "" : "may not hold whitespace, / or control characters";
-}
-
-TaskSettings read_settings(const Fields& fields, const TaskSettings& wider) {
-  constexpr std::uint32_t most_attempts = 1000;
-
-  return {.require_review = first_of(fields["require_review"].flag(), wider.require_review),
-          .max_attempts = first_of(fields["max_attempts"].number(1, most_attempts), wider.max_attempts),
-          .timeout = first_of(fields["timeout"].duration(), wider.timeout)};
+TaskSettings read_settings(const Fields& fields, TaskSettings wider) {
+  keys::read_into(wider.require_review, keys::require_review, fields);
+  keys::read_into(wider.max_attempts, keys::max_attempts, fields);
+  keys::read_into(wider.timeout, keys::timeout, fields);
+  return wider;
 }
 
 std::vector<Check> read_validation(const Field& validation, const CommandPolicy& policy,
@@ -110,30 +87,28 @@ TaskReader::TaskReader(const Plan& plan, const Roster& roster, GuardReader& guar
 }
 
 std::pair<TaskSpec, TaskLocations> TaskReader::read(const Node& node, const Field& name) const {
-  constexpr std::uint32_t top_priority = 10;
-  const Fields fields(node, keys::task, "a task", *diagnostics_);
+  const Fields fields(node, keys::of<TaskSpec>, "a task", *diagnostics_);
   const Field id = name ? name : fields["id"];
-  if (!node.is(Node::Kind::map)) return {{.id = read_id(id)}, {.id = id.place()}};
-  if (!id.mentioned()) diagnostics_->error(node.place(), "this task has no \"id\"");
+  if (!node.is(Node::Kind::map)) return {{.id = read_id(id)}, {.id = id.location()}};
+  if (!id.mentioned()) diagnostics_->error(node.location(), "this task has no \"id\"");
   if (name && fields["id"] && fields["id"].text() != name.text()) {
     fields["id"].reject("differs from the task's key, " + in_quotes(name.text()));
   }
 
   const TaskSettings settings = read_settings(fields, settings_);
-  TaskSpec task{
-      .id = read_id(id),
-      .deps = fields["deps"].names(),
-      .options = read_options(fields),
-      .timeout = settings.timeout,
-      .priority = static_cast<int>(fields["priority"].number(1, top_priority).value_or(default_priority)),
-      .approve = fields["approve"].flag().value_or(false)};
-  const SourceLocation place = id.mentioned() ? id.place() : node.place();
-  const Field prompt = read_work(fields, place, task);
-  read_equipment(fields, task);
-  settle_review(settings, place, task);
+  TaskOptions by_hand{.validation = read_validation(fields["validation"], roster_->policy, *guards_),
+                      .staffing = read_staffing(fields, *roster_),
+                      .sandbox = guards_->sandbox(fields["sandbox"], plan_->sandbox)};
+  TaskSpec task = keys::read(
+      fields, TaskSpec{.id = read_id(id), .options = std::move(by_hand), .timeout = settings.timeout},
+      *guards_);
+  const SourceLocation location = id.mentioned() ? id.location() : node.location();
+  const Field prompt = read_work(fields, location, task);
+  read_agent_and_tools(fields, task);
+  decide_review(settings, location, task);
   if (bounds_) {
     bounds_->check(node, *roster_, *diagnostics_);
-    ModelBounds::confine(task, *plan_, place, *diagnostics_);
+    ModelBounds::confine(task, *plan_, location, *diagnostics_);
   }
   const bool is_bare_command =
       !task.run.empty() && task.options->validation.empty() && plan_->validation.empty() && !task.approve;
@@ -143,40 +118,25 @@ std::pair<TaskSpec, TaskLocations> TaskReader::read(const Node& node, const Fiel
     fields["phase"].reject(fmt::format("names {}, which is not under \"phases\".{}", in_quotes(phase),
                                        did_you_mean(phase, phases_ | std::views::take(100))));
   }
-  return {std::move(task), TaskLocations{place, fields["deps"], prompt}};
+  return {std::move(task), TaskLocations{location, fields["deps"], prompt}};
 }
 
-TaskOptions TaskReader::read_options(const Fields& fields) const {
-  return {.title = fields["title"].text(),
-          .phase = fields["phase"].text(),
-          .validation = read_validation(fields["validation"], roster_->policy, *guards_),
-          .env = fields["env"].variables(),
-          .context = fields["context"].names(),
-          .locks = fields["locks"].names(),
-          .staffing = read_staffing(fields, *roster_),
-          .protect = guards_->paths(fields["protect"]),
-          .artifacts = guards_->paths(fields["artifacts"]),
-          .sandbox = guards_->sandbox(fields["sandbox"], plan_->sandbox),
-          .budget_usd = fields["budget_usd"].dollars(),
-          .resources = read_resources(fields["resources"])};
-}
-
-Field TaskReader::read_work(const Fields& fields, SourceLocation place, TaskSpec& task) const {
+Field TaskReader::read_work(const Fields& fields, SourceLocation location, TaskSpec& task) const {
   const Field run = fields["run"];
   const Field prompt =
       fields["prompt"].mentioned() || run.mentioned() ? fields["prompt"] : fields["description"];
-  task.run = run.command();
-  task.prompt = prompt.filled_text();
+  if (!fields["prompt"].mentioned()) task.prompt = prompt.filled_text();
   if (run.mentioned() == prompt.mentioned()) {
     diagnostics_->error(
-        place, fmt::format(fmt::runtime(run.mentioned() ? R"(task {} has both "prompt" and "run"; keep one)"
-                                                        : R"(task {} needs a "prompt" or a "run")"),
-                           in_quotes(task.id)));
+        location,
+        fmt::format(fmt::runtime(run.mentioned() ? R"(task {} has both "prompt" and "run"; keep one)"
+                                                 : R"(task {} needs a "prompt" or a "run")"),
+                    in_quotes(task.id)));
   }
   return prompt;
 }
 
-void TaskReader::read_equipment(const Fields& fields, TaskSpec& task) const {
+void TaskReader::read_agent_and_tools(const Fields& fields, TaskSpec& task) const {
   const Field agent = fields["agent"];
   for (const Field& field : {agent, fields["tools"]}) {
     if (!field.items().empty() && !task.run.empty())
@@ -194,19 +154,21 @@ void TaskReader::read_equipment(const Fields& fields, TaskSpec& task) const {
   }
 }
 
-void TaskReader::settle_review(const TaskSettings& settings, SourceLocation place, TaskSpec& task) const {
+void TaskReader::decide_review(const TaskSettings& settings, SourceLocation location, TaskSpec& task) const {
   const bool has_prose = plan_has_prose_ || std::ranges::any_of(task.options->validation, is_prose);
   const bool has_gate = plan_has_gate_ || !std::ranges::all_of(task.options->validation, is_prose);
   task.require_review = settings.require_review.value_or(!task.prompt.empty() || has_prose);
   if (task.require_review) return;
   if (!task.prompt.empty() && !has_gate) {
     if (bounds_) return;  // For a model it is an error.
-    diagnostics_->warn(place, fmt::format("task {} has neither a gate nor a review, so nothing verifies what "
-                                          "its worker says",
-                                          in_quotes(task.id)));
+    diagnostics_->warn(location,
+                       fmt::format("task {} has neither a gate nor a review, so nothing verifies what "
+                                   "its worker says",
+                                   in_quotes(task.id)));
   } else if (has_prose) {
-    diagnostics_->warn(place, fmt::format("task {} has no review, so nobody checks its validation in prose",
-                                          in_quotes(task.id)));
+    diagnostics_->warn(
+        location,
+        fmt::format("task {} has no review, so nobody checks its validation in prose", in_quotes(task.id)));
   }
 }
 

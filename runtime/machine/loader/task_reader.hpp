@@ -3,24 +3,15 @@
 #include <optional>
 #include <vector>
 
-#include "runtime/machine/loader/fields.hpp"
+#include "runtime/core/plan/dependency_check.hpp"
+#include "runtime/core/plan/fields.hpp"
 #include "runtime/machine/loader/guard_reader.hpp"
 #include "runtime/machine/loader/model_bounds.hpp"
 #include "runtime/machine/loader/roster.hpp"
 
 namespace tgrun {
 
-/// Where a task's parts stand in the file, for the checks that need all tasks.
-struct TaskLocations {
-  SourceLocation id;
-  Field deps;
-  Field prompt;
-};
-
-/// Empty if it can name a task, and so its files.
-[[nodiscard]] std::string_view rule_broken_by_id(std::string_view id);
-
-[[nodiscard]] TaskSettings read_settings(const Fields& fields, const TaskSettings& wider);
+[[nodiscard]] TaskSettings read_settings(const Fields& fields, TaskSettings wider);
 [[nodiscard]] std::vector<Check> read_validation(const Field& validation, const CommandPolicy& policy,
                                                  GuardReader& guards);
 
@@ -34,10 +25,9 @@ class TaskReader {
   [[nodiscard]] std::pair<TaskSpec, TaskLocations> read(const Node& node, const Field& name) const;
 
  private:
-  [[nodiscard]] TaskOptions read_options(const Fields& fields) const;
-  [[nodiscard]] Field read_work(const Fields& fields, SourceLocation place, TaskSpec& task) const;
-  void read_equipment(const Fields& fields, TaskSpec& task) const;
-  void settle_review(const TaskSettings& settings, SourceLocation place, TaskSpec& task) const;
+  [[nodiscard]] Field read_work(const Fields& fields, SourceLocation location, TaskSpec& task) const;
+  void read_agent_and_tools(const Fields& fields, TaskSpec& task) const;
+  void decide_review(const TaskSettings& settings, SourceLocation location, TaskSpec& task) const;
 
   const Plan* plan_;
   const Roster* roster_;

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "runtime/base/text/ascii.hpp"
+#include "runtime/base/text/words.hpp"
 #include "runtime/machine/process/environment.hpp"
 #include "runtime/machine/process/shell_words.hpp"
 

@@ -1,6 +1,7 @@
 #include "runtime/machine/process/env_file.hpp"
 
 #include "runtime/base/text/ascii.hpp"
+#include "runtime/base/text/words.hpp"
 #include "runtime/machine/process/environment.hpp"
 
 namespace tgrun {

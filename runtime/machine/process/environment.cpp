@@ -6,13 +6,9 @@
 #include <unistd.h>
 
 #include "runtime/base/text/ascii.hpp"
+#include "runtime/base/text/words.hpp"
 
 namespace tgrun {
-
-bool is_variable_name(std::string_view name) {
-  return !name.empty() && !is_digit(name.front()) &&
-         std::ranges::all_of(name, [](char c) { return is_alnum(c) || c == '_'; });
-}
 
 std::optional<std::string> own_variable(const char* name) {
   auto value = Environment().find(name);

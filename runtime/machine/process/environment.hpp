@@ -12,8 +12,6 @@
 
 namespace tgrun {
 
-[[nodiscard]] bool is_variable_name(std::string_view name);
-
 /// A variable of this process, unless it is unset or empty.
 [[nodiscard]] std::optional<std::string> own_variable(const char* name);
 

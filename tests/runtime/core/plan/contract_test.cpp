@@ -33,6 +33,25 @@ TEST(Contract, WhoAndHowLongIsNoPartOfIt) {
                 .text());
 }
 
+TEST(Contract, HashesEveryKeyAsStoredLogsDo) {
+  const Plan plan{.validation = {{.expect = "prose"}}, .env = {{"P", "p"}}, .context = {"p.md"}};
+  const TaskOptions options{
+      .validation =
+          {{.run = "r", .expect = "e", .must_fail_first = true, .holdout = "/h", .is_callback = true}},
+      .env = {{"T", "t"}},
+      .context = {"t.md"},
+      .artifacts = {"out"},
+      .agent = "tester",
+      .tools = {"s"}};
+  const TaskSpec task{.prompt = "p",
+                      .run = "r",
+                      .deps = {"b", "a"},
+                      .options = options,
+                      .require_review = true,
+                      .approve = true};
+  EXPECT_EQ(Contract::of(plan, task).text(), "cc136e39d4b3be3040b56094d3e86ef6");
+}
+
 TEST(Contract, StaysWhatStoredLogsHold) {
   EXPECT_EQ(contract_of("run: rm -rf out && mkdir out, validation: {run: test -d out}").text(),
             "9ebfc4f448c1bf1ab19f45af116c6578");

@@ -1,4 +1,4 @@
-#include "runtime/machine/loader/request_fields.hpp"
+#include "runtime/core/plan/request_fields.hpp"
 
 #include <cmath>
 
@@ -13,7 +13,7 @@ namespace tgrun {
 namespace {
 
 /// Why the agent has to keep a field to itself; empty for any other.
-std::string_view reason_to_own(std::string_view name) {
+std::string_view why_reserved(std::string_view name) {
   const auto is_one_of = [&](std::string_view names) {
     return std::ranges::count(split(names, ' '), name) > 0;
   };
@@ -61,19 +61,19 @@ void write_as_json(JsonWriter& json, const Node& node) {
 
 std::string request_text(const Node& map, Diagnostics& diagnostics) {
   if (!map.is(Node::Kind::map)) {
-    diagnostics.error(map.place(), R"("request" must be a map of fields, such as {"temperature": 0.2})");
+    diagnostics.error(map.location(), R"("request" must be a map of fields, such as {"temperature": 0.2})");
     return {};
   }
   map.for_each_entry([&](const Node& key, const Node& /*value*/) {
-    if (const std::string_view reason = reason_to_own(key.text()); !reason.empty())
-      diagnostics.error(key.place(),
+    if (const std::string_view reason = why_reserved(key.text()); !reason.empty())
+      diagnostics.error(key.location(),
                         fmt::format("\"request\" cannot set {}: {}", in_quotes(key.text()), reason));
   });
   std::string text;
   JsonWriter json(text);
   write_as_json(json, map);
   if (text.size() > limits::argument_bytes)
-    diagnostics.error(map.place(), "\"request\" is over the limit of 130,000 bytes");
+    diagnostics.error(map.location(), "\"request\" is over the limit of 130,000 bytes");
   return text;
 }
 

@@ -1,4 +1,4 @@
-#include "runtime/machine/loader/request_fields.hpp"
+#include "runtime/core/plan/request_fields.hpp"
 
 #include <gmock/gmock.h>
 

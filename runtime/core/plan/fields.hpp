@@ -25,8 +25,8 @@ class Field {
   [[nodiscard]] bool mentioned() const { return key_ != nullptr; }
   [[nodiscard]] const Node& key() const { return *key_; }
   [[nodiscard]] const Node& node() const { return *value_; }
-  [[nodiscard]] SourceLocation place() const {
-    return value_ == nullptr ? SourceLocation() : value_->place();
+  [[nodiscard]] SourceLocation location() const {
+    return value_ == nullptr ? SourceLocation() : value_->location();
   }
   [[nodiscard]] Diagnostics& diagnostics() const { return *diagnostics_; }
 
@@ -44,8 +44,10 @@ class Field {
   [[nodiscard]] std::string argument() const;     ///< Text that a process can be given.
   [[nodiscard]] std::string command() const;      ///< An argument that is not blank.
   [[nodiscard]] std::vector<std::string> names() const;
+  [[nodiscard]] std::vector<std::string> arguments() const;
   [[nodiscard]] std::optional<bool> flag() const;
   [[nodiscard]] std::optional<std::uint32_t> number(std::uint32_t least, std::uint32_t most) const;
+  [[nodiscard]] std::optional<std::uint32_t> mebibytes() const;
   [[nodiscard]] std::optional<Duration> duration() const;
   [[nodiscard]] std::optional<double> dollars() const;
   [[nodiscard]] std::vector<Variable> variables() const;
@@ -55,6 +57,9 @@ class Field {
   const Node* value_ = nullptr;
   Diagnostics* diagnostics_ = nullptr;
 };
+
+/// One entry of a map, whatever other keys it has.
+[[nodiscard]] Field member(const Node& map, std::string_view key, Diagnostics& diagnostics);
 
 /// A key that some map may hold.
 struct Key {
@@ -66,6 +71,11 @@ struct Key {
   std::string_view spelling;
   Use use = Use::read;
   std::string_view same_as;
+  std::string_view description;
+  std::string (*schema)() = nullptr;
+
+  /// An alias has the name of the key that it stands for.
+  [[nodiscard]] std::string_view name() const { return same_as.empty() ? spelling : same_as; }
 };
 
 /// A map read against the keys that it may hold.

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "messages/worker_spec.hpp"
-#include "runtime/machine/loader/fields.hpp"
+#include "runtime/core/plan/fields.hpp"
 
 namespace tgrun {
 

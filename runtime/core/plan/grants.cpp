@@ -1,10 +1,10 @@
-#include "runtime/machine/loader/grants.hpp"
+#include "runtime/core/plan/grants.hpp"
 
 #include <fmt/format.h>
 
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/base/text/suggestion.hpp"
-#include "runtime/machine/loader/keys.hpp"
+#include "runtime/core/plan/keys.hpp"
 
 namespace tgrun {
 namespace {
@@ -25,10 +25,8 @@ std::vector<McpServer> built_in_servers() {
 
 McpServer read_server(const Field& entry) {
   constexpr std::size_t max_name_bytes = 30;
-  const Fields fields(entry.node(), keys::server, "an MCP server", entry.diagnostics());
-  McpServer server{.name = server_name(entry.key().text()),
-                   .env = fields["env"].variables(),
-                   .tools = fields["tools"].names()};
+  const Fields fields(entry.node(), keys::of<McpServer>, "an MCP server", entry.diagnostics());
+  McpServer server = keys::read(fields, McpServer{.name = server_name(entry.key().text())});
   if (server.name.empty() || server.name.size() > max_name_bytes ||
       !std::ranges::all_of(server.name, [](char c) { return is_alnum(c) || c == '_' || c == '-'; })) {
     entry.reject("must be named with at most 30 letters, digits, _ and -");
@@ -38,10 +36,10 @@ McpServer read_server(const Field& entry) {
   if (fields["tools"].mentioned() && server.tools.empty())
     fields["tools"].reject("is empty; leave it out to allow all");
   if (fields["run"] && fields["args"]) fields["args"].reject(R"(goes with "command"; put them in "run")");
-  for (const std::string& tool : fields["ask"].names()) server.ask.push_back(server.name + '/' + tool);
+  for (std::string& tool : server.ask) tool.insert(0, server.name + '/');
   server.argv = fields["run"] ? std::vector<std::string>{"/bin/sh", "-c", fields["run"].command()}
                               : fields["command"].names();
-  for (const Field& arg : fields["args"].items()) server.argv.push_back(arg.argument());
+  std::ranges::move(fields["args"].arguments(), std::back_inserter(server.argv));
   return server;
 }
 

@@ -1,6 +1,6 @@
-#include "runtime/machine/loader/roles.hpp"
+#include "runtime/core/plan/roles.hpp"
 
-#include "runtime/machine/loader/keys.hpp"
+#include "runtime/core/plan/keys.hpp"
 
 namespace tgrun {
 
@@ -36,9 +36,9 @@ std::vector<AgentRole> built_in_roles() {
 }
 
 AgentRole read_role(const Field& entry, const AgentRole* known) {
-  const Fields fields(entry.node(), keys::role, "a role", entry.diagnostics());
-  AgentRole role = known == nullptr ? AgentRole{.name = normalized(entry.key().text())} : *known;
-  if (fields["instructions"]) role.instructions = fields["instructions"].text();
+  const Fields fields(entry.node(), keys::of<AgentRole>, "a role", entry.diagnostics());
+  AgentRole role =
+      keys::read(fields, known == nullptr ? AgentRole{.name = normalized(entry.key().text())} : *known);
   if (fields["tools"].mentioned()) {
     role.can = {};
   } else if (known == nullptr) {

@@ -1,14 +1,13 @@
-#include "runtime/machine/loader/worker_reader.hpp"
+#include "runtime/core/plan/worker_reader.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/base/text/suggestion.hpp"
-#include "runtime/core/plan/limits.hpp"
-#include "runtime/machine/loader/keys.hpp"
-#include "runtime/machine/loader/request_fields.hpp"
-#include "runtime/machine/process/environment.hpp"
+#include "runtime/base/text/words.hpp"
+#include "runtime/core/plan/keys.hpp"
+#include "runtime/core/plan/request_fields.hpp"
 
 namespace tgrun {
 namespace {
@@ -93,37 +92,24 @@ Price read_price(const Field& field) {
     }
     return {};
   }
-  const Fields fields(field.node(), keys::price, "a price", field.diagnostics());
+  const Fields fields(field.node(), keys::of<Price>, "a price", field.diagnostics());
   if (!fields["input"].mentioned() || !fields["output"].mentioned())
     field.reject(R"(needs "input" and "output")");
   const double input = fields["input"].dollars().value_or(0);
-  return {input, fields["cached"].dollars().value_or(input), fields["cache_write"].dollars().value_or(input),
-          fields["output"].dollars().value_or(0)};
+  return keys::read(fields, Price{.cached = input, .cache_write = input});
 }
 
 WorkerSpec read_worker(const Field& entry) {
-  constexpr std::uint32_t most = 100'000'000;
-  constexpr std::uint32_t least_context = 1000;
-  const Fields fields(entry.node(), keys::worker, "a worker", entry.diagnostics());
+  const Fields fields(entry.node(), keys::of<WorkerSpec>, "a worker", entry.diagnostics());
   const auto kind = read_kind(entry, fields);
-  WorkerSpec worker{.name = std::string(entry.key().text()),
-                    .kind = kind.value_or(WorkerKind::command),
-                    .run = fields["run"].command(),
-                    .model = fields["model"].command(),
-                    .effort = to_lower(trim(fields["effort"].command())),
-                    .env = fields["env"].variables(),
-                    .max_parallel = fields["max_parallel"].number(1, limits::tasks),
-                    .idle_timeout = fields["idle_timeout"].duration(),
-                    .reports_cost = fields["price"] && to_lower(fields["price"].node().text()) == "reported",
-                    .is_subscription = read_billing(fields["billing"], kind.value_or(WorkerKind::command)),
-                    .base_url = read_url(fields["base_url"]),
-                    .api_key_env = fields["api_key_env"].command(),
-                    .max_turns = fields["max_turns"].number(1, most),
-                    .max_tokens = fields["max_tokens"].number(1, most),
-                    .context_tokens = fields["context_tokens"].number(least_context, most),
-                    .api = read_api(fields["api"]),
-                    .request = read_request(fields["request"])};
-  for (const Field& arg : fields["args"].items()) worker.args.push_back(arg.argument());
+  WorkerSpec worker = keys::read(fields, WorkerSpec{.name = std::string(entry.key().text())});
+  worker.kind = kind.value_or(WorkerKind::command);
+  worker.effort = to_lower(trim(worker.effort));
+  worker.reports_cost = fields["price"] && to_lower(fields["price"].node().text()) == "reported";
+  worker.is_subscription = read_billing(fields["billing"], worker.kind);
+  worker.base_url = read_url(fields["base_url"]);
+  worker.api = read_api(fields["api"]);
+  worker.request = read_request(fields["request"]);
   if (fields["price"] && !worker.reports_cost) worker.price = read_price(fields["price"]);
   if (!worker.api_key_env.empty() && !is_variable_name(worker.api_key_env)) {
     fields["api_key_env"].reject("must be the name of a variable that holds the key, such as MY_KEY");

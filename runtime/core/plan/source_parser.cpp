@@ -1,4 +1,4 @@
-#include "runtime/machine/loader/source.hpp"
+#include "runtime/core/plan/source_parser.hpp"
 
 #include <fmt/core.h>
 
@@ -11,7 +11,7 @@
 namespace tgrun {
 namespace {
 
-/// What the fence holds, after as many blank lines as stood before it, so that places stay true.
+/// What the fence holds, after as many blank lines as stood before it, so that locations stay true.
 /// A fence inside a prompt is indented, so only one at the margin counts.
 std::optional<std::string> unfence(std::string_view text, Diagnostics& diagnostics) {
   CodeFence fence;
@@ -47,12 +47,6 @@ bool parse_bare(std::string_view text, Document& document, Diagnostics& diagnost
 }
 
 }  // namespace
-
-Result<std::string> read_source(const Path& file) {
-  auto text = read_file(file, limits::json_bytes + 1);
-  if (!text) return bad_input(std::move(text.error().message));
-  return text;
-}
 
 bool parse_source(std::string_view text, Document& document, Diagnostics& diagnostics) {
   if (text.size() > limits::json_bytes) {

@@ -1,6 +1,7 @@
-#include "runtime/machine/loader/fields.hpp"
+#include "runtime/core/plan/fields.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include <fmt/core.h>
 
@@ -8,8 +9,8 @@
 #include "runtime/base/text/dollars.hpp"
 #include "runtime/base/text/duration.hpp"
 #include "runtime/base/text/suggestion.hpp"
+#include "runtime/base/text/words.hpp"
 #include "runtime/core/plan/limits.hpp"
-#include "runtime/machine/process/environment.hpp"
 
 namespace tgrun {
 
@@ -20,7 +21,7 @@ std::string normalized(std::string_view word) {
 }
 
 void Field::reject(std::string_view complaint) const {
-  diagnostics_->error(place(), fmt::format("{} {}", in_quotes(key_->text()), complaint));
+  diagnostics_->error(location(), fmt::format("{} {}", in_quotes(key_->text()), complaint));
 }
 
 std::vector<Field> Field::items() const {
@@ -78,6 +79,12 @@ std::vector<std::string> Field::names() const {
   return all;
 }
 
+std::vector<std::string> Field::arguments() const {
+  std::vector<std::string> all;
+  for (const Field& item : items()) all.push_back(item.argument());
+  return all;
+}
+
 std::optional<bool> Field::flag() const {
   if (!*this) return std::nullopt;
   const std::string word = to_lower(value_->text());
@@ -92,6 +99,22 @@ std::optional<std::uint32_t> Field::number(std::uint32_t least, std::uint32_t mo
   const auto parsed = parse_number<std::uint32_t>(trim(value_->text()));
   if (parsed && *parsed >= least && *parsed <= most) return parsed;
   reject(fmt::format("must be a whole number from {} to {}", least, most));
+  return std::nullopt;
+}
+
+/// As for Slurm, a bare number is MiB, and each unit is 1,024 of the one before.
+std::optional<std::uint32_t> Field::mebibytes() const {
+  if (!*this) return std::nullopt;
+  const std::string typed = to_lower(trim(text()));
+  const std::string_view digits = std::string_view(typed).substr(0, typed.find_first_not_of("0123456789."));
+  const std::string_view unit = trim(std::string_view(typed).substr(digits.size()));
+  const auto power = unit.empty() ? 0 : std::string_view("mgt").find(unit.front());
+  const bool is_unit = power != std::string_view::npos &&
+                       (unit.size() <= 1 || unit.substr(1) == "b" || unit.substr(1) == "ib");
+  const double amount =
+      is_unit ? std::ceil(parse_number<double>(digits).value_or(0) * std::pow(1024, power)) : 0;
+  if (amount >= 1 && amount <= limits::memory_mib) return static_cast<std::uint32_t>(amount);
+  reject("must be an amount such as 512M or 4G");
   return std::nullopt;
 }
 
@@ -116,16 +139,25 @@ std::vector<Variable> Field::variables() const {
   for (const Field& entry : entries()) {
     const std::string_view name = entry.key().text();
     if (!is_variable_name(name)) {
-      diagnostics_->error(entry.key().place(), in_quotes(name) + " cannot be the name of a variable");
+      diagnostics_->error(entry.key().location(), in_quotes(name) + " cannot be the name of a variable");
     }
     all.push_back({std::string(name), entry.argument()});
   }
   return all;
 }
 
+Field member(const Node& map, std::string_view key, Diagnostics& diagnostics) {
+  Field found;
+  if (!map.is(Node::Kind::map)) return found;
+  map.for_each_entry([&](const Node& name, const Node& value) {
+    if (normalized(name.text()) == normalized(key)) found = Field(name, value, diagnostics);
+  });
+  return found;
+}
+
 Fields::Fields(const Node& map, std::span<const Key> keys, std::string_view what, Diagnostics& diagnostics) {
   if (!map.is(Node::Kind::map)) {
-    diagnostics.error(map.place(), fmt::format("{} must be a map of keys and values", what));
+    diagnostics.error(map.location(), fmt::format("{} must be a map of keys and values", what));
     return;
   }
   map.for_each_entry([&](const Node& key, const Node& value) {
@@ -134,24 +166,24 @@ Fields::Fields(const Node& map, std::span<const Key> keys, std::string_view what
       take(Field(key, value, diagnostics), *known);
     } else if (!spelling.starts_with("x_")) {
       const auto candidates = keys | std::views::transform(&Key::spelling);
-      diagnostics.error(key.place(), fmt::format("unknown key {} in {}.{}", in_quotes(key.text()), what,
-                                                 did_you_mean(spelling, candidates)));
+      diagnostics.error(key.location(), fmt::format("unknown key {} in {}.{}", in_quotes(key.text()), what,
+                                                    did_you_mean(spelling, candidates)));
     }
   });
 }
 
 void Fields::take(const Field& field, const Key& key) {
-  const std::string_view name = key.same_as.empty() ? key.spelling : key.same_as;
-  const SourceLocation place = field.key().place();
+  const std::string_view name = key.name();
+  const SourceLocation location = field.key().location();
   const auto typed = [&] { return in_quotes(field.key().text()); };
   if (key.use == Key::Use::ignored) {
-    field.diagnostics().warn(place, typed() + " is ignored: a plan says what to do, not what was done");
+    field.diagnostics().warn(location, typed() + " is ignored: a plan says what to do, not what was done");
   } else if (const Field earlier = (*this)[name]; !earlier.mentioned()) {
     found_.emplace_back(name, field);
   } else if (!field.key().inherited()) {
-    field.diagnostics().error(place,
+    field.diagnostics().error(location,
                               fmt::format("duplicate key: {} means the same as {} on line {}", typed(),
-                                          in_quotes(earlier.key().text()), earlier.key().place().line));
+                                          in_quotes(earlier.key().text()), earlier.key().location().line));
   }
 }
 

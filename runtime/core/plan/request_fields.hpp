@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "messages/error.hpp"
-#include "runtime/machine/loader/fields.hpp"
+#include "runtime/core/plan/fields.hpp"
 
 namespace tgrun {
 

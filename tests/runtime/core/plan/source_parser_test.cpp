@@ -21,12 +21,25 @@ TEST(Source, DamageIsAnErrorAndNeverAShorterPlan) {
       {"tasks:\n- id: a\n  run: \"echo\n  title: y\"\n", "3:8: unclosed quote"},
       {"tasks:\n- id: a\n  run: \"echo\n- id: b\n  run: \"echo b\"\n", "3:8: unclosed quote"},
       {"tasks: [{id: a, run: x}]\n---\ntasks: [{id: b, run: x}]", "3:1: a second YAML document"},
-      {"tasks:\n- {id: a, run: caf\xE9 x}", "2:20: not valid text"},
+      {"tasks:\n- {id: a, run: caf\xE9 x}", "2:19: not valid text"},
       {"tasks:\n- id: a\n  run: ! grep x file", "leading !"},
       {"tasks:\n\t- id: a", "not tabs"},
       {"tasks:\n- id: a\n  run: echo a: b", "needs quotes"},
       {"tasks: &t [*t]", "follows no complete &t"},
       {",", "not valid YAML"},
+      {"tasks:\n- id: a\n  run: \"echo", "3:8: unclosed quote"},
+      {"tasks:\n- id: a\n  run: 'echo\n---\n", "3:8: unclosed quote"},
+      {"tasks:\n- id: a\n  run: x\n  approve\n", "4:3: not valid YAML: could not find expected ':'"},
+      {"tasks:\n- id: a\n  approve\n  run: x\n", "3:3: not valid YAML: could not find expected ':'"},
+      {"name:\n\"a\"\ntasks: [{id: a, run: x}]", "2:1: not valid YAML"},
+      {"tasks:\n- id: a\n  run: &>log make", "3:8: not valid YAML: an anchor's name"},
+      {"tasks:\n- id: a\n  run: *.sh", "3:8: the alias *.sh"},
+      {"tasks:\n- id: a\n  run: a\x04z", "3:9: not valid text: control characters"},
+      {"tasks: [{id: a, run: x},, {id: b, run: x}]", "1:25: not valid YAML"},
+      {"tasks: [{id: a, run: x},\nname: n\n", "while parsing a flow sequence (line 1)"},
+      {"tasks: [{id: a, run: x}]\n% note\n", "2:1: not valid YAML"},
+      {"tasks:\n- id: a\n  run: # later\n\n# next\n- id: b\n  run: x", "3:7: \"run\" is empty"},
+      {"tasks:\n- {title: éé, rn: x}", "2:15: unknown key"},
       {"```\ntasks: [{id: a, run: x}]\n", "1:1: unclosed code fence"},
       {"```\ntasks: [{id: a, run: x}]\n```\n```\nmore\n```", "4:1: a second code fence"},
       {R"({"tasks": [{"id": "a", "run": "x"}]})" + "\0 more"s, "NUL"},
@@ -45,7 +58,35 @@ TEST(Source, AQuoteMaySpanIndentedLinesAndAPromptMayHoldAFence) {
   EXPECT_EQ(plan->tasks.back().prompt, "```\nx\n```\n");
 }
 
-TEST(Source, PlacesInsideAFenceAreThoseOfTheFile) {
+TEST(Source, AScalarIsReadAsYamlDefinesIt) {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"|\n   a", "a"},          {">\n   a\n   b\n  ", "a b\n"},    {">+\n   a\n\n", "a\n\n"},
+      {"'a\n\n\n   '", "a\n\n"}, {R"("a\_b\N")", "a\u00A0b\u0085"}, {"|\r\n   a\r\n   b\r\n", "a\nb\n"}};
+  for (const auto& [yaml, text] : cases)
+    EXPECT_EQ(plan_of("tasks:\n- id: a\n  prompt: " + yaml)->tasks.front().prompt, text) << yaml;
+  EXPECT_EQ(plan_of("tasks: [{id: a, run: test $? ? a?b}]")->tasks.front().run, "test $? ? a?b");
+}
+
+TEST(Source, Utf16IsReadInEitherByteOrder) {
+  std::string little = "\xFF\xFE";
+  std::string big = "\xFE\xFF";
+  for (const char c : std::string("tasks: [{id: a, run: caf\xE9}]")) {
+    little += {c, '\0'};
+    big += {'\0', c};
+  }
+  EXPECT_EQ(plan_of(little)->tasks.front().run, "café");
+  EXPECT_EQ(plan_of(big)->tasks.front().run, "café");
+  EXPECT_THAT(refusal_of(little + 'x'), HasSubstr("not valid text"));
+}
+
+TEST(Source, AFlowCollectionThatYamlWouldKeepWholeHasALimit) {
+  std::string items = "[a";
+  for (int item = 0; item < 510'000; ++item) items += ",a";
+  EXPECT_THAT(refusal_of("tasks: [{id: a, run: x}]\nx-list:\n- " + items + "]"),
+              HasSubstr("limit of 500,000"));
+}
+
+TEST(Source, LocationsInsideAFenceAreThoseOfTheFile) {
   EXPECT_THAT(refusal_of("Text.\n\n```yaml\ntasks: [{id: a, rn: x}]\n```\n"),
               HasSubstr("plan.yaml:4:17: unknown key"));
 }

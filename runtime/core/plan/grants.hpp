@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "messages/plan.hpp"
-#include "runtime/machine/loader/fields.hpp"
+#include "runtime/core/plan/fields.hpp"
 
 namespace tgrun {
 
