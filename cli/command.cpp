@@ -7,7 +7,7 @@
 
 namespace tgrun::cli {
 
-std::vector<std::string> spell(const Arguments& arguments) {
+std::vector<std::string> to_words(const Arguments& arguments) {
   std::vector<std::string> options;
   std::vector<std::string> operands;
   for (const Argument& argument : arguments) {

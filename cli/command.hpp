@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -32,21 +33,19 @@ struct Argument {
 
 using Arguments = std::vector<Argument>;
 
-/// A verb. It says what it takes as data, so that only the program itself compiles the option parser.
-class Command {
+/// What a verb is called with. It hands `parse` its arguments before it does anything else, so that only the
+/// program itself compiles the option parser, and a `parse` that fails learns what a verb takes.
+class Invocation {
  public:
-  virtual ~Command() = default;
+  using Parser = std::function<Result<>(const Arguments&)>;
+  explicit Invocation(Parser parser) : parser_(std::move(parser)) {}
 
-  [[nodiscard]] virtual Arguments arguments() = 0;
-
-  /// The exit status. An error is printed, and its kind gives the status.
-  [[nodiscard]] virtual Result<int> run() = 0;
-
- protected:
+  [[nodiscard]] Result<> parse(const Arguments& arguments) const { return parser_(arguments); }
   [[nodiscard]] Argument json_flag(const char* help = "Print JSON") { return {"--json", &json_, help}; }
   [[nodiscard]] bool wants_json() const { return json_; }
 
  private:
+  Parser parser_;
   bool json_ = false;
 };
 
@@ -61,7 +60,7 @@ class Command {
 }
 
 /// The words that would give the arguments the values which they have now. Any positional ones come last.
-[[nodiscard]] std::vector<std::string> spell(const Arguments& arguments);
+[[nodiscard]] std::vector<std::string> to_words(const Arguments& arguments);
 
 /// An option's value as a number from 1; nothing if the option was not given.
 [[nodiscard]] Result<std::optional<std::uint32_t>> read_count(std::string_view option,

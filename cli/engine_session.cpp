@@ -6,13 +6,13 @@
 #include "cli/detachment.hpp"
 #include "cli/interrupts.hpp"
 #include "cli/landed_work.hpp"
-#include "cli/plan_input.hpp"
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/dry_run.hpp"
-#include "cli/terminal/live_view.hpp"
+#include "cli/terminal/live_panel.hpp"
 #include "cli/terminal/progress.hpp"
 #include "cli/terminal/summary.hpp"
 #include "cli/user_engine.hpp"
+#include "runtime/base/text/ascii.hpp"
 #include "runtime/machine/process/descriptor_limit.hpp"
 #include "runtime/machine/process/environment.hpp"
 #include "runtime/machine/store/event_encoder.hpp"
@@ -136,9 +136,9 @@ Result<int> EngineSession::drive(RunRequest request,
   announce(run, dashboard ? dashboard->url() + "#run=" + run.id() : "");
   if (detachment) detachment->detach(RunFolder(run.folder()).engine_output());
 
-  auto view = shows_panel() ? std::make_optional<LiveView>(RunFolder(run.folder())) : std::nullopt;
+  std::jthread panel = shows_panel() ? keep_live_panel(RunFolder(run.folder())) : std::jthread();
   const RunOutcome outcome = run.wait();
-  view.reset();
+  panel = {};
   auto status = report(run, outcome);
   if (at_end && outcome) TGRUN_TRY(at_end({RunFolder(run.folder()), outcome->state()}));
   if (dashboard) dashboard->let_pages_catch_up();

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "runtime/base/json/json_writer.hpp"
 #include "runtime/core/state/run_state.hpp"
 #include "runtime/machine/store/run_folder.hpp"

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "cli/terminal/console.hpp"
-#include "cli/terminal/live_view.hpp"
+#include "cli/terminal/live_panel.hpp"
 #include "cli/terminal/task_view.hpp"
 #include "runtime/machine/store/step_tail.hpp"
 

@@ -53,35 +53,35 @@ Result<Planned> converse_with_planner(PlanningRequest request, bool is_quiet) {
 }  // namespace
 
 Arguments Planning::arguments() {
-  return Arguments{required("GOAL", &goal_, "What you want, in your own words; - for standard input"),
-                   {"--planner", &planner_, "Who plans (default: the worker)", "NAME"},
-                   {"-o,--output", &output_, "The file to write the plan to, which must be new", "FILE"},
-                   {"--gate", &gate_, "A command that has to pass once all the work is done", "CMD"},
-                   {"--run", &run_, "Go on with this planning, as `answer` and `resume` do", "ID"},
-                   user_.tools_argument()} +
-         user_.pick_arguments();
+  return Arguments{required("GOAL", &goal, "What you want, in your own words; - for standard input"),
+                   {"--planner", &planner, "Who plans (default: the worker)", "NAME"},
+                   {"-o,--output", &output, "The file to write the plan to, which must be new", "FILE"},
+                   {"--gate", &gate, "A command that has to pass once all the work is done", "CMD"},
+                   {"--run", &run, "Go on with this planning, as `answer` and `resume` do", "ID"},
+                   user.tools_argument()} +
+         user.pick_arguments();
 }
 
 Result<> Planning::check() {
-  if (goal_ == "-") goal_ = TGRUN_TRY(read_file("-", max_goal_bytes + 1));
-  goal_ = TGRUN_TRY(read_goal(goal_));
-  if (std::error_code error; output_ != "-" && exists(std::filesystem::symlink_status(output_, error)))
-    return bad_input(fmt::format("{} exists, and is left as it is. Name another file.", output_));
-  if (const Path folder = Path(output_).parent_path(); !folder.empty() && !path_exists(folder))
+  if (goal == "-") goal = TGRUN_TRY(read_file("-", max_goal_bytes + 1));
+  goal = TGRUN_TRY(read_goal(goal));
+  if (std::error_code error; output != "-" && exists(std::filesystem::symlink_status(output, error)))
+    return bad_input(fmt::format("{} exists, and is left as it is. Name another file.", output));
+  if (const Path folder = Path(output).parent_path(); !folder.empty() && !path_exists(folder))
     return bad_input(fmt::format("there is no folder {}", folder.native()));
 
-  const Roster config = TGRUN_TRY(user_.load_options(std::filesystem::current_path())).config;
-  return check_choices(gate_, user_.picked, planner_, config);
+  const Roster config = TGRUN_TRY(user.load_options(std::filesystem::current_path())).config;
+  return check_choices(gate, user.picked, planner, config);
 }
 
 Result<std::variant<Planned, int>> Planning::make_plan(const Caller& caller) const {
-  PlanningRequest request{.goal = goal_,
-                          .picked = user_.picked,
-                          .planner = planner_,
-                          .tools = user_.tools,
-                          .gate = gate_,
+  PlanningRequest request{.goal = goal,
+                          .picked = user.picked,
+                          .planner = planner,
+                          .tools = user.tools,
+                          .gate = gate,
                           .budget_usd = caller.budget_usd};
-  if (goes_on()) request.resume = run_;
+  if (!run.empty()) request.resume = run;
   const Planned planned = TGRUN_TRY(converse_with_planner(std::move(request), caller.is_quiet));
   const RunState& state = planned.run.state();
   const std::string cost = state.spend().reported() ? describe_spend(state.spend()) : "cost unknown";
@@ -90,7 +90,7 @@ Result<std::variant<Planned, int>> Planning::make_plan(const Caller& caller) con
     if (!caller.is_quiet) print_note(fmt::format("Planned: {}.\n", cost));
     return planned;
   }
-  auto call = spell(caller.arguments);
+  auto call = to_words(caller.arguments);
   call.insert(call.begin(), caller.verb);
   TGRUN_TRY(write_file(call_file(planned.run.folder()),
                        fmt::to_string(fmt::join(call, std::string_view("\0", 1)))));
@@ -102,13 +102,13 @@ Result<std::variant<Planned, int>> Planning::make_plan(const Caller& caller) con
 }
 
 Result<Path> Planning::save(const Planned& planned) const {
-  if (output_ == "-") return output_;
+  if (output == "-") return output;
   for (int number = 1;; ++number) {
     const std::string usual = number == 1 ? "plan.yaml" : fmt::format("plan-{}.yaml", number);
-    std::string name = output_.empty() ? usual : output_;
+    std::string name = output.empty() ? usual : output;
     const Descriptor file(::open(name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE));
     if (file && file.write_all(planned.yaml)) return name;
-    if (errno == EEXIST && output_.empty()) continue;
+    if (errno == EEXIST && output.empty()) continue;
     const std::string cause = errno_message("write", name);
     const Path kept = planned.run.folder() / "plan.yaml";
     TGRUN_TRY(write_file(kept, planned.yaml));
@@ -118,7 +118,7 @@ Result<Path> Planning::save(const Planned& planned) const {
 
 std::string Planning::command_to_run(const Path& file) const {
   std::string command = "tgrun run " + shell_word(file.native());
-  for (const auto& options : {model_options(user_.tools), pick_options(user_.picked)}) {
+  for (const auto& options : {model_options(user.tools), pick_options(user.picked)}) {
     for (const std::string& option : options) command += ' ' + shell_word(option);
   }
   return command;
@@ -138,7 +138,7 @@ Result<int> go_on_with_planning(const ChosenRun& run, const Arguments& options) 
   }
   const auto words = split(*kept, '\0');
   std::vector<std::string> call(words.begin(), words.end());
-  auto more = spell(options);
+  auto more = to_words(options);
   more.insert(more.end(), {"--run=" + state.id, "-C", state.origin.directory});
   call.insert(std::ranges::find(call, "--"), more.begin(), more.end());
   return run_program(std::move(call));

@@ -10,19 +10,18 @@
 namespace tgrun::cli {
 
 /// What `plan` and `do` share: the goal, and having it planned.
-class Planning {
- public:
+struct Planning {
+  std::string goal;
+  std::string planner;
+  std::string output;
+  std::string gate;
+  std::string run;  ///< A planning that stopped short, to take up.
+  PlanInput user{.is_from_model = true};
+
   [[nodiscard]] Arguments arguments();
 
   /// Refuses a bad goal or option before anything is paid.
   [[nodiscard]] Result<> check();
-  [[nodiscard]] const std::string& goal() const { return goal_; }
-  [[nodiscard]] const PlanInput& user() const { return user_; }
-  [[nodiscard]] const std::string& output() const { return output_; }
-  [[nodiscard]] const std::string& gate() const { return gate_; }
-
-  /// Whether it takes up a planning that stopped short.
-  [[nodiscard]] bool goes_on() const { return !run_.empty(); }
 
   struct Caller {
     std::string verb;
@@ -37,14 +36,6 @@ class Planning {
   [[nodiscard]] Result<Path> save(const Planned& planned) const;
   /// "tgrun plan.yaml --worker=claude".
   [[nodiscard]] std::string command_to_run(const Path& file) const;
-
- private:
-  std::string goal_;
-  std::string planner_;
-  std::string output_;
-  std::string gate_;
-  std::string run_;
-  PlanInput user_{.is_from_model = true};
 };
 
 /// Makes the call that began this planning again, with `options` on top of its own, and gives its exit

@@ -1,6 +1,5 @@
 #include "cli/program.hpp"
 
-#include <map>
 #include <ranges>
 
 #include <CLI/CLI.hpp>
@@ -66,32 +65,36 @@ Result<int> dispatch(std::vector<std::string> args) {
                "tgrun");
   app.set_version_flag("--version", "tgrun " TGRUN_VERSION);
   app.footer(footer)->require_subcommand(1);
-  std::string directory;
-  std::map<const CLI::App*, std::unique_ptr<Command>> commands;
-  for (const Verb& verb : verbs) {
-    CLI::App* parser = app.add_subcommand(verb.name, verb.help);
-    Command& command = *commands.emplace(parser, verb.make()).first->second;
-    for (const Argument& argument : command.arguments()) declare(*parser, argument);
-    declare(*parser, {"-C", &directory, "Work as if started in this directory", "DIR"});
-  }
+  for (const Verb& verb : verbs) app.add_subcommand(verb.name, verb.help);
   if (args.empty()) {
     print_note(app.help());
     return exit_status::bad_input;
   }
 
   TGRUN_TRY(place_verb(args));
-  const std::string verb = args.front();
-  try {
-    std::ranges::reverse(args);  // As CLI11 takes them.
-    app.parse(args);
-  } catch (const CLI::Success& request) {
-    return app.exit(request);
-  } catch (const CLI::ParseError& error) {
-    return bad_input(fmt::format("{}. See `tgrun {} --help`.", error.what(), verb));
-  }
-  if (!directory.empty() && ::chdir(directory.c_str()) != 0)
-    return bad_input(errno_message("enter", directory));
-  const int status = TGRUN_TRY(commands.at(app.get_subcommands().front())->run());
+  // It comes first, unless `--help` does.
+  const auto word = std::ranges::find_first_of(args, verbs, {}, {}, &Verb::name);
+  const Verb& verb = verb_named(word == args.end() ? "" : *word);
+  bool has_printed_help = false;
+  Invocation call([&](const Arguments& arguments) -> Result<> {
+    std::string directory;
+    const Arguments common{{"-C", &directory, "Work as if started in this directory", "DIR"}};
+    for (const Argument& argument : arguments + common) declare(*app.get_subcommand(verb.name), argument);
+    try {
+      app.parse(std::vector(args.rbegin(), args.rend()));  // As CLI11 takes them.
+    } catch (const CLI::Success& request) {
+      has_printed_help = true;
+      app.exit(request);
+      return bad_input("");
+    } catch (const CLI::ParseError& error) {
+      return bad_input(fmt::format("{}. See `tgrun {} --help`.", error.what(), args.front()));
+    }
+    if (!directory.empty() && ::chdir(directory.c_str()) != 0)
+      return bad_input(errno_message("enter", directory));
+    return {};
+  });
+  auto status = verb.run(call);
+  if (has_printed_help) return exit_status::ok;
   if (status == exit_status::ok && !output_is_whole()) return cannot_go_on("cannot write to standard output");
   return status;
 }

@@ -8,6 +8,11 @@ namespace tgrun::cli {
 struct ChosenRun {
   RunFolder folder;
   RunState state;
+
+  [[nodiscard]] static Result<ChosenRun> read(const RunFolder& folder) {
+    auto state = TGRUN_TRY(read_run(folder));
+    return ChosenRun{folder, std::move(state)};
+  }
 };
 
 /// The run that a command is about: the one named with --run, or the latest of this directory.
@@ -25,11 +30,7 @@ class RunChoice {
     return prefix_.empty() ? store.latest_of(std::filesystem::current_path()) : store.find(prefix_);
   }
 
-  [[nodiscard]] Result<ChosenRun> read() const {
-    const RunFolder found = TGRUN_TRY(folder());
-    auto state = TGRUN_TRY(read_run(found));
-    return ChosenRun{found, std::move(state)};
-  }
+  [[nodiscard]] Result<ChosenRun> read() const { return ChosenRun::read(TGRUN_TRY(folder())); }
 
  private:
   std::string prefix_;

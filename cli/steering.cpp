@@ -8,7 +8,6 @@
 #include "cli/terminal/status_view.hpp"
 #include "cli/terminal/summary.hpp"
 #include "cli/user_engine.hpp"
-#include "runtime/base/text/excerpt.hpp"
 #include "runtime/base/text/plural.hpp"
 #include "runtime/core/state/failure_text.hpp"
 #include "runtime/machine/process/environment.hpp"

@@ -2,10 +2,8 @@
 
 #include "actors/engine/held_run.hpp"
 #include "actors/engine/run_repository.hpp"
-#include "actors/engine/starting.hpp"
 #include "actors/engine/vetting.hpp"
 #include "runtime/base/text/ascii.hpp"
-#include "runtime/core/state/opening.hpp"
 #include "runtime/core/state/rollback.hpp"
 #include "runtime/core/state/steer.hpp"
 #include "runtime/machine/control/control_socket.hpp"
@@ -33,13 +31,6 @@ SharedPlan take_plan(LoadedPlan loaded, const EngineCore& engine) {
   if (!loaded.plan) return bad_input(text);
   if (!text.empty()) engine.options.logger->warn("{}", text);
   return std::make_shared<Plan>(std::move(*loaded.plan));
-}
-
-Result<RunRequest> with_its_plan(RunRequest request, const Engine& engine) {
-  if (!request.plan && request.resume) request.plan = TGRUN_TRY(engine.report(*request.resume)).plan();
-  if (!request.plan || request.plan->tasks.empty())
-    return bad_input("the request has no plan, or one without tasks");
-  return request;
 }
 
 /// The log takes only valid text, and a commit only by its id.
@@ -94,34 +85,6 @@ SharedPlan Engine::load_plan(const Path& file) const {
 
 SharedPlan Engine::parse_addition(std::string_view yaml_or_json, const Plan& plan) const {
   return take_plan(tgrun::parse_addition(yaml_or_json, "addition", plan, core_->roster), *core_);
-}
-
-Result<Run> Engine::start(const RunRequest& request) {
-  if (core_->is_closing) return cannot_go_on("the engine is being destroyed");
-  auto link = TGRUN_TRY(start_run(*core_, TGRUN_TRY(with_its_plan(request, *this))));
-  const std::scoped_lock lock(core_->mutex);
-  core_->runs.remove_if(
-      [](const auto& run) { return run->delivered.wait_for(Duration()) == std::future_status::ready; });
-  return Run(core_->runs.emplace_back(std::move(link)));
-}
-
-Result<RunReport> Engine::foresee(const RunRequest& request) const {
-  const RunRequest whole = TGRUN_TRY(with_its_plan(request, *this));
-  TGRUN_TRY(check_request(whole, *core_));
-  const auto folder =
-      whole.resume ? TGRUN_TRY(core_->store.find(*whole.resume)) : latest_run_of(whole, *core_);
-  RunState earlier = folder ? TGRUN_TRY(replay_log(folder->events())).state : RunState();
-  Recorder recorder(whole.resume || goes_on(earlier) ? std::move(earlier) : RunState(),
-                    core_->services.clock);
-  if (recorder.state().seq == 0) TGRUN_TRY(recorder.record(Event{RunCreated{}}));
-  TGRUN_TRY(check_isolation(recorder.state(), *whole.plan));
-  TGRUN_TRY(record_opening(recorder, {.plan = TGRUN_TRY(with_added_tasks(whole.plan, *recorder.state().plan)),
-                                      .only = whole.only,
-                                      .retry = whole.retry,
-                                      .submission = whole.submission,
-                                      .answer = whole.answer}));
-  return RunReport(std::make_shared<RunState>(recorder.take_state()), folder ? folder->root() : Path(),
-                   core_->options.store);
 }
 
 std::vector<RunId> Engine::runs() const {

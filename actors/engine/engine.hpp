@@ -29,10 +29,10 @@ struct EngineOptions {
   std::uint32_t max_workers = default_max_workers;  ///< For all its runs together.
   std::shared_ptr<spdlog::logger> logger;           ///< Without one, the engine says nothing.
   Callbacks callbacks;
-  Path
-      config_file;  ///< For the plans that it loads, as `config.yaml` is for the command line. Default: none.
-  caf::actor_system* actor_system =
-      nullptr;  ///< The host's, which has to outlive it. Default: one of its own.
+  /// For the plans that it loads, as `config.yaml` is for the command line. Default: none.
+  Path config_file;
+  /// The host's, which has to outlive it. Default: one of its own.
+  caf::actor_system* actor_system = nullptr;
 };
 
 struct RunRequest {

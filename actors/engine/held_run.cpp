@@ -10,15 +10,15 @@ namespace tgrun {
 namespace {
 
 // A killed engine, and then its keepers, need a moment to be gone.
-constexpr Duration engine_patience = std::chrono::milliseconds(500);
-constexpr Duration process_patience = std::chrono::seconds(10);
+constexpr Duration engine_timeout = std::chrono::milliseconds(500);
+constexpr Duration process_timeout = std::chrono::seconds(10);
 
 bool is_run_of(const RunEntry& entry, const RunRequest& request) {
   return entry.origin.plan_file == request.plan_file && entry.origin.workdir == request.plan->workdir;
 }
 
 Result<HeldRun> open_run(const RunFolder& folder, const Services& services) {
-  RunLock lock = TGRUN_TRY(RunLock::take(folder, engine_patience));
+  RunLock lock = TGRUN_TRY(RunLock::take(folder, engine_timeout));
   auto log = services.open_log(folder);
   auto state = log->recover();
   if (!state)
@@ -103,7 +103,7 @@ Result<std::vector<Event>> commit(HeldRun& run) {
 
 Result<HeldRun> hold_run(const RunFolder& folder, const Services& services) {
   HeldRun run = TGRUN_TRY(open_run(folder, services));
-  TGRUN_TRY(await_no_processes(folder, process_patience));
+  TGRUN_TRY(await_no_processes(folder, process_timeout));
   return run;
 }
 
@@ -111,7 +111,7 @@ Result<HeldRun> hold_run_for(const RunRequest& request, const EngineCore& engine
                              std::vector<Event>& written) {
   if (request.resume) return hold_run(TGRUN_TRY(engine.store.find(*request.resume)), engine.services);
   HeldRun run = TGRUN_TRY(choose_run(request, engine, written));
-  TGRUN_TRY(await_no_processes(run.folder, process_patience));
+  TGRUN_TRY(await_no_processes(run.folder, process_timeout));
   return run;
 }
 

@@ -1,7 +1,8 @@
-#include "actors/engine/starting.hpp"
+#include <memory>
 
 #include <fmt/format.h>
 
+#include "actors/engine/engine_core.hpp"
 #include "actors/engine/held_run.hpp"
 #include "actors/engine/vetting.hpp"
 #include "actors/orchestrator.hpp"
@@ -9,34 +10,40 @@
 #include "runtime/attempt/steps/step_environment.hpp"
 #include "runtime/base/text/excerpt.hpp"
 #include "runtime/core/state/opening.hpp"
-#include "runtime/machine/control/notice.hpp"
 #include "runtime/machine/loader/addition.hpp"
 #include "runtime/machine/process/own_programs.hpp"
 #include "runtime/machine/process/slurm/slurm_launcher.hpp"
 #include "runtime/machine/process/slurm/survey.hpp"
+#include "runtime/machine/store/log_file.hpp"
 #include "runtime/machine/store/retention.hpp"
 
 namespace tgrun {
 namespace {
 
+Result<RunRequest> with_its_plan(RunRequest request, const Engine& engine) {
+  if (!request.plan && request.resume) request.plan = TGRUN_TRY(engine.report(*request.resume)).plan();
+  if (!request.plan || request.plan->tasks.empty())
+    return bad_input("the request has no plan, or one without tasks");
+  return request;
+}
+
 /// Added tasks are vetted on the caller's thread, since that blocks, and in the engine's process, since they
 /// will run with its variables.
-SteeringInbox::Taker taker_for(const RunContext& run, OrchestratorHandle orchestrator, bool has_budget,
+SteeringInbox::Taker taker_for(const RunContext& run, const OrchestratorHandle& orchestrator, bool has_budget,
                                const EngineCore& engine) {
-  return
-      [&run, orchestrator = std::move(orchestrator), has_budget, &engine](Steering steering, Answer answer) {
-        Result<bool> has_sandbox = false;
-        if (steering.verb == Steering::Verb::add) {
-          const auto part = as_part_of(*run.plan, *steering.addition);
-          has_sandbox = vet(part, has_budget, engine);
-          if (!has_sandbox) {
-            answer(std::unexpected(has_sandbox.error()));
-            return;
-          }
-          run.steps.redactions->add(secret_values(*part));
-        }
-        tell(orchestrator, Steer{std::move(steering), std::move(answer), *has_sandbox});
-      };
+  return [&run, &engine, has_budget, orchestrator](Steering steering, Answer answer) {
+    Result<bool> has_sandbox = false;
+    if (steering.verb == Steering::Verb::add) {
+      const auto part = as_part_of(*run.plan, *steering.addition);
+      has_sandbox = vet(part, has_budget, engine);
+      if (!has_sandbox) {
+        answer(std::unexpected(has_sandbox.error()));
+        return;
+      }
+      run.steps.redactions->add(secret_values(*part));
+    }
+    tell(orchestrator, Steer{std::move(steering), std::move(answer), *has_sandbox});
+  };
 }
 
 /// It looks at every run of the store, so an engine that starts many does it now and then.
@@ -151,8 +158,7 @@ class Start {
     steps.redactions = std::make_shared<Redactions>(secret_values(plan));
     steps.callbacks = &engine_->options.callbacks;
     if (services.open_knowledge)
-      steps.knowledge = services.open_knowledge(
-          engine_->store, plan, [logger](const std::string& warning) { logger->warn("{}", warning); });
+      steps.knowledge = services.open_knowledge(engine_->store, plan, engine_->warner());
 
     auto link = std::make_shared<RunLink>(held.folder, engine_->options.store);
     steps.kill = link->kill.get_token();
@@ -203,8 +209,33 @@ class Start {
 
 }  // namespace
 
-Result<std::shared_ptr<RunLink>> start_run(EngineCore& engine, const RunRequest& request) {
-  return Start(engine, request).run();
+Result<Run> Engine::start(const RunRequest& request) {
+  if (core_->is_closing) return cannot_go_on("the engine is being destroyed");
+  const RunRequest whole = TGRUN_TRY(with_its_plan(request, *this));
+  auto link = TGRUN_TRY(Start(*core_, whole).run());
+  const std::scoped_lock lock(core_->mutex);
+  core_->runs.remove_if(
+      [](const auto& run) { return run->delivered.wait_for(Duration()) == std::future_status::ready; });
+  return Run(core_->runs.emplace_back(std::move(link)));
+}
+
+Result<RunReport> Engine::foresee(const RunRequest& request) const {
+  const RunRequest whole = TGRUN_TRY(with_its_plan(request, *this));
+  TGRUN_TRY(check_request(whole, *core_));
+  const auto folder =
+      whole.resume ? TGRUN_TRY(core_->store.find(*whole.resume)) : latest_run_of(whole, *core_);
+  RunState earlier = folder ? TGRUN_TRY(replay_log(folder->events())).state : RunState();
+  Recorder recorder(whole.resume || goes_on(earlier) ? std::move(earlier) : RunState(),
+                    core_->services.clock);
+  if (recorder.state().seq == 0) TGRUN_TRY(recorder.record(Event{RunCreated{}}));
+  TGRUN_TRY(check_isolation(recorder.state(), *whole.plan));
+  TGRUN_TRY(record_opening(recorder, {.plan = TGRUN_TRY(with_added_tasks(whole.plan, *recorder.state().plan)),
+                                      .only = whole.only,
+                                      .retry = whole.retry,
+                                      .submission = whole.submission,
+                                      .answer = whole.answer}));
+  return RunReport(std::make_shared<RunState>(recorder.take_state()), folder ? folder->root() : Path(),
+                   core_->options.store);
 }
 
 }  // namespace tgrun

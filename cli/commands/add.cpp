@@ -8,48 +8,41 @@
 namespace tgrun::cli {
 namespace {
 
-class AddCommand final : public Command {
- public:
-  Arguments arguments() override {
-    return Arguments{required("FILE", &input_.file,
-                              "A task, a list of tasks, or a map with \"tasks\"; - for standard input"),
-                     run_.argument(), json_flag()} +
-           input_.caller_arguments();
+Result<int> add_command(Invocation& call) {
+  PlanInput input;
+  RunChoice choice;
+  const Arguments own{
+      required("FILE", &input.file, "A task, a list of tasks, or a map with \"tasks\"; - for standard input"),
+      choice.argument(), call.json_flag()};
+  TGRUN_TRY(call.parse(own + input.caller_arguments()));
+
+  const auto [folder, state] = TGRUN_TRY(choice.read());
+  if (state.tasks.empty()) return bad_input("run " + state.id + " has no plan to add to");
+  // The log lacks the plan's keys, and the workers that no task has used so far. Its file has them.
+  auto current = PlanInput{state.origin.plan_file, state.plan->picked}.load(state.origin.directory);
+  if (!current || !current->plan) {
+    auto config = TGRUN_TRY(load_config(config_file()));
+    current = LoadedPlan{Plan(), Diagnostics(), std::move(config)};
   }
 
-  Result<int> run() override {
-    const auto [folder, state] = TGRUN_TRY(run_.read());
-    if (state.tasks.empty()) return bad_input("run " + state.id + " has no plan to add to");
-    // The log lacks the plan's keys, and the workers that no task has used so far. Its file has them.
-    auto current = PlanInput{state.origin.plan_file, state.plan->picked}.load(state.origin.directory);
-    if (!current || !current->plan) {
-      auto config = TGRUN_TRY(load_config(config_file()));
-      current = LoadedPlan{Plan(), Diagnostics(), std::move(config)};
-    }
-
-    const Staffing given = input_.picked;
-    if (given.workers.empty()) input_.picked.workers = state.plan->picked.workers;
-    if (given.reviewer.empty()) input_.picked.reviewer = state.plan->picked.reviewer;
-    const LoadOptions options = TGRUN_TRY(input_.load_options(state.origin.directory));
-    // A model could have written a worker of its own into the file.
-    LoadedPlan loaded =
-        parse_addition(TGRUN_TRY(read_source(input_.file)), input_.file, *state.plan,
-                       options.bounds ? options.config : current->roster, options.bounds, given);
-    print_note(loaded.diagnostics.text());
-    if (!loaded.plan) return bad_input("");
-    loaded.plan->secrets = current->plan->secrets;
-    return steer(folder,
-                 {.verb = Steering::Verb::add, .addition = std::make_shared<Plan>(std::move(*loaded.plan))},
-                 wants_json());
-  }
-
- private:
-  PlanInput input_;
-  RunChoice run_;
-};
+  const Staffing given = input.picked;
+  if (given.workers.empty()) input.picked.workers = state.plan->picked.workers;
+  if (given.reviewer.empty()) input.picked.reviewer = state.plan->picked.reviewer;
+  const LoadOptions options = TGRUN_TRY(input.load_options(state.origin.directory));
+  // A model could have written a worker of its own into the file.
+  LoadedPlan loaded =
+      parse_addition(TGRUN_TRY(read_source(input.file)), input.file, *state.plan,
+                     options.bounds ? options.config : current->roster, options.bounds, given);
+  print_note(loaded.diagnostics.text());
+  if (!loaded.plan) return bad_input("");
+  loaded.plan->secrets = current->plan->secrets;
+  return steer(folder,
+               {.verb = Steering::Verb::add, .addition = std::make_shared<Plan>(std::move(*loaded.plan))},
+               call.wants_json());
+}
 
 }  // namespace
 
-const Verb add_verb{"add", "Add tasks to a run", make_command<AddCommand>};
+const Verb add_verb{"add", "Add tasks to a run", add_command};
 
 }  // namespace tgrun::cli

@@ -53,10 +53,10 @@ Result<std::string> take_key(const std::string& variable) {
   return key;
 }
 
-class AgentCommand final : public Command {
+class AgentCommand {
  public:
-  Arguments arguments() override {
-    return {
+  Result<int> run(Invocation& call) {
+    const Arguments arguments{
         required("--kind", &kind_, "openai or anthropic", "KIND"),
         required("--model", &job_.endpoint.model, "The model", "NAME"),
         {"--base-url", &job_.endpoint.base_url, "The API's address (default: the provider's own)", "URL"},
@@ -81,11 +81,11 @@ class AgentCommand final : public Command {
         {"--reports", &job_.reports, "Let expand read the reports in this folder", "DIR"},
         {"--deny", &job_.policy.deny, "Refuse commands that start with these words too", "WORDS"},
         {"--allow", &job_.policy.allow, "Let commands that start with these words through", "WORDS"},
-        json_flag()};
-  }
+        call.json_flag()};
+    TGRUN_TRY(call.parse(arguments));
 
-  Result<int> run() override {
     TGRUN_TRY(read_model());
+    if (job_.budget_usd && !job_.price && !call.wants_json()) return bad_input("--budget needs --price");
     TGRUN_TRY(read_tools());
     job_.task = TGRUN_TRY(read_file("-"));
     if (trim(job_.task).empty())
@@ -98,8 +98,7 @@ class AgentCommand final : public Command {
     }
     TGRUN_TRY(make_private_folder(job_.session = std::filesystem::absolute(session_)));
     std::ignore = std::signal(SIGPIPE, SIG_IGN);  // An MCP server may end at any time.
-    const AgentLines lines(wants_json(), job_.endpoint.key);
-    return lines.print_end(agent::work_on(job_, lines.listener()));
+    return run_and_print_agent(job_, call.wants_json());
   }
 
  private:
@@ -119,7 +118,6 @@ class AgentCommand final : public Command {
         TGRUN_TRY(read_count("--context-tokens", context_tokens_)).value_or(job_.context_tokens);
     job_.price = TGRUN_TRY(read_price(price_));
     job_.budget_usd = TGRUN_TRY(read_dollars("--budget", budget_));
-    if (job_.budget_usd && !job_.price && !wants_json()) return bad_input("--budget needs --price");
     return {};
   }
 
@@ -163,6 +161,6 @@ class AgentCommand final : public Command {
 }  // namespace
 
 const Verb agent_verb{"agent", "Run the built-in agent on the task in standard input",
-                      make_command<AgentCommand>};
+                      [](Invocation& call) { return AgentCommand().run(call); }};
 
 }  // namespace tgrun::cli

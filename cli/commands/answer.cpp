@@ -14,60 +14,51 @@
 namespace tgrun::cli {
 namespace {
 
-class AnswerCommand final : public Command {
- public:
-  Arguments arguments() override {
-    return Arguments{required("TASK", &task_, "A task that has asked a question"),
-                     required("TEXT", &words_,
-                              "Your answer, for its executor and its reviewer; - for standard input"),
-                     run_.argument()} +
-           options();
+Result<std::string> read_answer(const std::vector<std::string>& words) {
+  constexpr std::size_t max_bytes = 1 << 20;
+  const std::string typed = words == std::vector<std::string>{"-"} ? TGRUN_TRY(read_file("-", max_bytes))
+                                                                   : fmt::to_string(fmt::join(words, " "));
+  std::string_view text = typed;
+  consume(text, byte_order_mark);
+  return std::string(trim(text));
+}
+
+Result<int> answer_command(Invocation& call) {
+  std::string task;
+  std::vector<std::string> words;
+  RunChoice choice;
+  PlanInput input;
+  EngineSession session;
+  const Arguments options = session.arguments() + input.caller_arguments();
+  const Arguments own{
+      required("TASK", &task, "A task that has asked a question"),
+      required("TEXT", &words, "Your answer, for its executor and its reviewer; - for standard input"),
+      choice.argument()};
+  TGRUN_TRY(call.parse(own + options));
+
+  const ChosenRun run = TGRUN_TRY(choice.read());
+  const std::string text = TGRUN_TRY(read_answer(words));
+  const Steering answer{
+      .verb = Steering::Verb::answer, .task = task, .text = text, .is_from_model = input.is_from_model};
+  TGRUN_TRY(check_steering(run.state, answer));
+  if (input.is_from_model) TGRUN_TRY(check_is_confined(run.state, task, "answer"));
+  if (is_planning(*run.state.plan)) {
+    TGRUN_TRY(steer_silently(run.folder, answer));
+    return go_on_with_planning(TGRUN_TRY(choice.read()), options);
   }
-
-  Result<int> run() override {
-    const ChosenRun run = TGRUN_TRY(run_.read());
-    const std::string text = TGRUN_TRY(read_answer());
-    const Steering answer{
-        .verb = Steering::Verb::answer, .task = task_, .text = text, .is_from_model = plan_.is_from_model};
-    TGRUN_TRY(check_steering(run.state, answer));
-    if (plan_.is_from_model) TGRUN_TRY(check_is_confined(run.state, task_, "answer"));
-    if (is_planning(*run.state.plan)) {
-      TGRUN_TRY(steer_silently(run.folder, answer));
-      return go_on_with_planning(TGRUN_TRY(run_.read()), options());
-    }
-    if (run.state.status == RunStatus::running) {
-      TGRUN_TRY(session_.check_nothing_is_set(plan_.picked));
-      TGRUN_TRY(check_is_unedited(run.state, task_));
-      if (TGRUN_TRY(steer_if_live(run.folder, answer, session_.prints_json()))) return exit_status::ok;
-    }
-    RunRequest request = TGRUN_TRY(request_to_resume(run_, plan_));
-    request.answer = {task_, text};
-    return session_.drive(std::move(request));
+  if (run.state.status == RunStatus::running) {
+    TGRUN_TRY(session.check_nothing_is_set(input.picked));
+    TGRUN_TRY(check_is_unedited(run.state, task));
+    if (TGRUN_TRY(steer_if_live(run.folder, answer, session.prints_json()))) return exit_status::ok;
   }
-
- private:
-  [[nodiscard]] Arguments options() { return session_.arguments() + plan_.caller_arguments(); }
-
-  [[nodiscard]] Result<std::string> read_answer() const {
-    constexpr std::size_t max_bytes = 1 << 20;
-    const std::string typed = words_ == std::vector<std::string>{"-"}
-                                  ? TGRUN_TRY(read_file("-", max_bytes))
-                                  : fmt::to_string(fmt::join(words_, " "));
-    std::string_view text = typed;
-    consume(text, byte_order_mark);
-    return std::string(trim(text));
-  }
-
-  std::string task_;
-  std::vector<std::string> words_;
-  RunChoice run_;
-  PlanInput plan_;
-  EngineSession session_;
-};
+  RunRequest request = TGRUN_TRY(request_to_resume(choice, input));
+  request.answer = {task, text};
+  return session.drive(std::move(request));
+}
 
 }  // namespace
 
 const Verb answer_verb{"answer", "Answer the question that a task has asked, and go on with it",
-                       make_command<AnswerCommand>};
+                       answer_command};
 
 }  // namespace tgrun::cli

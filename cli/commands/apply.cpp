@@ -5,25 +5,18 @@
 namespace tgrun::cli {
 namespace {
 
-class ApplyCommand final : public Command {
- public:
-  Arguments arguments() override {
-    return {
-        {"--branch", &branch_, "Leave the files alone, and make this branch of the tasks' commits", "NAME"},
-        run_.argument(),
-        json_flag()};
-  }
-
-  Result<int> run() override { return apply_run(TGRUN_TRY(run_.read()).state, branch_, wants_json()); }
-
- private:
-  std::string branch_;
-  RunChoice run_;
-};
+Result<int> apply_command(Invocation& call) {
+  std::string branch;
+  RunChoice choice;
+  TGRUN_TRY(call.parse(
+      {{"--branch", &branch, "Leave the files alone, and make this branch of the tasks' commits", "NAME"},
+       choice.argument(),
+       call.json_flag()}));
+  return apply_run(TGRUN_TRY(choice.read()).state, branch, call.wants_json());
+}
 
 }  // namespace
 
-const Verb apply_verb{"apply", "Bring a run's work into your checkout, or onto a new branch",
-                      make_command<ApplyCommand>};
+const Verb apply_verb{"apply", "Bring a run's work into your checkout, or onto a new branch", apply_command};
 
 }  // namespace tgrun::cli

@@ -78,12 +78,11 @@ Result<Words> candidates_for(const Words& words) {
     std::ranges::transform(verbs, std::back_inserter(names), &Verb::name);
     return names;
   }
-  const auto* verb = std::ranges::find(verbs, words[first], &Verb::name);
-  const auto command = (verb == verbs.end() ? run_verb : verb->get()).make();
+  const Arguments arguments = verb_named(words[first]).arguments();
   const std::string_view before = words.size() > 1 ? words[words.size() - 2] : std::string_view();
   Words options{"--help"};
   std::string positional;
-  for (const Argument& argument : command->arguments() + Arguments{{.names = "-C", .value_name = "DIR"}}) {
+  for (const Argument& argument : arguments + Arguments{{.names = "-C", .value_name = "DIR"}}) {
     if (!argument.names.starts_with('-')) positional = argument.names;
     for (const std::string_view name : split(argument.names, ',')) {
       if (name == before && !argument.value_name.empty()) return values_for(argument.value_name, words);
@@ -93,33 +92,27 @@ Result<Words> candidates_for(const Words& words) {
   return words.back().starts_with('-') || positional.empty() ? options : values_for(positional, words);
 }
 
-class CompletionCommand final : public Command {
- public:
-  Arguments arguments() override { return {required("SHELL", &shell_, "bash or zsh"), json_flag()}; }
+Result<int> completion_command(Invocation& call) {
+  std::string shell_text;
+  TGRUN_TRY(call.parse({required("SHELL", &shell_text, "bash or zsh"), call.json_flag()}));
 
-  Result<int> run() override {
-    const std::string shell = to_lower(shell_);
-    if (shell == "words") {
-      const std::string typed = TGRUN_TRY(read_file("-"));
-      const auto words = split(typed, '\n');
-      print_data(
-          fmt::format("{}\n", fmt::join(TGRUN_TRY(candidates_for({words.begin(), words.end()})), "\n")));
-      return exit_status::ok;
-    }
-    if (shell != "bash" && shell != "zsh")
-      return bad_input(fmt::format("the shell must be bash or zsh, not \"{}\"", shell_));
-    const std::string_view script = shell == "bash" ? bash_script : zsh_script;
-    wants_json() ? print_json([&](JsonWriter& json) { json.field("script", script); }) : print_data(script);
+  const std::string shell = to_lower(shell_text);
+  if (shell == "words") {
+    const std::string typed = TGRUN_TRY(read_file("-"));
+    const auto words = split(typed, '\n');
+    print_data(fmt::format("{}\n", fmt::join(TGRUN_TRY(candidates_for({words.begin(), words.end()})), "\n")));
     return exit_status::ok;
   }
-
- private:
-  std::string shell_;
-};
+  if (shell != "bash" && shell != "zsh")
+    return bad_input(fmt::format("the shell must be bash or zsh, not \"{}\"", shell_text));
+  const std::string_view script = shell == "bash" ? bash_script : zsh_script;
+  call.wants_json() ? print_json([&](JsonWriter& json) { json.field("script", script); })
+                    : print_data(script);
+  return exit_status::ok;
+}
 
 }  // namespace
 
-const Verb completion_verb{"completion", "Print a completion script for bash or zsh",
-                           make_command<CompletionCommand>};
+const Verb completion_verb{"completion", "Print a completion script for bash or zsh", completion_command};
 
 }  // namespace tgrun::cli

@@ -12,62 +12,57 @@
 namespace tgrun::cli {
 namespace {
 
-class DashCommand final : public Command {
- public:
-  Arguments arguments() override {
-    return {{"--export", &export_, "Write the run as one page that needs no server; - for standard output",
-             "FILE"},
-            run_.argument(),
-            json_flag()};
-  }
+void print_field(std::string_view name, const std::string& value, bool wants_json) {
+  wants_json ? print_json([&](JsonWriter& json) { json.field(name, repair_utf8(value)); })
+             : print_data(value + '\n');
+}
 
-  Result<int> run() override { return export_.empty() ? serve() : write_export(); }
-
- private:
-  void print_field(std::string_view name, const std::string& value) const {
-    wants_json() ? print_json([&](JsonWriter& json) { json.field(name, repair_utf8(value)); })
-                 : print_data(value + '\n');
-  }
-
-  [[nodiscard]] Result<int> write_export() const {
-    const std::string page = TGRUN_TRY(exported_page(TGRUN_TRY(run_.folder())));
-    if (export_ == "-") {
-      print_data(page);
-      return exit_status::ok;
-    }
-    constexpr std::string_view mark = "<!doctype html>";
-    if (std::error_code error; std::filesystem::is_regular_file(export_, error) &&
-                               !mark.starts_with(TGRUN_TRY(read_file(export_, mark.size()))))
-      return bad_input(fmt::format("{} exists and is no page, so it is left as it is", export_));
-    TGRUN_TRY(write_file(export_, page));
-    print_field("file", export_);
+Result<int> write_export(const RunChoice& choice, const std::string& file, bool json) {
+  const std::string page = TGRUN_TRY(exported_page(TGRUN_TRY(choice.folder())));
+  if (file == "-") {
+    print_data(page);
     return exit_status::ok;
   }
+  constexpr std::string_view mark = "<!doctype html>";
+  if (std::error_code error; std::filesystem::is_regular_file(file, error) &&
+                             !mark.starts_with(TGRUN_TRY(read_file(file, mark.size()))))
+    return bad_input(fmt::format("{} exists and is no page, so it is left as it is", file));
+  TGRUN_TRY(write_file(file, page));
+  print_field("file", file, json);
+  return exit_status::ok;
+}
 
-  /// It opens no browser, whose arguments would show the token to every user of the machine.
-  [[nodiscard]] Result<int> serve() const {
-    const auto folder = run_.folder();
-    if (!folder && run_.is_named()) return std::unexpected(folder.error());
-    sigset_t signals;
-    sigemptyset(&signals);
-    for (const int signal : {SIGINT, SIGTERM}) sigaddset(&signals, signal);
-    pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+/// It opens no browser, whose arguments would show the token to every user of the machine.
+Result<int> serve_dashboard(const RunChoice& choice, bool json) {
+  const auto folder = choice.folder();
+  if (!folder && choice.is_named()) return std::unexpected(folder.error());
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int signal : {SIGINT, SIGTERM}) sigaddset(&signals, signal);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
 
-    const auto server =
-        TGRUN_TRY(DashboardServer::start(TGRUN_TRY(Store::of_user()), folder ? folder->id() : ""));
-    print_field("url", server->url());
-    print_note("Open that in a browser. Ctrl-C ends the dashboard, and no run.\n");
-    int signal = 0;
-    sigwait(&signals, &signal);
-    return exit_status::ok;
-  }
+  const auto server =
+      TGRUN_TRY(DashboardServer::start(TGRUN_TRY(Store::of_user()), folder ? folder->id() : ""));
+  print_field("url", server->url(), json);
+  print_note("Open that in a browser. Ctrl-C ends the dashboard, and no run.\n");
+  int signal = 0;
+  sigwait(&signals, &signal);
+  return exit_status::ok;
+}
 
-  std::string export_;
-  RunChoice run_;
-};
+Result<int> dash_command(Invocation& call) {
+  std::string file;
+  RunChoice choice;
+  TGRUN_TRY(call.parse(
+      {{"--export", &file, "Write the run as one page that needs no server; - for standard output", "FILE"},
+       choice.argument(),
+       call.json_flag()}));
+  return file.empty() ? serve_dashboard(choice, call.wants_json())
+                      : write_export(choice, file, call.wants_json());
+}
 
 }  // namespace
 
-const Verb dash_verb{"dash", "Serve the dashboard, or export a run as one page", make_command<DashCommand>};
+const Verb dash_verb{"dash", "Serve the dashboard, or export a run as one page", dash_command};
 
 }  // namespace tgrun::cli

@@ -10,41 +10,34 @@
 namespace tgrun::cli {
 namespace {
 
-class DiffCommand final : public Command {
- public:
-  Arguments arguments() override {
-    return {{"TASK", &task_, "A task's id (default: all that has landed)"},
-            {"--stat", &stat_, "Only the files and their counts of lines"},
-            run_.argument(),
-            json_flag()};
-  }
+Result<int> diff_command(Invocation& call) {
+  std::string task;
+  RunChoice choice;
+  bool stat = false;
+  const Arguments arguments{{"TASK", &task, "A task's id (default: all that has landed)"},
+                            {"--stat", &stat, "Only the files and their counts of lines"},
+                            choice.argument(),
+                            call.json_flag()};
+  TGRUN_TRY(call.parse(arguments));
 
-  Result<int> run() override {
-    const RunFolder run = TGRUN_TRY(run_.folder());
-    const TemporaryFile patch(run.root() / ("patch-" + std::to_string(::getpid())));
-    const auto engine = TGRUN_TRY(open_engine());
-    const CommitRange range =
-        TGRUN_TRY(engine->diff(run.id(), patch.path(), task_, stat_ ? DiffForm::stat : DiffForm::patch));
-    if (!wants_json())
-      return print_stored_output(patch.path(), Ending::as_stored) ? exit_status::ok
-                                                                  : exit_status::cannot_go_on;
-    const std::string content = TGRUN_TRY(read_excerpt(patch.path(), max_json_text_bytes));
-    print_json([&](JsonWriter& json) {
-      json.field("from", range.from);
-      json.field("to", range.to);
-      json.field("diff", content);
-    });
-    return exit_status::ok;
-  }
-
- private:
-  std::string task_;
-  RunChoice run_;
-  bool stat_ = false;
-};
+  const RunFolder run = TGRUN_TRY(choice.folder());
+  const TemporaryFile patch(run.root() / ("patch-" + std::to_string(::getpid())));
+  const auto engine = TGRUN_TRY(open_engine());
+  const CommitRange range =
+      TGRUN_TRY(engine->diff(run.id(), patch.path(), task, stat ? DiffForm::stat : DiffForm::patch));
+  if (!call.wants_json())
+    return print_stored_output(patch.path(), Ending::as_stored) ? exit_status::ok : exit_status::cannot_go_on;
+  const std::string content = TGRUN_TRY(read_excerpt(patch.path(), max_json_text_bytes));
+  print_json([&](JsonWriter& json) {
+    json.field("from", range.from);
+    json.field("to", range.to);
+    json.field("diff", content);
+  });
+  return exit_status::ok;
+}
 
 }  // namespace
 
-const Verb diff_verb{"diff", "Print what a run, or one task, changed", make_command<DiffCommand>};
+const Verb diff_verb{"diff", "Print what a run, or one task, changed", diff_command};
 
 }  // namespace tgrun::cli

@@ -23,32 +23,30 @@ bool person_agrees() {
   return word == "y" || word == "yes";
 }
 
-class DoCommand final : public Command {
+class DoCommand {
  public:
-  Arguments arguments() override {
-    return planning_.arguments() +
-           Arguments{{"--graph", &graph_, "Plan a graph, however simple the goal"},
-                     {"-y,--yes", &yes_, "Run the plan without asking"}} +
-           session_.arguments();
-  }
+  Result<int> run(const Invocation& call) {
+    const Arguments own{{"--graph", &graph_, "Plan a graph, however simple the goal"},
+                        {"-y,--yes", &yes_, "Run the plan without asking"}};
+    const Arguments arguments = planning_.arguments() + own + session_.arguments();
+    TGRUN_TRY(call.parse(arguments));
 
-  Result<int> run() override {
     TGRUN_TRY(planning_.check());
     TGRUN_TRY(session_.check());
-    const Assessment assessment = Assessment::of(planning_.goal());
+    const Assessment assessment = Assessment::of(planning_.goal);
     const bool plans = graph_ || assessment.advises_graph();
-    if (!graph_ && !planning_.goes_on() && !session_.is_quiet())
+    if (!graph_ && planning_.run.empty() && !session_.is_quiet())
       print_note(
           fmt::format("The goal scores {} of 10, so {}.\n", assessment.score(),
                       plans ? "it is planned as a graph" : "it is one task; --graph would plan several"));
-    if (planning_.output() == "-")
+    if (planning_.output == "-")
       return bad_input("`do` prints its answer on standard output; to print a plan, use `tgrun plan -o -`");
-    if (!plans && !planning_.output().empty())
+    if (!plans && !planning_.output.empty())
       return bad_input("one task has no plan for -o to write; add --graph, or leave -o out");
     if (!plans) return drive({.plan = std::make_shared<Plan>(TGRUN_TRY(single_task()))});
 
     const auto budget = TGRUN_TRY(session_.budget_usd());
-    const auto made = TGRUN_TRY(planning_.make_plan({"do", arguments(), budget, session_.is_quiet()}));
+    const auto made = TGRUN_TRY(planning_.make_plan({"do", arguments, budget, session_.is_quiet()}));
     if (const int* status = std::get_if<int>(&made)) return *status;
     return carry_out(std::get<Planned>(made));
   }
@@ -56,12 +54,12 @@ class DoCommand final : public Command {
  private:
   /// The user's own words, so no model's bounds apply.
   [[nodiscard]] Result<Plan> single_task() const {
-    LoadOptions options = TGRUN_TRY(planning_.user().load_options(std::filesystem::current_path()));
+    LoadOptions options = TGRUN_TRY(planning_.user.load_options(std::filesystem::current_path()));
     const auto tools = std::exchange(options.bounds, std::nullopt)->tools;
-    const bool is_research = is_question(planning_.goal());
-    const std::string& goal = planning_.goal();
+    const bool is_research = is_question(planning_.goal);
+    const std::string& goal = planning_.goal;
     TaskOutline task{.id = "goal", .prompt = goal, .agent = is_research ? "researcher" : "", .tools = tools};
-    if (!planning_.gate().empty()) task.validation = {{.run = planning_.gate()}};
+    if (!planning_.gate.empty()) task.validation = {{.run = planning_.gate}};
     LoadedPlan loaded =
         TGRUN_TRY(make_plan({.name = headline(goal, 60), .goal = goal, .tasks = {task}}, options));
     if (!loaded.plan) return bad_input(loaded.diagnostics.all().begin()->message);
@@ -75,7 +73,7 @@ class DoCommand final : public Command {
 
   [[nodiscard]] std::string advice_on_gate() const {
     const std::string usual = starter_plan(std::filesystem::current_path()).check;
-    if (!planning_.gate().empty() || usual.empty()) return {};
+    if (!planning_.gate.empty() || usual.empty()) return {};
     return fmt::format("Only a reviewer checks it. To have the engine run the tests too: --gate {}\n",
                        shell_word(usual));
   }
@@ -92,8 +90,8 @@ class DoCommand final : public Command {
     }
     // In the store, since a file in the user's checkout would become part of the run's base.
     const Path file =
-        planning_.output().empty() ? planned.run.folder() / "plan.yaml" : TGRUN_TRY(planning_.save(planned));
-    if (planning_.output().empty()) TGRUN_TRY(write_file(file, planned.yaml));
+        planning_.output.empty() ? planned.run.folder() / "plan.yaml" : TGRUN_TRY(planning_.save(planned));
+    if (planning_.output.empty()) TGRUN_TRY(write_file(file, planned.yaml));
     if (!session_.is_quiet()) print_note(fmt::format("\nThe plan is in {}\n", file.native()));
     return drive(
         {.plan = planned.plan, .plan_file = canonical(file), .fresh = true, .planning = planned.cost});
@@ -134,6 +132,6 @@ class DoCommand final : public Command {
 }  // namespace
 
 const Verb do_verb{"do", "Carry out a goal: as one verified task, or by a plan that you approve",
-                   make_command<DoCommand>};
+                   [](Invocation& call) { return DoCommand().run(call); }};
 
 }  // namespace tgrun::cli

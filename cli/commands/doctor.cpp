@@ -25,35 +25,29 @@ void write_symptom(JsonWriter& json, const Symptom& symptom) {
   json.field("output", or_null(symptom.output));
 }
 
-class DoctorCommand final : public Command {
- public:
-  Arguments arguments() override {
-    return Arguments{{"PLAN", &plan_.file, "Also run this plan's setup and gates"}, json_flag()} +
-           plan_.pick_arguments();
-  }
+Result<int> doctor_command(Invocation& call) {
+  PlanInput input;
+  TGRUN_TRY(
+      call.parse(Arguments{{"PLAN", &input.file, "Also run this plan's setup and gates"}, call.json_flag()} +
+                 input.pick_arguments()));
 
-  Result<int> run() override {
-    std::shared_ptr<const Plan> plan;
-    if (!plan_.file.empty())
-      plan = std::make_shared<Plan>(TGRUN_TRY(plan_.load_or_complain(std::filesystem::current_path())));
-    std::vector<Symptom> symptoms;
-    const auto engine = TGRUN_TRY(open_engine(config_file()));
-    engine->examine(plan, [&](Symptom symptom) {
-      if (!wants_json()) print_result(describe(symptom));
-      symptoms.push_back(std::move(symptom));
-    });
-    if (wants_json()) print_json(symptoms, write_symptom);
-    const bool is_sound = std::ranges::count(symptoms, Symptom::State::problem, &Symptom::state) == 0;
-    return is_sound ? exit_status::ok : exit_status::not_done;
-  }
-
- private:
-  PlanInput plan_;
-};
+  std::shared_ptr<const Plan> plan;
+  if (!input.file.empty())
+    plan = std::make_shared<Plan>(TGRUN_TRY(input.load_or_complain(std::filesystem::current_path())));
+  std::vector<Symptom> symptoms;
+  const auto engine = TGRUN_TRY(open_engine(config_file()));
+  engine->examine(plan, [&](Symptom symptom) {
+    if (!call.wants_json()) print_result(describe(symptom));
+    symptoms.push_back(std::move(symptom));
+  });
+  if (call.wants_json()) print_json(symptoms, write_symptom);
+  const bool is_sound = std::ranges::count(symptoms, Symptom::State::problem, &Symptom::state) == 0;
+  return is_sound ? exit_status::ok : exit_status::not_done;
+}
 
 }  // namespace
 
 const Verb doctor_verb{"doctor", "Check this machine, and with a plan its setup and gates, spending nothing",
-                       make_command<DoctorCommand>};
+                       doctor_command};
 
 }  // namespace tgrun::cli

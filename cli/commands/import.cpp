@@ -36,38 +36,33 @@ void print_as_json(const Imported& imported) {
   });
 }
 
-class ImportCommand final : public Command {
- public:
-  Arguments arguments() override {
-    return {required("FILE", &file_, "A tasks.json, an issues.jsonl or a tasks.md; - for standard input"),
-            {"--gate", &options_.gate, "A command that has to pass after each task", "CMD"},
-            {"--tag", &options_.tag, "Which of Task Master's lists (default: master)", "TAG"},
-            json_flag()};
-  }
+Result<int> import_command(Invocation& call) {
+  std::string file;
+  ImportOptions options;
+  const Arguments arguments{
+      required("FILE", &file, "A tasks.json, an issues.jsonl or a tasks.md; - for standard input"),
+      {"--gate", &options.gate, "A command that has to pass after each task", "CMD"},
+      {"--tag", &options.tag, "Which of Task Master's lists (default: master)", "TAG"},
+      call.json_flag()};
+  TGRUN_TRY(call.parse(arguments));
 
-  Result<int> run() override {
-    const Roster config = TGRUN_TRY(load_config(config_file()));
-    TGRUN_TRY(check_choices(options_.gate, {}, {}, config));
-    const Imported imported = import_tasks(TGRUN_TRY(read_source(file_)), file_, options_);
-    print_note(imported.diagnostics.text());
-    if (imported.plan.empty()) return bad_input("");
-    const LoadedPlan loaded = parse_plan(imported.plan, "the plan",
-                                         {.directory = std::filesystem::current_path(), .config = config});
-    if (!loaded.plan)
-      return bad_input(fmt::format("{} makes no valid plan:\n{}", file_, trim(loaded.diagnostics.text())));
-    wants_json() ? print_as_json(imported) : print_data(imported.plan);
-    print_note(describe_import(imported, !options_.gate.empty()));
-    return exit_status::ok;
-  }
-
- private:
-  std::string file_;
-  ImportOptions options_;
-};
+  const Roster config = TGRUN_TRY(load_config(config_file()));
+  TGRUN_TRY(check_choices(options.gate, {}, {}, config));
+  const Imported imported = import_tasks(TGRUN_TRY(read_source(file)), file, options);
+  print_note(imported.diagnostics.text());
+  if (imported.plan.empty()) return bad_input("");
+  const LoadedPlan loaded =
+      parse_plan(imported.plan, "the plan", {.directory = std::filesystem::current_path(), .config = config});
+  if (!loaded.plan)
+    return bad_input(fmt::format("{} makes no valid plan:\n{}", file, trim(loaded.diagnostics.text())));
+  call.wants_json() ? print_as_json(imported) : print_data(imported.plan);
+  print_note(describe_import(imported, !options.gate.empty()));
+  return exit_status::ok;
+}
 
 }  // namespace
 
 const Verb import_verb{"import", "Print a plan made of a Task Master, Beads or Spec Kit list",
-                       make_command<ImportCommand>};
+                       import_command};
 
 }  // namespace tgrun::cli

@@ -9,46 +9,39 @@
 namespace tgrun::cli {
 namespace {
 
-class InitCommand final : public Command {
- public:
-  Arguments arguments() override {
-    return {{"FILE", &file_, "The file to write (default: plan.yaml), or - for standard output"},
-            json_flag()};
-  }
+Result<int> init_command(Invocation& call) {
+  std::string file = "plan.yaml";
+  TGRUN_TRY(call.parse({{"FILE", &file, "The file to write (default: plan.yaml), or - for standard output"},
+                        call.json_flag()}));
 
-  Result<int> run() override {
-    const StarterPlan plan = starter_plan(std::filesystem::current_path());
-    if (file_ == "-") {
-      print_data(plan.text);
-      return exit_status::ok;
-    }
-    if (std::error_code error; exists(std::filesystem::symlink_status(file_, error)))
-      return bad_input(
-          fmt::format("{} exists, and is left as it is. Name another file, or - to print the plan.", file_));
-    TGRUN_TRY(write_file(file_, plan.text));
-    if (wants_json()) {
-      print_json([&](JsonWriter& json) {
-        json.field("file", repair_utf8(file_));
-        json.field("toolchain", or_null(plan.toolchain));
-      });
-    }
-    const std::string found =
-        plan.check.empty()
-            ? "No tests were recognised, so give it a check under \"validation\"."
-            : fmt::format("This is a {} project, so every task is gated by: {}", plan.toolchain, plan.check);
-    print_note(
-        fmt::format("Wrote {0}. {1}\n  Try its checks:  tgrun doctor {0}\n  See its prompts: tgrun {0} "
-                    "--dry-run\n  Run it:          tgrun {0} --worker NAME\n",
-                    shell_word(file_), found));
+  const StarterPlan plan = starter_plan(std::filesystem::current_path());
+  if (file == "-") {
+    print_data(plan.text);
     return exit_status::ok;
   }
-
- private:
-  std::string file_ = "plan.yaml";
-};
+  if (std::error_code error; exists(std::filesystem::symlink_status(file, error)))
+    return bad_input(
+        fmt::format("{} exists, and is left as it is. Name another file, or - to print the plan.", file));
+  TGRUN_TRY(write_file(file, plan.text));
+  if (call.wants_json()) {
+    print_json([&](JsonWriter& json) {
+      json.field("file", repair_utf8(file));
+      json.field("toolchain", or_null(plan.toolchain));
+    });
+  }
+  const std::string found =
+      plan.check.empty()
+          ? "No tests were recognised, so give it a check under \"validation\"."
+          : fmt::format("This is a {} project, so every task is gated by: {}", plan.toolchain, plan.check);
+  print_note(
+      fmt::format("Wrote {0}. {1}\n  Try its checks:  tgrun doctor {0}\n  See its prompts: tgrun {0} "
+                  "--dry-run\n  Run it:          tgrun {0} --worker NAME\n",
+                  shell_word(file), found));
+  return exit_status::ok;
+}
 
 }  // namespace
 
-const Verb init_verb{"init", "Write a first plan that fits this repository", make_command<InitCommand>};
+const Verb init_verb{"init", "Write a first plan that fits this repository", init_command};
 
 }  // namespace tgrun::cli

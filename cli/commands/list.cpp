@@ -36,26 +36,23 @@ Row to_row(const RunState& state) {
           state.origin.workdir};
 }
 
-class ListCommand final : public Command {
- public:
-  Arguments arguments() override { return {json_flag()}; }
+Result<int> list_command(Invocation& call) {
+  TGRUN_TRY(call.parse({call.json_flag()}));
 
-  Result<int> run() override {
-    const Store store = TGRUN_TRY(Store::of_user());
-    if (wants_json()) {
-      print_data(to_json(store));
-      return exit_status::ok;
-    }
-    std::vector<Row> rows{{"RUN", "STARTED", "STATUS", "DONE", "NAME", "DIRECTORY"}};
-    for_each_run(store, [&](const RunState& state) { rows.push_back(to_row(state)); });
-    rows.size() > 1 ? print_result(format_table(std::move(rows)))
-                    : print_note("There are no runs. Start one with `tgrun PLAN`.\n");
+  const Store store = TGRUN_TRY(Store::of_user());
+  if (call.wants_json()) {
+    print_data(to_json(store));
     return exit_status::ok;
   }
-};
+  std::vector<Row> rows{{"RUN", "STARTED", "STATUS", "DONE", "NAME", "DIRECTORY"}};
+  for_each_run(store, [&](const RunState& state) { rows.push_back(to_row(state)); });
+  rows.size() > 1 ? print_result(format_table(std::move(rows)))
+                  : print_note("There are no runs. Start one with `tgrun PLAN`.\n");
+  return exit_status::ok;
+}
 
 }  // namespace
 
-const Verb list_verb{"list", "List the runs, newest first", make_command<ListCommand>};
+const Verb list_verb{"list", "List the runs, newest first", list_command};
 
 }  // namespace tgrun::cli

@@ -43,63 +43,58 @@ void write_step_log(JsonWriter& json, const StepLog& log) {
   json.field("prompt_file", path_if_there(log.files.prompt));
 }
 
-class LogsCommand final : public Command {
- public:
-  Arguments arguments() override {
-    return {required("TASK", &task_, "A task's id"),
-            {"--attempt", &attempt_, "Just this attempt", "N"},
-            {"-f,--follow", &follow_, "Go on printing as they grow, until the task or the run ends"},
-            {"--raw", &raw_, "An agent's output as it printed it, in place of its activity"},
-            run_.argument(),
-            json_flag()};
-  }
+Result<int> logs_command(Invocation& call) {
+  std::string id;
+  std::string attempt_text;
+  RunChoice choice;
+  bool follow = false;
+  bool raw = false;
+  const Arguments arguments{
+      required("TASK", &id, "A task's id"),
+      {"--attempt", &attempt_text, "Just this attempt", "N"},
+      {"-f,--follow", &follow, "Go on printing as they grow, until the task or the run ends"},
+      {"--raw", &raw, "An agent's output as it printed it, in place of its activity"},
+      choice.argument(),
+      call.json_flag()};
+  TGRUN_TRY(call.parse(arguments));
 
-  Result<int> run() override {
-    const auto attempt = TGRUN_TRY(read_count("--attempt", attempt_));
-    if (follow_) {
-      if (wants_json()) return bad_input("--follow prints text, and does not go with --json");
-      TGRUN_TRY(follow_logs(TGRUN_TRY(run_.folder()), task_, attempt, raw_));
-      return exit_status::ok;
-    }
-    const ChosenRun run = TGRUN_TRY(run_.read());
-    const TaskIndex task = TGRUN_TRY(run.state.find_task(task_));
-    if (attempt > run.state.tasks[task].attempts.size()) {
-      return bad_input(fmt::format("task \"{}\" has no attempt {}", task_, attempt_));
-    }
-    const auto logs = logs_of(run, task, attempt);
-    if (wants_json()) {
-      print_json(logs, write_step_log);
-      return exit_status::ok;
-    }
-    if (logs.empty()) print_note(fmt::format("Task {} has not started.\n", task_));
-    for (const StepLog& log : logs) {
-      // Headings go to standard error, so that a pipe gets the output alone.
-      print_note(fmt::format("== attempt {}, {}\n", log.attempt, describe_step(*log.step)));
-      TGRUN_TRY(print_stored_output(log.files.setup, Ending::line_feed));
-      const auto activities = raw_ ? std::vector<Activity>() : read_activity(log.files.activity);
-      for (const Activity& activity : activities) print_result(describe_activity(activity) + '\n');
-      // An agent's own output is the same in its format, with its report.
-      if (activities.empty() || !is_agents_step(*run.state.plan, *log.step)) {
-        TGRUN_TRY(
-            print_stored_output(log.files.output, Ending::line_feed, unfiled_output(*log.step, log.files)));
-      } else {
-        print_result(indented(log.step->result->output, ""));
-      }
-      TGRUN_TRY(print_stored_output(log.files.errors, Ending::line_feed));
-    }
+  const auto attempt = TGRUN_TRY(read_count("--attempt", attempt_text));
+  if (follow) {
+    if (call.wants_json()) return bad_input("--follow prints text, and does not go with --json");
+    TGRUN_TRY(follow_logs(TGRUN_TRY(choice.folder()), id, attempt, raw));
     return exit_status::ok;
   }
-
- private:
-  std::string task_;
-  std::string attempt_;
-  RunChoice run_;
-  bool follow_ = false;
-  bool raw_ = false;
-};
+  const ChosenRun run = TGRUN_TRY(choice.read());
+  const TaskIndex task = TGRUN_TRY(run.state.find_task(id));
+  if (attempt > run.state.tasks[task].attempts.size()) {
+    return bad_input(fmt::format("task \"{}\" has no attempt {}", id, attempt_text));
+  }
+  const auto logs = logs_of(run, task, attempt);
+  if (call.wants_json()) {
+    print_json(logs, write_step_log);
+    return exit_status::ok;
+  }
+  if (logs.empty()) print_note(fmt::format("Task {} has not started.\n", id));
+  for (const StepLog& log : logs) {
+    // Headings go to standard error, so that a pipe gets the output alone.
+    print_note(fmt::format("== attempt {}, {}\n", log.attempt, describe_step(*log.step)));
+    TGRUN_TRY(print_stored_output(log.files.setup, Ending::line_feed));
+    const auto activities = raw ? std::vector<Activity>() : read_activity(log.files.activity);
+    for (const Activity& activity : activities) print_result(describe_activity(activity) + '\n');
+    // An agent's own output is the same in its format, with its report.
+    if (activities.empty() || !is_agents_step(*run.state.plan, *log.step)) {
+      TGRUN_TRY(
+          print_stored_output(log.files.output, Ending::line_feed, unfiled_output(*log.step, log.files)));
+    } else {
+      print_result(indented(log.step->result->output, ""));
+    }
+    TGRUN_TRY(print_stored_output(log.files.errors, Ending::line_feed));
+  }
+  return exit_status::ok;
+}
 
 }  // namespace
 
-const Verb logs_verb{"logs", "Print all that a task's steps printed", make_command<LogsCommand>};
+const Verb logs_verb{"logs", "Print all that a task's steps printed", logs_command};
 
 }  // namespace tgrun::cli

@@ -13,10 +13,9 @@ std::string roff(std::string_view text) {
 }
 
 std::string section_of(const Verb& verb) {
-  const auto command = verb.make();
   std::string operands;
   std::string entries;
-  for (const Argument& argument : command->arguments()) {
+  for (const Argument& argument : verb.arguments()) {
     if (!argument.names.starts_with('-'))
       operands += argument.required ? ' ' + argument.names : " [" + argument.names + ']';
     entries += fmt::format(".TP\n\\fB{}\\fR \\fI{}\\fR\n{}\n", roff(argument.names),
@@ -64,19 +63,15 @@ The whole manual.
 )";
 }
 
-class ManualCommand final : public Command {
- public:
-  Arguments arguments() override { return {json_flag()}; }
-
-  Result<int> run() override {
-    wants_json() ? print_json([](JsonWriter& json) { json.field("page", man_page()); })
-                 : print_data(man_page());
-    return exit_status::ok;
-  }
-};
+Result<int> manual_command(Invocation& call) {
+  TGRUN_TRY(call.parse({call.json_flag()}));
+  call.wants_json() ? print_json([](JsonWriter& json) { json.field("page", man_page()); })
+                    : print_data(man_page());
+  return exit_status::ok;
+}
 
 }  // namespace
 
-const Verb manual_verb{"manual", "Print the man page", make_command<ManualCommand>};
+const Verb manual_verb{"manual", "Print the man page", manual_command};
 
 }  // namespace tgrun::cli

@@ -12,48 +12,37 @@ namespace {
 
 constexpr std::string_view mcp_instructions =
     "tgrun runs a graph of tasks with coding agents and commands in parallel, and proves each one done by "
-    "its checks and an "
-    "independent reviewer. A graph pays from about five tasks that are really independent. Call plan, then "
-    "create_task for each "
-    "task, then run; or write a large plan to a file and run that. A worker sees only its own prompt and its "
-    "dependencies' "
-    "reports. You never declare a task done: report what tgrun says. Only a person can approve.";
+    "its checks and an independent reviewer. A graph pays from about five tasks that are really independent. "
+    "Call plan, then create_task for each task, then run; or write a large plan to a file and run that. A "
+    "worker sees only its own prompt and its dependencies' reports. You never declare a task done: report "
+    "what tgrun says. Only a person can approve.";
 
-class McpCommand final : public Command {
- public:
-  Arguments arguments() override {
-    return session_.user.pick_arguments() +
-           Arguments{session_.user.tools_argument(),
-                     {"-j,--jobs", &session_.jobs, "How many tasks may run at once in each run", "N"},
-                     {"--budget", &session_.budget, "Stop spending at this many dollars in each run", "USD"},
-                     json_flag("It is JSON either way")};
-  }
+Result<int> mcp_command(Invocation& call) {
+  serving::Session session;
+  const Arguments own{session.user.tools_argument(),
+                      {"-j,--jobs", &session.jobs, "How many tasks may run at once in each run", "N"},
+                      {"--budget", &session.budget, "Stop spending at this many dollars in each run", "USD"},
+                      call.json_flag("It is JSON either way")};
+  TGRUN_TRY(call.parse(session.user.pick_arguments() + own));
 
-  Result<int> run() override {
-    session_.user.is_from_model = true;
-    TGRUN_TRY(read_count("-j", session_.jobs));
-    TGRUN_TRY(read_dollars("--budget", session_.budget));
-    TGRUN_TRY(Draft::open({}, TGRUN_TRY(session_.user.load_options(std::filesystem::current_path()))));
-    if (::isatty(STDIN_FILENO) == 1)
-      print_note(
-          "This is an MCP server, for an agent to start, as after: claude mcp add tgrun -- tgrun mcp\n");
-    std::ignore = std::signal(SIGCHLD, SIG_DFL);
+  session.user.is_from_model = true;
+  TGRUN_TRY(read_count("-j", session.jobs));
+  TGRUN_TRY(read_dollars("--budget", session.budget));
+  TGRUN_TRY(Draft::open({}, TGRUN_TRY(session.user.load_options(std::filesystem::current_path()))));
+  if (::isatty(STDIN_FILENO) == 1)
+    print_note("This is an MCP server, for an agent to start, as after: claude mcp add tgrun -- tgrun mcp\n");
+  std::ignore = std::signal(SIGCHLD, SIG_DFL);
 
-    auto tools = serving::building_tools(session_);
-    for (const auto& more :
-         {serving::viewing_tools(session_), serving::running_tools(session_), {serving::assess_tool()}})
-      tools.insert(tools.end(), more.begin(), more.end());
-    TGRUN_TRY(serve(mcp_instructions, tools));
-    return exit_status::ok;
-  }
-
- private:
-  serving::Session session_;
-};
+  auto tools = serving::building_tools(session);
+  for (const auto& more :
+       {serving::viewing_tools(session), serving::running_tools(session), {serving::assess_tool()}})
+    tools.insert(tools.end(), more.begin(), more.end());
+  TGRUN_TRY(serve(mcp_instructions, tools));
+  return exit_status::ok;
+}
 
 }  // namespace
 
-const Verb mcp_verb{"mcp", "Serve tgrun to an agent, over MCP on the standard streams",
-                    make_command<McpCommand>};
+const Verb mcp_verb{"mcp", "Serve tgrun to an agent, over MCP on the standard streams", mcp_command};
 
 }  // namespace tgrun::cli

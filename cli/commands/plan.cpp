@@ -9,48 +9,43 @@
 namespace tgrun::cli {
 namespace {
 
-class PlanCommand final : public Command {
- public:
-  Arguments arguments() override {
-    return planning_.arguments() +
-           Arguments{{"--budget", &budget_, "Stop planning at this many dollars", "USD"},
-                     {"-q,--quiet", &quiet_, "Do not show the planner's steps"},
-                     json_flag()};
-  }
+Result<int> plan_command(Invocation& call) {
+  Planning planning;
+  std::string budget_text;
+  bool quiet = false;
+  const Arguments arguments =
+      planning.arguments() +
+      Arguments{{"--budget", &budget_text, "Stop planning at this many dollars", "USD"},
+                {"-q,--quiet", &quiet, "Do not show the planner's steps"},
+                call.json_flag()};
+  TGRUN_TRY(call.parse(arguments));
 
-  Result<int> run() override {
-    TGRUN_TRY(planning_.check());
-    const auto budget = TGRUN_TRY(read_dollars("--budget", budget_));
-    const auto made = TGRUN_TRY(planning_.make_plan({"plan", arguments(), budget, quiet_}));
-    if (const int* status = std::get_if<int>(&made)) return *status;
-    const auto& planned = std::get<Planned>(made);
-    const Path file = TGRUN_TRY(planning_.save(planned));
-    if (wants_json()) {
-      print_json([&](JsonWriter& json) {
-        json.field("file", or_null(file == "-" ? "" : repair_utf8(file.native())));
-        json.field("plan", planned.yaml);
-        json.field("run", planned.run.id());
-        json.field("cost_usd", planned.run.cost_usd());
-      });
-    } else if (file == "-") {
-      print_note('\n' + plan_preview(*planned.plan));
-      print_data(planned.yaml);
-    } else {
-      print_result('\n' + plan_preview(*planned.plan));
-      print_note(
-          fmt::format("\nWrote {}. Read it, and then: {}\n", file.native(), planning_.command_to_run(file)));
-    }
-    return exit_status::ok;
+  TGRUN_TRY(planning.check());
+  const auto budget = TGRUN_TRY(read_dollars("--budget", budget_text));
+  const auto made = TGRUN_TRY(planning.make_plan({"plan", arguments, budget, quiet}));
+  if (const int* status = std::get_if<int>(&made)) return *status;
+  const auto& planned = std::get<Planned>(made);
+  const Path file = TGRUN_TRY(planning.save(planned));
+  if (call.wants_json()) {
+    print_json([&](JsonWriter& json) {
+      json.field("file", or_null(file == "-" ? "" : repair_utf8(file.native())));
+      json.field("plan", planned.yaml);
+      json.field("run", planned.run.id());
+      json.field("cost_usd", planned.run.cost_usd());
+    });
+  } else if (file == "-") {
+    print_note('\n' + plan_preview(*planned.plan));
+    print_data(planned.yaml);
+  } else {
+    print_result('\n' + plan_preview(*planned.plan));
+    print_note(
+        fmt::format("\nWrote {}. Read it, and then: {}\n", file.native(), planning.command_to_run(file)));
   }
-
- private:
-  Planning planning_;
-  std::string budget_;
-  bool quiet_ = false;
-};
+  return exit_status::ok;
+}
 
 }  // namespace
 
-const Verb plan_verb{"plan", "Have a worker write the plan for a goal", make_command<PlanCommand>};
+const Verb plan_verb{"plan", "Have a worker write the plan for a goal", plan_command};
 
 }  // namespace tgrun::cli

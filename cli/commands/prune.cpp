@@ -30,33 +30,27 @@ void print_as_json(const Pruned& pruned) {
   });
 }
 
-class PruneCommand final : public Command {
- public:
-  Arguments arguments() override {
-    return {{"AGE", &age_, "Remove runs unwritten for this long, such as 72h or 30d (the default); or all"},
-            json_flag()};
-  }
+Result<int> prune_command(Invocation& call) {
+  std::string age;
+  TGRUN_TRY(call.parse(
+      {{"AGE", &age, "Remove runs unwritten for this long, such as 72h or 30d (the default); or all"},
+       call.json_flag()}));
 
-  Result<int> run() override {
-    const Timestamp cutoff = TGRUN_TRY(cutoff_for(age_));
-    const Pruned pruned = TGRUN_TRY(open_engine())->prune(cutoff);
-    for (const Error& failure : pruned.failures) print_note(fmt::format("tgrun: {}\n", failure.message));
-    if (wants_json()) {
-      print_as_json(pruned);
-    } else {
-      const std::string kept = pruned.live.empty() ? "" : "; kept " + counted(pruned.live.size(), "live run");
-      print_result(fmt::format("Removed {} and the slots of {}{}\n", counted(pruned.removed.size(), "run"),
-                               counted(pruned.slot_pools, "project"), kept));
-    }
-    return pruned.failures.empty() ? exit_status::ok : exit_status::cannot_go_on;
+  const Timestamp cutoff = TGRUN_TRY(cutoff_for(age));
+  const Pruned pruned = TGRUN_TRY(open_engine())->prune(cutoff);
+  for (const Error& failure : pruned.failures) print_note(fmt::format("tgrun: {}\n", failure.message));
+  if (call.wants_json()) {
+    print_as_json(pruned);
+  } else {
+    const std::string kept = pruned.live.empty() ? "" : "; kept " + counted(pruned.live.size(), "live run");
+    print_result(fmt::format("Removed {} and the slots of {}{}\n", counted(pruned.removed.size(), "run"),
+                             counted(pruned.slot_pools, "project"), kept));
   }
-
- private:
-  std::string age_;
-};
+  return pruned.failures.empty() ? exit_status::ok : exit_status::cannot_go_on;
+}
 
 }  // namespace
 
-const Verb prune_verb{"prune", "Remove old runs", make_command<PruneCommand>};
+const Verb prune_verb{"prune", "Remove old runs", prune_command};
 
 }  // namespace tgrun::cli

@@ -43,9 +43,7 @@ std::string tree_of(const Engine& engine, const ChosenRun& run) {
   const auto pid = engine.process_of(state.id);
   std::string text = fmt::format("{}\n{}{}\n", run_headline(state),
                                  pid ? fmt::format("pid {}, in ", *pid) : "in ", state.origin.workdir);
-  std::vector<TaskIndex> active;
-  std::ranges::copy_if(state.graph.tasks(), std::back_inserter(active),
-                       [&](TaskIndex task) { return is_active(state.graph.status(task)); });
+  const auto active = active_tasks(state.graph);
   for (const TaskIndex task : active) {
     const bool is_last = task == active.back();
     const auto step = live_step_of(run.folder, state, task);
@@ -68,28 +66,24 @@ void write_live_run(const Engine& engine, JsonWriter& json, const ChosenRun& run
   });
 }
 
-class PsCommand final : public Command {
- public:
-  Arguments arguments() override { return {json_flag()}; }
+Result<int> ps_command(Invocation& call) {
+  TGRUN_TRY(call.parse({call.json_flag()}));
 
-  Result<int> run() override {
-    const auto runs = live_runs(TGRUN_TRY(Store::of_user()));
-    const auto engine = TGRUN_TRY(open_engine());
-    if (wants_json()) {
-      print_json(runs, std::bind_front(write_live_run, std::cref(*engine)));
-    } else if (runs.empty()) {
-      print_note("No run is live. `tgrun list` shows those that have stopped.\n");
-    } else {
-      for (const ChosenRun& run : runs)
-        print_result((&run == &runs.front() ? "" : "\n") + tree_of(*engine, run));
-    }
-    return exit_status::ok;
+  const auto runs = live_runs(TGRUN_TRY(Store::of_user()));
+  const auto engine = TGRUN_TRY(open_engine());
+  if (call.wants_json()) {
+    print_json(runs, std::bind_front(write_live_run, std::cref(*engine)));
+  } else if (runs.empty()) {
+    print_note("No run is live. `tgrun list` shows those that have stopped.\n");
+  } else {
+    for (const ChosenRun& run : runs)
+      print_result((&run == &runs.front() ? "" : "\n") + tree_of(*engine, run));
   }
-};
+  return exit_status::ok;
+}
 
 }  // namespace
 
-const Verb ps_verb{"ps", "Show the live runs with their executors, gates and reviewers",
-                   make_command<PsCommand>};
+const Verb ps_verb{"ps", "Show the live runs with their executors, gates and reviewers", ps_command};
 
 }  // namespace tgrun::cli

@@ -41,36 +41,28 @@ Result<> print_reports(const ChosenRun& run, const std::vector<TaskIndex>& tasks
   return {};
 }
 
-class ResultCommand final : public Command {
- public:
-  Arguments arguments() override {
-    return {{"TASK", &task_, "A task's id (default: the tasks that nothing depends on)"},
-            run_.argument(),
-            json_flag()};
-  }
+Result<int> result_command(Invocation& call) {
+  std::string id;
+  RunChoice choice;
+  TGRUN_TRY(call.parse({{"TASK", &id, "A task's id (default: the tasks that nothing depends on)"},
+                        choice.argument(),
+                        call.json_flag()}));
 
-  Result<int> run() override {
-    const ChosenRun run = TGRUN_TRY(run_.read());
-    const auto tasks =
-        task_.empty() ? final_tasks(run.state.graph) : std::vector{TGRUN_TRY(run.state.find_task(task_))};
-    if (wants_json()) {
-      print_as_json(run, tasks);
-    } else {
-      TGRUN_TRY(print_reports(run, tasks));
-    }
-    const bool all_done =
-        std::ranges::all_of(tasks, [&](TaskIndex task) { return has_result(run.state, task); });
-    return all_done ? exit_status::ok : exit_status::not_done;
+  const ChosenRun run = TGRUN_TRY(choice.read());
+  const auto tasks =
+      id.empty() ? final_tasks(run.state.graph) : std::vector{TGRUN_TRY(run.state.find_task(id))};
+  if (call.wants_json()) {
+    print_as_json(run, tasks);
+  } else {
+    TGRUN_TRY(print_reports(run, tasks));
   }
-
- private:
-  std::string task_;
-  RunChoice run_;
-};
+  const bool all_done =
+      std::ranges::all_of(tasks, [&](TaskIndex task) { return has_result(run.state, task); });
+  return all_done ? exit_status::ok : exit_status::not_done;
+}
 
 }  // namespace
 
-const Verb result_verb{"result", "Print a task's report, by default the final tasks'",
-                       make_command<ResultCommand>};
+const Verb result_verb{"result", "Print a task's report, by default the final tasks'", result_command};
 
 }  // namespace tgrun::cli

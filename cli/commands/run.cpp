@@ -6,35 +6,27 @@
 namespace tgrun::cli {
 namespace {
 
-class RunCommand final : public Command {
- public:
-  Arguments arguments() override {
-    return Arguments{
-               plan_.file_argument(),
-               {"--fresh", &fresh_, "Start a new run even if the last is unfinished"},
-               {"--dry-run", &dry_run_, "Print the order and the prompts, and start nothing"},
-               {"--base", &base_, "Start from this commit, and not from your files as they are", "REF"}} +
-           session_.arguments() + plan_.caller_arguments();
-  }
+Result<int> run_command(Invocation& call) {
+  PlanInput input;
+  EngineSession session;
+  std::string base;
+  bool fresh = false;
+  bool dry_run = false;
+  const Arguments own{
+      input.file_argument(),
+      {"--fresh", &fresh, "Start a new run even if the last is unfinished"},
+      {"--dry-run", &dry_run, "Print the order and the prompts, and start nothing"},
+      {"--base", &base, "Start from this commit, and not from your files as they are", "REF"}};
+  TGRUN_TRY(call.parse(own + session.arguments() + input.caller_arguments()));
 
-  Result<int> run() override {
-    RunRequest request = TGRUN_TRY(request_to_run(plan_));
-    request.fresh = fresh_;
-    request.base = base_;
-    return dry_run_ ? session_.dry_run(std::move(request)) : session_.drive(std::move(request));
-  }
-
- private:
-  PlanInput plan_;
-  EngineSession session_;
-  std::string base_;
-  bool fresh_ = false;
-  bool dry_run_ = false;
-};
+  RunRequest request = TGRUN_TRY(request_to_run(input));
+  request.fresh = fresh;
+  request.base = base;
+  return dry_run ? session.dry_run(std::move(request)) : session.drive(std::move(request));
+}
 
 }  // namespace
 
-const Verb run_verb{"run", "Run a plan, or go on with its unfinished run (also: tgrun PLAN)",
-                    make_command<RunCommand>};
+const Verb run_verb{"run", "Run a plan, or go on with its unfinished run (also: tgrun PLAN)", run_command};
 
 }  // namespace tgrun::cli

@@ -5,18 +5,14 @@
 namespace tgrun::cli {
 namespace {
 
-class SchemaCommand final : public Command {
- public:
-  Arguments arguments() override { return {json_flag("It is JSON either way")}; }
-
-  Result<int> run() override {
-    print_data(plan_schema() + '\n');
-    return exit_status::ok;
-  }
-};
+Result<int> schema_command(Invocation& call) {
+  TGRUN_TRY(call.parse({call.json_flag("It is JSON either way")}));
+  print_data(plan_schema() + '\n');
+  return exit_status::ok;
+}
 
 }  // namespace
 
-const Verb schema_verb{"schema", "Print the plan's JSON Schema, for editors", make_command<SchemaCommand>};
+const Verb schema_verb{"schema", "Print the plan's JSON Schema, for editors", schema_command};
 
 }  // namespace tgrun::cli

@@ -20,26 +20,19 @@ void print_as_json(const RunState& state, TaskIndex task) {
   });
 }
 
-class ShowCommand final : public Command {
- public:
-  Arguments arguments() override {
-    return {required("TASK", &task_, "A task's id"), run_.argument(), json_flag()};
-  }
+Result<int> show_command(Invocation& call) {
+  std::string id;
+  RunChoice choice;
+  TGRUN_TRY(call.parse({required("TASK", &id, "A task's id"), choice.argument(), call.json_flag()}));
 
-  Result<int> run() override {
-    const auto [folder, state] = TGRUN_TRY(run_.read());
-    const TaskIndex task = TGRUN_TRY(state.find_task(task_));
-    wants_json() ? print_as_json(state, task) : print_result(task_view(state, task, folder));
-    return exit_status::ok;
-  }
-
- private:
-  std::string task_;
-  RunChoice run_;
-};
+  const auto [folder, state] = TGRUN_TRY(choice.read());
+  const TaskIndex task = TGRUN_TRY(state.find_task(id));
+  call.wants_json() ? print_as_json(state, task) : print_result(task_view(state, task, folder));
+  return exit_status::ok;
+}
 
 }  // namespace
 
-const Verb show_verb{"show", "Show a task, with the evidence of each attempt", make_command<ShowCommand>};
+const Verb show_verb{"show", "Show a task, with the evidence of each attempt", show_command};
 
 }  // namespace tgrun::cli

@@ -74,57 +74,52 @@ A task may stop to ask a question. Put it to the user, unless you know the answe
 
 )";
 
-class SkillCommand final : public Command {
- public:
-  Arguments arguments() override {
-    return {
-        {"--install", &install_, "Install it for claude, codex, gemini and opencode, in your home folder"},
-        {"--project", &project_, "Install it in this directory instead"},
-        json_flag()};
+/// claude reads the first folder, and the other three the second.
+Result<std::vector<std::string>> install_skill(const std::string& text, bool in_project) {
+  const Path root = in_project ? std::filesystem::current_path() : Path(own_variable("HOME").value_or(""));
+  if (root.empty()) return bad_input("HOME is not set");
+  std::vector<std::string> files{root / ".claude/skills/tgrun/SKILL.md",
+                                 root / ".agents/skills/tgrun/SKILL.md"};
+  for (const std::string& file : files) {
+    if (path_exists(file) && !TGRUN_TRY(read_file(file)).contains(trim(skill_mark)))
+      return bad_input(
+          fmt::format("{} is not tgrun's own, so nothing is installed. Move it away first.", file));
   }
-
-  Result<int> run() override {
-    const std::string text = std::string(skill_text).append(skill_mark);
-    const auto files = install_ || project_ ? TGRUN_TRY(install(text)) : std::vector<std::string>();
-    if (wants_json()) {
-      print_json([&](JsonWriter& json) {
-        json.field("skill", text);
-        json.field("files", files | std::views::transform(repair_utf8));
-      });
-    } else if (files.empty()) {
-      print_data(text);
-    }
-    for (const std::string& file : files) print_note(fmt::format("Wrote {}\n", file));
-    return exit_status::ok;
+  for (const std::string& file : files) {
+    std::error_code error;
+    create_directories(Path(file).parent_path(), error);
+    if (!(std::ofstream(file) << text << std::flush)) return cannot_go_on(errno_message("write", file));
   }
+  return files;
+}
 
- private:
-  /// claude reads the first folder, and the other three the second.
-  [[nodiscard]] Result<std::vector<std::string>> install(const std::string& text) const {
-    const Path root = project_ ? std::filesystem::current_path() : Path(own_variable("HOME").value_or(""));
-    if (root.empty()) return bad_input("HOME is not set");
-    std::vector<std::string> files{root / ".claude/skills/tgrun/SKILL.md",
-                                   root / ".agents/skills/tgrun/SKILL.md"};
-    for (const std::string& file : files) {
-      if (path_exists(file) && !TGRUN_TRY(read_file(file)).contains(trim(skill_mark)))
-        return bad_input(
-            fmt::format("{} is not tgrun's own, so nothing is installed. Move it away first.", file));
-    }
-    for (const std::string& file : files) {
-      std::error_code error;
-      create_directories(Path(file).parent_path(), error);
-      if (!(std::ofstream(file) << text << std::flush)) return cannot_go_on(errno_message("write", file));
-    }
-    return files;
+Result<int> skill_command(Invocation& call) {
+  bool in_home = false;
+  bool in_project = false;
+  const Arguments arguments{
+      {"--install", &in_home, "Install it for claude, codex, gemini and opencode, in your home folder"},
+      {"--project", &in_project, "Install it in this directory instead"},
+      call.json_flag()};
+  TGRUN_TRY(call.parse(arguments));
+
+  const std::string text = std::string(skill_text).append(skill_mark);
+  const auto files =
+      in_home || in_project ? TGRUN_TRY(install_skill(text, in_project)) : std::vector<std::string>();
+  if (call.wants_json()) {
+    print_json([&](JsonWriter& json) {
+      json.field("skill", text);
+      json.field("files", files | std::views::transform(repair_utf8));
+    });
+  } else if (files.empty()) {
+    print_data(text);
   }
-
-  bool install_ = false;
-  bool project_ = false;
-};
+  for (const std::string& file : files) print_note(fmt::format("Wrote {}\n", file));
+  return exit_status::ok;
+}
 
 }  // namespace
 
 const Verb skill_verb{"skill", "Print or install a SKILL.md that teaches an agent to use tgrun",
-                      make_command<SkillCommand>};
+                      skill_command};
 
 }  // namespace tgrun::cli

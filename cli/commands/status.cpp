@@ -8,28 +8,20 @@
 namespace tgrun::cli {
 namespace {
 
-class StatusCommand final : public Command {
- public:
-  Arguments arguments() override {
-    return {{"--markdown", &markdown_, "Print the evidence as the text of a pull request"},
-            run_.argument(),
-            json_flag()};
-  }
-
-  Result<int> run() override {
-    const RunState state = TGRUN_TRY(run_.read()).state;
-    wants_json() ? print_data(status_json(state))
-                 : print_result(markdown_ ? markdown_report(state) : status_view(state));
-    return exit_status::ok;
-  }
-
- private:
-  RunChoice run_;
-  bool markdown_ = false;
-};
+Result<int> status_command(Invocation& call) {
+  RunChoice choice;
+  bool markdown = false;
+  TGRUN_TRY(call.parse({{"--markdown", &markdown, "Print the evidence as the text of a pull request"},
+                        choice.argument(),
+                        call.json_flag()}));
+  const RunState state = TGRUN_TRY(choice.read()).state;
+  call.wants_json() ? print_data(status_json(state))
+                    : print_result(markdown ? markdown_report(state) : status_view(state));
+  return exit_status::ok;
+}
 
 }  // namespace
 
-const Verb status_verb{"status", "Show a run and its tasks", make_command<StatusCommand>};
+const Verb status_verb{"status", "Show a run and its tasks", status_command};
 
 }  // namespace tgrun::cli

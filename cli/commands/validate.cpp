@@ -19,40 +19,33 @@ void write_diagnostics(JsonWriter& json, const Diagnostics& diagnostics, bool er
   });
 }
 
-class ValidateCommand final : public Command {
- public:
-  Arguments arguments() override {
-    return Arguments{plan_.file_argument(), {"--strict", &strict_, "Treat warnings as errors"}, json_flag()} +
-           plan_.caller_arguments();
-  }
+Result<int> validate_command(Invocation& call) {
+  PlanInput input;
+  bool strict = false;
+  TGRUN_TRY(call.parse(
+      Arguments{input.file_argument(), {"--strict", &strict, "Treat warnings as errors"}, call.json_flag()} +
+      input.caller_arguments()));
 
-  Result<int> run() override {
-    const LoadedPlan loaded = TGRUN_TRY(plan_.load(std::filesystem::current_path()));
-    const bool is_valid = loaded.plan && (!strict_ || loaded.diagnostics.all().empty());
-    if (wants_json()) {
-      print_json([&](JsonWriter& json) {
-        json.field("valid", is_valid);
-        json.field("tasks", loaded.plan ? std::optional(loaded.plan->tasks.size()) : std::nullopt);
-        write_diagnostics(json.key("errors"), loaded.diagnostics, true);
-        write_diagnostics(json.key("warnings"), loaded.diagnostics, false);
-      });
-    } else {
-      print_note(loaded.diagnostics.text());
-      if (is_valid)
-        print_result(fmt::format("{} is valid: {}\n", loaded.diagnostics.file(),
-                                 counted(loaded.plan->tasks.size(), "task")));
-    }
-    return is_valid ? exit_status::ok : exit_status::bad_input;
+  const LoadedPlan loaded = TGRUN_TRY(input.load(std::filesystem::current_path()));
+  const bool is_valid = loaded.plan && (!strict || loaded.diagnostics.all().empty());
+  if (call.wants_json()) {
+    print_json([&](JsonWriter& json) {
+      json.field("valid", is_valid);
+      json.field("tasks", loaded.plan ? std::optional(loaded.plan->tasks.size()) : std::nullopt);
+      write_diagnostics(json.key("errors"), loaded.diagnostics, true);
+      write_diagnostics(json.key("warnings"), loaded.diagnostics, false);
+    });
+  } else {
+    print_note(loaded.diagnostics.text());
+    if (is_valid)
+      print_result(fmt::format("{} is valid: {}\n", loaded.diagnostics.file(),
+                               counted(loaded.plan->tasks.size(), "task")));
   }
-
- private:
-  PlanInput plan_;
-  bool strict_ = false;
-};
+  return is_valid ? exit_status::ok : exit_status::bad_input;
+}
 
 }  // namespace
 
-const Verb validate_verb{"validate", "Check a plan, and report all its errors",
-                         make_command<ValidateCommand>};
+const Verb validate_verb{"validate", "Check a plan, and report all its errors", validate_command};
 
 }  // namespace tgrun::cli

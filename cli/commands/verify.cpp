@@ -34,38 +34,32 @@ std::string describe(const Finding& finding) {
                      indented(last_lines(finding.output, max_lines), "      | "));
 }
 
-class VerifyCommand final : public Command {
- public:
-  Arguments arguments() override {
-    return {{"--at-tip", &at_tip_, "Run every gate on the final tree, and name the landing that broke one"},
-            run_.argument(),
-            json_flag()};
-  }
+Result<int> verify_command(Invocation& call) {
+  RunChoice choice;
+  bool at_tip = false;
+  TGRUN_TRY(call.parse(
+      {{"--at-tip", &at_tip, "Run every gate on the final tree, and name the landing that broke one"},
+       choice.argument(),
+       call.json_flag()}));
 
-  Result<int> run() override {
-    const ChosenRun run = TGRUN_TRY(run_.read());
-    const auto engine = TGRUN_TRY(open_engine());
-    const auto findings =
-        TGRUN_TRY(engine->verify(run.state.id, at_tip_ ? VerifyAt::tip : VerifyAt::own_commit));
-    if (wants_json()) {
-      print_json(findings, write_finding);
-    } else {
-      for (const Finding& finding : findings) print_result(describe(finding));
-    }
-    if (!run.state.all_done())
-      print_note(fmt::format("Only done tasks are verified: {}\n", describe_progress(run.state)));
-    const bool all_hold = std::ranges::all_of(findings, &std::string::empty, &Finding::problem);
-    return all_hold && !findings.empty() ? exit_status::ok : exit_status::not_done;
+  const ChosenRun run = TGRUN_TRY(choice.read());
+  const auto engine = TGRUN_TRY(open_engine());
+  const auto findings =
+      TGRUN_TRY(engine->verify(run.state.id, at_tip ? VerifyAt::tip : VerifyAt::own_commit));
+  if (call.wants_json()) {
+    print_json(findings, write_finding);
+  } else {
+    for (const Finding& finding : findings) print_result(describe(finding));
   }
-
- private:
-  RunChoice run_;
-  bool at_tip_ = false;
-};
+  if (!run.state.all_done())
+    print_note(fmt::format("Only done tasks are verified: {}\n", describe_progress(run.state)));
+  const bool all_hold = std::ranges::all_of(findings, &std::string::empty, &Finding::problem);
+  return all_hold && !findings.empty() ? exit_status::ok : exit_status::not_done;
+}
 
 }  // namespace
 
 const Verb verify_verb{"verify", "Hold each done task's commit against the log, and run its gate again",
-                       make_command<VerifyCommand>};
+                       verify_command};
 
 }  // namespace tgrun::cli

@@ -46,9 +46,7 @@ void write_outline(JsonWriter& json, const RunState& state) {
     json.field("id", spec.id);
     json.field("title", spec.options->title);
     json.field("phase", spec.options->phase);
-    json.field("deps", state.graph.dependencies(task) |
-                           std::views::transform(
-                               [&](TaskIndex other) -> std::string_view { return state.graph.id(other); }));
+    json.field("deps", ids_of(state.graph, state.graph.dependencies(task)));
   });
 }
 

@@ -61,8 +61,8 @@ class HttpServer final : public DashboardServer {
     http_.set_keep_alive_max_count(1).set_keep_alive_timeout(1).set_tcp_nodelay(true);
     http_.set_socket_options([](int /*socket*/) {});  // The default lets another process share the port.
     http_.set_pre_routing_handler([this](const httplib::Request& request, httplib::Response& response) {
-      const_cast<httplib::Request&>(request)
-          .ranges.clear();  // The library does not hold them to the body's size.
+      // The library does not hold them to the body's size.
+      const_cast<httplib::Request&>(request).ranges.clear();
       send(reply_to(request), response);
       return httplib::Server::HandlerResponse::Handled;
     });

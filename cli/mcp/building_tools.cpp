@@ -76,7 +76,7 @@ Result<Reply> create_task(Session& session, JsonValue arguments) {
   if (session.run.empty() && scalar_text(arguments["run_id"]).empty())
     return bad_input("no draft is open. Call plan first, or give a \"run_id\" to add to.");
 
-  const ChosenRun run = TGRUN_TRY(session.run_for(arguments));
+  const ChosenRun run = TGRUN_TRY(ChosenRun::read(TGRUN_TRY(session.folder_for(arguments))));
   TGRUN_TRY(session.check_budget_of(run.state));
   for (std::size_t number = run.state.tasks.size() + 1; keys["id"].empty(); ++number) {
     if (const std::string id = fmt::format("t{}", number); !run.state.graph.find(id))
@@ -113,11 +113,11 @@ Result<TaskEdit> edit_of(const Draft::Keys& changes, const TaskSpec& task) {
               fmt::format("once the run has started, \"deps\" can only grow; keep \"{}\" in it", dependency));
       }
     } else {
-      return bad_input(fmt::format(
-          "the run has started, so \"{}\" cannot be changed: a task's checks, reviewer and approval stay as "
-          "they are. "
-          "You can change its title, prompt, run, priority and deps, or add a task with create_task.",
-          key));
+      return bad_input(
+          fmt::format("the run has started, so \"{}\" cannot be changed: a task's checks, reviewer and "
+                      "approval stay as they are. You can change its title, prompt, run, priority and deps, "
+                      "or add a task with create_task.",
+                      key));
     }
   }
   return edit;
@@ -131,7 +131,7 @@ Result<Reply> change_task(Session& session, const std::string& id, const Draft::
     return after_change(session, fmt::format("Task {} is {}.", id, removes ? "removed" : "changed"));
   }
   if (removes) return bad_input("the run has started, so no task can be removed. Call cancel with its id.");
-  const auto [folder, state] = TGRUN_TRY(session.run_for(arguments));
+  const auto [folder, state] = TGRUN_TRY(ChosenRun::read(TGRUN_TRY(session.folder_for(arguments))));
   const TaskEdit edit = TGRUN_TRY(edit_of(changes, state.spec(TGRUN_TRY(state.find_task(id)))));
   TGRUN_TRY(steer_silently(folder, {.verb = Steering::Verb::edit, .task = id, .edit = edit}));
   return fmt::format("Task {} is changed. If it has failed, call retry.", id);

@@ -9,7 +9,7 @@
 #include "cli/final_reports.hpp"
 #include "cli/landed_work.hpp"
 #include "cli/terminal/console.hpp"
-#include "cli/terminal/live_view.hpp"
+#include "cli/terminal/live_panel.hpp"
 #include "cli/terminal/progress.hpp"
 #include "cli/terminal/status_view.hpp"
 #include "cli/terminal/summary.hpp"
@@ -142,13 +142,13 @@ Result<Reply> launch(Session& session, const Launch& what, JsonValue arguments) 
   const RunFolder folder = only_waits ? *what.run : TGRUN_TRY(start_engine(session, what, is_live, detaches));
   session.run = folder.id();
   if (!what.run) session.draft.reset();
-  if (!detaches) return Sequel(Watch(folder, what.is_submission ? what.task : "", !is_live, json));
+  if (!detaches) return Continuation(Watch(folder, what.is_submission ? what.task : "", !is_live, json));
   if (json) return json_object([&](JsonWriter& out) { out.field("run", folder.id()); });
   return fmt::format("Run {} goes on in the background. Call status to look, or with \"wait\" for its end.",
                      folder.id());
 }
 
-Sequel await_run(RunFolder folder, bool json) {
+Continuation await_run(RunFolder folder, bool json) {
   return Watch(std::move(folder), "", false, json);
 }
 

@@ -25,6 +25,6 @@ struct Launch {
 [[nodiscard]] Result<Reply> launch_draft(Session& session, Launch what, JsonValue arguments);
 
 /// Follows a run until it ends or needs a person, and starts nothing.
-[[nodiscard]] Sequel await_run(RunFolder folder, bool json);
+[[nodiscard]] Continuation await_run(RunFolder folder, bool json);
 
 }  // namespace tgrun::cli::serving

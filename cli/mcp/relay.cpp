@@ -160,8 +160,8 @@ Result<> Relay::run() const {
   CallFilter filter(*this, std::move(child.input));
   // Both listeners block in a read, so whichever ends first ends the program.
   const auto listen = [pid = child.pid](const Path& source,
-                                        const std::function<void(std::string_view)>& hear) {
-    std::ignore = read_messages(source, hear);
+                                        const std::function<void(std::string_view)>& on_line) {
+    std::ignore = read_messages(source, on_line);
     if (pid != 0) ::kill(-pid, SIGTERM);
     ::_exit(0);
   };

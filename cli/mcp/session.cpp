@@ -22,12 +22,6 @@ Result<RunFolder> Session::folder_for(JsonValue arguments) const {
   return bad_input("there is no draft, and no run in this directory. Call plan first.");
 }
 
-Result<ChosenRun> Session::run_for(JsonValue arguments) const {
-  const RunFolder folder = TGRUN_TRY(folder_for(arguments));
-  auto state = TGRUN_TRY(read_run(folder));
-  return ChosenRun{folder, std::move(state)};
-}
-
 Result<> Session::check_budget_of(const RunState& state) const {
   const auto most = TGRUN_TRY(read_dollars("--budget", budget));
   if (!most || state.status != RunStatus::running || (state.budget_usd() && state.budget_usd() <= most))

@@ -41,7 +41,6 @@ struct Session {
   [[nodiscard]] Result<RunFolder> folder_for(JsonValue arguments) const;
   /// Refuses more work for a live run that may spend more than this server's budget.
   [[nodiscard]] Result<> check_budget_of(const RunState& state) const;
-  [[nodiscard]] Result<ChosenRun> run_for(JsonValue arguments) const;
 };
 
 /// Runs the tgrun program, so that a tool is the command line's own verb. Gives what it printed: only its

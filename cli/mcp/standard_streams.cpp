@@ -34,7 +34,7 @@ void send_line(std::string_view line) {
 Result<> serve(std::string_view instructions, std::vector<mcp::Tool> tools) {
   constexpr int interval_ms = 50;
   mcp::Server server(instructions, std::move(tools), send_line);
-  TGRUN_TRY(read_messages("-", [&](std::string_view line) { server.hear(line); }));
+  TGRUN_TRY(read_messages("-", [&](std::string_view line) { server.on_line(line); }));
   pollfd output{STDOUT_FILENO, 0, 0};
   while (server.is_busy() && ::poll(&output, 1, interval_ms) == 0) {
   }

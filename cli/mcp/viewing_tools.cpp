@@ -5,7 +5,6 @@
 #include "runtime/assist/planner/assessment.hpp"
 #include "runtime/base/json/json_writer.hpp"
 #include "runtime/base/text/ascii.hpp"
-#include "runtime/core/graph/cycles.hpp"
 #include "runtime/core/graph/diagram.hpp"
 
 namespace tgrun::cli::serving {
@@ -18,12 +17,6 @@ struct Outline {
   PerTask<std::string> labels;
   PerTask<std::string> notes;
   std::string faults;
-
-  [[nodiscard]] std::vector<std::string_view> ids_of(std::span<const TaskIndex> tasks) const {
-    const auto ids =
-        tasks | std::views::transform([&](TaskIndex task) -> std::string_view { return graph.id(task); });
-    return {ids.begin(), ids.end()};
-  }
 };
 
 Result<Outline> outline_for(const Session& session, JsonValue arguments) {
@@ -34,7 +27,7 @@ Result<Outline> outline_for(const Session& session, JsonValue arguments) {
       outline.labels.push_back(headline(task.label(), max_label_bytes));
     return outline;
   }
-  const RunState state = TGRUN_TRY(session.run_for(arguments)).state;
+  const RunState state = TGRUN_TRY(ChosenRun::read(TGRUN_TRY(session.folder_for(arguments)))).state;
   Outline outline{state.id, state.graph};
   for (const TaskIndex task : state.graph.tasks()) {
     const TaskSpec& spec = state.spec(task);
@@ -56,7 +49,7 @@ Result<Reply> list_tasks(const Session& session, JsonValue arguments) {
     json.key("tasks").objects(outline.graph.tasks(), [&](TaskIndex task) {
       json.field("id", outline.graph.id(task));
       json.field("title", outline.labels[task]);
-      json.field("deps", outline.ids_of(outline.graph.dependencies(task)));
+      json.field("deps", ids_of(outline.graph, outline.graph.dependencies(task)));
       json.field("status", outline.graph.status(task));
       if (!outline.notes.empty() && !outline.notes[task].empty()) json.field("note", outline.notes[task]);
     });
@@ -70,9 +63,9 @@ Result<Reply> get_execution_order(const Session& session, JsonValue arguments) {
   if (!order || !outline.graph.missing().empty())
     return bad_input("The draft has no order until this is mended with update_task: " + outline.faults);
   return json_object([&](JsonWriter& json) {
-    json.field("order", outline.ids_of(*order));
-    json.field("ready", outline.ids_of(outline.graph.ready()));
-    json.field("critical_path", outline.ids_of(outline.graph.critical_path()));
+    json.field("order", ids_of(outline.graph, *order));
+    json.field("ready", ids_of(outline.graph, outline.graph.ready()));
+    json.field("critical_path", ids_of(outline.graph, outline.graph.critical_path()));
   });
 }
 

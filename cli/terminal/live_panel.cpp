@@ -1,7 +1,12 @@
 #include "cli/terminal/live_panel.hpp"
 
-#include <fmt/format.h>
+#include <condition_variable>
+#include <mutex>
 
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include "cli/terminal/console.hpp"
 #include "cli/terminal/status_view.hpp"
 #include "cli/terminal/summary.hpp"
 #include "cli/terminal/width.hpp"
@@ -9,6 +14,9 @@
 #include "runtime/base/text/duration.hpp"
 #include "runtime/base/text/excerpt.hpp"
 #include "runtime/core/state/metrics.hpp"
+#include "runtime/core/state/run_state.hpp"
+#include "runtime/machine/process/wall_clock.hpp"
+#include "runtime/machine/store/step_tail.hpp"
 
 namespace tgrun::cli {
 namespace {
@@ -30,7 +38,7 @@ std::string in_seconds(Duration duration) {
              : format_duration(std::chrono::floor<std::chrono::seconds>(duration));
 }
 
-TaskRow row_of(const RunState& state, TaskIndex task, Timestamp now, const Doing& doing) {
+TaskRow row_of(const RunFolder& folder, const RunState& state, TaskIndex task, Timestamp now) {
   constexpr std::size_t max_name_columns = 24;
 
   const TaskState& progress = state.tasks[task];
@@ -48,7 +56,8 @@ TaskRow row_of(const RunState& state, TaskIndex task, Timestamp now, const Doing
   row.step = name_of(step->role);
   row.time = in_seconds(now - step->started);
   // What it has just said needs the room more than its command does.
-  const std::string latest = doing(task, *step);
+  const std::string latest =
+      doing_now(folder.step_files(spec.id, step->dispatch, step->role), is_agents_step(*state.plan, *step));
   row.detail = headline(step->worker + (step->role == Role::executor ? spec.run : step->check->run),
                         latest.empty() ? 200 : 20);
   if (!latest.empty()) row.detail += " · " + latest;
@@ -56,10 +65,8 @@ TaskRow row_of(const RunState& state, TaskIndex task, Timestamp now, const Doing
 }
 
 /// Those that need a person come first, and those that only wait come last.
-std::vector<TaskIndex> active_tasks(const RunState& state) {
-  std::vector<TaskIndex> tasks;
-  std::ranges::copy_if(state.graph.tasks(), std::back_inserter(tasks),
-                       [&](TaskIndex task) { return is_active(state.graph.status(task)); });
+std::vector<TaskIndex> panel_tasks(const RunState& state) {
+  auto tasks = active_tasks(state.graph);
   std::ranges::sort(tasks, {}, [&](TaskIndex task) {
     const bool needs_person = state.waits_for_approval(task) || state.waits_for_answer(task);
     return std::tuple(!needs_person, state.graph.status(task) == waiting, task);
@@ -97,15 +104,15 @@ TonedLine progress_line(const RunState& state, Timestamp now, std::size_t column
           {others}};
 }
 
-}  // namespace
-
-std::vector<TonedLine> live_panel(const RunState& state, Timestamp now, Screen screen, const Doing& doing) {
+/// A live run at a glance: a line for each active task that fits, and a progress bar.
+std::vector<TonedLine> live_panel(const RunFolder& folder, const RunState& state, Timestamp now,
+                                  Screen screen) {
   // Half of the screen at most, so that the panel still fits when a narrower window wraps it.
   const std::size_t room = std::max<std::size_t>(screen.rows / 2, 2) - 1;
-  const auto tasks = active_tasks(state);
+  const auto tasks = panel_tasks(state);
   std::vector<TaskRow> rows;
   for (const TaskIndex task : tasks | std::views::take(tasks.size() > room ? room - 1 : room))
-    rows.push_back(row_of(state, task, now, doing));
+    rows.push_back(row_of(folder, state, task, now));
   const auto column = [&](const TaskRow& row, std::string TaskRow::* cell) {
     std::size_t widest = 0;
     for (const TaskRow& other : rows) widest = std::max(widest, width_of(other.*cell));
@@ -124,6 +131,35 @@ std::vector<TonedLine> live_panel(const RunState& state, Timestamp now, Screen s
     lines.push_back({{fmt::format("  and {} more", tasks.size() - rows.size()), Tone::faint}});
   lines.push_back(progress_line(state, now, screen.columns));
   return lines;
+}
+
+}  // namespace
+
+void draw_live_panel(const RunFollower& run) {
+  const RunState& state = run.state();
+  const pid_t foreground = ::tcgetpgrp(STDERR_FILENO);
+  if (state.status != RunStatus::running || (foreground > 0 && foreground != ::getpgrp())) {
+    set_footer({});
+    return;
+  }
+  set_footer(live_panel(run.folder(), state, wall_clock(), screen_size()));
+}
+
+void wait_to_poll(const RunState& state, const std::stop_token& stop) {
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any().wait_for(lock, stop, Duration(100 + (state.tasks.size() / 1000)),
+                                         [] { return false; });
+}
+
+std::jthread keep_live_panel(const RunFolder& folder) {
+  return std::jthread([run = RunFollower(folder)](const std::stop_token& stop) mutable {
+    while (!stop.stop_requested() && run.catch_up()) {
+      draw_live_panel(run);
+      wait_to_poll(run.state(), stop);
+    }
+    set_footer({});
+  });
 }
 
 }  // namespace tgrun::cli

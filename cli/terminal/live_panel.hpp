@@ -1,17 +1,19 @@
 #pragma once
 
-#include <functional>
+#include <thread>
 
-#include "cli/terminal/console.hpp"
-#include "runtime/core/state/run_state.hpp"
+#include "runtime/machine/store/run_follower.hpp"
 
 namespace tgrun::cli {
 
-/// What a task's running step is doing now.
-using Doing = std::function<std::string(TaskIndex, const StepRecord&)>;
+/// Draws the run's panel as the terminal's footer, or wipes it if the run has stopped or tgrun is in the
+/// background.
+void draw_live_panel(const RunFollower& run);
 
-/// A live run at a glance: a line for each active task that fits, and a progress bar.
-[[nodiscard]] std::vector<TonedLine> live_panel(const RunState& state, Timestamp now, Screen screen,
-                                                const Doing& doing);
+/// Waits for the next look at a run: briefly, or longer for a run so large that a look takes time.
+void wait_to_poll(const RunState& state, const std::stop_token& stop = {});
+
+/// Keeps the panel up to date, for as long as the thread is kept.
+[[nodiscard]] std::jthread keep_live_panel(const RunFolder& folder);
 
 }  // namespace tgrun::cli

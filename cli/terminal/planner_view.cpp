@@ -4,7 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "cli/terminal/console.hpp"
-#include "cli/terminal/live_view.hpp"
+#include "cli/terminal/live_panel.hpp"
 #include "cli/terminal/progress.hpp"
 #include "runtime/base/io/tail.hpp"
 #include "runtime/base/text/ascii.hpp"

@@ -28,8 +28,8 @@ class ProgressLines {
   bool is_new_run_ = false;
   std::map<std::string, Timestamp> started_;
   std::set<std::string> warnings_;
-  std::map<std::string, std::string>
-      latest_workers_;                              ///< By task, while its step runs or has to be repeated.
+  /// By task, while its step runs or has to be repeated.
+  std::map<std::string, std::string> latest_workers_;
   std::map<std::string, std::string> turned_away_;  ///< By task, the cause.
 };
 

@@ -30,17 +30,28 @@ std::string describe_metrics(const RunState& state) {
   constexpr std::size_t max_path_bytes = 200;
   const Metrics metrics = Metrics::of(state);
   if (!metrics.parallelism() || metrics.critical_path.empty()) return {};
-  const auto ids =
-      metrics.critical_path | std::views::transform([&](TaskIndex task) { return state.graph.id(task); });
   return fmt::format(
       "  time{}: wall clock {}, agent time {}, work time {}, parallelism {:.2f}×\n  critical path: {}, {}\n",
       state.status == RunStatus::running ? " until the last event" : "", format_duration(metrics.wall),
       format_duration(metrics.agent), format_duration(metrics.work), *metrics.parallelism(),
       format_duration(metrics.critical_work),
-      headline(fmt::to_string(fmt::join(ids, " -> ")), max_path_bytes));
+      headline(fmt::to_string(fmt::join(ids_of(state.graph, metrics.critical_path), " -> ")),
+               max_path_bytes));
 }
 
 }  // namespace
+
+std::vector<std::string_view> ids_of(const TaskGraph& graph, std::span<const TaskIndex> tasks) {
+  const auto ids =
+      tasks | std::views::transform([&](TaskIndex task) -> std::string_view { return graph.id(task); });
+  return {ids.begin(), ids.end()};
+}
+
+std::vector<TaskIndex> active_tasks(const TaskGraph& graph) {
+  auto active =
+      graph.tasks() | std::views::filter([&](TaskIndex task) { return is_active(graph.status(task)); });
+  return {active.begin(), active.end()};
+}
 
 std::string note_on(const RunState& state, TaskIndex task) {
   const TaskState& progress = state.tasks[task];

@@ -6,6 +6,9 @@
 
 namespace tgrun::cli {
 
+[[nodiscard]] std::vector<std::string_view> ids_of(const TaskGraph& graph, std::span<const TaskIndex> tasks);
+[[nodiscard]] std::vector<TaskIndex> active_tasks(const TaskGraph& graph);
+
 /// "3 done (1 unverified), 1 failed".
 [[nodiscard]] std::string describe_progress(const RunState& state);
 

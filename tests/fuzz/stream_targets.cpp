@@ -17,7 +17,7 @@ bool can_be_summed(std::optional<double> cost_usd) {
 /// What the engine would log of the worker has to be readable again, or the run could never be resumed.
 void check_ending(Worker& worker, std::string_view input) {
   const int code = input.empty() ? 0 : static_cast<unsigned char>(input.back());
-  worker.hear_end({.exit = {.code = code}, .errors = repair_utf8(input), .errors_came_last = true});
+  worker.on_exit({.exit = {.code = code}, .errors = repair_utf8(input), .errors_came_last = true});
   Transcript& said = worker.transcript();
   said.close_all_calls();
   const auto usage = said.usage();
@@ -61,7 +61,7 @@ void worker_output(std::string_view input) {
                          [&](const WorkerSpec& spec) { return Worker::of(plan, spec); });
   for (const std::string_view line : split(input, '\n')) {
     const JsonValue json = parser.parse(line);
-    for (const auto& worker : workers) worker->hear(json);
+    for (const auto& worker : workers) worker->on_output(json);
   }
   for (const auto& worker : workers) check_ending(*worker, input);
 }
@@ -80,10 +80,10 @@ void worker_files(std::string_view input) {
       const auto worker = Worker::of(plan, spec);
       Environment environment;
       testing::must(worker->start({.folder = scratch.root(), .state = scratch.root()}, environment));
-      worker->hear(parser.parse(R"({"type":"thread.started","thread_id":"t"})"));
+      worker->on_output(parser.parse(R"({"type":"thread.started","thread_id":"t"})"));
       for (const std::string_view content : contents) {
         scratch.write(file, content);
-        worker->look_aside();
+        worker->poll_files();
       }
       check_ending(*worker, input);
       return worker->transcript().usage();
@@ -102,7 +102,7 @@ void agent_stream(std::string_view input) {
   for (const auto& provider :
        {agent::openai_chat(), agent::openai_responses(), agent::anthropic_messages()}) {
     agent::Completion reply;
-    for (const std::string& data : events) provider->hear(parser.parse(data), reply);
+    for (const std::string& data : events) provider->on_event(parser.parse(data), reply);
     promise(can_be_summed(reply.usage.value_or(ModelCall()).cost_usd),
             "a cost is an amount that can be summed");
     promise(reply.error.empty() || is_valid_json(reply.error), "an error is JSON", reply.error);

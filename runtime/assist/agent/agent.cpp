@@ -51,7 +51,7 @@ class Loop {
     while (conversation_.turns.size() < job_->max_turns) {
       if (job_->budget_usd && spent_usd_ >= *job_->budget_usd - 1e-9)
         return Fault{Fault::Kind::budget, "stopped at the budget"};
-      make_room();
+      fit_context();
       Completion reply;
       const auto fault = ask(reply);
       if (auto end = fault ? recover_from(*fault) : answer(std::move(reply))) return std::move(*end);
@@ -61,7 +61,7 @@ class Loop {
 
  private:
   /// A lot at once, since each change to the past voids the provider's cache.
-  void make_room() {
+  void fit_context() {
     const auto room = static_cast<std::size_t>(job_->context_tokens * bytes_a_token_);
     if (conversation_.size_bytes() > room * 3 / 4 && conversation_.shrink_to(room / 2)) {
       listener_->acted({.text = "old tool results were dropped to save room"});
@@ -76,7 +76,7 @@ class Loop {
           has_streamed = true;
           // Some servers give no reason, but only a whole reply ends like this.
           if (data == "[DONE]" && reply.stop_reason.empty() && reply.usage) reply.stop_reason = "stop";
-          provider_->hear(parser_.parse(data), reply);
+          provider_->on_event(parser_.parse(data), reply);
           listener_->is_streaming();
         });
     if (reply.usage || !reply.stop_reason.empty() || !reply.turn.parts.empty())
@@ -123,7 +123,7 @@ class Loop {
       return Report{.text = turn.text()};
     if (auto report = turn.calls.empty() ? take_text(turn, stop) : take_calls(turn, stop))
       return std::move(*report);
-    const bool is_hopeless = warn_of_circles(conversation_);
+    const bool is_hopeless = warn_of_repeats(conversation_);
     // Without it, a wait for the provider only costs the turns so far.
     std::ignore = file_.save(conversation_);
     if (is_hopeless)
@@ -177,7 +177,7 @@ End work_on(const Job& job, const Listener& listener) {
   tools.push_back(job.is_review ? verdict_tool() : ask_tool());
   if (!job.memory.empty()) tools.push_back(recall_tool(job.memory, job.own_run));
   for (const McpCommand& server : job.servers) {
-    auto offered = McpClient::tools_of(server);
+    auto offered = mcp_tools_of(server);
     if (!offered)
       return Fault{.cause =
                        fmt::format("cannot use the MCP server {}: {}", server.name, offered.error().message)};

@@ -5,8 +5,6 @@
 namespace tgrun::agent {
 namespace {
 
-using namespace std::string_view_literals;
-
 constexpr std::uint32_t default_max_tokens = 32'000;
 
 /// All before this block is cached. Marks follow the tools and instructions, which all tasks share, the task,
@@ -17,7 +15,7 @@ void mark_for_cache(JsonWriter& json) {
 
 void write_text(JsonWriter& json, std::string_view text, bool is_marked = false) {
   json.object([&] {
-    json.field("type", "text"sv);
+    json.field("type", "text");
     json.field("text", text);
     if (is_marked) mark_for_cache(json);
   });
@@ -32,7 +30,7 @@ void write_message(JsonWriter& json, std::string_view role, const std::invocable
 
 void write_call(JsonWriter& json, const ToolCall& call) {
   json.object([&] {
-    json.field("type", "tool_use"sv);
+    json.field("type", "tool_use");
     json.field("id", call.id);
     json.field("name", call.name);
     json.key("input").raw(call.arguments);
@@ -53,7 +51,7 @@ void write_turn(JsonWriter& json, const Turn& turn, bool is_latest) {
   write_message(json, "user", [&] {
     for (const ToolCall& call : turn.calls) {
       json.object([&] {
-        json.field("type", "tool_result"sv);
+        json.field("type", "tool_result");
         json.field("tool_use_id", call.id);
         json.field("content", call.result.text);
         if (call.result.is_error) json.field("is_error", true);
@@ -68,7 +66,7 @@ class AnthropicMessages final : public Provider {
  public:
   [[nodiscard]] std::string_view name() const override { return "messages"; }
 
-  void hear(JsonValue event, Completion& reply) override {
+  void on_event(JsonValue event, Completion& reply) override {
     const std::string_view type = json_text(event["type"]);
     if (type == "error") reply.error = json_source(event["error"]);
     if (type == "message_start") count(event["message"]["usage"], reply);
@@ -143,7 +141,7 @@ class AnthropicMessages final : public Provider {
   void end_thought(Turn& turn) {
     if (signature_.empty()) return;  // It was cut off, and would be refused.
     turn.parts.push_back({Part::Kind::thought, json_object([&](JsonWriter& json) {
-                            json.field("type", "thinking"sv);
+                            json.field("type", "thinking");
                             json.field("thinking", thinking_);
                             json.field("signature", signature_);
                           })});

@@ -9,7 +9,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "runtime/base/io/descriptor.hpp"
 #include "runtime/base/text/duration.hpp"
 #include "runtime/machine/process/environment.hpp"
 #include "runtime/machine/process/spawn.hpp"

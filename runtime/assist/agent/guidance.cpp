@@ -1,8 +1,9 @@
 #include "runtime/assist/agent/guidance.hpp"
 
+#include <map>
 #include <ranges>
 
-#include "runtime/assist/agent/progress.hpp"
+#include "messages/worker_spec.hpp"
 #include "runtime/assist/agent/written_call.hpp"
 #include "runtime/attempt/prompts/question.hpp"
 #include "runtime/base/text/ascii.hpp"
@@ -26,6 +27,39 @@ constexpr const char* no_change_reminder =
 
 constexpr const char* empty_reminder =
     "Your reply was empty. Go on with the task, or end as you were asked to.";
+
+/// What a conversation shows of the model's headway. It is read from the turns alone, so it outlasts a
+/// restart.
+struct Progress {
+  bool may_have_changed = false;  ///< A call of a tool that can change something has gone through.
+  std::size_t idle_turns = 0;     ///< How many of the latest turns made no call that was new.
+  /// The latest turn's calls that gave what they gave before, with no change between that could explain them.
+  std::vector<std::size_t> repeated_calls;
+};
+
+Progress progress_of(const Conversation& conversation) {
+  Progress progress;
+  std::size_t changes = 0;
+  std::map<std::string_view, std::size_t> changes_when_last_seen;
+  for (const Turn& turn : conversation.turns) {
+    ++progress.idle_turns;
+    progress.repeated_calls.clear();
+    for (std::size_t place = 0; place < turn.calls.size(); ++place) {
+      const ToolCall& call = turn.calls[place];
+      const auto seen = changes_when_last_seen.find(call.fingerprint);
+      if (call.fingerprint.empty() || seen == changes_when_last_seen.end()) {
+        progress.idle_turns = 0;
+        const ToolSpec* tool = find_named(conversation.tools, call.name);
+        if (tool != nullptr && tool->may_change && !call.result.is_error) ++changes;
+      } else if (seen->second == changes) {
+        progress.repeated_calls.push_back(place);
+      }
+      changes_when_last_seen[call.fingerprint] = changes;
+    }
+  }
+  progress.may_have_changed = changes > 0;
+  return progress;
+}
 
 /// Whether the two turns before the latest were sent back with this reminder.
 bool insists(const Conversation& conversation, std::string_view reminder) {
@@ -64,9 +98,9 @@ std::string objection_to_report(const Conversation& conversation, bool was_cut, 
   return trim(reply).empty() && times_told(empty_reminder) == 0 ? empty_reminder : "";
 }
 
-bool warn_of_circles(Conversation& conversation) {
+bool warn_of_repeats(Conversation& conversation) {
   const Progress progress = progress_of(conversation);
-  for (const std::size_t place : progress.vain_calls) {
+  for (const std::size_t place : progress.repeated_calls) {
     conversation.turns.back().calls[place].result.text +=
         "\n[You made this same call before, and got this same result. Repeating it will end your attempt as "
         "failed. Use what you have, and take a different step.]";

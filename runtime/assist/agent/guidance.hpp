@@ -19,6 +19,6 @@ inline constexpr std::size_t max_idle_turns = 5;
                                               bool should_write);
 
 /// Says so in the result of each of the latest turn's calls that was made in vain. True if that is hopeless.
-[[nodiscard]] bool warn_of_circles(Conversation& conversation);
+[[nodiscard]] bool warn_of_repeats(Conversation& conversation);
 
 }  // namespace tgrun::agent

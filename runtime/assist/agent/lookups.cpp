@@ -23,16 +23,15 @@ Tool recall_tool(const Path& memory, const std::string& own_run) {
 }
 
 Tool expand_tool(const Path& reports, std::size_t max_bytes) {
-  return {
-      {"expand", "Read the whole report of a task that yours depends on, from a byte offset.",
-       R"({"type":"object","properties":{"task":{"type":"string"},"offset":{"type":"integer"}},"required":["task"]})"},
-      [reports, max_bytes](JsonValue arguments) -> Result<std::string> {
-        const std::string task(trim_start(TGRUN_TRY(text_argument(arguments, "task")), "#"));
-        if (reports.empty() || task.empty() || task.contains('/') || task.starts_with('.') ||
-            !path_exists(reports / task))
-          return bad_input("your task has no dependency of that id");
-        return read_part(reports / task, json_count(arguments["offset"]), max_bytes);
-      }};
+  return {spec_of("expand", "Read the whole report of a task that yours depends on, from a byte offset.",
+                  "task:string offset:integer?"),
+          [reports, max_bytes](JsonValue arguments) -> Result<std::string> {
+            const std::string task(trim_start(TGRUN_TRY(text_argument(arguments, "task")), "#"));
+            if (reports.empty() || task.empty() || task.contains('/') || task.starts_with('.') ||
+                !path_exists(reports / task))
+              return bad_input("your task has no dependency of that id");
+            return read_part(reports / task, json_count(arguments["offset"]), max_bytes);
+          }};
 }
 
 Result<std::string> read_part(const Path& file, std::size_t offset, std::size_t max_bytes) {

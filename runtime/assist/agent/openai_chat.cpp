@@ -5,8 +5,6 @@
 namespace tgrun::agent {
 namespace {
 
-using namespace std::string_view_literals;
-
 void write_message(JsonWriter& json, std::string_view role, std::string_view content) {
   json.object([&] {
     json.field("role", role);
@@ -34,7 +32,7 @@ void write_calls(JsonWriter& json, const Turn& turn, Demands demands) {
       R"({"google":{"thought_signature":"skip_thought_signature_validator"}})";
   json.key("tool_calls").objects(turn.calls, [&](const ToolCall& call) {
     json.field("id", call.id);
-    json.field("type", "function"sv);
+    json.field("type", "function");
     json.key("function").object([&] {
       json.field("name", call.name);
       json.field("arguments", call.arguments);
@@ -58,7 +56,7 @@ void write_signatures(JsonWriter& json, const Turn& turn) {
 
 void write_turn(JsonWriter& json, const Turn& turn, Demands demands) {
   json.object([&] {
-    json.field("role", "assistant"sv);
+    json.field("role", "assistant");
     json.field("content", turn.text());
     if (demands.reasoning) json.field("reasoning_content", turn.joined(Part::Kind::reasoning));
     write_signatures(json, turn);
@@ -66,7 +64,7 @@ void write_turn(JsonWriter& json, const Turn& turn, Demands demands) {
   });
   for (const ToolCall& call : turn.calls) {
     json.object([&] {
-      json.field("role", "tool"sv);
+      json.field("role", "tool");
       json.field("tool_call_id", call.id);
       json.field("content", call.result.text);
     });
@@ -86,12 +84,12 @@ class OpenaiChat final : public Provider {
  public:
   [[nodiscard]] std::string_view name() const override { return "chat"; }
 
-  void hear(JsonValue event, Completion& reply) override {
+  void on_event(JsonValue event, Completion& reply) override {
     if (is_there(event["error"])) reply.error = json_source(event["error"]);
     if (is_there(event["usage"]["prompt_tokens"]))
       reply.usage = openai_usage(event["usage"], "prompt_tokens", "completion_tokens");
     for (const JsonValue& choice : json_items(event["choices"])) {
-      hear_delta(choice["delta"], reply.turn);
+      on_delta(choice["delta"], reply.turn);
       if (const auto reason = json_text(choice["finish_reason"]); !reason.empty()) reply.stop_reason = reason;
     }
   }
@@ -112,7 +110,7 @@ class OpenaiChat final : public Provider {
         json.field(is_openai ? "max_completion_tokens" : "max_tokens", *endpoint.max_tokens);
       if (!endpoint.effort.empty()) json.field("reasoning_effort", endpoint.effort);
       json.key("tools").objects(conversation.tools, [&](const ToolSpec& tool) {
-        json.field("type", "function"sv);
+        json.field("type", "function");
         json.key("function").object([&] {
           json.field("name", tool.name);
           json.field("description", tool.description);
@@ -128,7 +126,7 @@ class OpenaiChat final : public Provider {
     return request;
   }
 
-  void hear_delta(JsonValue delta, Turn& turn) {
+  void on_delta(JsonValue delta, Turn& turn) {
     add_piece(turn, Part::Kind::reasoning, json_text(delta["reasoning_content"]));
     add_piece(turn, Part::Kind::text, json_text(delta["content"]));
     add_piece(turn, Part::Kind::text, json_text(delta["refusal"]));

@@ -43,7 +43,7 @@ void write_items(JsonWriter& json, const Turn& turn) {
   if (!turn.reminder.empty()) write_item(json, "user", turn.reminder);
 }
 
-void hear_item(JsonValue item, Turn& turn) {
+void on_item(JsonValue item, Turn& turn) {
   const std::string_view type = json_text(item["type"]);
   if (type == "message") {
     Part text{.phase = std::string(json_text(item["phase"]))};
@@ -73,12 +73,12 @@ class OpenaiResponses final : public Provider {
  public:
   [[nodiscard]] std::string_view name() const override { return "responses"; }
 
-  void hear(JsonValue event, Completion& reply) override {
+  void on_event(JsonValue event, Completion& reply) override {
     const std::string_view type = json_text(event["type"]);
     if (type == "error" || is_there(event["error"])) reply.error = json_source(event);
-    if (type == "response.output_item.done") hear_item(event["item"], reply.turn);
+    if (type == "response.output_item.done") on_item(event["item"], reply.turn);
     if (type == "response.completed" || type == "response.incomplete" || type == "response.failed")
-      hear_end(event["response"], type == "response.completed", reply);
+      on_end(event["response"], type == "response.completed", reply);
   }
 
  private:
@@ -108,7 +108,7 @@ class OpenaiResponses final : public Provider {
     return request;
   }
 
-  static void hear_end(JsonValue response, bool is_completed, Completion& reply) {
+  static void on_end(JsonValue response, bool is_completed, Completion& reply) {
     if (is_there(response["usage"]))
       reply.usage = openai_usage(response["usage"], "input_tokens", "output_tokens");
     if (is_there(response["error"])) reply.error = json_source(response["error"]);

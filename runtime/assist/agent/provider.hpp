@@ -41,7 +41,7 @@ class Provider {
   /// Also readies it for the reply.
   [[nodiscard]] HttpRequest request(const Endpoint& endpoint, const Conversation& conversation);
 
-  virtual void hear(JsonValue event, Completion& reply) = 0;
+  virtual void on_event(JsonValue event, Completion& reply) = 0;
 
  private:
   [[nodiscard]] virtual HttpRequest compose(const Endpoint& endpoint, const Conversation& conversation) = 0;

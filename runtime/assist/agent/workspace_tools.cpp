@@ -47,18 +47,12 @@ Text search(const Reach& reach, JsonValue arguments) {
 Text tree(const Reach& reach, JsonValue arguments) {
   const auto depth = json_count(arguments["depth"]);
   const auto scope = TGRUN_TRY(scope_of(reach, arguments));
-  std::vector<std::string> argv{"/usr/bin/env",
-                                "find",
-                                scope,
-                                "-mindepth",
-                                "1",
-                                "-maxdepth",
-                                std::to_string(depth == 0 ? 3 : std::min<std::uint64_t>(depth, 100))};
-  for (
-      const auto word : split(
-          R"(-name .git -prune -o -type d -printf %p/\n ( -name node_modules -o -name .venv ) -prune -o ! -type d -print)",
-          ' '))
-    argv.emplace_back(word);
+  const std::string filter =
+      fmt::format(R"(-mindepth 1 -maxdepth {} -name .git -prune -o -type d -printf %p/\n )"
+                  "( -name node_modules -o -name .venv ) -prune -o ! -type d -print",
+                  depth == 0 ? 3 : std::min<std::uint64_t>(depth, 100));
+  std::vector<std::string> argv{"/usr/bin/env", "find", scope};
+  for (const std::string_view word : split(filter, ' ')) argv.emplace_back(word);
   const std::string listing = TGRUN_TRY(look(reach, argv));
   auto lines = split(listing, '\n');
   std::ranges::sort(lines);

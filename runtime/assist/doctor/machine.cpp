@@ -4,8 +4,8 @@
 
 #include "runtime/attempt/steps/preflight.hpp"
 #include "runtime/attempt/steps/users_login.hpp"
+#include "runtime/attempt/workers/adapters.hpp"
 #include "runtime/attempt/workers/built_in.hpp"
-#include "runtime/attempt/workers/gemini.hpp"
 #include "runtime/attempt/workers/price_table.hpp"
 #include "runtime/base/io/temporary_file.hpp"
 #include "runtime/base/text/ascii.hpp"
@@ -52,80 +52,64 @@ Symptom examine_sandbox(Launcher& launcher, const Path& scratch) {
           "Until then, workers run with all your rights."};
 }
 
-/// The package that holds the CLI, and how to log in to it.
-std::pair<const char*, const char*> help_for(WorkerKind kind) {
-  switch (kind) {
-    case WorkerKind::claude: return {"@anthropic-ai/claude-code", "claude auth login"};
-    case WorkerKind::codex: return {"@openai/codex", "codex login"};
-    case WorkerKind::gemini: return {"@google/gemini-cli", "gemini"};
-    default: return {"opencode-ai", "opencode auth login"};
-  }
+/// For a caller that gives it its subject.
+Symptom unnamed(Symptom::State state, std::string detail, std::string remedy = {}) {
+  return {{}, state, std::move(detail), std::move(remedy)};
 }
 
 /// Google has ended gemini's login for personal accounts. That of a company names a project.
 bool has_personal_google_login(const Environment& environment) {
   const auto is_set = [&](const char* name) { return !environment.find(name).value_or("").empty(); };
   if (is_set("GOOGLE_CLOUD_PROJECT") || is_set("GOOGLE_CLOUD_PROJECT_ID")) return false;
-  const Path state = state_folder_of(GeminiWorker::home, environment);
+  const Path state = state_folder_of(gemini_home, environment);
   // Its settings outrank a key.
   if (read_file(state / "settings.json").value_or("").contains("\"oauth-personal\"")) return true;
-  return path_exists(state / GeminiWorker::home.login) && !is_set("GEMINI_API_KEY") &&
-         !is_set("GOOGLE_API_KEY");
+  return path_exists(state / gemini_home.login) && !is_set("GEMINI_API_KEY") && !is_set("GOOGLE_API_KEY");
 }
 
 Symptom examine_cli(const WorkerSpec& worker, Environment environment, Symptom::State if_missing,
                     Launcher& launcher, const Path& scratch) {
   const CliHome home = *Worker::home_of(worker.kind);
-  const auto [package, login] = help_for(worker.kind);
   if (!environment.has_program(name_of(worker.kind), ".")) {
-    return {{},
-            if_missing,
-            fmt::format("{} is not on PATH", name_of(worker.kind)),
-            fmt::format("To use it: npm install -g {}", package)};
+    return unnamed(if_missing, fmt::format("{} is not on PATH", name_of(worker.kind)),
+                   fmt::format("To use it: npm install -g {}", home.package));
   }
   const Path state = state_folder_of(home, environment);
-  if (worker.kind == WorkerKind::gemini) GeminiWorker::load_env_file(state, environment);
+  if (worker.kind == WorkerKind::gemini) load_gemini_env_file(state, environment);
   if (worker.kind == WorkerKind::gemini && has_personal_google_login(environment)) {
-    return {{},
-            if_missing,
-            "installed, but with a personal Google login, which Google no longer serves",
-            "Set GEMINI_API_KEY and choose it with /auth in `gemini`. With a company's account, set "
-            "GOOGLE_CLOUD_PROJECT."};
+    return unnamed(if_missing, "installed, but with a personal Google login, which Google no longer serves",
+                   "Set GEMINI_API_KEY and choose it with /auth in `gemini`. With a company's account, set "
+                   "GOOGLE_CLOUD_PROJECT.");
   }
   const auto keys = split(home.keys, ' ');
   for (const std::string_view key : keys) {
     const bool is_used = !worker.is_subscription || key.contains("OAUTH");
     if (is_used && !environment.find(std::string(key)).value_or("").empty())
-      return {{}, ok, fmt::format("installed, with {} set", key)};
+      return unnamed(ok, fmt::format("installed, with {} set", key));
   }
   const auto found = UsersLogin(home, environment, launcher, scratch).read();
-  if (found && *found) return {{}, ok, "installed, with a login"};
+  if (found && *found) return unnamed(ok, "installed, with a login");
   if (!found) {
-    return {{},
-            note,
-            "installed, but " + found.error().message,
-            path_exists(login_file_of(home, environment))
-                ? fmt::format("Log in with `{}`.", login)
-                : "Install secret-tool (Debian's libsecret-tools), and run tgrun in a session whose keyring "
-                  "is unlocked."};
+    return unnamed(
+        note, "installed, but " + found.error().message,
+        path_exists(login_file_of(home, environment))
+            ? fmt::format("Log in with `{}`.", home.login_command)
+            : "Install secret-tool (Debian's libsecret-tools), and run tgrun in a session whose keyring "
+              "is unlocked.");
   }
   // Its own settings may name another way in.
-  return {{},
-          note,
-          "installed, but no login or key was found",
-          fmt::format("Log in with `{}`{}.", login,
-                      worker.is_subscription ? "" : fmt::format(", or set {}", keys.front()))};
+  return unnamed(note, "installed, but no login or key was found",
+                 fmt::format("Log in with `{}`{}.", home.login_command,
+                             worker.is_subscription ? "" : fmt::format(", or set {}", keys.front())));
 }
 
 Symptom examine_agent(const WorkerSpec& worker, const Environment& environment, Symptom::State if_missing) {
   const std::string key = key_variable_of(worker);
   const bool has_key = !environment.find(key).value_or("").empty();
-  if (needs_key(worker) && !has_key) return {{}, if_missing, key + " is not set", "Set it to your key."};
-  return {{},
-          ok,
-          fmt::format("{} at {}, {}", worker.model,
-                      worker.base_url.empty() ? name_of(worker.kind) : worker.base_url,
-                      has_key ? "with the key in " + key : "without a key")};
+  if (needs_key(worker) && !has_key) return unnamed(if_missing, key + " is not set", "Set it to your key.");
+  return unnamed(ok, fmt::format("{} at {}, {}", worker.model,
+                                 worker.base_url.empty() ? name_of(worker.kind) : worker.base_url,
+                                 has_key ? "with the key in " + key : "without a key"));
 }
 
 }  // namespace
@@ -146,11 +130,11 @@ Symptom examine_worker(const Plan& plan, const WorkerSpec& worker, bool is_neede
   const Symptom::State if_missing = is_needed ? problem : note;
   Environment environment;
   environment.know(plan.secrets.values);
-  Symptom symptom{{}, ok, "a command"};
+  Symptom symptom = unnamed(ok, "a command");
   auto applied = environment.apply(plan.env);
   if (applied) applied = environment.apply(worker.env);
   if (!applied) {
-    symptom = {{}, if_missing, applied.error().message, "Set that variable."};
+    symptom = unnamed(if_missing, applied.error().message, "Set that variable.");
   } else if (worker.kind != WorkerKind::command) {
     symptom = is_built_in_agent(worker.kind)
                   ? examine_agent(worker, environment, if_missing)

@@ -4,7 +4,6 @@
 
 #include "messages/engine_results.hpp"
 #include "messages/plan.hpp"
-#include "runtime/base/io/file.hpp"
 #include "runtime/machine/process/launcher.hpp"
 
 namespace tgrun {

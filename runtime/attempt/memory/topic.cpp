@@ -1,6 +1,5 @@
 #include "runtime/attempt/memory/topic.hpp"
 
-#include <algorithm>
 #include <cmath>
 #include <ranges>
 #include <set>
@@ -23,13 +22,10 @@ std::string stem_of(std::string word) {
 bool is_commonplace(const std::string& word) {
   constexpr std::string_view list =
       "about add after all also an and any are as at be before but by can change check code create do does "
-      "done each "
-      "ensure every file fix for from function has have if implement in into is it its make must new no not "
-      "of on "
-      "one only or pass please run should so sure task test that the their them then there these they this "
-      "to up "
-      "update use using was we what when which will with work write you your "
-      "adicione ao arquivo com como crie da das de dos em escreva na no os para por que se um uma";
+      "done each ensure every file fix for from function has have if implement in into is it its make must "
+      "new no not of on one only or pass please run should so sure task test that the their them then there "
+      "these they this to up update use using was we what when which will with work write you your adicione "
+      "ao arquivo com como crie da das de dos em escreva na no os para por que se um uma";
   static const auto stems = [&] {
     std::set<std::string> all;
     for (const std::string_view one : split(list, ' ')) all.insert(stem_of(std::string(one)));

@@ -15,9 +15,8 @@ constexpr std::string_view test_files =
     "*.spec.* *Test.* *Tests.*";
 constexpr std::string_view build_files =
     "*[Mm]akefile *.mk CMakeLists.txt *.cmake meson.build BUILD BUILD.bazel package.json pyproject.toml "
-    "setup.py setup.cfg "
-    "tox.ini pytest.ini conftest.py Cargo.toml build.rs go.mod pom.xml build.gradle* *.config.[jt]s "
-    "*.config.[cm][jt]s .github .gitlab-ci.yml";
+    "setup.py setup.cfg tox.ini pytest.ini conftest.py Cargo.toml build.rs go.mod pom.xml build.gradle* "
+    "*.config.[jt]s *.config.[cm][jt]s .github .gitlab-ci.yml";
 constexpr std::string_view skip_markers =
     "mark.skip mark.xfail pytest.skip unittest.skip skipTest( @skip .skip( .only( .todo( t.Skip #[ignore "
     "@Disabled @Ignore DISABLED_ GTEST_SKIP";

@@ -26,8 +26,8 @@ class VerdictReader {
   CodeFence fence_;
   std::optional<Verdict> pass_;
   std::optional<Verdict> fail_;
-  std::optional<Verdict>
-      fenced_fail_;               ///< It counts if a fence is left open, since then none can be trusted.
+  /// It counts if a fence is left open, since then none can be trusted.
+  std::optional<Verdict> fenced_fail_;
   bool follows_heading_ = false;  ///< The line before said "Verdict" and no more.
   bool in_doubt_ = false;
 };

@@ -18,8 +18,8 @@ Path replies_of(const Path& folder, const std::string& name) {
 
 mcp::Tool as_served(const std::string& name, const CallbackTool& tool, const Job& job) {
   return {name, tool.description, tool.schema, [&tool, job](JsonValue arguments) -> Result<mcp::Reply> {
-            return mcp::Sequel([&tool, job, json = is_there(arguments) ? json_source(arguments) : "{}"](
-                                   const mcp::OnProgress& /*progress*/, const std::stop_token& stop) {
+            return mcp::Continuation([&tool, job, json = is_there(arguments) ? json_source(arguments) : "{}"](
+                                         const mcp::OnProgress& /*progress*/, const std::stop_token& stop) {
               Job stoppable = job;
               stoppable.stop = stop;
               return guarded([&] { return tool.call(stoppable, json); }, "the tool threw: ");
@@ -52,7 +52,7 @@ Result<> CallbackToolServer::open() {
 }
 
 void CallbackToolServer::look() {
-  requests_.read([&](std::string_view line) { server_.hear(line); });
+  requests_.read([&](std::string_view line) { server_.on_line(line); });
 }
 
 }  // namespace tgrun

@@ -18,9 +18,9 @@ WorkerWatch::WorkerWatch(Worker& worker, const StepFiles& files)
 
 bool WorkerWatch::read() {
   // First, so that a model's call is logged before the tools that it asked for.
-  const bool has_news = worker_->look_aside();
+  const bool has_news = worker_->poll_files();
   if (speaks_json_)
-    return output_.read([&](std::string_view line) { worker_->hear(parser_.parse(line)); }) || has_news;
+    return output_.read([&](std::string_view line) { worker_->on_output(parser_.parse(line)); }) || has_news;
   std::error_code error;
   const std::uintmax_t printed =
       std::filesystem::file_size(files_->output, error) + std::filesystem::file_size(files_->errors, error);
@@ -44,14 +44,14 @@ Result<bool> WorkerWatch::look(Clock::time_point now) {
 
 Result<> WorkerWatch::finish(const Exit& exit, std::string_view errors) {
   std::ignore = read();
-  if (!output_.unfinished().empty()) worker_->hear(parser_.parse(output_.unfinished()));
-  worker_->look_aside();
+  if (!output_.unfinished().empty()) worker_->on_output(parser_.parse(output_.unfinished()));
+  worker_->poll_files();
   std::error_code error;
   // Standard output is copied a moment late.
   const bool errors_came_last =
       !errors.empty() && std::filesystem::last_write_time(files_->errors, error) + 1s >
                              std::filesystem::last_write_time(files_->output, error);
-  worker_->hear_end({exit, errors, errors_came_last});
+  worker_->on_exit({exit, errors, errors_came_last});
   worker_->transcript().close_all_calls();
   return log_activity();
 }

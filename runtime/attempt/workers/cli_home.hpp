@@ -8,6 +8,8 @@ namespace tgrun {
 
 /// Where an agent CLI keeps its state: in `inner` of the folder that `variable` names.
 struct CliHome {
+  const char* package = "";  ///< On npm.
+  const char* login_command = "";
   const char* variable;
   std::string_view usual;  ///< That folder by default, from the home folder.
   std::string_view inner;

@@ -1,9 +1,10 @@
-#include "runtime/attempt/workers/codex.hpp"
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "runtime/attempt/workers/adapters.hpp"
+#include "runtime/attempt/workers/json_reply.hpp"
 #include "runtime/attempt/workers/provider_fault.hpp"
+#include "runtime/base/io/tail.hpp"
 #include "runtime/base/text/ascii.hpp"
 
 namespace tgrun {
@@ -70,112 +71,142 @@ void grant_servers(const Assignment& assignment, CommandLine& line) {
              server.tools.empty() ? "" : ",enabled_tools=" + toml(server.tools))});
     if (server.may_hold_calls)
       append(line, {"-c", fmt::format("mcp_servers.{}.tool_timeout_sec={}", server.name,
-                                      held_call_patience / std::chrono::seconds(1))});
+                                      held_call_timeout / std::chrono::seconds(1))});
   }
 }
+
+/// The Codex CLI. It prints its usage only after a turn that succeeds, so each call is read from its session
+/// file.
+class CodexWorker final : public Worker {
+ public:
+  using Worker::Worker;
+
+  /// It sends the schema with every request. Other servers than OpenAI's, such as vLLM and llama.cpp, then
+  /// force the model to answer at once, without a call of any tool.
+  [[nodiscard]] ReplyForm reply_form() const override {
+    Environment environment;
+    environment.know(plan().secrets.values);
+    if (argument("--output-schema") || !environment.apply(plan().env) || !environment.apply(spec().env))
+      return ReplyForm::line;
+    const std::string config = config_in(state_folder_of(codex_home, environment));
+    return is_at_openai(fmt::format("{}\n{}", config, fmt::join(spec().args, "\n"))) ? ReplyForm::json
+                                                                                     : ReplyForm::line;
+  }
+
+  Result<CommandLine> start(const Assignment& assignment, Environment& /*environment*/) override {
+    state_ = assignment.state;
+    CommandLine line = cli({"exec"});
+    const auto set = [&](std::string setting) { append(line, {"-c", std::move(setting)}); };
+    append(line, {"--json", "--skip-git-repo-check", "-s", own_sandbox_for(assignment)});
+    set(R"(approval_policy="never")");
+    set("features.unbounded_connection_retries=false");
+    set(assignment.searches_web ? R"(web_search="live")" : R"(web_search="disabled")");
+    // The sandbox has no keyring, so a login from there comes as a file.
+    set(assignment.sandbox != nullptr ? R"(cli_auth_credentials_store="file")"
+                                      : "sandbox_workspace_write.network_access=true");
+    if (!spec().effort.empty()) set("model_reasoning_effort=" + toml(spec().effort));
+    if (assignment.is_review) {
+      TGRUN_TRY(start_outside_tree(assignment, line));
+      // It is to read the AGENTS.md there whatever the user has set, and to look no higher.
+      set("project_root_markers=[]");
+      set("project_doc_max_bytes=32768");
+    }
+    if (reply_form() == ReplyForm::json) {
+      const Path schema = assignment.folder / "schema.json";
+      TGRUN_TRY(write_file(schema, reply_.emplace(assignment.is_review).schema()));
+      append(line, {"--output-schema", schema});
+    }
+    turn_off_users_servers(config_in(state_), line);
+    grant_servers(assignment, line);
+    line.emplace_back("-");
+    return line;
+  }
+
+  void on_output(JsonValue line) override {
+    const std::string_view type = json_text(line["type"]);
+    Transcript& said = transcript();
+    // An event of the type "error" may be a mere warning; only the end of the turn decides.
+    const bool reconnects = type == "error" && json_text(line["message"]).starts_with("Reconnecting");
+    said.retrying = reconnects ? std::optional(fault_of(json_text(line["message"]))) : std::nullopt;
+    if (type == "thread.started") thread_ = json_text(line["thread_id"]);
+    if (type == "item.completed") on_item(line["item"]);
+    if (type == "turn.completed") said.set_totals({call_counted_in(line["usage"])});
+    if (type == "turn.completed" && reply_) reply_->write_to(said);
+    if (type == "turn.failed") said.fault = fault_of(json_text(line["error"]["message"]));
+    said.is_complete |= type == "turn.completed" || type == "turn.failed";
+  }
+
+  bool poll_files() override {
+    if (session_.file().empty() && !thread_.empty()) {
+      for (const Path& file : find_paths(state_, fmt::format("sessions/*/*/*/rollout-*-{}.jsonl", thread_)))
+        session_ = Tail(file);
+    }
+    return session_.read([&](std::string_view text) {
+      const JsonValue line = parser_.parse(text);
+      const JsonValue info = line["payload"]["info"];
+      if (json_text(line["type"]) == "turn_context") transcript().model = json_text(line["payload"]["model"]);
+      if (json_text(line["payload"]["type"]) == "token_count" && is_there(info)) {
+        transcript().add_call(json_source(info["total_token_usage"]),
+                              call_counted_in(info["last_token_usage"]));
+      }
+    });
+  }
+
+ private:
+  /// The user's settings, with those of the profile that the worker's arguments name.
+  [[nodiscard]] std::string config_in(const Path& state) const {
+    std::string config = read_file(state / "config.toml").value_or("");
+    for (const char* option : {"-p", "--profile"}) {
+      if (const auto profile = argument(option))
+        config += '\n' + read_file(state / (*profile + ".config.toml")).value_or("");
+    }
+    return config;
+  }
+
+  void on_item(JsonValue item) {
+    const std::string_view type = json_text(item["type"]);
+    const auto used = [&](std::string_view tool, std::string_view input, std::string_view result) {
+      transcript().add(Activity::Kind::tool, tool, input);
+      transcript().add(Activity::Kind::result, {}, result);
+      if (reply_) reply_->on_tool_call();
+    };
+    if (type == "agent_message") {
+      // Its notes on the way are held to the schema too, so a verdict or a question waits for the turn's end.
+      if (reply_) reply_->on_text(json_text(item["text"]));
+      if (!reply_) transcript().drop_report();
+      transcript().report = reply_ ? reply_->report() : std::string(json_text(item["text"]));
+    }
+    if (type == "command_execution")
+      used("shell", json_text(item["command"]), json_text(item["aggregated_output"]));
+    if (type == "file_change") used("patch", json_source(item["changes"]), json_text(item["status"]));
+    if (type == "web_search") used(type, json_text(item["query"]), "");
+    if (type == "mcp_tool_call")
+      used(json_text(item["tool"]), json_source(item["arguments"]),
+           json_source(item["result"]) + json_source(item["error"]));
+  }
+
+  std::optional<JsonReply> reply_;
+  Path state_;
+  std::string thread_;
+  Tail session_;
+  JsonParser parser_;
+};
 
 }  // namespace
 
-std::string CodexWorker::config_in(const Path& state) const {
-  std::string config = read_file(state / "config.toml").value_or("");
-  for (const char* option : {"-p", "--profile"}) {
-    if (const auto profile = argument(option))
-      config += '\n' + read_file(state / (*profile + ".config.toml")).value_or("");
-  }
-  return config;
-}
+const CliHome codex_home{.package = "@openai/codex",
+                         .login_command = "codex login",
+                         .variable = "CODEX_HOME",
+                         .usual = ".codex",
+                         .login = "auth.json",
+                         .settings = "config.toml *.config.toml *.md .env *.sh prompts rules packages bin",
+                         .keys = "CODEX_API_KEY OPENAI_API_KEY",
+                         .refresh_token = "/tokens/refresh_token",
+                         .renewal_time = "/last_refresh",
+                         .may_use_keyring = true};
 
-/// It sends the schema with every request. Other servers than OpenAI's, such as vLLM and llama.cpp, then
-/// force the model to answer at once, without a call of any tool.
-ReplyForm CodexWorker::reply_form() const {
-  Environment environment;
-  environment.know(plan().secrets.values);
-  if (argument("--output-schema") || !environment.apply(plan().env) || !environment.apply(spec().env))
-    return ReplyForm::line;
-  const std::string config = config_in(state_folder_of(home, environment));
-  return is_at_openai(fmt::format("{}\n{}", config, fmt::join(spec().args, "\n"))) ? ReplyForm::json
-                                                                                   : ReplyForm::line;
-}
-
-Result<CommandLine> CodexWorker::start(const Assignment& assignment, Environment& /*environment*/) {
-  state_ = assignment.state;
-  CommandLine line = cli({"exec"});
-  const auto set = [&](std::string setting) { append(line, {"-c", std::move(setting)}); };
-  append(line, {"--json", "--skip-git-repo-check", "-s", own_sandbox_for(assignment)});
-  set(R"(approval_policy="never")");
-  set("features.unbounded_connection_retries=false");
-  set(assignment.searches_web ? R"(web_search="live")" : R"(web_search="disabled")");
-  // The sandbox has no keyring, so a login from there comes as a file.
-  set(assignment.sandbox != nullptr ? R"(cli_auth_credentials_store="file")"
-                                    : "sandbox_workspace_write.network_access=true");
-  if (!spec().effort.empty()) set("model_reasoning_effort=" + toml(spec().effort));
-  if (assignment.is_review) {
-    TGRUN_TRY(start_outside_tree(assignment, line));
-    // It is to read the AGENTS.md there whatever the user has set, and to look no higher.
-    set("project_root_markers=[]");
-    set("project_doc_max_bytes=32768");
-  }
-  if (reply_form() == ReplyForm::json) {
-    const Path schema = assignment.folder / "schema.json";
-    TGRUN_TRY(write_file(schema, reply_.emplace(assignment.is_review).schema()));
-    append(line, {"--output-schema", schema});
-  }
-  turn_off_users_servers(config_in(state_), line);
-  grant_servers(assignment, line);
-  line.emplace_back("-");
-  return line;
-}
-
-void CodexWorker::hear(JsonValue line) {
-  const std::string_view type = json_text(line["type"]);
-  Transcript& said = transcript();
-  // An event of the type "error" may be a mere warning; only the end of the turn decides.
-  const bool reconnects = type == "error" && json_text(line["message"]).starts_with("Reconnecting");
-  said.retrying = reconnects ? std::optional(fault_of(json_text(line["message"]))) : std::nullopt;
-  if (type == "thread.started") thread_ = json_text(line["thread_id"]);
-  if (type == "item.completed") hear_item(line["item"]);
-  if (type == "turn.completed") said.set_totals({call_counted_in(line["usage"])});
-  if (type == "turn.completed" && reply_) reply_->tell(said);
-  if (type == "turn.failed") said.fault = fault_of(json_text(line["error"]["message"]));
-  said.is_complete |= type == "turn.completed" || type == "turn.failed";
-}
-
-void CodexWorker::hear_item(JsonValue item) {
-  const std::string_view type = json_text(item["type"]);
-  const auto used = [&](std::string_view tool, std::string_view input, std::string_view result) {
-    transcript().add(Activity::Kind::tool, tool, input);
-    transcript().add(Activity::Kind::result, {}, result);
-    if (reply_) reply_->hear_tool_call();
-  };
-  if (type == "agent_message") {
-    // Its notes on the way are held to the schema too, so a verdict or a question waits for the turn's end.
-    if (reply_) reply_->hear_text(json_text(item["text"]));
-    if (!reply_) transcript().drop_report();
-    transcript().report = reply_ ? reply_->report() : std::string(json_text(item["text"]));
-  }
-  if (type == "command_execution")
-    used("shell", json_text(item["command"]), json_text(item["aggregated_output"]));
-  if (type == "file_change") used("patch", json_source(item["changes"]), json_text(item["status"]));
-  if (type == "web_search") used(type, json_text(item["query"]), "");
-  if (type == "mcp_tool_call")
-    used(json_text(item["tool"]), json_source(item["arguments"]),
-         json_source(item["result"]) + json_source(item["error"]));
-}
-
-bool CodexWorker::look_aside() {
-  if (session_.file().empty() && !thread_.empty()) {
-    for (const Path& file : find_paths(state_, fmt::format("sessions/*/*/*/rollout-*-{}.jsonl", thread_)))
-      session_ = Tail(file);
-  }
-  return session_.read([&](std::string_view text) {
-    const JsonValue line = parser_.parse(text);
-    const JsonValue info = line["payload"]["info"];
-    if (json_text(line["type"]) == "turn_context") transcript().model = json_text(line["payload"]["model"]);
-    if (json_text(line["payload"]["type"]) == "token_count" && is_there(info)) {
-      transcript().add_call(json_source(info["total_token_usage"]),
-                            call_counted_in(info["last_token_usage"]));
-    }
-  });
+std::unique_ptr<Worker> codex_worker(const Plan& plan, const WorkerSpec& spec) {
+  return std::make_unique<CodexWorker>(plan, spec);
 }
 
 }  // namespace tgrun

@@ -1,9 +1,9 @@
-#include "runtime/attempt/workers/gemini.hpp"
-
 #include <fmt/format.h>
 
+#include "runtime/attempt/workers/adapters.hpp"
 #include "runtime/attempt/workers/provider_fault.hpp"
 #include "runtime/attempt/workers/settings_file.hpp"
+#include "runtime/base/io/tail.hpp"
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/machine/process/env_file.hpp"
 
@@ -37,7 +37,7 @@ void set_thinking_level(const WorkerSpec& worker, SettingsFile& settings) {
 
 /// In a folder that it does not trust, it takes no instructions, settings, hooks or skills from the tree.
 void distrust_tree(const Assignment& assignment, SettingsFile& settings, Environment& environment) {
-  GeminiWorker::load_env_file(assignment.state, environment);
+  load_gemini_env_file(assignment.state, environment);
   environment.set("GEMINI_CLI_TRUST_WORKSPACE", "false");
   settings.set("/security/folderTrust/enabled", "false");  // Or it would refuse to start there.
   settings.set("/advanced/ignoreLocalEnv", "true");
@@ -85,105 +85,134 @@ std::string policy_for(const Assignment& assignment) {
   return rules;
 }
 
+/// The Gemini CLI. It prints its usage only at the end, so each call is read from its session file.
+class GeminiWorker final : public Worker {
+ public:
+  using Worker::Worker;
+
+  Result<CommandLine> start(const Assignment& assignment, Environment& environment) override {
+    state_ = assignment.state;
+    const Path policy = assignment.folder / "policy.toml";
+    TGRUN_TRY(rewrite_settings(spec(), assignment, environment));
+    TGRUN_TRY(write_file(policy, policy_for(assignment)));
+    CommandLine line = cli({});
+    if (!assignment.is_review) line.emplace_back("--skip-trust");
+    append(line, {"-o", "stream-json", "--approval-mode", assignment.can.write ? "auto_edit" : "default"});
+    // It ignores the first on a machine that has policies of its own.
+    append(line, {"--admin-policy", policy, "--policy", policy});
+    // The tree's own settings may name servers too, and an empty list would allow them all.
+    append(line, {"--allowed-mcp-server-names", "(none)"});
+    for (const GrantedServer& server : assignment.servers)
+      append(line, {"--allowed-mcp-server-names", server.name});
+    return line;
+  }
+
+  void on_output(JsonValue line) override {
+    const std::string_view type = json_text(line["type"]);
+    has_begun_ |= !type.empty();
+    if (type == "message" && json_text(line["role"]) == "assistant")
+      transcript().report += json_text(line["content"]);
+    if (type == "tool_use") {
+      transcript().drop_report();
+      transcript().add(Activity::Kind::tool, json_text(line["tool_name"]), json_source(line["parameters"]));
+    }
+    if (type == "tool_result")
+      transcript().add(Activity::Kind::result, {},
+                       fmt::format("{}{}", json_text(line["output"]), json_text(line["error"]["message"])));
+    if (type == "result") on_result(line);
+  }
+
+  bool poll_files() override {
+    if (session_.file().empty()) {
+      for (const Path& file : find_paths(state_, "tmp/*/chats/session-*.jsonl")) session_ = Tail(file);
+    }
+    return session_.read([&](std::string_view text) {
+      const JsonValue line = parser_.parse(text);
+      const JsonValue tokens = line["tokens"];
+      if (!is_there(tokens)) return;
+      transcript().add_call(
+          std::string(json_text(line["id"])),
+          call_with_total_input(std::string(json_text(line["model"])), json_count(tokens["input"]),
+                                json_count(tokens["cached"]),
+                                json_count(tokens["output"]) + json_count(tokens["thoughts"])));
+    });
+  }
+
+  void on_exit(const Ending& ending) override {
+    constexpr int no_login = 41;
+    constexpr int turn_limit = 53;
+    if (ending.exit.code == no_login) {
+      transcript().is_complete = true;
+      transcript().fault = {Fault::Kind::access,
+                            fmt::format("has no valid key or login: {}", trim(last_lines(ending.errors, 2)))};
+    } else if (ending.exit.code == turn_limit) {
+      transcript().failure = "it reached its limit of turns";
+    } else if (!error_.empty()) {
+      // Its exit status is the low byte of the HTTP status.
+      int status = 0;
+      for (const int known : {400, 401, 403, 408, 429, 500, 502, 503, 504}) {
+        if (!ending.exit.signal && known % 256 == ending.exit.code) status = known;
+      }
+      transcript().fault = classify_error(status, error_);
+    } else if (!has_begun_) {
+      // A login that Google refuses ends it with a mere trace of the stack.
+      for (const std::string_view line : split(ending.errors, '\n')) {
+        Fault fault = classify_error(0, line);
+        if (fault.kind == Fault::Kind::access && !transcript().fault) transcript().fault = std::move(fault);
+      }
+    }
+  }
+
+ private:
+  void on_result(JsonValue result) {
+    transcript().is_complete = true;
+    if (json_text(result["status"]) != "success")
+      error_ = fmt::format("{} ", json_text(result["error"]["message"]));
+    const auto total_of = [](std::string_view model, const auto& tokens) {
+      // Thinking is billed as output, and shows only in the total.
+      const std::uint64_t input = json_count(tokens["input_tokens"]);
+      const std::uint64_t all =
+          std::max(json_count(tokens["total_tokens"]), input + json_count(tokens["output_tokens"]));
+      return call_with_total_input(std::string(model), input, json_count(tokens["cached"]), all - input);
+    };
+    std::vector<ModelCall> totals;
+    if (const auto models = json_as<simdjson::dom::object>(result["stats"]["models"])) {
+      for (const auto model : *models) totals.push_back(total_of(model.key, model.value));
+    } else if (is_there(result["stats"])) {
+      totals.push_back(total_of({}, result["stats"]));
+    }
+    transcript().set_totals(std::move(totals));
+  }
+
+  Path state_;
+  bool has_begun_ = false;
+  std::string error_;
+  Tail session_;
+  JsonParser parser_;
+};
+
 }  // namespace
 
-void GeminiWorker::load_env_file(const Path& state, Environment& environment) {
+const CliHome gemini_home{
+    .package = "@google/gemini-cli",
+    .login_command = "gemini",
+    .variable = "GEMINI_CLI_HOME",
+    .inner = ".gemini",
+    .login = "oauth_creds.json",
+    .settings = "settings.json google_accounts.json gemini-credentials.json installation_id GEMINI.md .env",
+    .keys = "GEMINI_API_KEY GOOGLE_API_KEY GOOGLE_CLOUD_PROJECT",
+    .is_rewritten = true,
+    .refresh_token = "/refresh_token",
+    .renewal_time = "/expiry_date"};
+
+std::unique_ptr<Worker> gemini_worker(const Plan& plan, const WorkerSpec& spec) {
+  return std::make_unique<GeminiWorker>(plan, spec);
+}
+
+void load_gemini_env_file(const Path& state, Environment& environment) {
   const Path file = path_exists(state / ".env") ? state / ".env" : users_home(environment) / ".env";
   for (const Variable& variable : read_env_file(file)) {
     if (!environment.find(variable.name)) environment.set(variable.name, variable.value);
-  }
-}
-
-Result<CommandLine> GeminiWorker::start(const Assignment& assignment, Environment& environment) {
-  state_ = assignment.state;
-  const Path policy = assignment.folder / "policy.toml";
-  TGRUN_TRY(rewrite_settings(spec(), assignment, environment));
-  TGRUN_TRY(write_file(policy, policy_for(assignment)));
-  CommandLine line = cli({});
-  if (!assignment.is_review) line.emplace_back("--skip-trust");
-  append(line, {"-o", "stream-json", "--approval-mode", assignment.can.write ? "auto_edit" : "default"});
-  // It ignores the first on a machine that has policies of its own.
-  append(line, {"--admin-policy", policy, "--policy", policy});
-  // The tree's own settings may name servers too, and an empty list would allow them all.
-  append(line, {"--allowed-mcp-server-names", "(none)"});
-  for (const GrantedServer& server : assignment.servers)
-    append(line, {"--allowed-mcp-server-names", server.name});
-  return line;
-}
-
-void GeminiWorker::hear(JsonValue line) {
-  const std::string_view type = json_text(line["type"]);
-  has_begun_ |= !type.empty();
-  if (type == "message" && json_text(line["role"]) == "assistant")
-    transcript().report += json_text(line["content"]);
-  if (type == "tool_use") {
-    transcript().drop_report();
-    transcript().add(Activity::Kind::tool, json_text(line["tool_name"]), json_source(line["parameters"]));
-  }
-  if (type == "tool_result")
-    transcript().add(Activity::Kind::result, {},
-                     fmt::format("{}{}", json_text(line["output"]), json_text(line["error"]["message"])));
-  if (type == "result") hear_result(line);
-}
-
-void GeminiWorker::hear_result(JsonValue result) {
-  transcript().is_complete = true;
-  if (json_text(result["status"]) != "success")
-    error_ = fmt::format("{} ", json_text(result["error"]["message"]));
-  const auto total_of = [](std::string_view model, const auto& tokens) {
-    // Thinking is billed as output, and shows only in the total.
-    const std::uint64_t input = json_count(tokens["input_tokens"]);
-    const std::uint64_t all =
-        std::max(json_count(tokens["total_tokens"]), input + json_count(tokens["output_tokens"]));
-    return call_with_total_input(std::string(model), input, json_count(tokens["cached"]), all - input);
-  };
-  std::vector<ModelCall> totals;
-  if (const auto models = json_as<simdjson::dom::object>(result["stats"]["models"])) {
-    for (const auto model : *models) totals.push_back(total_of(model.key, model.value));
-  } else if (is_there(result["stats"])) {
-    totals.push_back(total_of({}, result["stats"]));
-  }
-  transcript().set_totals(std::move(totals));
-}
-
-bool GeminiWorker::look_aside() {
-  if (session_.file().empty()) {
-    for (const Path& file : find_paths(state_, "tmp/*/chats/session-*.jsonl")) session_ = Tail(file);
-  }
-  return session_.read([&](std::string_view text) {
-    const JsonValue line = parser_.parse(text);
-    const JsonValue tokens = line["tokens"];
-    if (!is_there(tokens)) return;
-    transcript().add_call(
-        std::string(json_text(line["id"])),
-        call_with_total_input(std::string(json_text(line["model"])), json_count(tokens["input"]),
-                              json_count(tokens["cached"]),
-                              json_count(tokens["output"]) + json_count(tokens["thoughts"])));
-  });
-}
-
-void GeminiWorker::hear_end(const Ending& ending) {
-  constexpr int no_login = 41;
-  constexpr int turn_limit = 53;
-  if (ending.exit.code == no_login) {
-    transcript().is_complete = true;
-    transcript().fault = {Fault::Kind::access,
-                          fmt::format("has no valid key or login: {}", trim(last_lines(ending.errors, 2)))};
-  } else if (ending.exit.code == turn_limit) {
-    transcript().failure = "it reached its limit of turns";
-  } else if (!error_.empty()) {
-    // Its exit status is the low byte of the HTTP status.
-    int status = 0;
-    for (const int known : {400, 401, 403, 408, 429, 500, 502, 503, 504}) {
-      if (!ending.exit.signal && known % 256 == ending.exit.code) status = known;
-    }
-    transcript().fault = classify_error(status, error_);
-  } else if (!has_begun_) {
-    // A login that Google refuses ends it with a mere trace of the stack.
-    for (const std::string_view line : split(ending.errors, '\n')) {
-      Fault fault = classify_error(0, line);
-      if (fault.kind == Fault::Kind::access && !transcript().fault) transcript().fault = std::move(fault);
-    }
   }
 }
 

@@ -44,7 +44,7 @@ std::string_view JsonReply::schema() const {
   return is_review_ ? review_schema : report_schema;
 }
 
-void JsonReply::hear_object(JsonValue object) {
+void JsonReply::on_object(JsonValue object) {
   if (is_review_) {
     fields_ = {.text = std::string(json_text(object["review"])), .verdict = verdict_in(object)};
   } else {
@@ -53,7 +53,7 @@ void JsonReply::hear_object(JsonValue object) {
   }
 }
 
-bool JsonReply::hear_if_object(std::string_view text) {
+bool JsonReply::read_if_object(std::string_view text) {
   JsonParser parser;
   const JsonValue object = parser.parse(without_fence(text));
   const auto entries = json_as<simdjson::dom::object>(object);
@@ -64,12 +64,12 @@ bool JsonReply::hear_if_object(std::string_view text) {
     const bool is_text = entry.value.is_string() || entry.value.is_null();
     if (!is_text || std::ranges::count(names, entry.key) == 0) return false;
   }
-  hear_object(object);
+  on_object(object);
   return true;
 }
 
-void JsonReply::hear_text(std::string_view text) {
-  if (trim(text).empty() || hear_if_object(text)) return;
+void JsonReply::on_text(std::string_view text) {
+  if (trim(text).empty() || read_if_object(text)) return;
   fields_.reset();
   text_ = text;
   if (const std::string lower = to_lower(text);
@@ -77,14 +77,14 @@ void JsonReply::hear_text(std::string_view text) {
     objections_.emplace_back(text);
 }
 
-void JsonReply::hear_afterword(std::string_view text) {
-  if (hear_if_object(text)) return;
+void JsonReply::on_text_after_reminder(std::string_view text) {
+  if (read_if_object(text)) return;
   std::string both = text_;
   if (both.empty() || to_lower(text).contains(is_review_ ? "verdict" : "blocked:")) add_paragraph(both, text);
-  if (both != text_) hear_text(both);
+  if (both != text_) on_text(both);
 }
 
-void JsonReply::hear_tool_call() {
+void JsonReply::on_tool_call() {
   fields_.reset();
   text_.clear();
 }
@@ -101,7 +101,7 @@ std::string JsonReply::report() const {
   return whole;
 }
 
-void JsonReply::tell(Transcript& transcript) const {
+void JsonReply::write_to(Transcript& transcript) const {
   transcript.report = report();
   transcript.verdict = fields_ ? fields_->verdict : std::nullopt;
   transcript.question = fields_ ? fields_->question : "";

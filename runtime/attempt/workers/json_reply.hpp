@@ -18,17 +18,17 @@ class JsonReply {
 
   [[nodiscard]] std::string_view schema() const;
 
-  void hear_object(JsonValue object);
+  void on_object(JsonValue object);
   /// A message, which may be the object as text.
-  void hear_text(std::string_view text);
+  void on_text(std::string_view text);
   /// A message after the CLI has reminded the model of the schema. An excuse does not replace the reply.
-  void hear_afterword(std::string_view text);
+  void on_text_after_reminder(std::string_view text);
   /// The model works on, so what it has said was not its reply.
-  void hear_tool_call();
+  void on_tool_call();
 
   [[nodiscard]] std::string report() const;
   /// Sets the report, and the verdict or the question.
-  void tell(Transcript& transcript) const;
+  void write_to(Transcript& transcript) const;
 
  private:
   struct Fields {
@@ -37,7 +37,7 @@ class JsonReply {
     std::string question;
   };
 
-  [[nodiscard]] bool hear_if_object(std::string_view text);
+  [[nodiscard]] bool read_if_object(std::string_view text);
 
   bool is_review_;
   std::optional<Fields> fields_;

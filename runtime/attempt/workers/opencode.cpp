@@ -1,26 +1,23 @@
-#include "runtime/attempt/workers/opencode.hpp"
-
 #include <fmt/format.h>
 
+#include "runtime/attempt/workers/adapters.hpp"
 #include "runtime/attempt/workers/provider_fault.hpp"
 #include "runtime/base/text/ascii.hpp"
 
 namespace tgrun {
 namespace {
 
-using namespace std::string_view_literals;
-
 /// The last rule that fits a tool counts.
 void write_permissions(JsonWriter& json, const Assignment& assignment) {
   const auto allow = [&](std::string_view tools) {
-    for (const std::string_view tool : split(tools, ' ')) json.field(tool, "allow"sv);
+    for (const std::string_view tool : split(tools, ' ')) json.field(tool, "allow");
   };
-  json.field("*", "deny"sv);
+  json.field("*", "deny");
   allow("read grep glob list todowrite");
   if (assignment.can.write) allow("edit");
   if (assignment.can.exec) allow("bash external_directory skill");
   if (assignment.is_review) {
-    json.key("external_directory").object([&] { json.field((assignment.root / "*").native(), "allow"sv); });
+    json.key("external_directory").object([&] { json.field((assignment.root / "*").native(), "allow"); });
   }
   if (assignment.searches_web) allow("websearch webfetch");
   for (const GrantedServer& server : assignment.servers) {
@@ -70,9 +67,9 @@ Result<std::string> config_for(const WorkerSpec& worker, const Assignment& assig
     json.key("mcp").object([&] {
       for (const GrantedServer& server : assignment.servers) {
         json.key(server.name).object([&] {
-          json.field("type", "local"sv);
+          json.field("type", "local");
           json.field("command", std::array<std::string, 2>{"/bin/sh", server.script});
-          json.field("timeout", server.may_hold_calls ? held_call_patience : std::chrono::minutes(2));
+          json.field("timeout", server.may_hold_calls ? held_call_timeout : std::chrono::minutes(2));
         });
       }
     });
@@ -80,7 +77,7 @@ Result<std::string> config_for(const WorkerSpec& worker, const Assignment& assig
 }
 
 /// It writes beside its settings, its cache and its recent models at each start.
-void make_room(Sandbox& sandbox, Environment& environment, const Path& folder) {
+void make_folders_writable(Sandbox& sandbox, Environment& environment, const Path& folder) {
   const auto own_folder = [&](const char* variable, const char* usual) {
     return Path(environment.find(variable).value_or(environment.find("HOME").value_or("") + usual)) /
            "opencode";
@@ -94,79 +91,103 @@ void make_room(Sandbox& sandbox, Environment& environment, const Path& folder) {
   environment.set("XDG_STATE_HOME", folder);
 }
 
+/// The opencode CLI.
+class OpencodeWorker final : public Worker {
+ public:
+  using Worker::Worker;
+
+  Result<CommandLine> start(const Assignment& assignment, Environment& environment) override {
+    CommandLine line = cli({"run"});
+    append(line, {"--pure", "--format", "json", "--title", "tgrun", "--agent", "tgrun", "--print-logs",
+                  "--log-level", "ERROR"});
+    if (!spec().effort.empty()) append(line, {"--variant", spec().effort});
+    std::vector<std::string> instructions;
+    if (assignment.is_review) {
+      // With each file that it reads, it would load any AGENTS.md between that and its own directory.
+      instructions.push_back(TGRUN_TRY(start_outside_tree(assignment, line)));
+    } else {
+      instructions = instruction_files(assignment);
+    }
+    const std::string users = environment.find("OPENCODE_CONFIG_CONTENT").value_or("{}");
+    environment.set("OPENCODE_CONFIG_CONTENT",
+                    TGRUN_TRY(config_for(spec(), assignment, std::move(instructions), users)));
+    // Settings in the tree could run commands or allow writes.
+    environment.set("OPENCODE_DISABLE_PROJECT_CONFIG", "1");
+    if (assignment.searches_web) environment.set("OPENCODE_ENABLE_EXA", "1");
+    if (assignment.sandbox != nullptr)
+      make_folders_writable(*assignment.sandbox, environment, assignment.folder);
+    return line;
+  }
+
+  void on_output(JsonValue line) override {
+    const std::string_view type = json_text(line["type"]);
+    const JsonValue part = line["part"];
+    Transcript& said = transcript();
+    if (type == "step_start") said.is_complete = false;
+    if (type == "step_finish") on_step(part);
+    if (type == "text") {
+      if (std::exchange(is_new_step_, false)) said.drop_report();
+      said.report.append(said.report.empty() ? "" : "\n").append(json_text(part["text"]));
+    }
+    if (type == "tool_use") {
+      said.add(Activity::Kind::tool, json_text(part["tool"]), json_source(part["state"]["input"]));
+      said.add(Activity::Kind::result, {},
+               fmt::format("{}{}", json_text(part["state"]["output"]), json_text(part["state"]["error"])));
+    }
+    if (type == "error") {
+      const JsonValue data = line["error"]["data"];
+      said.is_complete = true;
+      said.fault =
+          classify_error(static_cast<int>(json_count(data["statusCode"])),
+                         fmt::format("{}: {} {}", json_text(line["error"]["name"]),
+                                     json_text(data["message"]), json_text(data["responseBody"])),
+                         read_retry_after(json_text(data["responseHeaders"]["retry-after"]), wall_clock()));
+    }
+  }
+
+  /// Only its log shows that it is waiting to try its provider again.
+  void on_exit(const Ending& ending) override {
+    const std::string_view last = last_lines(ending.errors, 1);
+    if (!ending.errors_came_last || !last.contains("message=\"stream error\"")) return;
+    transcript().retrying = {Fault::Kind::provider,
+                             fmt::format("was turned away: {}", trim(last.substr(last.rfind('=') + 1)))};
+  }
+
+ private:
+  void on_step(JsonValue step) {
+    const JsonValue tokens = step["tokens"];
+    // It gives 0 for a model that it has no price for.
+    const auto cost = json_dollars(step["cost"]);
+    transcript().add_call(
+        std::to_string(++steps_),
+        {"", json_count(tokens["input"]), json_count(tokens["cache"]["read"]),
+         json_count(tokens["cache"]["write"]), json_count(tokens["output"]) + json_count(tokens["reasoning"]),
+         cost > 0.0 || spec().reports_cost ? cost : std::nullopt});
+    if (std::exchange(is_new_step_, true)) transcript().drop_report();
+    transcript().is_complete = json_text(step["reason"]) == "stop";
+    // It goes on by itself after some errors, such as a full context.
+    if (transcript().is_complete) transcript().fault.reset();
+  }
+
+  std::size_t steps_ = 0;
+  bool is_new_step_ = true;
+};
+
 }  // namespace
 
-Result<CommandLine> OpencodeWorker::start(const Assignment& assignment, Environment& environment) {
-  CommandLine line = cli({"run"});
-  append(line, {"--pure", "--format", "json", "--title", "tgrun", "--agent", "tgrun", "--print-logs",
-                "--log-level", "ERROR"});
-  if (!spec().effort.empty()) append(line, {"--variant", spec().effort});
-  std::vector<std::string> instructions;
-  if (assignment.is_review) {
-    // With each file that it reads, it would load any AGENTS.md between that and its own directory.
-    instructions.push_back(TGRUN_TRY(start_outside_tree(assignment, line)));
-  } else {
-    instructions = instruction_files(assignment);
-  }
-  const std::string users = environment.find("OPENCODE_CONFIG_CONTENT").value_or("{}");
-  environment.set("OPENCODE_CONFIG_CONTENT",
-                  TGRUN_TRY(config_for(spec(), assignment, std::move(instructions), users)));
-  // Settings in the tree could run commands or allow writes.
-  environment.set("OPENCODE_DISABLE_PROJECT_CONFIG", "1");
-  if (assignment.searches_web) environment.set("OPENCODE_ENABLE_EXA", "1");
-  if (assignment.sandbox != nullptr) make_room(*assignment.sandbox, environment, assignment.folder);
-  return line;
-}
+const CliHome opencode_home{.package = "opencode-ai",
+                            .login_command = "opencode auth login",
+                            .variable = "XDG_DATA_HOME",
+                            .usual = ".local/share",
+                            .inner = "opencode",
+                            .login = "auth.json",
+                            .settings = "bin",
+                            .keys =
+                                "OPENCODE_API_KEY ANTHROPIC_API_KEY OPENAI_API_KEY OPENROUTER_API_KEY "
+                                "GOOGLE_GENERATIVE_AI_API_KEY"};
 
-void OpencodeWorker::hear(JsonValue line) {
-  const std::string_view type = json_text(line["type"]);
-  const JsonValue part = line["part"];
-  Transcript& said = transcript();
-  if (type == "step_start") said.is_complete = false;
-  if (type == "step_finish") hear_step(part);
-  if (type == "text") {
-    if (std::exchange(is_new_step_, false)) said.drop_report();
-    said.report.append(said.report.empty() ? "" : "\n").append(json_text(part["text"]));
-  }
-  if (type == "tool_use") {
-    said.add(Activity::Kind::tool, json_text(part["tool"]), json_source(part["state"]["input"]));
-    said.add(Activity::Kind::result, {},
-             fmt::format("{}{}", json_text(part["state"]["output"]), json_text(part["state"]["error"])));
-  }
-  if (type == "error") {
-    const JsonValue data = line["error"]["data"];
-    said.is_complete = true;
-    said.fault =
-        classify_error(static_cast<int>(json_count(data["statusCode"])),
-                       fmt::format("{}: {} {}", json_text(line["error"]["name"]), json_text(data["message"]),
-                                   json_text(data["responseBody"])),
-                       read_retry_after(json_text(data["responseHeaders"]["retry-after"]), wall_clock()));
-  }
-}
-
-void OpencodeWorker::hear_step(JsonValue step) {
-  const JsonValue tokens = step["tokens"];
-  // It gives 0 for a model that it has no price for.
-  const auto cost = json_dollars(step["cost"]);
-  transcript().add_call(std::to_string(++steps_),
-                        {{},
-                         json_count(tokens["input"]),
-                         json_count(tokens["cache"]["read"]),
-                         json_count(tokens["cache"]["write"]),
-                         json_count(tokens["output"]) + json_count(tokens["reasoning"]),
-                         cost > 0.0 || spec().reports_cost ? cost : std::nullopt});
-  if (std::exchange(is_new_step_, true)) transcript().drop_report();
-  transcript().is_complete = json_text(step["reason"]) == "stop";
-  // It goes on by itself after some errors, such as a full context.
-  if (transcript().is_complete) transcript().fault.reset();
-}
-
-/// Only its log shows that it is waiting to try its provider again.
-void OpencodeWorker::hear_end(const Ending& ending) {
-  const std::string_view last = last_lines(ending.errors, 1);
-  if (!ending.errors_came_last || !last.contains("message=\"stream error\"")) return;
-  transcript().retrying = {Fault::Kind::provider,
-                           fmt::format("was turned away: {}", trim(last.substr(last.rfind('=') + 1)))};
+std::unique_ptr<Worker> opencode_worker(const Plan& plan, const WorkerSpec& spec) {
+  return std::make_unique<OpencodeWorker>(plan, spec);
 }
 
 }  // namespace tgrun

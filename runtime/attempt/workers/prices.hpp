@@ -4,7 +4,6 @@
 #include <span>
 #include <string>
 
-#include "messages/step_result.hpp"
 #include "messages/worker_spec.hpp"
 
 namespace tgrun {

@@ -2,36 +2,31 @@
 
 #include <fmt/format.h>
 
-#include "runtime/attempt/workers/built_in.hpp"
-#include "runtime/attempt/workers/claude.hpp"
-#include "runtime/attempt/workers/codex.hpp"
-#include "runtime/attempt/workers/command.hpp"
-#include "runtime/attempt/workers/gemini.hpp"
-#include "runtime/attempt/workers/opencode.hpp"
+#include "runtime/attempt/workers/adapters.hpp"
 #include "runtime/base/text/ascii.hpp"
 
 namespace tgrun {
 
 std::unique_ptr<Worker> Worker::of(const Plan& plan, const WorkerSpec& spec) {
   switch (spec.kind) {
-    case WorkerKind::claude: return std::make_unique<ClaudeWorker>(plan, spec);
-    case WorkerKind::codex: return std::make_unique<CodexWorker>(plan, spec);
-    case WorkerKind::gemini: return std::make_unique<GeminiWorker>(plan, spec);
-    case WorkerKind::opencode: return std::make_unique<OpencodeWorker>(plan, spec);
+    case WorkerKind::claude: return claude_worker(plan, spec);
+    case WorkerKind::codex: return codex_worker(plan, spec);
+    case WorkerKind::gemini: return gemini_worker(plan, spec);
+    case WorkerKind::opencode: return opencode_worker(plan, spec);
     case WorkerKind::openai:
-    case WorkerKind::anthropic: return std::make_unique<BuiltInWorker>(plan, spec);
+    case WorkerKind::anthropic: return built_in_worker(plan, spec);
     case WorkerKind::command:
     case WorkerKind::callback: break;
   }
-  return std::make_unique<CommandWorker>(plan, spec);
+  return command_worker(plan, spec);
 }
 
 std::optional<CliHome> Worker::home_of(WorkerKind kind) {
   switch (kind) {
-    case WorkerKind::claude: return ClaudeWorker::home;
-    case WorkerKind::codex: return CodexWorker::home;
-    case WorkerKind::gemini: return GeminiWorker::home;
-    case WorkerKind::opencode: return OpencodeWorker::home;
+    case WorkerKind::claude: return claude_home;
+    case WorkerKind::codex: return codex_home;
+    case WorkerKind::gemini: return gemini_home;
+    case WorkerKind::opencode: return opencode_home;
     default: return std::nullopt;
   }
 }
@@ -69,10 +64,10 @@ std::string servers_json(const std::vector<GrantedServer>& servers, std::string_
   return json_object([&](JsonWriter& json) {
     for (const GrantedServer& server : servers) {
       json.key(server.name).object([&] {
-        json.field("command", std::string_view("/bin/sh"));
+        json.field("command", "/bin/sh");
         json.field("args", std::array{server.script.native()});
         if (!tools_key.empty() && !server.tools.empty()) json.field(tools_key, server.tools);
-        if (server.may_hold_calls) json.field("timeout", held_call_patience);
+        if (server.may_hold_calls) json.field("timeout", held_call_timeout);
       });
     }
   });

@@ -10,7 +10,6 @@
 #include "runtime/attempt/workers/reply_form.hpp"
 #include "runtime/attempt/workers/transcript.hpp"
 #include "runtime/base/json/json_reader.hpp"
-#include "runtime/machine/process/process.hpp"
 #include "runtime/machine/process/sandbox.hpp"
 
 namespace tgrun {
@@ -26,7 +25,7 @@ struct GrantedServer {
 };
 
 /// How long a worker should wait for a call that is held for a person. A timer of Node.js ends at 24 days.
-inline constexpr Duration held_call_patience = std::chrono::days(20);
+inline constexpr Duration held_call_timeout = std::chrono::days(20);
 
 /// What one dispatch of a worker may do, and where.
 struct Assignment {
@@ -72,12 +71,12 @@ class Worker {
   [[nodiscard]] virtual Result<CommandLine> start(const Assignment& assignment, Environment& environment) = 0;
 
   /// A line of its output.
-  virtual void hear(JsonValue /*line*/) {}
+  virtual void on_output(JsonValue /*line*/) {}
 
   /// Reads what it reports in files of its own, and says whether there was anything new.
-  virtual bool look_aside() { return false; }
+  virtual bool poll_files() { return false; }
 
-  virtual void hear_end(const Ending& /*ending*/) {}
+  virtual void on_exit(const Ending& /*ending*/) {}
 
   [[nodiscard]] const WorkerSpec& spec() const { return *spec_; }
   [[nodiscard]] Transcript& transcript() { return transcript_; }

@@ -1,9 +1,6 @@
 #include "runtime/base/mcp/server.hpp"
 
 #include <algorithm>
-#include <atomic>
-#include <list>
-#include <thread>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -12,7 +9,6 @@
 #include "runtime/base/json/json_writer.hpp"
 #include "runtime/base/mcp/json_rpc.hpp"
 #include "runtime/base/mcp/revisions.hpp"
-#include "runtime/base/text/suggestion.hpp"
 
 namespace tgrun::mcp {
 namespace {
@@ -50,7 +46,7 @@ std::string refusal_of(std::string_view id, JsonValue meta) {
 
 }  // namespace
 
-void Server::hear(std::string_view line) {
+void Server::on_line(std::string_view line) {
   const JsonValue message = parser_.parse(line);
   const std::string id = json_source(message["id"]);
   const std::string_view method = json_text(message["method"]);
@@ -140,11 +136,11 @@ void Server::call(const std::string& id, JsonValue parameters) {
   }
   Call& started = calls_.emplace_back(id);
   started.thread =
-      std::jthread([this, &started, sequel = std::get<Sequel>(std::move(*reply)),
+      std::jthread([this, &started, continuation = std::get<Continuation>(std::move(*reply)),
                     token = json_source(parameters["_meta"]["progressToken"])](const std::stop_token& stop) {
         std::uint64_t count = 0;
         const auto outcome = guarded([&] {
-          return sequel(
+          return continuation(
               [&](std::string_view text) {
                 if (!token.empty() && !stop.stop_requested()) send_(progress_message(token, ++count, text));
               },

@@ -18,7 +18,7 @@ class Server {
   Server(std::string_view instructions, std::vector<Tool> tools, std::function<void(std::string_view)> send)
       : instructions_(instructions), tools_(std::move(tools)), send_(std::move(send)) {}
 
-  void hear(std::string_view line);
+  void on_line(std::string_view line);
   [[nodiscard]] bool is_busy() const;
 
  private:

@@ -14,8 +14,8 @@ namespace tgrun::mcp {
 using OnProgress = std::function<void(std::string_view)>;
 
 /// The part of a call that takes long. It runs on a thread of its own, and should end soon after a stop.
-using Sequel = std::function<Result<std::string>(const OnProgress&, const std::stop_token&)>;
-using Reply = std::variant<std::string, Sequel>;
+using Continuation = std::function<Result<std::string>(const OnProgress&, const std::stop_token&)>;
+using Reply = std::variant<std::string, Continuation>;
 
 /// Calls start one after another, in the client's order. An error goes to the model as the call's result.
 struct Tool {

@@ -18,7 +18,7 @@ TEST(McpClient, ACallThatGetsNoAnswerIsCancelled) {
     read line; head -n 1 > )" +
                              (scratch.root() / "heard").native();
   const auto tools =
-      testing::must(McpClient::tools_of({.name = "s", .script = script, .call_patience = Duration(1)}));
+      testing::must(mcp_tools_of({.name = "s", .script = script, .call_timeout = Duration(1)}));
   JsonParser parser;
   const auto call = [&] { return tools.at(0).run(parser.parse("{}")).error().message; };
   const auto usual = std::signal(SIGPIPE, SIG_IGN);

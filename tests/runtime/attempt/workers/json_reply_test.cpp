@@ -8,13 +8,13 @@ namespace {
 Transcript told_by(const JsonReply& reply) {
   static const WorkerSpec worker;
   Transcript transcript(worker, {});
-  reply.tell(transcript);
+  reply.write_to(transcript);
   return transcript;
 }
 
 Transcript told_after(bool is_review, std::initializer_list<std::string_view> texts) {
   JsonReply reply(is_review);
-  for (const std::string_view text : texts) reply.hear_text(text);
+  for (const std::string_view text : texts) reply.on_text(text);
   return told_by(reply);
 }
 
@@ -39,18 +39,18 @@ TEST(JsonReply, AReportThatCameBeforeAShorterFieldIsKept) {
 
 TEST(JsonReply, AnAfterwordCountsOnlyIfItAsksOrJudges) {
   JsonReply reply;
-  reply.hear_text("My report.");
-  reply.hear_afterword("I have no such tool.");
+  reply.on_text("My report.");
+  reply.on_text_after_reminder("I have no such tool.");
   EXPECT_EQ(told_by(reply).report, "My report.");
-  reply.hear_afterword("BLOCKED: why?");
+  reply.on_text_after_reminder("BLOCKED: why?");
   EXPECT_EQ(told_by(reply).report, "My report.\n\nBLOCKED: why?");
 }
 
 TEST(JsonReply, AFailInTextOutlastsToolCallsAndAPass) {
   JsonReply reply(true);
-  reply.hear_text("VERDICT: FAIL — red");
-  reply.hear_tool_call();
-  reply.hear_text(R"({"review":"Fine.","outcome":"PASS","evidence":"green"})");
+  reply.on_text("VERDICT: FAIL — red");
+  reply.on_tool_call();
+  reply.on_text(R"({"review":"Fine.","outcome":"PASS","evidence":"green"})");
   const Transcript said = told_by(reply);
   EXPECT_EQ(said.report, "VERDICT: FAIL — red\n\nFine.");
   EXPECT_EQ(said.verdict.value().evidence, "green");

@@ -25,8 +25,8 @@ class Heard {
   Heard(WorkerKind kind, std::string_view output, int exit_code = 0, std::string_view errors = {})
       : spec_{.kind = kind, .model = "gpt-5"} {
     JsonParser parser;
-    for (const std::string_view line : split(output, '\n')) worker_->hear(parser.parse(line));
-    worker_->hear_end({.exit = {.code = exit_code}, .errors = errors});
+    for (const std::string_view line : split(output, '\n')) worker_->on_output(parser.parse(line));
+    worker_->on_exit({.exit = {.code = exit_code}, .errors = errors});
   }
 
   Transcript* operator->() const { return &worker_->transcript(); }
