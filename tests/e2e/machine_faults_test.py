@@ -52,7 +52,7 @@ class FullDisks(Worktrees):
                 mounts.leave_free(folder, size)
                 statuses.append(self.start("plan.yaml").wait())
                 # Of a ref that it cannot write, git does not say why.
-                self.finish_after_fault(statuses[-1], "No space left on device|couldn't write",
+                self.finish_after_fault(statuses[-1], "No space left on device|(couldn't|unable to) write",
                                         lambda: mounts.make_room(folder))
                 self.assert_landed_once(["a", "b"])
             self.tgrun("prune", "all")
