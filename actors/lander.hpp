@@ -2,7 +2,8 @@
 
 #include <deque>
 
-#include "actors/role_actor.hpp"
+#include "actors/actor.hpp"
+#include "runtime/attempt/steps/conclusion.hpp"
 
 namespace tgrun {
 

@@ -1,18 +1,14 @@
 #pragma once
 
 #include "actors/actor.hpp"
-#include "runtime/attempt/steps/step.hpp"
-#include "runtime/base/concurrency/guarded.hpp"
+#include "runtime/attempt/steps/conclusion.hpp"
 
 namespace tgrun {
 
 // What a role's own jobs, its runner and its timer tell it.
 
-/// The files are ready, and the runner is being started.
-struct Prepared {
-  std::shared_ptr<Runner> runner;
-  bool needs_watching = false;
-};
+/// The files are ready, and a runner that needs watching is being started. A plain command needs none.
+struct Prepared {};
 struct Tick {};
 /// The runner is over and none of its processes lives, or there was none to start.
 struct Ended {
@@ -22,15 +18,6 @@ struct Ended {
 /// The messages that every role takes, and its own.
 template <class Outcome, class... Own>
 using RoleHandle = Takes<Own..., Prepared, StepNews, Tick, Observation, CutShort, Ended, Report<Outcome>>;
-
-/// Nothing that fails after a stop is the store's fault: a git call, say, fails because of it.
-template <class Outcome>
-[[nodiscard]] Report<Outcome> report_of(Result<Outcome> outcome, const StopTokens& stop) {
-  if (outcome) return {std::move(*outcome)};
-  if (outcome.error().kind == Error::Kind::cannot_go_on && !stop.terminate.stop_requested())
-    return {outcome.error()};
-  return {Fault{.cause = outcome.error().message}};
-}
 
 /// The sequence that Executor, Gate and Reviewer share: prepare, launch, watch, judge, report. The role's
 /// rules are the overloads of `prepare` and `judge` for its Order.
@@ -52,8 +39,6 @@ class RoleActor : public Actor<Handle> {
 
   void on_exit() override {
     cut_short();
-    if (runner_)
-      context_->brief->post([step = step_, runner = std::move(runner_)] {});  // Its end removes files.
     step_.reset();
     context_.reset();
     owner_ = nullptr;
@@ -64,9 +49,8 @@ class RoleActor : public Actor<Handle> {
   template <class... Own>
   [[nodiscard]] Handle::behavior_type handlers(Own... own) {
     return {std::move(own)...,
-            [this](Prepared& prepared) {
-              runner_ = std::move(prepared.runner);
-              is_watching_ = prepared.needs_watching;
+            [this](Prepared /*prepared*/) {
+              is_watching_ = true;
               tick_soon();
             },
             [this](StepNews& news) { hear(std::move(news)); },
@@ -76,32 +60,32 @@ class RoleActor : public Actor<Handle> {
             [this](Ended& ended) {
               is_watching_ = false;
               ended_ = std::move(ended);
-              if (!is_looking_) conclude();
+              if (!is_looking_) judge_end();
             }};
   }
 
   /// Prepares and launches. A callback keeps its thread for as long as it likes.
   void begin(Order order, Dispatch dispatch, bool is_callback, std::shared_ptr<Lease> lease = {}) {
     order_ = std::make_shared<const Order>(std::move(order));
-    step_ = std::make_shared<Step>(std::move(dispatch), context_, std::move(lease));
+    step_ = make_step(std::move(dispatch), std::move(lease));
     stop_step_ = {};
     stop_runner_ = {};
-    const StopTokens runners{stop_runner_.get_token(), context_->kill};
-    (is_callback ? context_->lasting : context_->brief)
-        ->post([self = this->self(), order = order_, step = step_, stop = stop(), runners] {
-          auto preparation = guarded([&] { return prepare(*order, *step, stop); });
-          if (!preparation) {
-            tell(self, Ended{std::unexpected(preparation.error())});
-            return;
-          }
-          if (preparation->briefed) tell(self, StepNews(std::move(*preparation->briefed)));
-          const std::shared_ptr<Runner> runner = std::move(preparation->runner);
-          tell(self, Prepared{runner, runner->needs_watching()});
-          // The step holds the run open until its processes are gone, even if this actor is.
-          runner->start(runners,
-                        {[self](StepNews news) { tell(self, std::move(news)); },
-                         [self, step](ProcessResult process) { tell(self, Ended{std::move(process)}); }});
-        });
+    Background& threads = is_callback ? *context_->lasting : *context_->brief;
+    threads.post([self = this->self(), order = order_, step = step_, stop = tokens(stop_step_),
+                  stop_runner = tokens(stop_runner_)] {
+      auto runner = guarded([&] { return prepare(*order, *step, stop); });
+      if (!runner) {
+        tell(self, Ended{std::unexpected(runner.error())});
+        return;
+      }
+      step->runner = std::move(*runner);
+      if (step->briefed) tell(self, StepNews(*step->briefed));
+      if (step->runner->needs_watching()) tell(self, Prepared{});
+      // The step holds the run open until its processes are gone, even if this actor is.
+      step->runner->start(stop_runner,
+                          {[self](StepNews news) { tell(self, std::move(news)); },
+                           [self, step](ProcessResult process) { tell(self, Ended{std::move(process)}); }});
+    });
   }
 
   /// Whether the step's files stay leased for another after this end.
@@ -120,7 +104,18 @@ class RoleActor : public Actor<Handle> {
   [[nodiscard]] const Order& order() const { return *order_; }
 
  private:
-  [[nodiscard]] StopTokens stop() const { return {stop_step_.get_token(), context_->kill}; }
+  [[nodiscard]] StopTokens tokens(const std::stop_source& source) const {
+    return {source.get_token(), context_->kill};
+  }
+
+  /// If this actor is killed, the launcher's thread lets go of the step last, and must not clear a runner
+  /// away itself.
+  [[nodiscard]] std::shared_ptr<Step> make_step(Dispatch dispatch, std::shared_ptr<Lease> lease) const {
+    return {new Step(std::move(dispatch), context_, std::move(lease)), [](Step* step) {
+              const auto destroy = [step] { std::default_delete<Step>()(step); };
+              step->runner ? step->context()->brief->post(destroy) : destroy();
+            }};
+  }
 
   void cut_short() {
     stop_step_.request_stop();
@@ -145,12 +140,10 @@ class RoleActor : public Actor<Handle> {
     is_tick_due_ = false;
     if (!is_watching_) return;
     is_looking_ = true;
-    context_->brief->post([self = this->self(), step = step_, runner = runner_,
-                           updates = std::exchange(updates_, {})]() mutable {
+    context_->brief->post([self = this->self(), step = step_, updates = std::exchange(updates_, {})] {
       // An error comes up again at the conclusion.
-      auto seen = guarded([&] { return runner->look(updates); }).value_or(Observation{.must_end = true});
-      runner.reset();
-      tell(self, std::move(seen));
+      tell(self,
+           guarded([&] { return step->runner->look(updates); }).value_or(Observation{.must_end = true}));
     });
   }
 
@@ -160,52 +153,27 @@ class RoleActor : public Actor<Handle> {
     for (StepNews& news : seen.news) hear(std::move(news));
     if (usage_ != told_usage_) tell(owner_, StepNews(StepUsage{step_->dispatch().id, *usage_}));
     told_usage_ = usage_;
-    ended_ ? conclude() : tick_soon();
+    ended_ ? judge_end() : tick_soon();
   }
 
-  void conclude() {
-    context_->brief->post([self = this->self(), order = order_, step = step_, runner = std::move(runner_),
-                           ended = *std::exchange(ended_, std::nullopt), stop = stop(),
-                           keeps_after_result = keeps_lease(true),
-                           keeps_after_loss = keeps_lease(false)]() mutable {
-      Report<Outcome> report = judge_end(*order, *step, runner.get(), ended, stop);
-      runner.reset();
-      const bool has_result = std::holds_alternative<Outcome>(report.end);
-      if (!has_result && step->lease()) step->lease()->save_unfinished_work();
-      if (!(has_result ? keeps_after_result : keeps_after_loss)) step->drop_lease();
+  void judge_end() {
+    context_->brief->post([self = this->self(), order = order_, step = step_,
+                           ended = *std::exchange(ended_, std::nullopt), stop = tokens(stop_step_),
+                           keeps_after_result = keeps_lease(true), keeps_after_loss = keeps_lease(false)] {
+      Report<Outcome> report = conclude<Outcome>(*order, *step, ended.process, stop);
+      if (!(std::holds_alternative<Outcome>(report.end) ? keeps_after_result : keeps_after_loss))
+        step->drop_lease();
       tell(self, std::move(report));
     });
-  }
-
-  static Report<Outcome> judge_end(const Order& order, Step& step, Runner* runner, const Ended& ended,
-                                   const StopTokens& stop) {
-    using enum ProcessResult::End;
-    std::optional<Fault> fault;
-    auto outcome = guarded([&]() -> Result<Outcome> {
-      const ProcessResult process = TGRUN_TRY(ended.process);
-      if (process.end == mishap) return bad_input(process.cause);
-      if (process.end == output_lost) return cannot_go_on(process.cause);
-      Reply reply = TGRUN_TRY(runner->finish(process));
-      fault = reply.fault;
-      return fault ? Outcome() : judge(order, step, std::move(reply), stop);
-    });
-    Report<Outcome> report = fault ? Report<Outcome>{*fault} : report_of(std::move(outcome), stop);
-    if (runner != nullptr) {
-      report.usage = runner->usage();
-    } else if constexpr (requires { order.worker; }) {
-      if (!order.worker.name.empty()) report.usage = Usage{.cost_usd = 0};  // It never started.
-    }
-    return report;
   }
 
   std::shared_ptr<const StepContext> context_;
   Owner owner_;
   std::shared_ptr<const Order> order_;
   std::shared_ptr<Step> step_;  ///< Null between two dispatches.
-  std::shared_ptr<Runner> runner_;
   std::stop_source stop_step_{std::nostopstate};
-  std::stop_source stop_runner_{
-      std::nostopstate};  ///< Also for one that is stuck, whose step is then judged as usual.
+  /// Also for a runner that is stuck, whose step is then judged as usual.
+  std::stop_source stop_runner_{std::nostopstate};
   Updates updates_;
   std::optional<Ended> ended_;  ///< Until a look has given the step back.
   std::optional<Usage> usage_;

@@ -23,16 +23,16 @@ Result<> rebuild(const GateOrder& order, const Step& step, const StopTokens& sto
   return {};
 }
 
-Result<Preparation> prepare_callback(const Check& check, const Step& step) {
+Result<std::unique_ptr<Runner>> prepare_callback(const Check& check, const Step& step) {
   if (!step.context()->callbacks->gates.contains(check.run))
     return bad_input(
         fmt::format("the check {} is a callback, which only its own program can run", check.run));
-  return Preparation{std::make_unique<CallbackRunner>(step, check.run, TGRUN_TRY(gather_briefing(step)))};
+  return std::make_unique<CallbackRunner>(step, check.run, TGRUN_TRY(gather_briefing(step)));
 }
 
 }  // namespace
 
-Result<Preparation> prepare(const GateOrder& order, Step& step, const StopTokens& stop) {
+Result<std::unique_ptr<Runner>> prepare(const GateOrder& order, Step& step, const StopTokens& stop) {
   const Check& check = order.check();
   if (!step.lease()) {
     TGRUN_TRY(step.take_lease(stop));
@@ -41,7 +41,7 @@ Result<Preparation> prepare(const GateOrder& order, Step& step, const StopTokens
       // A setup that the work has broken is the work's fault. On a starting tree it proves nothing either
       // way.
       if (runs_on_starting_tree(order.dispatch.role)) return step.lose_to_setup();
-      return Preparation{std::make_unique<ReadyReply>(Reply{*step.setup_failure()})};
+      return std::make_unique<ReadyReply>(Reply{*step.setup_failure()});
     }
     if (const auto rebuilt = step.paths().is_own_copy() ? rebuild(order, step, stop) : Result<>(); !rebuilt) {
       step.drop_lease();
@@ -50,8 +50,7 @@ Result<Preparation> prepare(const GateOrder& order, Step& step, const StopTokens
   }
   TGRUN_TRY(step.lease()->show_holdout(check.holdout, order.dispatch.plan->setup));
   if (check.is_callback) return prepare_callback(check, step);
-  return Preparation{
-      std::make_unique<CommandRunner>(step, TGRUN_TRY(step.process(check.run)), !check.holdout.empty())};
+  return std::make_unique<CommandRunner>(step, TGRUN_TRY(step.process(check.run)), !check.holdout.empty());
 }
 
 Result<CheckResult> judge(const GateOrder& order, Step& step, Reply reply, const StopTokens& /*stop*/) {

@@ -8,7 +8,8 @@ namespace tgrun {
 
 /// A step that has the lease of the check before it goes on in that tree, since one check may build for the
 /// next.
-[[nodiscard]] Result<Preparation> prepare(const GateOrder& order, Step& step, const StopTokens& stop);
+[[nodiscard]] Result<std::unique_ptr<Runner>> prepare(const GateOrder& order, Step& step,
+                                                      const StopTokens& stop);
 
 [[nodiscard]] Result<CheckResult> judge(const GateOrder& order, Step& step, Reply reply,
                                         const StopTokens& stop);

@@ -27,7 +27,7 @@ Result<> keep_report(const Reply& reply, const Step& step) {
 
 }  // namespace
 
-Result<Preparation> prepare(const ExecutorOrder& order, Step& step, const StopTokens& stop) {
+Result<std::unique_ptr<Runner>> prepare(const ExecutorOrder& order, Step& step, const StopTokens& stop) {
   const TaskSpec& task = order.dispatch.spec();
   TGRUN_TRY(step.take_lease(stop, &order));
   // If earlier work broke the setup, this attempt is the chance to mend it.
@@ -36,16 +36,14 @@ Result<Preparation> prepare(const ExecutorOrder& order, Step& step, const StopTo
   if (order.supplied) {
     const std::string report = step.redact(*order.supplied);
     const Reply reply{.completed = {.output = excerpt(report, event_excerpt_bytes)}, .text = report};
-    return Preparation{std::make_unique<ReadyReply>(reply)};
+    return std::make_unique<ReadyReply>(reply);
   }
-  if (task.prompt.empty())
-    return Preparation{std::make_unique<CommandRunner>(step, TGRUN_TRY(step.process(task.run)))};
+  if (task.prompt.empty()) return std::make_unique<CommandRunner>(step, TGRUN_TRY(step.process(task.run)));
 
   Briefing briefing = TGRUN_TRY(gather_briefing(step));
-  auto briefed = add_knowledge(step, briefing);
-  auto runner = TGRUN_TRY(ask_worker(step, order.worker, std::move(briefing),
-                                     std::bind_front(executor_prompt, std::cref(order))));
-  return Preparation{std::move(runner), std::move(briefed)};
+  step.briefed = add_knowledge(step, briefing);
+  return ask_worker(step, order.worker, std::move(briefing),
+                    std::bind_front(executor_prompt, std::cref(order)));
 }
 
 Result<ExecutorResult> judge(const ExecutorOrder& order, Step& step, Reply reply, const StopTokens& stop) {

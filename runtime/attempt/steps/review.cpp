@@ -40,7 +40,7 @@ Result<std::optional<Verdict>> read_verdict(const Reply& reply, const Path& outp
 
 }  // namespace
 
-Result<Preparation> prepare(const ReviewOrder& order, Step& step, const StopTokens& stop) {
+Result<std::unique_ptr<Runner>> prepare(const ReviewOrder& order, Step& step, const StopTokens& stop) {
   const Dispatch& dispatch = order.dispatch;
   TGRUN_TRY(step.take_lease(stop));
   Briefing briefing = TGRUN_TRY(gather_briefing(step));
@@ -49,9 +49,8 @@ Result<Preparation> prepare(const ReviewOrder& order, Step& step, const StopToke
   } else if (const auto logged = log_changes(step, order.base, dispatch.commit, stop, &briefing); !logged) {
     briefing.diff = "No diff is to be had (" + logged.error().message + "). Read the files.";
   }
-  auto runner = TGRUN_TRY(ask_worker(step, order.worker, std::move(briefing),
-                                     std::bind_front(reviewer_prompt, std::cref(order))));
-  return Preparation{std::move(runner)};
+  return ask_worker(step, order.worker, std::move(briefing),
+                    std::bind_front(reviewer_prompt, std::cref(order)));
 }
 
 Result<ReviewResult> judge(const ReviewOrder& order, Step& step, Reply reply, const StopTokens& /*stop*/) {

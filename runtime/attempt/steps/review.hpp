@@ -7,7 +7,8 @@ namespace tgrun {
 // A reviewer's rules. Both calls block.
 
 /// Leases a copy of the work, and briefs a fresh worker on it.
-[[nodiscard]] Result<Preparation> prepare(const ReviewOrder& order, Step& step, const StopTokens& stop);
+[[nodiscard]] Result<std::unique_ptr<Runner>> prepare(const ReviewOrder& order, Step& step,
+                                                      const StopTokens& stop);
 
 /// Reads the verdict. A PASS counts only after a clean end, and no verdict counts if the files have changed.
 [[nodiscard]] Result<ReviewResult> judge(const ReviewOrder& order, Step& step, Reply reply,

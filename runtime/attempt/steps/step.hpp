@@ -58,6 +58,10 @@ class Step {
   [[nodiscard]] std::string redact(std::string_view text) const;
   [[nodiscard]] Result<> write_log(const Path& file, std::string_view text) const;
 
+  // What its role's preparation leaves.
+  std::unique_ptr<Runner> runner;
+  std::optional<StepBriefed> briefed;
+
  private:
   [[nodiscard]] Result<ProcessSpec> build(const StepPaths& paths, const Starter& start,
                                           const WorkerSpec* worker, bool is_setup) const;
@@ -70,12 +74,6 @@ class Step {
   bool is_sandboxed_;
   std::shared_ptr<Lease> lease_;
   std::optional<Completed> setup_failure_;
-};
-
-/// What each role's preparation gives.
-struct Preparation {
-  std::unique_ptr<Runner> runner;
-  std::optional<StepBriefed> briefed;
 };
 
 }  // namespace tgrun
