@@ -2,6 +2,8 @@
 
 #include <span>
 
+#include <fmt/core.h>
+
 #include "runtime/attempt/steps/briefing.hpp"
 #include "runtime/attempt/steps/callback_runner.hpp"
 #include "runtime/attempt/steps/command_runner.hpp"

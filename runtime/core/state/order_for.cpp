@@ -139,7 +139,7 @@ TaskOrder order_for(const RunState& state, TaskIndex task, std::uint32_t slot) {
 }
 
 std::vector<Neighbour> neighbours_of(const RunState& state, TaskIndex task) {
-  // Only near its own place in the plan, or a large one would cost quadratic time.
+  // Only near its own position in the plan, or a large one would cost quadratic time.
   constexpr std::size_t reach = 100;
   constexpr std::size_t most = 12;
   const std::size_t own = std::to_underlying(task);
@@ -147,13 +147,13 @@ std::vector<Neighbour> neighbours_of(const RunState& state, TaskIndex task) {
   std::vector<Neighbour> at_work;
   std::vector<Neighbour> others;
   for (std::size_t distance = 1; distance <= reach && at_work.size() < most; ++distance) {
-    for (const std::size_t place : {own - distance, own + distance}) {
-      if (place >= state.tasks.size()) continue;  // Also if it has wrapped around.
-      const auto other = static_cast<TaskIndex>(place);
+    for (const std::size_t position : {own - distance, own + distance}) {
+      if (position >= state.tasks.size()) continue;  // Also if it has wrapped around.
+      const auto other = static_cast<TaskIndex>(position);
       const TaskStatus status = state.graph.status(other);
       if (is_active(status)) {
         at_work.push_back({other, status});
-      } else if (others.size() < most && status <= TaskStatus::done &&
+      } else if (others.size() < most && !is_given_up(status) &&
                  std::ranges::count(dependencies, other) == 0) {
         others.push_back({other, status});
       }
