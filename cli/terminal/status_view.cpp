@@ -22,7 +22,7 @@ namespace tgrun::cli {
 namespace {
 
 std::string describe_place(const StepRecord& step) {
-  if (step.place) return fmt::format(", job {} on {}", step.place->job, step.place->node);
+  if (step.placement) return fmt::format(", job {} on {}", step.placement->job, step.placement->node);
   return has_process(step.role) ? ", in Slurm's queue" : "";
 }
 

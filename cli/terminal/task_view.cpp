@@ -81,7 +81,7 @@ std::string describe_step(const StepRecord& step) {
   if (!step.worker.empty()) text += " " + step.id();
   if (!step.check->run.empty()) text += fmt::format(" `{}`", headline(step.check->run, max_headline_bytes));
   if (!step.owner->empty()) text += " of " + *step.owner;
-  if (step.place) text += fmt::format(", job {} on {}", step.place->job, step.place->node);
+  if (step.placement) text += fmt::format(", job {} on {}", step.placement->job, step.placement->node);
   text += ": " + describe_outcome(step);
   return spend.reported() ? fmt::format("{} ({})", text, describe_spend(spend)) : text;
 }

@@ -4,6 +4,8 @@
 #include <system_error>
 
 #include <fcntl.h>
+#include <sys/file.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 namespace tgrun {
@@ -19,9 +21,23 @@ Descriptor Descriptor::open(const std::string& path, int flags) {
   return Descriptor(::open(path.c_str(), flags | O_CLOEXEC, S_IRUSR | S_IWUSR));
 }
 
+Descriptor Descriptor::open_locked(const std::string& path, int flags, int operation) {
+  Descriptor file = open(path, flags);
+  return file && TEMP_FAILURE_RETRY(::flock(file.get(), operation)) == 0 ? std::move(file) : Descriptor();
+}
+
 bool Descriptor::write_all(std::string_view bytes) const {
   while (!bytes.empty()) {
     const auto count = TEMP_FAILURE_RETRY(::write(fd_, bytes.data(), bytes.size()));
+    if (count < 0) return false;
+    bytes.remove_prefix(static_cast<std::size_t>(count));
+  }
+  return true;
+}
+
+bool Descriptor::send_all(std::string_view bytes) const {
+  while (!bytes.empty()) {
+    const auto count = TEMP_FAILURE_RETRY(::send(fd_, bytes.data(), bytes.size(), MSG_NOSIGNAL));
     if (count < 0) return false;
     bytes.remove_prefix(static_cast<std::size_t>(count));
   }

@@ -63,6 +63,11 @@ constexpr std::string_view take_until(std::string_view& text, char separator) {
   return pieces;
 }
 
+/// Whether `word` is among those of `list`, which has a space between them.
+[[nodiscard]] inline bool is_one_of(std::string_view word, std::string_view list) {
+  return std::ranges::count(split(list, ' '), word) > 0;
+}
+
 /// The number that the whole of `text` spells.
 template <class Number>
 [[nodiscard]] std::optional<Number> parse_number(std::string_view text) {

@@ -25,7 +25,6 @@ class Redactor {
     for (const std::string_view secret : secrets_) {
       for (std::size_t size = std::min(secret.size() - 1, text.size()); size > held; --size) {
         if (text.ends_with(secret.substr(0, size))) held = size;
-        if (held == size) break;
       }
     }
     held_ = text.substr(text.size() - held);

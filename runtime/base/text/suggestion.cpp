@@ -3,15 +3,14 @@
 #include <numeric>
 #include <vector>
 
-#include <fmt/core.h>
-
 #include "runtime/base/text/ascii.hpp"
 
 namespace tgrun {
-namespace {
 
-/// Insertions, deletions, replacements and swaps of neighbours, each counting one.
-std::size_t edit_distance(std::string_view a, std::string_view b) {
+std::size_t edit_distance(std::string_view one, std::string_view other, std::size_t limit) {
+  if (std::max(one.size(), other.size()) - std::min(one.size(), other.size()) >= limit) return limit;
+  const std::string a = to_lower(one);
+  const std::string b = to_lower(other);
   std::vector<std::size_t> before_last(b.size() + 1);
   std::vector<std::size_t> last(b.size() + 1);
   std::vector<std::size_t> row(b.size() + 1);
@@ -28,24 +27,6 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
     }
   }
   return row.back();
-}
-
-}  // namespace
-
-Suggestion::Suggestion(std::string_view typed)
-    : typed_(to_lower(typed)), distance_to_beat_(std::min<std::size_t>((typed.size() + 1) / 3, 3) + 1) {}
-
-void Suggestion::consider(std::string_view candidate) {
-  const auto gap = std::max(candidate.size(), typed_.size()) - std::min(candidate.size(), typed_.size());
-  if (gap >= distance_to_beat_) return;
-  if (const auto distance = edit_distance(typed_, to_lower(candidate)); distance < distance_to_beat_) {
-    distance_to_beat_ = distance;
-    best_ = candidate;
-  }
-}
-
-std::string Suggestion::sentence() const {
-  return best_.empty() ? "" : fmt::format(" Did you mean \"{}\"?", best_);
 }
 
 }  // namespace tgrun

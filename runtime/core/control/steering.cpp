@@ -20,7 +20,7 @@ SteeringRequest pop_steering(State& state) {
   return request;
 }
 
-bool put_down_recalled_tasks(State& state) {
+bool stop_recalled_tasks(State& state) {
   for (const TaskIndex task : active_tasks(state)) {
     if (!is_recalled(state, task)) continue;
     state.active.at(task).owes_report ? cut_short(state, task) : advance(state, task);
@@ -60,7 +60,7 @@ bool follow_steerings(State& state) {
     if (state.is_stopping()) {
       state.emit(AnswerSteering{pop_steering(state).ticket, std::nullopt});
     } else if (state.recalled) {
-      if (!put_down_recalled_tasks(state)) return false;
+      if (!stop_recalled_tasks(state)) return false;
       record_and_answer(state, pop_steering(state));
       state.scheduler.start_over(state.run(), active_tasks(state));
       for (const TaskIndex task : active_tasks(state)) advance(state, task);  // Any that a pause has held.

@@ -2,7 +2,7 @@
 
 #include "runtime/core/control/state.hpp"
 
-// Steerings take effect in order, each once the tasks that it concerns have been put down, and are answered
+// Steerings take effect in order, each once the tasks that it concerns have been stopped, and are answered
 // when the log has them safe.
 
 namespace tgrun::control {

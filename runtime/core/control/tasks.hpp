@@ -14,7 +14,7 @@ void advance(State& state, TaskIndex task);
 /// synced.
 void resume_tasks(State& state);
 
-/// Whether a steering waits for the task to be put down.
+/// Whether a steering waits for the task to be stopped.
 [[nodiscard]] bool is_recalled(const State& state, TaskIndex task);
 
 }  // namespace tgrun::control

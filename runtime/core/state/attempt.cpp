@@ -22,8 +22,8 @@ bool StepRecord::went_well() const {
   return role == Role::red_check ? !result->succeeded() && !result->exit.timed_out : result->succeeded();
 }
 
-const StepRecord* Attempt::running() const {
-  return steps.empty() || steps.back().ended ? nullptr : &steps.back();
+bool Attempt::has_begun_work() const {
+  return std::ranges::count(steps, Role::executor, &StepRecord::role) > 0;
 }
 
 std::size_t Attempt::first_that_counts(Role role) const {

@@ -23,8 +23,8 @@ struct StepRecord {
   std::optional<Timestamp> ended;
   std::uint64_t started_seq = 0;
   std::uint64_t ended_seq = 0;
-  Rare<StepResult> result;                  ///< Of a lost step: its cause as the failure, and any usage.
-  std::shared_ptr<const StepPlaced> place;  ///< On a cluster, once it has left the queue.
+  Rare<StepResult> result;                      ///< Of a lost step: its cause as the failure, and any usage.
+  std::shared_ptr<const StepPlaced> placement;  ///< On a cluster, once it has left the queue.
 
   /// A result without a usage keeps what the worker had reported so far.
   void end(Timestamp when, std::uint64_t seq, StepResult outcome);
@@ -66,7 +66,8 @@ struct Attempt {
   bool is_approved = false;
   bool is_rejected = false;
 
-  [[nodiscard]] const StepRecord* running() const;
+  /// Whether an executor was started.
+  [[nodiscard]] bool has_begun_work() const;
 
   /// The last finished step of this role that still counts, or null.
   [[nodiscard]] const StepRecord* last(Role role) const;

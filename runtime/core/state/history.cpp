@@ -14,10 +14,6 @@ std::span<const Attempt> ended_attempts(const TaskState& task) {
   return std::span(task.attempts).first(task.attempts.size() - (task.open_attempt() == nullptr ? 0 : 1));
 }
 
-bool began_work(const Attempt& attempt) {
-  return std::ranges::count(attempt.steps, Role::executor, &StepRecord::role) > 0;
-}
-
 bool changed_nothing(const Attempt& attempt) {
   const StepRecord* start = attempt.last(Role::checkpoint);
   const StepRecord* executor = attempt.last(Role::executor);
@@ -28,7 +24,8 @@ bool changed_nothing(const Attempt& attempt) {
 EarlierChanges earlier_changes(const RunState& state, TaskIndex task) {
   using enum EarlierChanges;
   const auto ended = ended_attempts(state.tasks[task]);
-  if (std::ranges::none_of(ended, began_work) || state.plan->role_of(state.spec(task)).can.read_only())
+  if (std::ranges::none_of(ended, &Attempt::has_begun_work) ||
+      state.plan->role_of(state.spec(task)).can.read_only())
     return none;
   const Attempt* last = attempt_to_build_on(state.tasks[task]);
   if (!state.has_branch()) {

@@ -16,7 +16,9 @@ const Attempt* TaskState::open_attempt() const {
 }
 
 const StepRecord* TaskState::running_step() const {
-  return attempts.empty() ? nullptr : attempts.back().running();
+  if (attempts.empty()) return nullptr;
+  const auto& steps = attempts.back().steps;
+  return steps.empty() || steps.back().ended ? nullptr : &steps.back();
 }
 
 std::uint32_t TaskState::turn() const {

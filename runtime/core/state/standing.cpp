@@ -34,19 +34,16 @@ std::optional<Standing> before_work(const RunState& state, TaskIndex task) {
     return Standing{Role::base_check, state.branch.base.commit, own(plan.base_checks()),
                     state.branch.base_checks_passed};
   }
-  const auto has_run = [](const Attempt& any) {
-    return std::ranges::count(any.steps, Role::executor, &StepRecord::role) > 0;
-  };
   // A reviewed command gets a checkpoint too: its reviewer is shown the changes since. For work that was
   // submitted it is too late.
   const bool may_write = (!spec.prompt.empty() || spec.require_review) &&
                          !plan.role_of(spec).can.read_only() && !is_in_process(plan, spec, progress.turn());
   const bool wants_checkpoint = state.has_branch() || (may_write && !attempt.is_supplied);
-  if (wants_checkpoint && !has_run(attempt) && attempt.last(Role::checkpoint) == nullptr) {
+  if (wants_checkpoint && !attempt.has_begun_work() && attempt.last(Role::checkpoint) == nullptr) {
     return Standing{Role::checkpoint, state.branch.tip()};
   }
   // A shared folder has no starting tree to go back to once the work has begun.
-  const auto first = std::ranges::find_if(progress.attempts, has_run);
+  const auto first = std::ranges::find_if(progress.attempts, &Attempt::has_begun_work);
   if (first != progress.attempts.end() && !state.has_branch()) return std::nullopt;
   for (const Check& check : plan.gate_of(spec)) {
     if (!check.must_fail_first || std::ranges::count(*progress.seen_red, check.run) > 0) continue;

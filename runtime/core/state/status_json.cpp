@@ -48,9 +48,9 @@ void write_step(JsonWriter& json, const StepRecord& step) {
   json.field("status", step.ended ? end : "running");
   json.field("started", step.started);
   json.field("ended", step.ended);
-  if (step.place) {
-    json.field("node", step.place->node);
-    json.field("job", step.place->job);
+  if (step.placement) {
+    json.field("node", step.placement->node);
+    json.field("job", step.placement->job);
   }
   if (step.finished()) json.field("exit_code", step.result->exit.code);
   if (!step.result->failure.empty()) json.field("failure", step.result->failure);

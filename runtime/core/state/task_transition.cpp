@@ -141,8 +141,7 @@ class Transition {
   }
 
   Result<> operator()(const StepUsage& used) {
-    const StepRecord* step = task_.running_step();
-    TGRUN_TRY(require_running(step == nullptr ? Role::executor : step->role, used.dispatch));
+    TGRUN_TRY(require_running(std::nullopt, used.dispatch));
     bill(used.usage);
     return {};
   }
@@ -153,10 +152,9 @@ class Transition {
     return {};
   }
 
-  Result<> operator()(const StepPlaced& place) {
-    const StepRecord* step = task_.running_step();
-    TGRUN_TRY(require_running(step == nullptr ? Role::executor : step->role, place.dispatch));
-    attempt().steps.back().place = std::make_shared<StepPlaced>(place);
+  Result<> operator()(const StepPlaced& placed) {
+    TGRUN_TRY(require_running(std::nullopt, placed.dispatch));
+    attempt().steps.back().placement = std::make_shared<StepPlaced>(placed);
     return {};
   }
 
@@ -241,7 +239,7 @@ class Transition {
 
   Result<> operator()(const TaskCancelled& /*cancelled*/) {
     TGRUN_TRY(require(!has_ended(status()), "it has ended"));
-    TGRUN_TRY(put_down("it was cancelled"));
+    TGRUN_TRY(stop_task("it was cancelled"));
     task_.is_cancelled = true;
     return become(failed);
   }
@@ -251,7 +249,7 @@ class Transition {
     TGRUN_TRY(require(status() != done, "it is done"));
     TGRUN_TRY(require(skip.by.empty() || (culprit && state_.is_set_aside(*culprit)),
                       "what it follows is not skipped"));
-    TGRUN_TRY(put_down(skip.by.empty() ? spec().id : skip.by));
+    TGRUN_TRY(stop_task(skip.by.empty() ? spec().id : skip.by));
     return become(skipped);
   }
 
@@ -398,7 +396,7 @@ class Transition {
     }
   }
 
-  [[nodiscard]] Result<> put_down(std::string cause) {
+  [[nodiscard]] Result<> stop_task(std::string cause) {
     TGRUN_TRY(require(task_.running_step() == nullptr, "one of its steps is still running"));
     if (is_active(status())) forget_unfinished_checks(state_, index_);
     if (task_.open_attempt() != nullptr) attempt().is_approved = false;
@@ -443,9 +441,10 @@ class Transition {
     return require(task_.contract.is_written_as(contract), "the contract is not the plan's");
   }
 
-  [[nodiscard]] Result<> require_running(Role role, DispatchId dispatch) const {
+  /// With no `role`, in any.
+  [[nodiscard]] Result<> require_running(std::optional<Role> role, DispatchId dispatch) const {
     const StepRecord* step = task_.running_step();
-    return require(step != nullptr && step->role == role && step->dispatch == dispatch &&
+    return require(step != nullptr && (!role || step->role == role) && step->dispatch == dispatch &&
                        attempt().number == event_.attempt,
                    "that step is not running");
   }

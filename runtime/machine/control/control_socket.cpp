@@ -48,14 +48,9 @@ bool is_owner(const ucred& peer) {
          std::filesystem::equivalent("/proc/self/ns/pid", fmt::format("/proc/{}/ns/pid", peer.pid), error);
 }
 
-/// Then it closes its side, which ends the message. A reader that has gone must not raise SIGPIPE in the
-/// host.
+/// Then it closes its side, which ends the message.
 void send_message(const Descriptor& socket, std::string_view text) {
-  while (!text.empty()) {
-    const auto count = TEMP_FAILURE_RETRY(::send(socket.get(), text.data(), text.size(), MSG_NOSIGNAL));
-    if (count < 0) break;
-    text.remove_prefix(static_cast<std::size_t>(count));
-  }
+  std::ignore = socket.send_all(text);
   ::shutdown(socket.get(), SHUT_WR);
 }
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-
 #include "messages/events.hpp"
 #include "runtime/machine/process/launcher.hpp"
 #include "runtime/machine/store/run_folder.hpp"

@@ -13,10 +13,6 @@ namespace {
 
 using Words = std::span<const std::string>;
 
-bool is_one_of(std::string_view word, std::string_view list) {
-  return std::ranges::count(split(list, ' '), word) > 0;
-}
-
 std::string_view program_of(Words words) {
   return words.empty() ? "" : std::string_view(words.front()).substr(words.front().rfind('/') + 1);
 }

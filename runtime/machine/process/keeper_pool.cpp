@@ -2,7 +2,6 @@
 
 #include <array>
 
-#include <fmt/core.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/socket.h>
@@ -99,8 +98,7 @@ void KeeperPool::launch(const ProcessSpec& spec, const StopTokens& stop, Done do
   }
   // Held until the step is assigned, since its result may come back before that.
   std::unique_lock lock(mutex_);
-  Keeper* idle = idle_keeper();
-  if (const auto keeper = idle != nullptr ? Result<Keeper*>(idle) : new_keeper()) {
+  if (const auto keeper = take_keeper()) {
     (*keeper)->assign(spec, stop, std::move(done));
   } else {
     lock.unlock();
@@ -108,8 +106,8 @@ void KeeperPool::launch(const ProcessSpec& spec, const StopTokens& stop, Done do
   }
 }
 
-KeeperPool::Keeper* KeeperPool::idle_keeper() {
-  if (idle_.empty()) return nullptr;
+Result<KeeperPool::Keeper*> KeeperPool::take_keeper() {
+  if (idle_.empty()) return new_keeper();
   Keeper* keeper = idle_.back();
   idle_.pop_back();
   return keeper;
@@ -147,15 +145,15 @@ void KeeperPool::listen() {
     epoll_event event{};
     if (::epoll_wait(epoll_.get(), &event, 1, -1) != 1) continue;
     if (event.data.ptr == nullptr) return;
-    hear(*static_cast<Keeper*>(event.data.ptr));
+    receive_from(*static_cast<Keeper*>(event.data.ptr));
   }
 }
 
-void KeeperPool::hear(Keeper& keeper) {
-  auto result = keeper::receive_result(keeper.socket());
+void KeeperPool::receive_from(Keeper& keeper) {
+  const auto frame = keeper::receive_frame(keeper.socket());
   std::unique_lock lock(mutex_);
   const Done done = keeper.release();
-  if (result) {
+  if (frame) {
     idle_.push_back(&keeper);
     lock.unlock();
   } else {
@@ -165,9 +163,10 @@ void KeeperPool::hear(Keeper& keeper) {
     // Before the close: a child that another thread is spawning may hold the socket open for a moment.
     ::epoll_ctl(epoll_.get(), EPOLL_CTL_DEL, keeper.socket().get(), nullptr);
     keeper.kill_remains();
-    result = {.end = ProcessResult::End::mishap, .cause = "its keeper process was killed"};
   }
-  if (done) done(std::move(*result));
+  if (!done) return;
+  done(frame ? keeper::unpack<ProcessResult>(*frame)
+             : ProcessResult{.end = ProcessResult::End::mishap, .cause = "its keeper process was killed"});
 }
 
 }  // namespace tgrun

@@ -28,10 +28,10 @@ class KeeperPool final : public Launcher {
 
   KeeperPool(Path program, Descriptor epoll, Descriptor closing);
 
-  [[nodiscard]] Keeper* idle_keeper();
+  [[nodiscard]] Result<Keeper*> take_keeper();
   [[nodiscard]] Result<Keeper*> new_keeper();
   void listen();
-  void hear(Keeper& keeper);
+  void receive_from(Keeper& keeper);
 
   Path program_;
   Descriptor epoll_;

@@ -1,11 +1,6 @@
 #include "runtime/machine/process/keeper_protocol.hpp"
 
-#include <cerrno>
-#include <cstring>
 #include <tuple>
-
-#include <sys/socket.h>
-#include <unistd.h>
 
 namespace tgrun::keeper {
 namespace {
@@ -17,7 +12,7 @@ auto parts(auto& value) {
   if constexpr (requires { value.argv; }) {
     return std::tie(value.argv, value.environment, value.directory, value.input_file, value.output_file,
                     value.error_file, value.lock_file, value.timeout, value.spools_output, value.secrets,
-                    value.last_will);
+                    value.cleanup_command);
   } else {
     return std::tie(value.end, value.exit, value.cause, value.output_bytes, value.error_bytes);
   }
@@ -60,68 +55,41 @@ void get(std::string_view& in, std::vector<std::string>& texts) {
   for (std::string& text : texts) get(in, text);
 }
 
-bool send_bytes(const Descriptor& socket, std::string_view bytes) {
-  while (!bytes.empty()) {
-    const auto count = TEMP_FAILURE_RETRY(::send(socket.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL));
-    if (count < 0) return false;
-    bytes.remove_prefix(static_cast<std::size_t>(count));
-  }
-  return true;
-}
+}  // namespace
 
-std::string packed(const auto& value) {
+template <class Message>
+std::string pack(const Message& message) {
   constexpr std::size_t usual_bytes = 4096;
   std::string payload;
   payload.reserve(usual_bytes);
-  std::apply([&](const auto&... part) { (put(payload, part), ...); }, parts(value));
+  std::apply([&](const auto&... part) { (put(payload, part), ...); }, parts(message));
   return payload;
 }
+template std::string pack(const ProcessSpec&);
+template std::string pack(const ProcessResult&);
 
-template <class T>
-T unpacked(std::string_view in, T value = {}) {
-  std::apply([&](auto&... part) { (get(in, part), ...); }, parts(value));
-  return value;
+template <class Message>
+Message unpack(std::string_view bytes, Message spent) {
+  std::apply([&](auto&... part) { (get(bytes, part), ...); }, parts(spent));
+  return spent;
 }
-
-bool send_frame(const Descriptor& socket, std::string prefix, const auto& value) {
-  put(prefix, packed(value));
-  return send_bytes(socket, prefix);
-}
-
-template <class T>
-std::optional<T> receive_frame(const Descriptor& socket, T spent = {}) {
-  std::size_t size = 0;
-  if (!socket.read_exactly({reinterpret_cast<char*>(&size), sizeof size})) return std::nullopt;
-  std::string payload(size, '\0');
-  if (!socket.read_exactly(payload)) return std::nullopt;
-  return unpacked(payload, std::move(spent));
-}
-
-}  // namespace
+template ProcessSpec unpack(std::string_view, ProcessSpec);
+template ProcessResult unpack(std::string_view, ProcessResult);
 
 bool send(const Descriptor& socket, Order order) {
-  return send_bytes(socket, std::string(1, std::to_underlying(order)));
+  return socket.send_all(std::string(1, std::to_underlying(order)));
 }
 
 bool send(const Descriptor& socket, const ProcessSpec& spec) {
-  return send_frame(socket, std::string(1, std::to_underlying(Order::run)), spec);
+  std::string bytes(1, std::to_underlying(Order::run));
+  put(bytes, pack(spec));
+  return socket.send_all(bytes);
 }
 
 bool send(const Descriptor& socket, const ProcessResult& result) {
-  return send_frame(socket, {}, result);
-}
-
-std::string pack(const ProcessSpec& spec) {
-  return packed(spec);
-}
-std::string pack(const ProcessResult& result) {
-  return packed(result);
-}
-ProcessSpec unpack_spec(std::string_view bytes) {
-  return unpacked<ProcessSpec>(bytes);
-}
-ProcessResult unpack_result(std::string_view bytes) {
-  return unpacked<ProcessResult>(bytes);
+  std::string bytes;
+  put(bytes, pack(result));
+  return socket.send_all(bytes);
 }
 
 std::optional<Order> receive_order(const Descriptor& socket) {
@@ -129,12 +97,11 @@ std::optional<Order> receive_order(const Descriptor& socket) {
   return socket.read_exactly({&order, 1}) ? std::optional(Order{order}) : std::nullopt;
 }
 
-std::optional<ProcessSpec> receive_spec(const Descriptor& socket, ProcessSpec spent) {
-  return receive_frame(socket, std::move(spent));
-}
-
-std::optional<ProcessResult> receive_result(const Descriptor& socket) {
-  return receive_frame<ProcessResult>(socket);
+std::optional<std::string> receive_frame(const Descriptor& socket) {
+  std::size_t size = 0;
+  if (!socket.read_exactly({reinterpret_cast<char*>(&size), sizeof size})) return std::nullopt;
+  std::string payload(size, '\0');
+  return socket.read_exactly(payload) ? std::optional(std::move(payload)) : std::nullopt;
 }
 
 }  // namespace tgrun::keeper

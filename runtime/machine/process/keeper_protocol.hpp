@@ -16,6 +16,11 @@
 // The engine sends one Order byte at a time; `run` is followed by a frame with the ProcessSpec. The keeper
 // answers each `run` with a frame with the ProcessResult. A frame is a 64-bit length and that many bytes.
 // Both ends come from one build, so numbers travel as they lie in memory.
+//
+// On a cluster's node a keeper is started as `tgrun-keeper job FILE`, for the one packed spec in that file.
+// It prints `started NODE JOB` on a line, and in the end `ended SIZE` on a line and the packed result. It
+// kills its step if the file goes away, so that a node which the cluster has given up for lost works no
+// further.
 
 namespace tgrun::keeper {
 
@@ -29,18 +34,12 @@ bool send(const Descriptor& socket, Order order);
 bool send(const Descriptor& socket, const ProcessSpec& spec);
 bool send(const Descriptor& socket, const ProcessResult& result);
 [[nodiscard]] std::optional<Order> receive_order(const Descriptor& socket);
-/// The memory of `spent` is used again.
-[[nodiscard]] std::optional<ProcessSpec> receive_spec(const Descriptor& socket, ProcessSpec spent);
-[[nodiscard]] std::optional<ProcessResult> receive_result(const Descriptor& socket);
+[[nodiscard]] std::optional<std::string> receive_frame(const Descriptor& socket);
 
-// On a cluster's node a keeper is started as `tgrun-keeper job FILE`, for the one packed spec in that file.
-// It prints `started NODE JOB` on a line, and in the end `ended SIZE` on a line and the packed result. It
-// kills its step if the file goes away, so that a node which the cluster has given up for lost works no
-// further.
-
-[[nodiscard]] std::string pack(const ProcessSpec& spec);
-[[nodiscard]] std::string pack(const ProcessResult& result);
-[[nodiscard]] ProcessSpec unpack_spec(std::string_view bytes);
-[[nodiscard]] ProcessResult unpack_result(std::string_view bytes);
+/// A frame's bytes for a ProcessSpec or a ProcessResult, and back. The memory of `spent` is used again.
+template <class Message>
+[[nodiscard]] std::string pack(const Message& message);
+template <class Message>
+[[nodiscard]] Message unpack(std::string_view bytes, Message spent = {});
 
 }  // namespace tgrun::keeper

@@ -36,8 +36,8 @@ struct ProcessSpec {
   std::optional<Duration> timeout;
   /// Give it a file to print to and not a pipe, which some programs leave unflushed when they exit.
   bool spools_output = false;
-  std::vector<std::string> secrets;    ///< Texts to keep out of the output files.
-  std::vector<std::string> last_will;  ///< A command for the keeper to run if the engine dies meanwhile.
+  std::vector<std::string> secrets;          ///< Texts to keep out of the output files.
+  std::vector<std::string> cleanup_command;  ///< The keeper runs it if the engine dies meanwhile.
   std::optional<ClusterJob> job;
 };
 

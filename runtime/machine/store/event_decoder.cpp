@@ -1,7 +1,6 @@
 #include "runtime/machine/store/event_decoder.hpp"
 
 #include <fmt/core.h>
-#include <simdjson.h>
 
 #include "runtime/machine/store/event_encoder.hpp"
 #include "runtime/machine/store/event_schema.hpp"
@@ -14,20 +13,13 @@ using simdjson::dom::element;
 /// Reads the fields of one object, and remembers the first that is missing or of the wrong type.
 class FieldReader {
  public:
-  FieldReader(element object, std::string_view& bad_field) : bad_field_(&bad_field) {
-    simdjson::dom::object members;
-    if (object.get(members) != simdjson::SUCCESS) return;
-    unread_ = members.begin();
-    end_ = members.end();
-  }
+  FieldReader(element object, std::string_view& bad_field) : object_(object), bad_field_(&bad_field) {}
 
   template <class T>
   void operator()(std::string_view name, T& value) {
-    auto member = unread_;
-    while (member != end_ && !member.key_equals(name)) ++member;
-    const bool is_good = member == end_ ? schema::Omissible<T> : read(member.value(), value);
-    // Fields are nearly always asked for in the order in which they were written.
-    if (member == unread_ && member != end_) ++unread_;
+    element member;
+    const bool is_good =
+        object_[name].get(member) == simdjson::SUCCESS ? read(member, value) : schema::Omissible<T>;
     if (!is_good && bad_field_->empty()) *bad_field_ = name;
   }
 
@@ -38,7 +30,8 @@ class FieldReader {
       FieldReader field(json, *bad_field_);
       schema::fields(field, value);
       return json.is_object();
-    } else if constexpr (std::same_as<T, bool> || std::same_as<T, double>) {
+    } else if constexpr (std::same_as<T, bool> || std::same_as<T, double> ||
+                         std::same_as<T, std::string_view>) {
       return json.get(value) == simdjson::SUCCESS;
     } else if constexpr (std::integral<T>) {
       std::int64_t number = 0;
@@ -66,22 +59,11 @@ class FieldReader {
   bool read_other(element json, DispatchId& id) { return read_as<std::uint64_t>(json, id); }
   bool read_other(element json, Duration& duration) { return read_as<Duration::rep>(json, duration); }
   bool read_other(element json, Timestamp& time) { return read_as<Duration>(json, time); }
-
-  static bool read_other(element json, std::string_view& text) { return json.get(text) == simdjson::SUCCESS; }
-
-  static bool read_other(element json, std::string& text) {
-    std::string_view view;
-    const bool is_good = json.get(view) == simdjson::SUCCESS;
-    text = view;
-    return is_good;
-  }
+  bool read_other(element json, std::string& text) { return read_as<std::string_view>(json, text); }
 
   template <class T>
   bool read_other(element json, std::optional<T>& value) {
-    T inner{};
-    const bool is_good = read(json, inner);
-    value = std::move(inner);
-    return is_good;
+    return read(json, value.emplace());
   }
 
   template <class T>
@@ -101,8 +83,7 @@ class FieldReader {
     return is_good;
   }
 
-  simdjson::dom::object::iterator unread_;
-  simdjson::dom::object::iterator end_;
+  element object_;
   std::string_view* bad_field_;
 };
 
@@ -136,21 +117,14 @@ bool is_sealed(std::string_view line) {
 
 }  // namespace
 
-struct EventDecoder::Parser {
-  Result<element> parse(std::string_view line) {
-    element json;
-    if (dom.parse(line.data(), line.size()).get(json) == simdjson::SUCCESS) return json;
-    return cannot_go_on("the line is damaged: it is not JSON");
-  }
-
-  simdjson::dom::parser dom;
-};
-
-EventDecoder::EventDecoder() : parser_(std::make_unique<Parser>()) {}
-EventDecoder::~EventDecoder() = default;
+Result<element> EventDecoder::parse(std::string_view line) {
+  element json;
+  if (parser_.parse(line.data(), line.size()).get(json) == simdjson::SUCCESS) return json;
+  return cannot_go_on("the line is damaged: it is not JSON");
+}
 
 Result<Event> EventDecoder::decode(std::string_view line) {
-  const element json = TGRUN_TRY(parser_->parse(line));
+  const element json = TGRUN_TRY(parse(line));
   auto event =
       is_sealed(line) ? read_event(json) : cannot_go_on("the line is damaged: its checksum (crc) is wrong");
   if (event && event->as<RunCreated>() == nullptr) return event;
@@ -163,12 +137,12 @@ Result<Event> EventDecoder::decode(std::string_view line) {
 }
 
 Result<Event> EventDecoder::peek(std::string_view line) {
-  return read_event(TGRUN_TRY(parser_->parse(line)));
+  return read_event(TGRUN_TRY(parse(line)));
 }
 
 Result<Steering> EventDecoder::decode_steering(std::string_view text) {
   std::string_view bad_field;
-  FieldReader field(TGRUN_TRY(parser_->parse(text)), bad_field);
+  FieldReader field(TGRUN_TRY(parse(text)), bad_field);
   Steering steering;
   schema::fields(field, steering);
   if (bad_field.empty()) return steering;

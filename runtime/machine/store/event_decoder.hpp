@@ -1,7 +1,8 @@
 #pragma once
 
-#include <memory>
 #include <string_view>
+
+#include <simdjson.h>
 
 #include "messages/error.hpp"
 #include "messages/events.hpp"
@@ -12,9 +13,6 @@ namespace tgrun {
 /// Reads lines of the log, reusing its buffers from one to the next.
 class EventDecoder {
  public:
-  EventDecoder();
-  ~EventDecoder();
-
   /// Refuses a line of a newer format, with a wrong checksum, or that is no event.
   [[nodiscard]] Result<Event> decode(std::string_view line);
 
@@ -24,8 +22,9 @@ class EventDecoder {
   [[nodiscard]] Result<Steering> decode_steering(std::string_view text);
 
  private:
-  struct Parser;
-  std::unique_ptr<Parser> parser_;
+  [[nodiscard]] Result<simdjson::dom::element> parse(std::string_view line);
+
+  simdjson::dom::parser parser_;
 };
 
 }  // namespace tgrun

@@ -12,8 +12,8 @@
 
 namespace tgrun::schema {
 
-template <class T, class U>
-concept Is = std::same_as<std::remove_const_t<T>, U>;
+template <class T, class... Listed>
+concept Is = (std::same_as<std::remove_const_t<T>, Listed> || ...);
 
 void fields(auto& field, keys::HasTable auto& part_of_plan) {
   keys::for_each_member(part_of_plan, [&](const auto& row, auto& member) { field(row.stored.name, member); });
@@ -64,8 +64,9 @@ void fields(auto& field, Is<RunEnded> auto& event) {
   field("is_late", event.is_late);
 }
 
-void fields(auto& /*field*/, Is<RunPaused> auto& /*event*/) {}
-void fields(auto& /*field*/, Is<PauseLifted> auto& /*event*/) {}
+void fields(
+    auto& /*field*/,
+    Is<RunPaused, PauseLifted, AttemptStarted, TaskReopened, TaskCancelled, ApprovalAsked> auto& /*event*/) {}
 
 void fields(auto& field, Is<TasksAdded> auto& event) {
   field("has_sandbox", event.has_sandbox);
@@ -76,8 +77,6 @@ void fields(auto& field, Is<WorkspaceRestored> auto& event) {
   field("checkpoint", event.checkpoint);
   field("saved", event.saved);
 }
-
-void fields(auto& /*field*/, Is<AttemptStarted> auto& /*event*/) {}
 
 void fields(auto& field, Is<StepStarted> auto& event) {
   field("role", event.role);
@@ -125,7 +124,7 @@ void fields(auto& field, Is<TaskWaiting> auto& event) {
   field("until", event.until);
 }
 
-void fields(auto& field, Is<AttemptFailed> auto& event) {
+void fields(auto& field, Is<AttemptFailed, TaskFailed, WorkDiscarded> auto& event) {
   field("cause", event.cause);
 }
 
@@ -135,18 +134,8 @@ void fields(auto& field, Is<TaskDone> auto& event) {
   field("commit", event.commit);
 }
 
-void fields(auto& field, Is<TaskFailed> auto& event) {
-  field("cause", event.cause);
-}
-
-void fields(auto& field, Is<TaskBlocked> auto& event) {
+void fields(auto& field, Is<TaskBlocked, TaskSkipped> auto& event) {
   field("by", event.by);
-}
-
-void fields(auto& /*field*/, Is<TaskReopened> auto& /*event*/) {}
-
-void fields(auto& field, Is<WorkDiscarded> auto& event) {
-  field("cause", event.cause);
 }
 
 void fields(auto& field, Is<BaseSet> auto& event) {
@@ -174,14 +163,6 @@ void fields(auto& field, Is<QuestionAnswered> auto& event) {
 void fields(auto& field, Is<WorkSupplied> auto& event) {
   field("commit", event.commit);
 }
-
-void fields(auto& /*field*/, Is<TaskCancelled> auto& /*event*/) {}
-
-void fields(auto& field, Is<TaskSkipped> auto& event) {
-  field("by", event.by);
-}
-
-void fields(auto& /*field*/, Is<ApprovalAsked> auto& /*event*/) {}
 
 void fields(auto& field, Is<AttemptApproved> auto& event) {
   field("contract", event.contract);

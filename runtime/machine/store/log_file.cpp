@@ -4,33 +4,46 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "runtime/base/text/ascii.hpp"
 #include "runtime/core/state/evolve.hpp"
+#include "runtime/machine/store/event_decoder.hpp"
 #include "runtime/machine/store/event_encoder.hpp"
-#include "runtime/machine/store/event_reader.hpp"
 
 namespace tgrun {
 
+std::string_view json_of(const Line& line) {
+  std::string_view text = trim(line.text);
+  consume(text, byte_order_mark);
+  return text;
+}
+
 Result<> Replay::read_on(const Path& file, const std::function<void(const Event&)>& on_event,
                          std::uint64_t until_seq) {
+  constexpr std::size_t max_line_bytes = std::size_t{1} << 30;  // The largest plan fits with room to spare.
+  constexpr std::size_t long_line_bytes = std::size_t{1} << 18;
+  EventDecoder decoder;
   std::optional<std::string> refusal;
   torn_at.reset();
-  const auto take = [&](const LoggedEvent& line) {
+  const auto take = [&](const Line& line) {
     if (state.seq >= until_seq) return false;
-    const auto& event = line.event;
+    const std::string_view json = json_of(line);
+    if (json.empty()) return true;
+    // A parser's buffers are several times its longest line, so those of a long one go before it is folded.
+    const auto event = json.size() > long_line_bytes ? EventDecoder().decode(json) : decoder.decode(json);
     if (!event && !line.terminated) {
       torn_at = line.offset;
       return false;
     }
     if (const auto applied = event ? evolve(state, *event) : std::unexpected(event.error()); !applied) {
-      refusal = fmt::format("{}:{}: {}", file.native(), line.line_number, applied.error().message);
+      refusal = fmt::format("{}:{}: {}", file.native(), line.number, applied.error().message);
       return false;
     }
     ends_in_line_feed = line.terminated;
-    next = {.number = line.line_number, .offset = line.end_offset};
+    next = {.number = line.number, .offset = line.offset + line.text.size()};
     if (on_event) on_event(*event);
     return true;
   };
-  TGRUN_TRY(read_events(file, take, next));
+  TGRUN_TRY(read_lines(file, max_line_bytes, take, next, LongLine::refuse));
   if (refusal) return cannot_go_on(std::move(*refusal));
   return {};
 }

@@ -5,7 +5,6 @@
 #include <optional>
 
 #include "runtime/base/io/descriptor.hpp"
-#include "runtime/base/io/file.hpp"
 #include "runtime/base/io/lines.hpp"
 #include "runtime/machine/store/event_log.hpp"
 
@@ -19,6 +18,9 @@
 namespace tgrun {
 
 inline constexpr std::uint64_t all_events = std::numeric_limits<std::uint64_t>::max();
+
+/// A line of the log, without what an editor may have put around it.
+[[nodiscard]] std::string_view json_of(const Line& line);
 
 struct Replay {
   RunState state;

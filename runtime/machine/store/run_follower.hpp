@@ -15,6 +15,7 @@ class RunFollower {
 
   [[nodiscard]] const RunFolder& folder() const { return folder_; }
   [[nodiscard]] const RunState& state() const { return replay_.state; }
+  [[nodiscard]] RunState take_state() { return std::move(replay_.state); }
 
   /// Whether an engine held the run at the last `catch_up`. If not, the state is final until one takes it up.
   [[nodiscard]] bool is_held() const { return is_held_; }

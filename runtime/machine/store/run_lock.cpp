@@ -5,7 +5,6 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/file.h>
-#include <unistd.h>
 
 namespace tgrun {
 namespace {
@@ -59,14 +58,11 @@ Result<> await_no_processes(const RunFolder& folder, Duration patience) {
 }
 
 Descriptor lock_notices(const RunFolder& folder) {
-  auto file = Descriptor::open(folder.root() / notices_lock, O_RDONLY | O_CREAT);
-  TEMP_FAILURE_RETRY(::flock(file.get(), LOCK_SH));
-  return file;
+  return Descriptor::open_locked(folder.root() / notices_lock, O_RDONLY | O_CREAT, LOCK_SH);
 }
 
 void await_notices(const RunFolder& folder) {
-  const auto file = Descriptor::open(folder.root() / notices_lock, O_RDONLY);
-  TEMP_FAILURE_RETRY(::flock(file.get(), LOCK_EX));
+  std::ignore = Descriptor::open_locked(folder.root() / notices_lock, O_RDONLY, LOCK_EX);
 }
 
 }  // namespace tgrun

@@ -15,8 +15,7 @@ std::string_view name_of(SlotPool::Kind kind) {
 
 /// A folder's lock lies beside it, so that it holds while the folder is removed.
 Descriptor lock_beside(const Path& folder, int how) {
-  auto file = Descriptor::open(folder.native() + ".lock", O_RDWR | O_CREAT);
-  return file && ::flock(file.get(), how) == 0 ? std::move(file) : Descriptor();
+  return Descriptor::open_locked(folder.native() + ".lock", O_RDWR | O_CREAT, how);
 }
 
 }  // namespace

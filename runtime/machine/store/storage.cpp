@@ -63,8 +63,8 @@ Result<Storage> Storage::in_memory() {
   std::string home = Path(memory_folder) / "tgrun-store-XXXXXX";
   if (::mkdtemp(home.data()) == nullptr) return cannot_go_on(errno_message("create", home));
   const std::shared_ptr<HeldFolder> held(
-      new HeldFolder{Descriptor::open(home, O_RDONLY), TemporaryFile(home)});
-  if (::flock(held->lock.get(), LOCK_EX) != 0) return cannot_go_on(errno_message("lock", home));
+      new HeldFolder{Descriptor::open_locked(home, O_RDONLY, LOCK_EX), TemporaryFile(home)});
+  if (!held->lock) return cannot_go_on(errno_message("lock", home));
   TGRUN_TRY(write_file(Path(home) / "held", ""));
   Storage storage(home);
   storage.owner_ = held;

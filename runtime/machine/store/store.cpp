@@ -5,14 +5,12 @@
 #include <fmt/ranges.h>
 #include <sys/file.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "runtime/base/io/lines.hpp"
 #include "runtime/base/text/ascii.hpp"
-#include "runtime/machine/process/environment.hpp"
 #include "runtime/machine/store/event_decoder.hpp"
 #include "runtime/machine/store/log_file.hpp"
-#include "runtime/machine/store/run_lock.hpp"
+#include "runtime/machine/store/run_follower.hpp"
 
 namespace tgrun {
 namespace {
@@ -21,8 +19,7 @@ std::optional<RunEntry> read_entry(const RunFolder& folder, EventDecoder& decode
   constexpr std::size_t max_line_bytes = 65536;
   std::optional<RunEntry> entry;
   std::ignore = read_lines(folder.events(), max_line_bytes, [&](const Line& line) {
-    std::string_view text = trim(line.text);
-    consume(text, byte_order_mark);
+    const std::string_view text = json_of(line);
     if (text.empty() || !line.terminated) return true;
     entry = RunEntry{.folder = folder};
     auto event = decoder.decode(text);
@@ -101,10 +98,8 @@ Result<Descriptor> Store::lock_catalog() const {
   TGRUN_TRY(make_private_folder(runs()));
   if (!path_exists(home() / ".gitignore"))
     TGRUN_TRY(write_file(home() / ".gitignore", "/.gitignore\n/catalog.lock\n"));
-  auto file = Descriptor::open(home() / "catalog.lock", O_RDWR | O_CREAT);
-  if (!file || TEMP_FAILURE_RETRY(::flock(file.get(), LOCK_EX)) != 0) {
-    return cannot_go_on(errno_message("lock", home().native()));
-  }
+  auto file = Descriptor::open_locked(home() / "catalog.lock", O_RDWR | O_CREAT, LOCK_EX);
+  if (!file) return cannot_go_on(errno_message("lock", home().native()));
   return file;
 }
 
@@ -118,11 +113,9 @@ Result<RunFolder> Store::create(const RunId& id) const {
 }
 
 Result<RunState> read_run(const RunFolder& folder) {
-  // Asked before and after, since an engine may end or start while its log is read.
-  const bool was_held = RunLock::is_held(folder);
-  RunState state = TGRUN_TRY(replay_log(folder.events())).state;
-  state.status = true_status(state, was_held || RunLock::is_held(folder));
-  return state;
+  RunFollower run(folder);
+  TGRUN_TRY(run.catch_up());
+  return run.take_state();
 }
 
 RunStatus true_status(const RunState& state, bool engine_lives) {

@@ -30,9 +30,9 @@ bool is_same_file(const Path& one, const Path& other) {
   return std::equal(std::istreambuf_iterator(first), {}, std::istreambuf_iterator(second), {});
 }
 
-class Courier {
+class ArtifactCopier {
  public:
-  Courier(const Path& checkout, const TreeListing& tracked, Path backup)
+  ArtifactCopier(const Path& checkout, const TreeListing& tracked, Path backup)
       : checkout_(checkout), tracked_(tracked), backup_(std::move(backup)) {}
 
   Result<> deliver(const Path& store, const Path& folder) {
@@ -92,9 +92,9 @@ Result<std::string> keep_artifacts(const Path& tree, const std::string& prefix, 
 
 Result<DeliveredArtifacts> deliver_artifacts(const std::vector<Path>& stores, const Path& checkout,
                                              const TreeListing& tracked, const Path& backups) {
-  Courier courier(checkout, tracked, backups / std::to_string(list_folder(backups).size() + 1));
-  for (const Path& store : stores) TGRUN_TRY(courier.deliver(store, {}));
-  return std::move(courier.delivered);
+  ArtifactCopier copier(checkout, tracked, backups / std::to_string(list_folder(backups).size() + 1));
+  for (const Path& store : stores) TGRUN_TRY(copier.deliver(store, {}));
+  return std::move(copier.delivered);
 }
 
 }  // namespace tgrun

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "runtime/machine/workspace/sweep.hpp"
+
 namespace tgrun {
 
 Checkout::Checkout(const Git& git, const Git& users_git, Path tree, Path index, Path original)
@@ -23,21 +25,14 @@ Result<std::optional<Checkout>> Checkout::submodule(std::string_view path) const
                   fmt::format("{}-{:x}", index_.native(), std::hash<std::string_view>()(path)), original);
 }
 
-/// A reset looks at every file on one thread, and rewrites the index even if nothing differs.
-bool Checkout::writes_quickly(const std::string& commit, bool is_unchanged) const {
-  return (is_unchanged || git_.run({"diff-files", "--quiet", "--ignore-submodules"})) &&
-         (git_.run({"diff-index", "--cached", "--quiet", "--ignore-submodules=none", commit}) ||
-          git_.run({"read-tree", "-m", "-u", commit}));
-}
-
-Result<> Checkout::write(const std::string& commit, const TreeListing& listing, bool is_unchanged) const {
-  if (!writes_quickly(commit, is_unchanged)) TGRUN_TRY(git_.run({"read-tree", "--reset", "-u", commit}));
+Result<> Checkout::write(const std::string& commit, const TreeListing& listing) const {
+  TGRUN_TRY(git_.run({"read-tree", "--reset", "-u", commit}));
   for (const TreeListing::Entry& entry : listing.entries()) {
     if (entry.kind != TreeListing::Kind::submodule) continue;
     const auto inner = TGRUN_TRY(submodule(entry.path));
     const std::string id(entry.id);
     const TreeListing files = inner ? TGRUN_TRY(TreeListing::of(inner->git_, id)) : TreeListing();
-    TGRUN_TRY(sweep(tree_ / entry.path, files, [](const std::string&, bool) { return Fate::remove; }));
+    TGRUN_TRY(sweep(tree_ / entry.path, files, [](const std::string&, bool) { return Sweep::remove; }));
     if (inner) TGRUN_TRY(inner->write(id, files));
   }
   return {};

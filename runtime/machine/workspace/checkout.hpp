@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "runtime/machine/workspace/sweep.hpp"
+#include "runtime/machine/workspace/tree_listing.hpp"
 
 namespace tgrun {
 
@@ -16,15 +16,12 @@ class Checkout {
   [[nodiscard]] const Git& git() const { return git_; }
 
   /// Makes every tracked file what the commit has. All else in the folder is left, except inside submodules.
-  /// `is_unchanged` says that the files are what the index has, which spares a look at each.
-  [[nodiscard]] Result<> write(const std::string& commit, const TreeListing& listing,
-                               bool is_unchanged = false) const;
+  [[nodiscard]] Result<> write(const std::string& commit, const TreeListing& listing) const;
 
   /// The submodules whose files are no longer those of the commit.
   [[nodiscard]] Result<std::vector<std::string>> edited_submodules(const TreeListing& listing) const;
 
  private:
-  [[nodiscard]] bool writes_quickly(const std::string& commit, bool is_unchanged) const;
   /// Nothing for one that the user has not initialised.
   [[nodiscard]] Result<std::optional<Checkout>> submodule(std::string_view path) const;
 

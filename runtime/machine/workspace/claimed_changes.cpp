@@ -1,28 +1,24 @@
 #include "runtime/machine/workspace/claimed_changes.hpp"
 
-#include <functional>
-
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/base/text/words.hpp"
 
 namespace tgrun {
 namespace {
 
-bool is_one_of(std::string_view list, std::string_view word) {
-  return std::ranges::count(split(list, ' '), word) > 0;
-}
-
 /// "I have modified", "has been replaced", or "Fixed" at the start; but not "I have not" or "already".
 bool claims_a_change(std::string_view sentence) {
   auto words = words_of(sentence);
-  if (std::ranges::any_of(words, std::bind_front(is_one_of, "back restored reverted"))) return false;
+  if (std::ranges::any_of(words,
+                          [](const std::string& word) { return is_one_of(word, "back restored reverted"); }))
+    return false;
   std::erase_if(words,
-                [](const std::string& word) { return is_one_of("also have now successfully ve", word); });
+                [](const std::string& word) { return is_one_of(word, "also have now successfully ve"); });
   for (std::size_t at = 0; at < words.size(); ++at) {
-    if (is_one_of("already if never no not nothing t would", words[at])) return false;
-    if ((at == 0 || is_one_of("been i we", words[at - 1])) &&
-        is_one_of("added changed edited fixed implemented modified patched removed replaced rewrote updated",
-                  words[at]))
+    if (is_one_of(words[at], "already if never no not nothing t would")) return false;
+    if ((at == 0 || is_one_of(words[at - 1], "been i we")) &&
+        is_one_of(words[at],
+                  "added changed edited fixed implemented modified patched removed replaced rewrote updated"))
       return true;
   }
   return false;

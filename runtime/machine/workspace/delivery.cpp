@@ -6,7 +6,6 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include "runtime/base/io/copy_tree.hpp"
 #include "runtime/base/io/temporary_file.hpp"
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/core/state/run_refs.hpp"
@@ -150,7 +149,7 @@ Result<Delivery> apply_to_branch(const Repository& repository, const RunState& s
       commit = TGRUN_TRY(repository.commit(tree, {commit}, object.substr(object.find("\n\n") + 2)));
     }
   }
-  TGRUN_TRY(repository.swap_ref(ref, "", commit));
+  TGRUN_TRY(repository.create_ref(ref, commit));
   return Delivery{.changed = paths_of(TGRUN_TRY(repository.changes(start, tree)))};
 }
 

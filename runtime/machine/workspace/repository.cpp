@@ -1,7 +1,6 @@
 #include "runtime/machine/workspace/repository.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include "runtime/base/io/temporary_file.hpp"
@@ -139,9 +138,8 @@ Result<std::string> Repository::tree_of(const std::string& commit) const {
   return engine_.line({"rev-parse", "--verify", "--end-of-options", commit + "^{tree}"});
 }
 
-Result<> Repository::swap_ref(const std::string& ref, const std::string& before,
-                              const std::string& after) const {
-  TGRUN_TRY(user_.run({"update-ref", "--no-deref", "-m", "tgrun", ref, after, before}));
+Result<> Repository::create_ref(const std::string& ref, const std::string& commit) const {
+  TGRUN_TRY(user_.run({"update-ref", "--no-deref", "-m", "tgrun", ref, commit, ""}));
   return {};
 }
 

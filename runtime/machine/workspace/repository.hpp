@@ -61,9 +61,8 @@ class Repository {
   [[nodiscard]] Result<std::string> resolve(const std::string& name) const;
   [[nodiscard]] Result<std::string> tree_of(const std::string& commit) const;
 
-  /// A compare-and-swap. An empty `before` says that the ref does not exist.
-  [[nodiscard]] Result<> swap_ref(const std::string& ref, const std::string& before,
-                                  const std::string& after) const;
+  /// Fails if the ref exists.
+  [[nodiscard]] Result<> create_ref(const std::string& ref, const std::string& commit) const;
   [[nodiscard]] Result<> set_ref(const std::string& ref, const std::string& commit) const;
 
   /// Removes the locks that a killed git left on this ref, or on those below it. No other git may be using

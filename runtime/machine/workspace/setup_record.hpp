@@ -4,7 +4,7 @@
 #include <string>
 
 #include "messages/plan.hpp"
-#include "runtime/machine/workspace/sweep.hpp"
+#include "runtime/machine/workspace/tree_listing.hpp"
 
 namespace tgrun {
 

@@ -1,16 +1,16 @@
 #include "runtime/machine/workspace/slot.hpp"
 
-#include <unistd.h>
+#include <set>
 
 #include "runtime/base/io/copy_tree.hpp"
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/base/text/path_pattern.hpp"
+#include "runtime/machine/workspace/sweep.hpp"
 
 namespace tgrun {
 namespace {
 
 constexpr std::string_view submodule_mode = "160000";
-constexpr std::string_view unchanged_mark = "unchanged";
 
 bool is_in(const std::set<std::string_view>& roots, std::string_view path) {
   for (; path.contains('/'); path = path.substr(0, path.rfind('/'))) {
@@ -34,34 +34,32 @@ bool Slot::is_kept(const Setup& setup, std::string_view path) const {
 Result<> Slot::clear(const Setup& setup, SetupRecord& record) const {
   TGRUN_TRY(make_private_folder(tree()));
   std::size_t untouched = 0;
-  TGRUN_TRY(sweep(tree(), *listing_, [&](const std::string& path, bool is_folder) {
+  TGRUN_TRY(sweep(tree(), listing_, [&](const std::string& path, bool is_folder) {
     if (record.is_untouched(tree(), path)) {
       ++untouched;
-      return is_folder ? Fate::look_inside : Fate::keep;
+      return is_folder ? Sweep::look_inside : Sweep::keep;
     }
     // A `keep` that the setup did not make, such as a build folder, is the user's to trust.
     const bool is_in_setups = record.knows(path) || record.knows(path.substr(0, path.rfind('/')));
-    return record.is_current() && !is_in_setups && is_kept(setup, path) ? Fate::keep : Fate::remove;
+    return record.is_current() && !is_in_setups && is_kept(setup, path) ? Sweep::keep : Sweep::remove;
   }));
   if (untouched == record.size()) return {};
   record = {};
   return clear(setup, record);
 }
 
-Result<> Slot::reset(const std::string& commit, std::shared_ptr<const TreeListing> listing,
-                     const Setup& setup, const std::vector<std::string>& included,
+Result<> Slot::reset(const std::string& commit, const Setup& setup, const std::vector<std::string>& included,
                      const std::function<Result<bool>()>& run_setup) {
   commit_ = commit;
-  listing_ = std::move(listing);
-  const bool is_unchanged = ::unlink(file(unchanged_mark).c_str()) == 0;
-  const std::string key = SetupRecord::key_for(setup, *listing_, repository_->prefix());
+  listing_ = TGRUN_TRY(TreeListing::of(repository_->engine(), commit));
+  const std::string key = SetupRecord::key_for(setup, listing_, repository_->prefix());
   SetupRecord record = SetupRecord::load(file("setup"), key);
-  if (!clear(setup, record) || !checkout_.write(commit, *listing_, is_unchanged)) {
+  if (!clear(setup, record) || !checkout_.write(commit, listing_)) {
     // The last step may have left anything, such as a folder that cannot be entered.
     record = {};
     TGRUN_TRY(remove_tree(lease_.folder));
     TGRUN_TRY(make_private_folder(tree()));
-    TGRUN_TRY(checkout_.write(commit, *listing_));
+    TGRUN_TRY(checkout_.write(commit, listing_));
   }
   TGRUN_TRY(make_private_folder(tree() / repository_->prefix()));
   TGRUN_TRY(lend_git());
@@ -74,7 +72,7 @@ Result<> Slot::reset(const std::string& commit, std::shared_ptr<const TreeListin
     if (!setup.run.empty()) {
       const bool succeeded = TGRUN_TRY(run_setup());
       TGRUN_TRY(note_products(setup, record));
-      TGRUN_TRY(checkout_.write(commit, *listing_));  // It may have rewritten a lock file.
+      TGRUN_TRY(checkout_.write(commit, listing_));  // It may have rewritten a lock file.
       if (succeeded) TGRUN_TRY(record.save(file("setup"), key));
     }
   }
@@ -82,19 +80,15 @@ Result<> Slot::reset(const std::string& commit, std::shared_ptr<const TreeListin
   return save_exclusions();
 }
 
-void Slot::mark_unchanged() const {
-  std::ignore = write_file(file(unchanged_mark), "");
-}
-
 Result<> Slot::note_products(const Setup& setup, SetupRecord& record) const {
-  return sweep(tree(), *listing_, [&](const std::string& path, bool is_folder) {
-    if (path == ".git" || std::ranges::count(never_committed_, path) > 0) return Fate::keep;
+  return sweep(tree(), listing_, [&](const std::string& path, bool is_folder) {
+    if (path == ".git" || std::ranges::count(never_committed_, path) > 0) return Sweep::keep;
     const bool leads_to_kept = is_folder && std::ranges::any_of(setup.keep, [&](const std::string& pattern) {
                                  return (repository_->prefix() + pattern).starts_with(path + '/');
                                });
-    if (!setup.keep.empty() && !is_kept(setup, path) && !leads_to_kept) return Fate::remove;
+    if (!setup.keep.empty() && !is_kept(setup, path) && !leads_to_kept) return Sweep::remove;
     record.add(tree(), path);
-    return is_folder ? Fate::look_inside : Fate::keep;
+    return is_folder ? Sweep::look_inside : Sweep::keep;
   });
 }
 
@@ -146,7 +140,7 @@ Result<> Slot::lift_overlay() {
     const Path path = repository_->prefix() + name;
     if (exists_below(tree(), path)) TGRUN_TRY(remove_tree(tree() / path));
   }
-  return checkout_.write(commit_, *listing_);
+  return checkout_.write(commit_, listing_);
 }
 
 Result<Slot::Contents> Slot::read_contents(const std::string& commit) const {
@@ -154,7 +148,7 @@ Result<Slot::Contents> Slot::read_contents(const std::string& commit) const {
                       .with("GIT_CONFIG_COUNT", "1")
                       .with("GIT_CONFIG_KEY_0", "core.excludesFile")
                       .with("GIT_CONFIG_VALUE_0", file("exclude"));
-  Contents contents{.uncommittable = TGRUN_TRY(checkout_.edited_submodules(*listing_))};
+  Contents contents{.uncommittable = TGRUN_TRY(checkout_.edited_submodules(listing_))};
   if (!TGRUN_TRY(git.ask({"add", "--all", "--ignore-errors"})).yes) {
     const std::string left_out = TGRUN_TRY(git.run({"ls-files", "-z", "-m", "-o", "--exclude-standard"}));
     for (const std::string_view path : split(left_out, '\0')) contents.uncommittable.emplace_back(path);

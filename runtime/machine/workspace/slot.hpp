@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <set>
 
 #include "messages/plan.hpp"
 #include "runtime/machine/store/slot_pool.hpp"
@@ -29,16 +28,13 @@ class Slot {
   [[nodiscard]] Path file(std::string_view name) const { return lease_.folder / name; }
 
   [[nodiscard]] bool tracks(std::string_view path) const {
-    return listing_->kind_of(path) != TreeListing::Kind::absent;
+    return listing_.kind_of(path) != TreeListing::Kind::absent;
   }
 
   /// Leaves the commit's files, the `included` ones of the user's, what the setup made, and nothing else.
-  [[nodiscard]] Result<> reset(const std::string& commit, std::shared_ptr<const TreeListing> listing,
-                               const Setup& setup, const std::vector<std::string>& included,
+  [[nodiscard]] Result<> reset(const std::string& commit, const Setup& setup,
+                               const std::vector<std::string>& included,
                                const std::function<Result<bool>()>& run_setup);
-
-  /// Tells the next reset that no tracked file has changed since the last one, or since `read_contents`.
-  void mark_unchanged() const;
 
   /// Adds the folder's files where the commit has none. They are never committed.
   [[nodiscard]] Result<> add_products(const Path& folder);
@@ -61,7 +57,7 @@ class Slot {
   SlotPool::Lease lease_;
   Checkout checkout_;
   std::string commit_;
-  std::shared_ptr<const TreeListing> listing_ = std::make_shared<TreeListing>();
+  TreeListing listing_;
   std::vector<std::string> never_committed_;
   std::vector<std::string> overlaid_;
 };

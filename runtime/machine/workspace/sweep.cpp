@@ -1,11 +1,6 @@
 #include "runtime/machine/workspace/sweep.hpp"
 
-#include <memory>
-
-#include <dirent.h>
 #include <sys/stat.h>
-
-#include "runtime/base/io/descriptor.hpp"
 
 namespace tgrun {
 namespace {
@@ -16,24 +11,18 @@ Result<std::vector<std::pair<std::string, bool>>> read_folder(const Path& folder
   if (struct stat facts{}; ::stat(folder.c_str(), &facts) == 0 && (facts.st_mode & S_IRWXU) != S_IRWXU) {
     ::chmod(folder.c_str(), facts.st_mode | S_IRWXU);
   }
-  const std::unique_ptr<DIR, int (*)(DIR*)> stream(::opendir(folder.c_str()), ::closedir);
-  if (!stream) return cannot_go_on(errno_message("read", folder.native()));
   std::vector<std::pair<std::string, bool>> entries;
-  while (const dirent* entry = ::readdir(stream.get())) {
-    const std::string_view name = static_cast<const char*>(entry->d_name);
-    if (name == "." || name == "..") continue;
-    std::error_code error;
-    entries.emplace_back(name, entry->d_type == DT_UNKNOWN
-                                   ? is_directory(symlink_status(folder / name, error))
-                                   : entry->d_type == DT_DIR);
-  }
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry(folder, error), end; entry != end; entry.increment(error))
+    entries.emplace_back(entry->path().filename(), !entry->is_symlink(error) && entry->is_directory(error));
+  if (error) return cannot_go_on("cannot read " + folder.native() + ": " + error.message());
   return entries;
 }
 
 }  // namespace
 
 Result<> sweep(const Path& tree, const TreeListing& listing,
-               const std::function<Fate(const std::string&, bool)>& fate_of) {
+               const std::function<Sweep(const std::string&, bool)>& decide) {
   using enum TreeListing::Kind;
   for (std::vector<std::string> folders{""}; !folders.empty();) {
     const std::string parent = std::move(folders.back());
@@ -42,10 +31,10 @@ Result<> sweep(const Path& tree, const TreeListing& listing,
       const std::string path = parent + name;
       const auto listed = listing.kind_of(path);
       if (listed == (is_folder ? submodule : file)) continue;
-      Fate fate = is_folder && listed == folder ? Fate::look_inside : Fate::remove;
-      if (listed == absent) fate = fate_of(path, is_folder);
-      if (fate == Fate::remove) TGRUN_TRY(remove_tree(tree / path));
-      if (fate == Fate::look_inside) folders.push_back(path + '/');
+      Sweep action = is_folder && listed == folder ? Sweep::look_inside : Sweep::remove;
+      if (listed == absent) action = decide(path, is_folder);
+      if (action == Sweep::remove) TGRUN_TRY(remove_tree(tree / path));
+      if (action == Sweep::look_inside) folders.push_back(path + '/');
     }
   }
   return {};

@@ -7,11 +7,11 @@
 
 namespace tgrun {
 
-enum class Fate : std::uint8_t { remove, keep, look_inside };
+enum class Sweep : std::uint8_t { remove, keep, look_inside };
 
 /// Walks a checkout, and asks what becomes of each path that is not in `listing`, or not of the kind listed.
 /// `git clean` would miss a nested .git, a FIFO, and a link that stands in for a tracked folder.
 [[nodiscard]] Result<> sweep(const Path& tree, const TreeListing& listing,
-                             const std::function<Fate(const std::string& path, bool is_folder)>& fate_of);
+                             const std::function<Sweep(const std::string& path, bool is_folder)>& decide);
 
 }  // namespace tgrun

@@ -26,15 +26,4 @@ TreeListing::Kind TreeListing::kind_of(std::string_view path) const {
   return found == kinds_.end() ? Kind::absent : found->second;
 }
 
-Result<std::shared_ptr<const TreeListing>> RecentListings::of(const Git& git, const std::string& tree) {
-  constexpr std::size_t max_kept = 4;
-  const std::scoped_lock lock(mutex_);
-  for (const auto& [id, listing] : listings_) {
-    if (id == tree) return listing;
-  }
-  auto listing = std::make_shared<const TreeListing>(TGRUN_TRY(TreeListing::of(git, tree)));
-  if (listings_.size() == max_kept) listings_.pop_front();
-  return listings_.emplace_back(tree, std::move(listing)).second;
-}
-
 }  // namespace tgrun

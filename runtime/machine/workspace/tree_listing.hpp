@@ -1,7 +1,6 @@
 #pragma once
 
-#include <deque>
-#include <mutex>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -31,16 +30,6 @@ class TreeListing {
   std::unique_ptr<const std::string> text_;  ///< What the views point into.
   std::vector<Entry> entries_;
   std::unordered_map<std::string_view, Kind> kinds_;
-};
-
-/// Keeps the latest listings, since a gate, its reviewer and the next executor mostly get the same tree.
-class RecentListings {
- public:
-  [[nodiscard]] Result<std::shared_ptr<const TreeListing>> of(const Git& git, const std::string& tree);
-
- private:
-  std::mutex mutex_;
-  std::deque<std::pair<std::string, std::shared_ptr<const TreeListing>>> listings_;
 };
 
 }  // namespace tgrun

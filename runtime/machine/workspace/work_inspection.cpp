@@ -2,7 +2,6 @@
 
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/base/text/excerpt.hpp"
-#include "runtime/base/text/path_pattern.hpp"
 
 namespace tgrun {
 namespace {

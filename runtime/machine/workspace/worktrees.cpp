@@ -33,36 +33,56 @@ std::string describe_false_claim(const Slot& slot, const std::string& prefix, co
 
 class Worktrees::SlotLease final : public Lease {
  public:
-  SlotLease(StepPaths paths, const Worktrees& owner, std::unique_ptr<Slot> slot, std::string commit)
+  SlotLease(StepPaths paths, const Worktrees& owner, Slot slot, std::string commit)
       : Lease(std::move(paths)), owner_(&owner), slot_(std::move(slot)), commit_(std::move(commit)) {}
 
   Result<> take_work(const ExecutorOrder& order, ExecutorResult& result) override {
-    return owner_->take_work(*slot_, order, result);
+    const Repository& repository = owner_->repository_;
+    const TaskSpec& task = order.dispatch.spec();
+    const Slot::Contents contents = TGRUN_TRY(slot_.read_contents(commit_));
+    const Protection protection = owner_->protection_of(order.dispatch);
+    Inspection inspection = TGRUN_TRY(inspect_work(repository, order, contents, protection));
+
+    result.tree = inspection.tree;
+    result.commit = TGRUN_TRY(repository.commit(
+        result.tree, {order.base}, fmt::format("{}: attempt {}", task.id, order.dispatch.attempt)));
+    TGRUN_TRY(repository.set_ref(owner_->refs_.attempt(task.id, order.dispatch.attempt), result.commit));
+    TGRUN_TRY(remove_tree(slot_.file(unsaved_work)));
+
+    const bool is_handed_in = result.completed.succeeded() && result.question.empty();
+    if (is_handed_in && inspection.fault.empty() && result.tree == TGRUN_TRY(repository.tree_of(order.base)))
+      inspection.fault = describe_false_claim(slot_, repository.prefix(), order, result.completed.output);
+    if (is_handed_in && inspection.fault.empty()) {
+      const auto is_forbidden = [&](const std::string& path) {
+        return !slot_.tracks(path) && protection.covers(path);
+      };
+      inspection.fault = TGRUN_TRY(keep_artifacts(slot_.tree(), repository.prefix(), task,
+                                                  owner_->folder_.artifacts(task.id), is_forbidden));
+    }
+    if (result.completed.failure.empty()) result.completed.failure = inspection.fault;
+    return {};
   }
 
   void save_unfinished_work() override {
-    std::ignore = owner_->salvage(*slot_);  // If this fails, the slot's next user tries again.
+    std::ignore = owner_->salvage(slot_);  // If this fails, the slot's next user tries again.
   }
 
   Result<> show_holdout(const Path& folder, const Setup& setup) override {
-    TGRUN_TRY(slot_->lift_overlay());
+    TGRUN_TRY(slot_.lift_overlay());
     use_caches(folder.empty() ? owner_->pool_.caches(SlotPool::Kind::check) : owner_->pool_.holdout_caches());
-    return folder.empty() ? Result<>() : slot_->overlay(folder, setup);
+    return folder.empty() ? Result<>() : slot_.overlay(folder, setup);
   }
 
   Result<bool> is_unchanged(bool was_sandboxed) override {
-    if (was_sandboxed) {
-      slot_->mark_unchanged();
-      return true;
-    }
-    const auto contents = slot_->read_contents(commit_);
+    if (was_sandboxed) return true;
+    const auto contents = slot_.read_contents(commit_);
     return contents && contents->tree == TGRUN_TRY(owner_->repository_.tree_of(commit_)) &&
            contents->uncommittable.empty();
   }
 
  private:
   const Worktrees* owner_;
-  std::unique_ptr<Slot> slot_;
+  Slot slot_;
   std::string commit_;
 };
 
@@ -121,15 +141,15 @@ Result<CommitResult> Worktrees::land(const LandOrder& order) {
 Result<std::unique_ptr<Lease>> Worktrees::lease(const Dispatch& dispatch, const ExecutorOrder* work,
                                                 const RunSetup& run_setup) {
   const SlotPool::Kind kind = SlotPool::kind_for(dispatch.role);
-  auto slot = std::make_unique<Slot>(repository_, TGRUN_TRY(pool_.lease(kind)));
-  const Path directory = slot->tree() / repository_.prefix();
-  StepPaths paths{repository_.prefix().empty() ? slot->tree() : directory.parent_path(),
-                  slot->tree(),
+  Slot slot(repository_, TGRUN_TRY(pool_.lease(kind)));
+  const Path directory = slot.tree() / repository_.prefix();
+  StepPaths paths{repository_.prefix().empty() ? slot.tree() : directory.parent_path(),
+                  slot.tree(),
                   pool_.caches(kind),
                   repository_.root(),
                   repository_.objects(),
                   checkouts_};
-  TGRUN_TRY(salvage(*slot));
+  TGRUN_TRY(salvage(slot));
 
   // An agent goes on from what it had done when it was cut short. A command starts again.
   const std::string ref = refs_.attempt(dispatch.spec().id, dispatch.attempt);
@@ -137,14 +157,12 @@ Result<std::unique_ptr<Lease>> Worktrees::lease(const Dispatch& dispatch, const 
   const bool goes_on = !saved.empty() && work->worker.is_repeat && !dispatch.spec().prompt.empty();
   const std::string& commit = goes_on ? saved : dispatch.commit;
 
-  auto listing = TGRUN_TRY(listings_.of(repository_.engine(), TGRUN_TRY(repository_.tree_of(commit))));
-  TGRUN_TRY(slot->reset(commit, std::move(listing), dispatch.plan->setup, included_,
-                        [&] { return run_setup(paths); }));
+  TGRUN_TRY(slot.reset(commit, dispatch.plan->setup, included_, [&] { return run_setup(paths); }));
   for (const std::string& task : dispatch.artifact_tasks)
-    TGRUN_TRY(slot->add_products(folder_.artifacts(task)));
+    TGRUN_TRY(slot.add_products(folder_.artifacts(task)));
   if (work != nullptr)
     TGRUN_TRY(
-        write_file(slot->file(unsaved_work), fmt::format("{} {} {} {}", ref, saved, commit, work->base)));
+        write_file(slot.file(unsaved_work), fmt::format("{} {} {} {}", ref, saved, commit, work->base)));
   return std::make_unique<SlotLease>(std::move(paths), *this, std::move(slot), commit);
 }
 
@@ -161,34 +179,6 @@ Result<> Worktrees::salvage(const Slot& slot) const {
     }
   }
   return remove_tree(slot.file(unsaved_work));
-}
-
-Result<> Worktrees::take_work(const Slot& slot, const ExecutorOrder& order, ExecutorResult& result) const {
-  const TaskSpec& task = order.dispatch.spec();
-  const std::string note = TGRUN_TRY(read_file(slot.file(unsaved_work)));
-  const Slot::Contents contents = TGRUN_TRY(slot.read_contents(std::string(split(note, ' ').at(2))));
-  if (contents.uncommittable.empty()) slot.mark_unchanged();
-  const Protection protection = protection_of(order.dispatch);
-  Inspection inspection = TGRUN_TRY(inspect_work(repository_, order, contents, protection));
-
-  result.tree = inspection.tree;
-  result.commit = TGRUN_TRY(repository_.commit(
-      result.tree, {order.base}, fmt::format("{}: attempt {}", task.id, order.dispatch.attempt)));
-  TGRUN_TRY(repository_.set_ref(refs_.attempt(task.id, order.dispatch.attempt), result.commit));
-  TGRUN_TRY(remove_tree(slot.file(unsaved_work)));
-
-  const bool is_handed_in = result.completed.succeeded() && result.question.empty();
-  if (is_handed_in && inspection.fault.empty() && result.tree == TGRUN_TRY(repository_.tree_of(order.base)))
-    inspection.fault = describe_false_claim(slot, repository_.prefix(), order, result.completed.output);
-  if (is_handed_in && inspection.fault.empty()) {
-    const auto is_forbidden = [&](const std::string& path) {
-      return !slot.tracks(path) && protection.covers(path);
-    };
-    inspection.fault = TGRUN_TRY(
-        keep_artifacts(slot.tree(), repository_.prefix(), task, folder_.artifacts(task.id), is_forbidden));
-  }
-  if (result.completed.failure.empty()) result.completed.failure = inspection.fault;
-  return {};
 }
 
 Result<> Worktrees::write_changes(const std::string& base, const std::string& commit, const Path& patch,

@@ -32,8 +32,6 @@ class Worktrees final : public Workspace {
 
   [[nodiscard]] Result<> list_included_files();
   [[nodiscard]] Protection protection_of(const Dispatch& dispatch) const;
-  [[nodiscard]] Result<> take_work(const Slot& slot, const ExecutorOrder& order,
-                                   ExecutorResult& result) const;
   [[nodiscard]] Result<> salvage(const Slot& slot) const;
 
   Repository repository_;
@@ -43,7 +41,6 @@ class Worktrees final : public Workspace {
   Path plan_file_;
   std::vector<Path> checkouts_;
   std::vector<std::string> included_;
-  RecentListings listings_;
 };
 
 }  // namespace tgrun

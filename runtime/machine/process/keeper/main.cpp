@@ -28,28 +28,29 @@ Descriptor watch_signals() {
   return Descriptor(signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK));
 }
 
-void carry_out_last_will(const tgrun::ProcessSpec& spec, const Descriptor& signals) {
-  const tgrun::ProcessSpec will{.argv = spec.last_will,
-                                .environment = spec.environment,
-                                .directory = "/",
-                                .output_file = "/dev/null",
-                                .timeout = std::chrono::minutes(1)};
+void run_cleanup_command(const tgrun::ProcessSpec& spec, const Descriptor& signals) {
+  const tgrun::ProcessSpec cleanup{.argv = spec.cleanup_command,
+                                   .environment = spec.environment,
+                                   .directory = "/",
+                                   .output_file = "/dev/null",
+                                   .timeout = std::chrono::minutes(1)};
   const Descriptor no_engine;
-  std::ignore = keeper::Supervisor(will, no_engine, signals).run();
+  std::ignore = keeper::Supervisor(cleanup, no_engine, signals).run();
 }
 
 void serve(const Descriptor& engine, const Descriptor& signals) {
-  std::optional<tgrun::ProcessSpec> spec(std::in_place);
+  tgrun::ProcessSpec spec;
   for (;;) {
     keeper::Pipes pipes;  // Made while the engine works out the next step.
     auto order = keeper::receive_order(engine);
     while (order && *order != keeper::Order::run)
       order = keeper::receive_order(engine);  // For a step that had just ended.
-    spec = order ? keeper::receive_spec(engine, std::move(*spec)) : std::nullopt;
-    if (!spec) return;
-    keeper::Supervisor supervisor(*spec, engine, signals, std::move(pipes));
+    const auto frame = order ? keeper::receive_frame(engine) : std::nullopt;
+    if (!frame) return;
+    spec = keeper::unpack(*frame, std::move(spec));
+    keeper::Supervisor supervisor(spec, engine, signals, std::move(pipes));
     const bool is_heard = keeper::send(engine, supervisor.run());
-    if (!is_heard && !spec->last_will.empty()) carry_out_last_will(*spec, signals);
+    if (!is_heard && !spec.cleanup_command.empty()) run_cleanup_command(spec, signals);
     if (!is_heard || supervisor.must_retire()) return;
   }
 }

@@ -54,7 +54,8 @@ bool is_being_ended() {
   return sigismember(&pending, SIGTERM) == 1;
 }
 
-ProcessResult keep_while_wanted(const ProcessSpec& spec, const std::string& file, const Descriptor& signals) {
+ProcessResult run_while_file_exists(const ProcessSpec& spec, const std::string& file,
+                                    const Descriptor& signals) {
   std::array<int, 2> ends{};
   if (::pipe2(ends.data(), O_CLOEXEC) != 0)
     return {.end = ProcessResult::End::mishap, .cause = errno_message("start", "the job")};
@@ -77,7 +78,7 @@ ProcessResult keep_while_wanted(const ProcessSpec& spec, const std::string& file
 
 int run_node_job(const std::string& file, const Descriptor& signals) {
   std::ifstream stream(file, std::ios::binary);
-  ProcessSpec spec = unpack_spec(std::string(std::istreambuf_iterator<char>(stream), {}));
+  ProcessSpec spec = unpack<ProcessSpec>(std::string(std::istreambuf_iterator<char>(stream), {}));
   if (spec.argv.empty()) return 1;
   add_job_variables(spec.environment);
 
@@ -85,7 +86,7 @@ int run_node_job(const std::string& file, const Descriptor& signals) {
   if (!output.write_all("started " + job_variable("SLURMD_NODENAME") + ' ' + job_variable("SLURM_JOB_ID") +
                         '\n'))
     return 1;
-  ProcessResult result = keep_while_wanted(spec, file, signals);
+  ProcessResult result = run_while_file_exists(spec, file, signals);
   if (result.end == ProcessResult::End::ran && !result.exit.timed_out && is_being_ended())
     result.end = ProcessResult::End::stopped;
   const std::string packed = pack(result);

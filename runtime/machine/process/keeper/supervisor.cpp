@@ -59,8 +59,8 @@ ProcessResult Supervisor::run() {
 
 bool Supervisor::lock() {
   if (spec_->lock_file.empty()) return true;
-  lock_ = Descriptor::open(spec_->lock_file, O_RDONLY);
-  if (!lock_ || ::flock(lock_.get(), LOCK_SH) != 0) {
+  lock_ = Descriptor::open_locked(spec_->lock_file, O_RDONLY, LOCK_SH);
+  if (!lock_) {
     note_end(End::output_lost, errno_message("lock", spec_->lock_file));
     return false;
   }
@@ -130,21 +130,21 @@ void Supervisor::wait() {
   if (const auto slept = Clock::now() - asleep_since; may_be_suspended_ && deadline_ && slept > 1s)
     *deadline_ += slept;
   output_.empty_spool();
-  if (sources[0].revents != 0) hear_engine();
-  if (sources[1].revents != 0) hear_signals();
+  if (sources[0].revents != 0) read_order();
+  if (sources[1].revents != 0) read_signals();
   if (sources[2].revents != 0) output_.copy_some();
   if (sources[3].revents != 0) errors_.copy_some();
   if (!output_.failure().empty() || !errors_.failure().empty()) terminate_all(leftover_grace);
 }
 
-void Supervisor::hear_engine() {
+void Supervisor::read_order() {
   const auto order = receive_order(*engine_);
   engine_gone_ = !order;
   if (main_ != 0) note_end(End::stopped);
   order == Order::terminate ? terminate_all(stop_grace) : kill_all();
 }
 
-void Supervisor::hear_signals() {
+void Supervisor::read_signals() {
   signalfd_siginfo info{};
   while (signals_->read_exactly({reinterpret_cast<char*>(&info), sizeof info})) {
     if (info.ssi_signo == SIGCHLD) continue;

@@ -33,8 +33,8 @@ class Supervisor {
   [[nodiscard]] bool start();
   [[nodiscard]] bool reap();
   void wait();
-  void hear_engine();
-  void hear_signals();
+  void read_order();
+  void read_signals();
   [[nodiscard]] bool meet_deadline();
   void note_end(ProcessResult::End end, std::string cause = {});
   void signal_all(int signal) const;

@@ -33,7 +33,7 @@ std::vector<std::string> Slurm::scancel(const ClusterJob& job) const {
 }
 
 std::vector<std::string> Slurm::environment() {
-  constexpr std::array wishes{
+  constexpr std::array users_settings{
       "SLURM_CONF", "SLURM_ACCOUNT=", "SLURM_PARTITION=", "SLURM_QOS=", "SLURM_RESERVATION=", "SLURM_JWT="};
   const bool is_in_a_job = own_variable("SLURM_JOB_ID").has_value();
   auto entries = Environment().entries();
@@ -43,7 +43,8 @@ std::vector<std::string> Slurm::environment() {
                             [&](const char* start) { return entry.starts_with(start); }))
       return true;
     return is_in_a_job && entry.starts_with("SLURM") &&
-           std::ranges::none_of(wishes, [&](const char* wish) { return entry.starts_with(wish); });
+           std::ranges::none_of(users_settings,
+                                [&](const char* setting) { return entry.starts_with(setting); });
   });
   return entries;
 }
@@ -90,7 +91,7 @@ Result<> Slurm::end_jobs(const std::string& name) const {
   }
 }
 
-std::string check_of_sight() {
+std::string shared_paths_script() {
   return R"(for path; do test -e "$path" || { echo "blind $SLURMD_NODENAME $path"; exit; }; done; )";
 }
 

@@ -37,7 +37,7 @@ class Slurm {
 };
 
 /// A shell script that prints `blind NODE PATH` and ends if the node lacks a path among its arguments.
-[[nodiscard]] std::string check_of_sight();
+[[nodiscard]] std::string shared_paths_script();
 /// The error for that line, if the output holds one.
 [[nodiscard]] Result<> check_node_sees(std::string_view output);
 

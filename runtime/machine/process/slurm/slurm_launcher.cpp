@@ -20,12 +20,12 @@ using namespace std::chrono_literals;
 using End = ProcessResult::End;
 
 /// One step's job, from its submission until nothing of it can run.
-class Submitted {
+class SlurmJob {
  public:
-  Submitted(const Slurm& slurm, const ProcessSpec& spec)
+  SlurmJob(const Slurm& slurm, const ProcessSpec& spec)
       : slurm_(&slurm),
         spec_(&spec),
-        order_(file_for("order")),
+        spec_file_(file_for("order")),
         output_(file_for("out")),
         errors_(file_for("err")) {}
 
@@ -33,17 +33,17 @@ class Submitted {
     ProcessSpec remote = *spec_;
     remote.lock_file.clear();  // A lost node would never let go of it.
     TGRUN_TRY(make_private_folder(slurm_->scratch()));
-    TGRUN_TRY(write_file(order_.path(), keeper::pack(remote)));
+    TGRUN_TRY(write_file(spec_file_.path(), keeper::pack(remote)));
     const ProcessResult srun = follow(submit(keeper, stop), stop);
     const std::string output = read_output();
     TGRUN_TRY(check_node_sees(output));
     const auto result = result_in(output);
     if (result && result->end != End::stopped) return *result;
 
-    TGRUN_TRY(remove_tree(order_.path()));
+    TGRUN_TRY(remove_tree(spec_file_.path()));
     // Without a result, nothing says that the job has gone with its srun.
     if (!result) TGRUN_TRY(slurm_->end_jobs(spec_->job->name));
-    if (place_.empty()) pause_after_refusal(stop.terminate);
+    if (job_and_node_.empty()) pause_after_refusal(stop.terminate);
     ProcessResult ended = result.value_or(ProcessResult());
     ended.end = End::stopped;
     return stop.terminate.stop_requested() || stop.kill.stop_requested() ? ended
@@ -58,8 +58,8 @@ class Submitted {
   std::future<ProcessResult> submit(const Path& keeper, const StopTokens& stop) {
     auto argv = slurm_->srun(*spec_->job, spec_->timeout);
     argv.insert(argv.end(),
-                {"--nodes=1", "--ntasks=1", "/bin/sh", "-c", check_of_sight() + R"(exec "$1" job "$2")", "sh",
-                 keeper, order_.path(), spec_->directory});
+                {"--nodes=1", "--ntasks=1", "/bin/sh", "-c", shared_paths_script() + R"(exec "$1" job "$2")",
+                 "sh", keeper, spec_file_.path(), spec_->directory});
     const auto promise = std::make_shared<std::promise<ProcessResult>>();
     auto future = promise->get_future();
     slurm_->local().launch({.argv = std::move(argv),
@@ -68,8 +68,8 @@ class Submitted {
                             .output_file = output_.path(),
                             .error_file = errors_.path(),
                             .lock_file = spec_->lock_file,
-                            .last_will = slurm_->scancel(*spec_->job)},
-                           {ender_.get_token(), stop.kill},
+                            .cleanup_command = slurm_->scancel(*spec_->job)},
+                           {stop_srun_.get_token(), stop.kill},
                            [promise](ProcessResult result) { promise->set_value(std::move(result)); });
     return future;
   }
@@ -78,10 +78,10 @@ class Submitted {
   ProcessResult follow(std::future<ProcessResult> srun, const StopTokens& stop) {
     constexpr auto grace = 8s;
     while (srun.wait_for(100ms) != std::future_status::ready) {
-      if (place_.empty()) std::ignore = read_output();
-      if (!stop.terminate.stop_requested() || ender_.stop_requested()) continue;
-      if (!place_.empty() && slurm_->call(slurm_->scancel(*spec_->job))) srun.wait_for(grace);
-      ender_.request_stop();
+      if (job_and_node_.empty()) std::ignore = read_output();
+      if (!stop.terminate.stop_requested() || stop_srun_.stop_requested()) continue;
+      if (!job_and_node_.empty() && slurm_->call(slurm_->scancel(*spec_->job))) srun.wait_for(grace);
+      stop_srun_.request_stop();
     }
     return srun.get();
   }
@@ -96,10 +96,10 @@ class Submitted {
   std::string read_output() {
     std::string output = read_file(output_.path()).value_or("");
     const auto start = output.find("started ");
-    if (!place_.empty() || output.find('\n', start) == std::string::npos) return output;
+    if (!job_and_node_.empty() || output.find('\n', start) == std::string::npos) return output;
     const auto words = split(std::string_view(output).substr(start, output.find('\n', start) - start), ' ');
     if (words.size() != 3) return output;
-    place_ = repair_utf8(fmt::format("job {} on {}", words[2], words[1]));
+    job_and_node_ = repair_utf8(fmt::format("job {} on {}", words[2], words[1]));
     if (spec_->job->on_start) spec_->job->on_start(repair_utf8(words[1]), repair_utf8(words[2]));
     return output;
   }
@@ -110,8 +110,9 @@ class Submitted {
     if (mark == std::string_view::npos) return std::nullopt;
     output.remove_prefix(output.find(' ', mark) + 1);
     const auto size = parse_number<std::size_t>(take_until(output, '\n'));
-    return size && *size <= output.size() ? std::optional(keeper::unpack_result(output.substr(0, *size)))
-                                          : std::nullopt;
+    return size && *size <= output.size()
+               ? std::optional(keeper::unpack<ProcessResult>(output.substr(0, *size)))
+               : std::nullopt;
   }
 
   /// The job has ended, and neither by itself nor on the engine's word.
@@ -129,17 +130,18 @@ class Submitted {
         lines, [](std::string_view line) { return line.contains("error") || line.contains("***"); });
     const std::string_view words = telling == lines.end() ? last_lines(said, 1) : *telling;
     return {.end = End::mishap,
-            .cause = fmt::format("Slurm {}: {}", place_.empty() ? "did not start its job" : "ended " + place_,
+            .cause = fmt::format("Slurm {}: {}",
+                                 job_and_node_.empty() ? "did not start its job" : "ended " + job_and_node_,
                                  trim(srun.cause.empty() ? words : srun.cause))};
   }
 
   const Slurm* slurm_;
   const ProcessSpec* spec_;
-  TemporaryFile order_;
+  TemporaryFile spec_file_;
   TemporaryFile output_;
   TemporaryFile errors_;
-  std::stop_source ender_;
-  std::string place_;
+  std::stop_source stop_srun_;
+  std::string job_and_node_;
 };
 
 }  // namespace
@@ -150,7 +152,7 @@ void SlurmLauncher::launch(const ProcessSpec& spec, const StopTokens& stop, Done
     return;
   }
   threads_->post([slurm = slurm_, keeper = keeper_, spec, stop, done = std::move(done)] {
-    auto result = Submitted(slurm, spec).run(keeper, stop);
+    auto result = SlurmJob(slurm, spec).run(keeper, stop);
     done(result ? std::move(*result)
                 : ProcessResult{.end = End::output_lost, .cause = result.error().message});
   });

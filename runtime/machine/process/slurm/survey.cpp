@@ -34,7 +34,7 @@ Result<> look_from_nodes(const Slurm& slurm, const std::string& partition, const
       R"(bwrap --unshare-pid --ro-bind / / --proc /proc /bin/true || echo "unconfined $SLURMD_NODENAME")";
   auto argv = slurm.srun({"survey", {.partition = partition}}, longest.timeout);
   argv.insert(argv.end(), {"--nodes=1-32", "--ntasks-per-node=1", "--immediate=3", "/bin/sh", "-c",
-                           check_of_sight() + (has_sandbox ? try_sandbox : ""), "sh"});
+                           shared_paths_script() + (has_sandbox ? try_sandbox : ""), "sh"});
   argv.insert(argv.end(), paths.begin(), paths.end());
   std::erase(argv, "--quiet");  // Or it would not say why it waits.
   const auto seen = slurm.call(argv);

@@ -55,7 +55,7 @@ TEST_F(LogFileTest, AReplayGivesTheLiveState) {
   EXPECT_EQ(status_json(state), status_json(run.state()));
 }
 
-TEST_F(LogFileTest, ALogThatIsDecodedAheadStopsAndFailsAtTheRightLine) {
+TEST_F(LogFileTest, ALongLogStopsAndFailsAtTheRightLine) {
   constexpr std::size_t count = 8000;
   std::vector<std::string> notes;
   std::vector<std::size_t> offsets;
