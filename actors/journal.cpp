@@ -2,8 +2,6 @@
 
 #include <spdlog/logger.h>
 
-#include "runtime/machine/store/reports.hpp"
-
 namespace tgrun {
 namespace {
 
@@ -19,7 +17,6 @@ Result<> finish_log(const RunContext& run, const CloseLog& last) {
   TGRUN_TRY(run.log->append(last.events));
   TGRUN_TRY(run.log->sync());
   note_snapshot(run, last.write_snapshot());
-  remove_empty_reports(run.steps.folder);
   std::ignore = remove_tree(run.steps.folder.scratch());
   return {};
 }

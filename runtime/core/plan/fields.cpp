@@ -187,9 +187,10 @@ void Fields::take(const Field& field, const Key& key) {
   }
 }
 
-Field Fields::operator[](std::string_view name) const {
+const Field& Fields::operator[](std::string_view name) const {
+  static const Field absent;
   const auto found = std::ranges::find(found_, name, [](const auto& entry) { return entry.first; });
-  return found == found_.end() ? Field() : found->second;
+  return found == found_.end() ? absent : found->second;
 }
 
 }  // namespace tgrun

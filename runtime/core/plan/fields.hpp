@@ -86,7 +86,7 @@ class Fields {
   /// `what` names the map in messages, as in "a task".
   Fields(const Node& map, std::span<const Key> keys, std::string_view what, Diagnostics& diagnostics);
 
-  [[nodiscard]] Field operator[](std::string_view name) const;
+  [[nodiscard]] const Field& operator[](std::string_view name) const;
 
  private:
   void take(const Field& field, const Key& key);

@@ -202,7 +202,7 @@ void for_each_member(T& value, const auto& visit) {
 /// The member stays as it is where the key is left out.
 template <class Member, class Read>
 void read_into(Member& member, const Spelled<Read>& key, const Fields& fields, auto&... guards) {
-  const Field field = fields[key.name];
+  const Field& field = fields[key.name];
   if constexpr (!std::invocable<Read, Field>) {
     if (field) member = key.read(field, guards...);
   } else if constexpr (auto given = std::invoke(key.read, field); requires { *given; }) {
