@@ -17,7 +17,7 @@ constexpr std::size_t max_tasks_for_snapshots = 20'000;
 
 Orchestrator::Orchestrator(caf::actor_config& config, std::shared_ptr<RunContext> run, RunState state,
                            RunPolicy policy)
-    : Actor(config), run_(std::move(run)) {
+    : Actor(config), run_(std::move(run)), clock_(run_->services->run_clock) {
   run_->share.emplace(*run_->worker_limit, [self = self()] { tell(self, WorkerFreed{}); });
   state_ = std::make_shared<control::State>(std::move(state), std::move(policy), *run_->share);
 }
@@ -67,7 +67,7 @@ void Orchestrator::on_exit() {
 }
 
 void Orchestrator::take(control::Input input) {
-  for (control::Command& command : control::decide(*state_, std::move(input), run_->services->run_clock()))
+  for (control::Command& command : control::decide(*state_, std::move(input), clock_()))
     std::visit([this](auto& what) { carry_out(std::move(what)); }, command);
 }
 

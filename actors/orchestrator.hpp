@@ -40,6 +40,7 @@ class Orchestrator final : public Actor<OrchestratorHandle> {
   void carry_out(const control::Finish& command);
 
   std::shared_ptr<RunContext> run_;
+  Clock clock_;
   std::shared_ptr<control::State>
       state_;  ///< Shared only with the last snapshot, once nothing more is recorded.
   JournalHandle journal_;

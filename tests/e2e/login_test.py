@@ -35,7 +35,8 @@ class Login(Repository):
         self.write("../bin/claude", CLAUDE).chmod(0o755)
         self.env["PATH"] = f"{self.root}/bin:/usr/bin:/bin"
         # A copy, since the sandbox hides a checkout that lies in /tmp.
-        (self.notes / "reply").write_bytes((ROOT / "tests/runtime/attempt/workers/recorded/claude_success.jsonl").read_bytes())
+        recorded = ROOT / "tests/runtime/attempt/workers/recorded/claude_success.jsonl"
+        (self.notes / "reply").write_bytes(recorded.read_bytes())
         self.login = self.write("../home/.claude/.credentials.json", login_with(1, 1))
         self.login.chmod(0o600)
 

@@ -23,6 +23,22 @@ void let_go(const void* counted, bool is_last) {
 
 }  // namespace
 
+void caf::scheduled_actor::launch(execution_unit* unit, bool is_lazy, bool is_hidden) {
+  static auto* const real = from_caf<void(scheduled_actor*, execution_unit*, bool, bool)>(
+      "_ZN3caf15scheduled_actor6launchEPNS_14execution_unitEbb");
+  __tsan_release(&mailbox_);
+  real(this, unit, is_lazy, is_hidden);
+}
+
+bool caf::scheduled_actor::activate(execution_unit* unit) {
+  static auto* const real = from_caf<bool(scheduled_actor*, execution_unit*)>(
+      "_ZN3caf15scheduled_actor8activateEPNS_14execution_unitE");
+  __tsan_acquire(&mailbox_);
+  const bool is_alive = real(this, unit);
+  __tsan_release(&mailbox_);
+  return is_alive;
+}
+
 void caf::scheduled_actor::enqueue(mailbox_element_ptr message, execution_unit* unit) {
   static auto* const real = from_caf<void(scheduled_actor*, mailbox_element_ptr, execution_unit*)>(
       "_ZN3caf15scheduled_actor7enqueueESt10unique_ptrINS_15mailbox_elementENS_6detail8disposerEEPNS_"

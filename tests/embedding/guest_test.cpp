@@ -42,7 +42,11 @@ std::string process_state() {
 
 /// A thread that was joined may still be listed for a moment.
 void await_one_thread() {
+#ifdef __SANITIZE_THREAD__
+  await([] { return entries_in("/proc/self/task") <= 2; });  // TSan has one of its own.
+#else
   await([] { return entries_in("/proc/self/task") == 1; });
+#endif
 }
 
 TEST_F(Guest, ItPrintsNothingAndLeavesTheProcessAsItWas) {

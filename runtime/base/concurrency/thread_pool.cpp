@@ -10,7 +10,7 @@ ThreadPool::~ThreadPool() {
     const std::scoped_lock lock(mutex_);
     closing_ = true;
   }
-  wake_.notify_all();
+  wake_->notify_all();
   threads_.clear();
 }
 
@@ -25,8 +25,9 @@ void ThreadPool::call_for_help(std::unique_lock<std::mutex>& lock) {
   const bool is_needed = !jobs_.empty() && !is_calling_;
   const bool wakes = is_needed && asleep_ > 0;
   if (is_needed) is_calling_ = wakes || start_thread();
+  const auto wake = wakes ? wake_ : nullptr;
   lock.unlock();
-  if (wakes) wake_.notify_one();
+  if (wake) wake->notify_one();
 }
 
 bool ThreadPool::start_thread() try {
@@ -44,7 +45,7 @@ void ThreadPool::work() {
   while (!jobs_.empty() || !closing_) {
     if (jobs_.empty()) {
       ++asleep_;
-      wake_.wait(lock);
+      wake_->wait(lock);
       --asleep_;
       is_calling_ = false;
     } else {

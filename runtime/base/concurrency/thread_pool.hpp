@@ -2,6 +2,7 @@
 
 #include <condition_variable>
 #include <deque>
+#include <memory>
 #include <mutex>
 #include <thread>
 #include <vector>
@@ -28,7 +29,9 @@ class ThreadPool final : public Background {
 
   std::size_t max_threads_;
   std::mutex mutex_;
-  std::condition_variable wake_;
+  /// Shared with whoever is waking a thread: the job may be the last, and the pool gone, before that call
+  /// returns.
+  std::shared_ptr<std::condition_variable> wake_ = std::make_shared<std::condition_variable>();
   std::deque<std::function<void()>> jobs_;
   std::size_t asleep_ = 0;
   bool is_calling_ = false;
