@@ -15,8 +15,8 @@ struct LandingRequest {
 
 using LanderHandle = Takes<LandingRequest, Report<CommitResult>>;
 
-/// The one writer of a run's branch: it makes candidates and moves the tip, for one task at a time. It never
-/// drops a request or stops one half way, so a tip that has moved is always reported.
+/// The one writer of a live run's branch: it makes candidates and moves the tip, for one task at a time. It
+/// never drops a request or stops one half way, so a tip that has moved is always reported.
 class Lander final : public Actor<LanderHandle> {
  public:
   Lander(caf::actor_config& config, std::shared_ptr<const StepContext> context)

@@ -93,6 +93,9 @@ Result<int> apply_run(const RunState& state, const std::string& branch, bool jso
   const Delivery delivery = TGRUN_TRY(TGRUN_TRY(open_engine())->apply(state.id, branch));
   if (delivery.commits == 0) {
     print_note("There is nothing to apply: no task has landed.\n");
+    if (state.status == RunStatus::interrupted)
+      print_note(
+          fmt::format("The run was cut short. Go on with it: {}\n", command_for("resume", {}, state.id)));
     return exit_status::not_done;
   }
   if (json) print_as_json(delivery, state);

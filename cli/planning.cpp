@@ -82,7 +82,7 @@ Result<std::variant<Planned, int>> Planning::make_plan(const Caller& caller) con
                           .gate = gate,
                           .budget_usd = caller.budget_usd};
   if (!run.empty()) request.resume = run;
-  const Planned planned = TGRUN_TRY(converse_with_planner(std::move(request), caller.is_quiet));
+  Planned planned = TGRUN_TRY(converse_with_planner(std::move(request), caller.is_quiet));
   const RunState& state = planned.run.state();
   const std::string cost = state.spend().reported() ? describe_spend(state.spend()) : "cost unknown";
   if (planned.plan) {

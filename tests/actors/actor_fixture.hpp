@@ -111,9 +111,7 @@ class ActorFixture : public ::testing::Test {
     });
   }
 
-  ~ActorFixture() override { end_all(); }
-
-  void end_all() {
+  void TearDown() override {
     for (const caf::actor& actor : actors_) caf::anon_send_exit(actor, caf::exit_reason::user_shutdown);
     for (settle(); !launcher.running.empty();) end_process({.end = ProcessResult::End::stopped});
     caf::anon_send_exit(owner_, caf::exit_reason::kill);

@@ -38,9 +38,9 @@ class RunFixture : public ActorFixture {
     run->worker_limit = &limit;
   }
 
-  ~RunFixture() override {
+  void TearDown() override {
     run.reset();
-    end_all();
+    ActorFixture::TearDown();
   }
 
   WorkerLimit limit{2};

@@ -18,8 +18,9 @@ INSTANTIATE_TEST_SUITE_P(Simulation, Seeds, ::testing::Range(0, shards));
 
 TEST_P(Seeds, EveryPromiseHolds) {
   const std::uint64_t count = std::stoull(own_variable("TGRUN_SEEDS").value_or("2000"));
+  const std::uint64_t first = std::stoull(own_variable("TGRUN_FIRST_SEED").value_or("0"));
   std::map<std::string, int> tally;
-  for (auto seed = static_cast<std::uint64_t>(GetParam()); seed < count; seed += shards) {
+  for (auto seed = first + static_cast<std::uint64_t>(GetParam()); seed < first + count; seed += shards) {
     Simulator simulator(seed);
     simulator.run();
     ASSERT_THAT(simulator.violations(), IsEmpty()) << "seed " << seed << '\n' << simulator.log_text();

@@ -1,7 +1,9 @@
 """diff, apply, verify and the text for a pull request."""
 
+import shutil
 from pathlib import Path
 
+from support.project import wait_for
 from support.repository import Repository, job
 
 LINES = "".join(f"{n}\n" for n in range(1, 21))
@@ -108,6 +110,39 @@ class Apply(Repository):
         self.assertEqual(self.git("diff", "--numstat", "main", "feature"), "1\t1\tlines\n1\t0\tmore\n1\t0\tnew\n")
         self.assertIn("exists already", self.tgrun("apply", "--branch", "main", expect=2).stderr)
         self.tgrun("apply", "--branch", "a..b", expect=2)
+
+    def hold_a_landing(self):
+        """Starts a run whose git waits, once it has moved the tip to the task's work, until the note `go`."""
+        git = shutil.which("git")
+        self.write("../bin/git", f"""#!/bin/sh
+{git} "$@" || exit
+case "$*" in *update-ref*)
+  if {git} -C '{self.work}' log --branches='tgrun/*' --format=%B | grep -q Tgrun-Task; then
+    touch '{self.notes}/moved'; until test -e '{self.notes}/go'; do sleep 0.01; done
+  fi
+esac
+""").chmod(0o755)
+        self.env["PATH"] = f"{self.root / 'bin'}:{self.env['PATH']}"
+        self.plan(self.jobs([EDIT]))
+        engine = self.start("plan.yaml", "--log-level", "info")
+        wait_for(lambda: self.note("moved") is not None, "the landing")
+        return engine
+
+    def test_a_cancel_during_a_landing_leaves_its_work_to_apply(self):
+        engine = self.hold_a_landing()
+        engine.terminate()
+        wait_for(lambda: "stopping" in (self.root / "background.err").read_text(), "the cancel")
+        (self.notes / "go").touch()
+        engine.wait()
+        self.tgrun("apply")
+        self.assertEqual(self.read("new"), "new\n")
+
+    def test_after_a_kill_during_a_landing_apply_points_to_resume(self):
+        engine = self.hold_a_landing()
+        engine.kill()
+        engine.wait()
+        (self.notes / "go").touch()
+        self.assertIn("tgrun resume", self.tgrun("apply", expect=1).stderr)
 
     def test_no_branch_is_made_of_work_on_an_uncommitted_file(self):
         self.write("private", "notes\n")

@@ -47,7 +47,7 @@ struct Stored {
   std::size_t position = 0;
   Member member{};
   Inner inner{};  ///< A member of that member.
-  std::string_view name{};
+  std::string_view name;
 
   /// For a name in the log that is not the key's.
   [[nodiscard]] constexpr Stored as(std::string_view other) const { return {position, member, inner, other}; }
@@ -63,7 +63,7 @@ template <class Get = None>
 struct Hashed {
   std::size_t position = 0;
   bool is_check = false;
-  std::string_view label{};
+  std::string_view label;
   Get with_plan{};  ///< The method of Plan that joins the task's value with the plan's.
 };
 
@@ -206,7 +206,9 @@ void read_into(Member& member, const Spelled<Read>& key, const Fields& fields, a
   if constexpr (!std::invocable<Read, Field>) {
     if (field) member = key.read(field, guards...);
   } else if constexpr (auto given = std::invoke(key.read, field); requires { *given; }) {
-    if (given) member = static_cast<Member>(*std::move(given));
+    if (!given) return;
+    auto value = *std::move(given);
+    member = static_cast<Member>(std::move(value));
   } else if (field) {
     member = std::move(given);
   }

@@ -21,6 +21,8 @@
 namespace tgrun {
 namespace {
 
+constexpr const char* dropped_tag = "YAML reads a leading ! as a tag and drops it. Put the value in quotes.";
+
 /// Thrown by a handler, which has no other way to stop the parser. No message if the Document has said why.
 struct Refusal {
   std::size_t offset = 0;
@@ -103,6 +105,8 @@ class YamlParser final : YAML::EventHandler {
     if (offset == last_offset_ && expects_block_value()) throw invalid(offset, "could not find expected ':'");
     if (rest.starts_with(',') && parent.kind == Node::Kind::list && !parent.block_indent)
       throw invalid(offset, "did not find expected node content");
+    if (parent.kind == Node::Kind::map && parent.children % 2 == 0 && rest.find_first_of(":,") == 0)
+      throw invalid(offset, "did not find expected key");
     if (anchor == YAML::NullAnchor && !starts_with_null(rest))
       offset = std::max(source_.end_of_previous(offset), last_offset_);
     require(document_->add_null(begin_value(offset, 1)));
@@ -112,15 +116,17 @@ class YamlParser final : YAML::EventHandler {
   void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                 const std::string& value) override {
     const bool is_plain = tag == "?";
-    if (is_plain && value.size() == 4 && to_lower(value) == "null") return OnNull(mark, anchor);
+    if (is_plain && value.size() == 4 && to_lower(value) == "null") {
+      OnNull(mark, anchor);
+      return;
+    }
     const std::size_t offset = offset_of(mark);
     const std::size_t start = source_.skip_properties(offset);
     const SourceLocation location = begin_value(offset, value.size() + 1);
     // Left alone, `run: ! grep x` would lose its negation.
     if (!is_plain && text_.substr(offset, start - offset).contains('!') &&
         !tag.starts_with("tag:yaml.org,2002:"))
-      document_->diagnostics().error(
-          location, "YAML reads a leading ! as a tag and drops it. Put the value in quotes.");
+      document_->diagnostics().error(location, dropped_tag);
     const std::string_view rest = text_.substr(start);
     std::ptrdiff_t line_feeds = 0;
     if (rest.starts_with('"') || rest.starts_with('\'')) {
@@ -161,6 +167,8 @@ class YamlParser final : YAML::EventHandler {
   void OnMapEnd() override { close(); }
 
   void open(Collection collection, YAML::EmitterStyle::value style) {
+    const std::string_view rest = text_.substr(collection.offset);
+    if (rest.starts_with("![") || rest.starts_with("!{")) throw Refusal{collection.offset, dropped_tag};
     require(document_->open(collection.kind, begin_value(collection.offset, 1)));
     if (style == YAML::EmitterStyle::Block) {
       // The entries of a collection with an anchor start on a later line.
@@ -208,6 +216,10 @@ class YamlParser final : YAML::EventHandler {
   std::string_view closed_quote(std::size_t offset) {
     const std::string_view quoted = source_.quoted_at(offset);
     if (quoted.empty()) throw Refusal{offset, "unclosed quote"};
+    for (auto at = quoted.find('\\'); quoted.front() == '"' && at != std::string_view::npos;
+         at = quoted.find('\\', at + 2)) {
+      if (quoted[at + 1] == '\'') throw invalid(offset + at, "unknown escape character: '");
+    }
     const auto indent = block_indent();
     std::string_view rest = quoted;
     take_until(rest, '\n');
@@ -246,7 +258,11 @@ class YamlParser final : YAML::EventHandler {
     if (error.msg == UNKNOWN_ANCHOR) return unknown_alias(offset);
     if (error.msg == EOF_IN_SCALAR || error.msg == DOC_IN_SCALAR)
       return refusal_before(offset).value_or(Refusal{offset, "unclosed quote"});
+    if (error.msg.starts_with(INVALID_UNICODE))
+      return invalid(offset, "invalid Unicode character escape code");
     if (error.msg == MAP_VALUE) {
+      if (const auto dash = text_.find("-\t", offset - column_of(offset)); dash < offset)
+        return invalid(dash + 1, "found a tab after a dash. Indent with spaces, not tabs.");
       return refusal_before(offset - column_of(offset))
           .value_or(invalid(
               offset,
@@ -279,6 +295,7 @@ class YamlParser final : YAML::EventHandler {
   [[nodiscard]] Refusal unknown_alias(std::size_t offset) const {
     const std::string_view rest = text_.substr(offset + 1);
     const std::string name(rest.substr(0, rest.find_first_of(" \t\n,[]{}")));
+    if (name.ends_with(':')) return {offset, "an alias that is a key needs a space before its colon"};
     return {offset, fmt::format("the alias *{0} follows no complete &{0}. If this is text, put it in quotes.",
                                 headline(YamlSource::restore(name), 200))};
   }

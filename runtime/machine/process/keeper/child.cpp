@@ -23,7 +23,7 @@ class ShortcutGroup {
     if (leader_ > 0) ::setpgid(leader_, leader_);
   }
   ~ShortcutGroup() {
-    if (leader_ > 0) ::waitpid(leader_, nullptr, __WCLONE);
+    if (leader_ > 0) ::waitpid(leader_, nullptr, static_cast<int>(__WCLONE));
   }
 
   /// Negative if there is none; joining that fails.

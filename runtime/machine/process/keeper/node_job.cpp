@@ -78,7 +78,7 @@ ProcessResult run_while_file_exists(const ProcessSpec& spec, const std::string& 
 
 int run_node_job(const std::string& file, const Descriptor& signals) {
   std::ifstream stream(file, std::ios::binary);
-  ProcessSpec spec = unpack<ProcessSpec>(std::string(std::istreambuf_iterator<char>(stream), {}));
+  auto spec = unpack<ProcessSpec>(std::string(std::istreambuf_iterator<char>(stream), {}));
   if (spec.argv.empty()) return 1;
   add_job_variables(spec.environment);
 
