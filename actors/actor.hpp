@@ -73,8 +73,10 @@ class Actor : public Handle::base {
         [handle = std::move(handle)](caf::exit_msg& exit) { handle(exit.source.id(), exit.reason); });
   }
 
-  void dismiss(const auto& other) {
-    if (other) this->send_exit(other, caf::exit_reason::user_shutdown);
+  /// Not in this actor's name: CAF drops the link to whoever sends an exit, and the other's death would go
+  /// unheard.
+  static void dismiss(const auto& other) {
+    if (other) caf::anon_send_exit(other, caf::exit_reason::user_shutdown);
   }
 };
 

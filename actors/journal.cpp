@@ -2,6 +2,8 @@
 
 #include <spdlog/logger.h>
 
+#include "runtime/machine/store/reports.hpp"
+
 namespace tgrun {
 namespace {
 
@@ -17,6 +19,7 @@ Result<> finish_log(const RunContext& run, const CloseLog& last) {
   TGRUN_TRY(run.log->append(last.events));
   TGRUN_TRY(run.log->sync());
   note_snapshot(run, last.write_snapshot());
+  remove_empty_reports(run.steps.folder);
   std::ignore = remove_tree(run.steps.folder.scratch());
   return {};
 }

@@ -75,9 +75,9 @@ std::string note_on(const RunState& state, TaskIndex task) {
   if (standing.awaits_line) return "waits for those ahead of it to land";
   if (!standing.needs) return attempt->is_approved ? "approved" : "";
   const bool is_at_it = state.status == RunStatus::running && progress.running_step() != nullptr;
-  const std::string place =
+  const std::string location =
       is_at_it && state.venue == Venue::slurm ? describe_place(*progress.running_step()) : "";
-  return fmt::format("{} the {} step{}", is_at_it ? "at" : "goes on at", name_of(*standing.needs), place);
+  return fmt::format("{} the {} step{}", is_at_it ? "at" : "goes on at", name_of(*standing.needs), location);
 }
 
 std::string describe_progress(const RunState& state) {

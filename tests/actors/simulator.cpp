@@ -254,6 +254,11 @@ void Simulator::play_out(const Run& run) {
     // An engine waits for its runs, so a hang cannot be reported by an exception.
     if (!take_a_turn() && !run.finished() && !attend(run)) {
       fmt::print(stderr, "the run hangs:\n{}", log_text());
+      for (const caf::actor& handle : actors_) {
+        const auto* actor = caf::actor_cast<caf::local_actor*>(handle);
+        if (!actor->getf(caf::abstract_actor::is_cleaned_up_flag))
+          fmt::print(stderr, "alive: {}\n", actor->name());
+      }
       std::abort();
     }
   }

@@ -75,6 +75,13 @@ TEST_F(TaskTest, WithoutALastReportItDoesNotEndNormally) {
   EXPECT_TRUE(process_is_told_to_stop());
 }
 
+TEST_F(TaskTest, ItDoesNotWaitForAChildThatIsKilledDuringAStop) {
+  const caf::actor child = execute();
+  send_exit(task);
+  send_exit(child, caf::exit_reason::kill);
+  EXPECT_TRUE(is_down(task) && !ended_normally());
+}
+
 TEST_F(TaskTest, ItDoesNotWaitForALanderThatIsGone) {
   send_exit(lander, caf::exit_reason::kill);
   send(task, TaskOrder(LandOrder{dispatch(Role::land)}));

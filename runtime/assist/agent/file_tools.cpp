@@ -126,24 +126,24 @@ std::string lines_like(std::string_view content, std::string_view wanted) {
   return excerpt(fmt::to_string(fmt::join(from_best.first(count), "\n")), max_bytes);
 }
 
-Result<std::size_t> place_of(std::string_view old_text, std::string_view content) {
+Result<std::size_t> position_of(std::string_view old_text, std::string_view content) {
   if (old_text.empty())
     return bad_input(
         R"("old" is empty. To add text, give a line of the file as "old", and that line with the text as "new".)");
   // The text itself, since a small model takes "the text old" for that word.
   const std::string quoted = '`' + headline(trim(old_text), 80) + '`';
-  const auto place = content.find(old_text);
-  if (place == std::string::npos) {
+  const auto position = content.find(old_text);
+  if (position == std::string::npos) {
     const std::string like = lines_like(content, old_text);
     return bad_input("nothing was changed, since the file does not hold " + quoted + ". " +
                      (like.empty() ? "Read the file, and copy a few of its lines exactly."
                                    : "Copy it exactly, with its spaces. The file has this:\n" + like));
   }
-  if (content.rfind(old_text) != place)
+  if (content.rfind(old_text) != position)
     return bad_input("nothing was changed, since the file holds " + quoted +
                      " more than once. Call patch again, with the whole line that is to change as old, or "
                      "with the lines around it too.");
-  return place;
+  return position;
 }
 
 Result<std::string> patch(const Reach& reach, JsonValue arguments) {
@@ -155,11 +155,11 @@ Result<std::string> patch(const Reach& reach, JsonValue arguments) {
     old_text = with_crlf(old_text);
     new_text = with_crlf(new_text);
   }
-  const std::size_t place = TGRUN_TRY(place_of(old_text, content));
+  const std::size_t position = TGRUN_TRY(position_of(old_text, content));
   if (old_text == new_text)
     return bad_input(
         R"("old" and "new" are the same, so nothing was changed. Put the changed text in "new".)");
-  TGRUN_TRY(write_text(reach, file, content.replace(place, old_text.size(), new_text)));
+  TGRUN_TRY(write_text(reach, file, content.replace(position, old_text.size(), new_text)));
   return "Patched.";
 }
 

@@ -44,15 +44,15 @@ Progress progress_of(const Conversation& conversation) {
   for (const Turn& turn : conversation.turns) {
     ++progress.idle_turns;
     progress.repeated_calls.clear();
-    for (std::size_t place = 0; place < turn.calls.size(); ++place) {
-      const ToolCall& call = turn.calls[place];
+    for (std::size_t position = 0; position < turn.calls.size(); ++position) {
+      const ToolCall& call = turn.calls[position];
       const auto seen = changes_when_last_seen.find(call.fingerprint);
       if (call.fingerprint.empty() || seen == changes_when_last_seen.end()) {
         progress.idle_turns = 0;
         const ToolSpec* tool = find_named(conversation.tools, call.name);
         if (tool != nullptr && tool->may_change && !call.result.is_error) ++changes;
       } else if (seen->second == changes) {
-        progress.repeated_calls.push_back(place);
+        progress.repeated_calls.push_back(position);
       }
       changes_when_last_seen[call.fingerprint] = changes;
     }
@@ -100,8 +100,8 @@ std::string objection_to_report(const Conversation& conversation, bool was_cut, 
 
 bool warn_of_repeats(Conversation& conversation) {
   const Progress progress = progress_of(conversation);
-  for (const std::size_t place : progress.repeated_calls) {
-    conversation.turns.back().calls[place].result.text +=
+  for (const std::size_t position : progress.repeated_calls) {
+    conversation.turns.back().calls[position].result.text +=
         "\n[You made this same call before, and got this same result. Repeating it will end your attempt as "
         "failed. Use what you have, and take a different step.]";
   }

@@ -96,7 +96,7 @@ class OpenaiChat final : public Provider {
 
  private:
   HttpRequest compose(const Endpoint& endpoint, const Conversation& conversation) override {
-    places_.clear();
+    positions_.clear();
     const Demands demands = demands_of(endpoint, conversation);
     HttpRequest request = openai_request(endpoint, "/chat/completions");
     request.body = json_object([&](JsonWriter& json) {
@@ -137,20 +137,20 @@ class OpenaiChat final : public Provider {
     }
     for (const JsonValue& piece : json_items(delta["tool_calls"])) {
       const std::string_view id = json_text(piece["id"]);
-      const auto [place, is_new] = places_.try_emplace(json_count(piece["index"]), turn.calls.size());
+      const auto [position, is_new] = positions_.try_emplace(json_count(piece["index"]), turn.calls.size());
       // Some servers give all calls the same index.
-      if (is_new || (!id.empty() && id != turn.calls[place->second].id)) {
-        place->second = turn.calls.size();
+      if (is_new || (!id.empty() && id != turn.calls[position->second].id)) {
+        position->second = turn.calls.size();
         turn.add_call({.id = std::string(id)});
       }
-      ToolCall& call = turn.calls[place->second];
+      ToolCall& call = turn.calls[position->second];
       if (call.name.empty()) call.name = json_text(piece["function"]["name"]);
       call.arguments += json_text(piece["function"]["arguments"]);
       if (is_there(piece["extra_content"])) call.signature = json_source(piece["extra_content"]);
     }
   }
 
-  std::map<std::uint64_t, std::size_t> places_;
+  std::map<std::uint64_t, std::size_t> positions_;
 };
 
 }  // namespace

@@ -43,8 +43,8 @@ Result<CommandLine> restricted_with_users_settings(const Assignment& assignment)
   SettingsFile settings;
   // claude too ignores a file that it cannot read.
   if (!settings.read(assignment.state / "settings.json")) return CommandLine{"--restricted"};
-  for (const char* place : {"/hooks", "/enabledPlugins", "/agent", "/permissions/allow"})
-    settings.erase(place);
+  for (const char* pointer : {"/hooks", "/enabledPlugins", "/agent", "/permissions/allow"})
+    settings.erase(pointer);
   const Path file = assignment.folder / "settings.json";
   TGRUN_TRY(settings.write(file));
   return CommandLine{"--restricted", "--settings", file};

@@ -18,8 +18,9 @@ ModelCall call_counted_in(JsonValue tokens) {
 
 /// Its errors are only text, as in "unexpected status 503" or "last status: 429".
 Fault fault_of(std::string_view message) {
-  const auto place = message.find("status");
-  const auto rest = place == std::string_view::npos ? "" : trim_start(message.substr(place), "status\": ");
+  const auto position = message.find("status");
+  const auto rest =
+      position == std::string_view::npos ? "" : trim_start(message.substr(position), "status\": ");
   return classify_error(parse_number<int>(rest.substr(0, 3)).value_or(0), message);
 }
 

@@ -101,9 +101,9 @@ std::optional<Duration> wait_named_in(std::string_view message, Timestamp now) {
   const std::string text = to_lower(message);
   for (const std::string_view lead :
        {"retry in ", "retry after ", "try again in ", "reset after ", "try again at "}) {
-    const auto place = text.find(lead);
-    if (place == std::string::npos) continue;
-    const std::string rest = text.substr(place + lead.size());
+    const auto position = text.find(lead);
+    if (position == std::string::npos) continue;
+    const std::string rest = text.substr(position + lead.size());
     return lead.ends_with("at ") ? read_moment(rest, now) : read_length(rest);
   }
   return std::nullopt;

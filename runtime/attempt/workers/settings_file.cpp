@@ -20,25 +20,25 @@ Result<> SettingsFile::read(const Path& file) {
   return {};
 }
 
-void SettingsFile::set(const char* place, std::string_view json) {
+void SettingsFile::set(const char* pointer, std::string_view json) {
   rapidjson::Document value;
   value.Parse(json.data(), json.size());
-  rapidjson::Pointer(place).Set(document_, static_cast<const rapidjson::Value&>(value));
+  rapidjson::Pointer(pointer).Set(document_, static_cast<const rapidjson::Value&>(value));
 }
 
-void SettingsFile::set_default(const char* place, std::string_view json) {
-  if (rapidjson::Pointer(place).Get(document_) == nullptr) set(place, json);
+void SettingsFile::set_default(const char* pointer, std::string_view json) {
+  if (rapidjson::Pointer(pointer).Get(document_) == nullptr) set(pointer, json);
 }
 
-void SettingsFile::add(const char* place, std::string_view json) {
-  if (const rapidjson::Value* list = rapidjson::Pointer(place).Get(document_);
+void SettingsFile::add(const char* pointer, std::string_view json) {
+  if (const rapidjson::Value* list = rapidjson::Pointer(pointer).Get(document_);
       list == nullptr || !list->IsArray())
-    set(place, "[]");
-  set(fmt::format("{}/-", place).c_str(), json);
+    set(pointer, "[]");
+  set(fmt::format("{}/-", pointer).c_str(), json);
 }
 
-void SettingsFile::erase(const char* place) {
-  rapidjson::Pointer(place).Erase(document_);
+void SettingsFile::erase(const char* pointer) {
+  rapidjson::Pointer(pointer).Erase(document_);
 }
 
 Result<> SettingsFile::write(const Path& file) const {

@@ -14,11 +14,11 @@ class SettingsFile {
   /// A missing file holds no settings.
   [[nodiscard]] Result<> read(const Path& file);
 
-  void set(const char* place, std::string_view json);
-  void set_default(const char* place, std::string_view json);
+  void set(const char* pointer, std::string_view json);
+  void set_default(const char* pointer, std::string_view json);
   /// Adds an item to a list.
-  void add(const char* place, std::string_view json);
-  void erase(const char* place);
+  void add(const char* pointer, std::string_view json);
+  void erase(const char* pointer);
 
   [[nodiscard]] Result<> write(const Path& file) const;
 

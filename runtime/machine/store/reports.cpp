@@ -41,4 +41,11 @@ Result<> provide_reports(const RunFolder& folder, std::span<const std::string> t
   return {};
 }
 
+void remove_empty_reports(const RunFolder& folder) {
+  for (const Path& report : list_folder(folder.outputs())) {
+    if (std::error_code error; std::filesystem::is_empty(report, error)) ::unlink(report.c_str());
+  }
+  ::rmdir(folder.outputs().c_str());
+}
+
 }  // namespace tgrun

@@ -22,4 +22,7 @@ namespace tgrun {
 /// Gives each of `tasks` a file, so that a command can read a silent dependency like any other.
 [[nodiscard]] Result<> provide_reports(const RunFolder& folder, std::span<const std::string> tasks);
 
+/// Removes the empty files again, once nothing runs.
+void remove_empty_reports(const RunFolder& folder);
+
 }  // namespace tgrun

@@ -18,11 +18,14 @@ class Reports : public ::testing::Test {
   RunFolder folder{scratch.root()};
 };
 
-TEST_F(Reports, ASilentDependencyGetsAnEmptyFile) {
+TEST_F(Reports, ASilentTaskHasAnEmptyFileOnlyWhileTheRunLasts) {
   ASSERT_TRUE(write_report(folder, "loud", "words"));
   provide({"loud", "a", "b", "later"});
   ASSERT_TRUE(write_report(folder, "later", "more"));
   EXPECT_EQ(text_of("loud") + text_of("a") + text_of("b") + text_of("later"), "wordsmore");
+  remove_empty_reports(folder);
+  EXPECT_THAT(list_folder(folder.outputs()),
+              ::testing::ElementsAre(folder.report("later"), folder.report("loud")));
 }
 
 TEST_F(Reports, AStrayWriteToOneSilentReportDoesNotBecomeThatOfOthers) {
