@@ -18,13 +18,25 @@ struct DeliveredArtifacts {
   Path replaced;  ///< Holds what was in their place, if anything was.
 };
 
+/// What to apply, if not all that has landed and only if it is green.
+struct ApplyOptions {
+  std::vector<std::string> tasks;  ///< Just these, and what they need.
+  bool allow_red = false;          ///< Also work on which the closing gate has found a check red.
+};
+
 /// What applying a run's work did.
 struct Delivery {
   std::vector<std::string> conflicts;  ///< If there are any, nothing was changed.
   std::vector<std::string> changed;
   std::vector<std::string> deleted;  ///< Those of the changed files that are gone.
   DeliveredArtifacts artifacts;
-  std::size_t commits = 0;  ///< That had landed. With none, nothing was done.
+  std::size_t commits = 0;         ///< That had landed, or that the branch has gained.
+  std::vector<std::string> tasks;  ///< Whose work it is. With none, nothing was done.
+  std::vector<std::string> red;    ///< The tasks whose checks are red on it. Then nothing was changed.
+  bool is_obstructed = false;      ///< The conflicts are files in the way, which no commit would resolve.
+  bool is_part = false;            ///< It is not the run's last tree, so no gate has seen it as it is.
+  bool moved_branch = false;       ///< The branch was there already.
+  bool is_checked_out = false;     ///< The branch is the current one, so files and index have followed.
 };
 
 /// What checking one done task again found.
@@ -44,6 +56,9 @@ struct CommitRange {
 
 /// A run's branch, as the user's repository has it now.
 struct BranchStatus {
+  bool is_deleted = false;
+  bool has_diverged = false;           ///< It is behind, and no fast-forward would bring it to the tip.
+  bool is_applied = false;             ///< The user's files were given all that has landed.
   bool has_work = false;               ///< Not so after a question that was only researched.
   bool is_behind = false;              ///< It does not follow the run while it is checked out.
   std::vector<std::string> displaced;  ///< The refs that keep the commits which others had put on it.

@@ -154,8 +154,9 @@ class Engine {
   // For a run in worktree isolation, live or stopped.
 
   /// Merges what has landed into the user's files. With a `branch`, it makes that of the tasks' commits
-  /// instead.
-  [[nodiscard]] Result<Delivery> apply(const RunId& run, const std::string& branch = {});
+  /// instead, or moves it forward to them.
+  [[nodiscard]] Result<Delivery> apply(const RunId& run, const std::string& branch = {},
+                                       const ApplyOptions& options = {});
   /// Holds each done task's commit against the log, and runs its gate again in a new checkout.
   [[nodiscard]] Result<std::vector<Finding>> verify(const RunId& run, VerifyAt at = VerifyAt::own_commit);
   /// Writes into `file` what a task has changed, or with no task, all that has landed.
@@ -165,6 +166,10 @@ class Engine {
 
   /// Puts the working directory of a run that is not live back to a checkpoint. What it held is saved first.
   [[nodiscard]] Result<Restored> restore(const RunId& run, const RestoreTarget& target);
+  /// Lets the stopped runs whose repository was moved to around `directory` follow it, and gives them. A
+  /// `named` run also comes from another worktree of that repository, if its own is gone.
+  [[nodiscard]] Result<std::vector<RunId>> follow_move(const Path& directory, const RunId& named = {});
+
   /// Removes the stopped runs that were last written before `cutoff`, and the slots unused since then.
   [[nodiscard]] Pruned prune(Timestamp cutoff);
   /// Checks this machine and the workers, and with a plan its setup and gates too. No worker starts.

@@ -49,7 +49,7 @@ Result<RunRepository> RunRepository::open(const RunId& run, const EngineCore& en
   return RunRepository{folder, std::move(state), std::move(scratch), std::move(repository)};
 }
 
-Result<Delivery> Engine::apply(const RunId& run, const std::string& branch) {
+Result<Delivery> Engine::apply(const RunId& run, const std::string& branch, const ApplyOptions& /*options*/) {
   const auto [folder, state, scratch, repository] = TGRUN_TRY(RunRepository::open(run, *core_));
   if (state.branch.landings.empty()) return Delivery();
   Delivery delivery = TGRUN_TRY(branch.empty() ? apply_to_checkout(repository, state, folder)

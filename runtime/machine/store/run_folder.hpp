@@ -36,6 +36,9 @@ class RunFolder {
   [[nodiscard]] Path objects() const { return root_ / "objects"; }  ///< The git objects that it has made.
   [[nodiscard]] Path scratch() const { return root_ / "scratch"; }
   [[nodiscard]] Path repository_note() const { return root_ / "repository"; }  ///< Where the run has refs.
+  [[nodiscard]] Path checkout_note() const { return root_ / "checkout"; }      ///< Which worktree, and where.
+  [[nodiscard]] Path origin_note() const { return root_ / "origin"; }          ///< Its latest `run_moved`.
+  [[nodiscard]] Path signed_commits() const { return root_ / "signed"; }
   [[nodiscard]] Path unfinished_note() const { return root_ / "unfinished"; }  ///< Why it is not pruned.
   [[nodiscard]] Path artifacts(std::string_view task) const { return root_ / "artifacts" / task; }
   [[nodiscard]] Path left_behind() const { return root_ / "left-behind"; }
