@@ -1,7 +1,7 @@
 # tgrun::tgrun: all floors below cli/ as one shared library, with only the public headers on its include path.
 set(public_headers
     messages/callbacks.hpp messages/engine_results.hpp messages/enum_names.hpp messages/error.hpp messages/events.hpp
-    messages/ids.hpp messages/path.hpp messages/plan.hpp messages/plan_outline.hpp messages/rare.hpp messages/status.hpp
+    messages/forge.hpp messages/ids.hpp messages/path.hpp messages/plan.hpp messages/plan_outline.hpp messages/rare.hpp messages/status.hpp
     messages/steering.hpp messages/step_result.hpp messages/worker_spec.hpp
     runtime/core/graph/cycles.hpp runtime/core/graph/diagram.hpp runtime/core/graph/id_index.hpp
     runtime/core/graph/task_graph.hpp runtime/machine/store/storage.hpp

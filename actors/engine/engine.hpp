@@ -10,6 +10,7 @@
 #include "actors/engine/run.hpp"
 #include "messages/callbacks.hpp"
 #include "messages/engine_results.hpp"
+#include "messages/forge.hpp"
 #include "messages/plan_outline.hpp"
 
 namespace caf {
@@ -163,6 +164,17 @@ class Engine {
   [[nodiscard]] Result<CommitRange> diff(const RunId& run, const Path& file, const std::string& task = {},
                                          DiffForm form = DiffForm::patch) const;
   [[nodiscard]] Result<BranchStatus> branch_status(const RunId& run) const;
+
+  // Through the user's `gh` or `glab`.
+
+  /// Pushes the run's history, and opens its pull request or brings that up to date.
+  [[nodiscard]] Result<PullRequest> open_pull_request(const RunId& run,
+                                                      const PullRequestOptions& options = {});
+  /// Looks at its checks and comments once. They count as taken up when the run has the tasks that this
+  /// gives.
+  [[nodiscard]] Result<PullRequestFeedback> pull_request_feedback(const RunId& run);
+  /// An issue of the repository around `directory`.
+  [[nodiscard]] Result<Issue> issue(const Path& directory, std::uint64_t number) const;
 
   /// Puts the working directory of a run that is not live back to a checkpoint. What it held is saved first.
   [[nodiscard]] Result<Restored> restore(const RunId& run, const RestoreTarget& target);
