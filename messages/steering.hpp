@@ -34,6 +34,7 @@ struct Steering {
   std::shared_ptr<const Plan> addition;
   TaskEdit edit;
   bool is_from_model = false;  ///< Then a note or an answer does not bind the reviewer as the owner's does.
+  std::string subject;         ///< If given, a decision is refused unless the task still waits with this.
 };
 
 constexpr auto names_of(Steering::Verb /*tag*/) {

@@ -279,6 +279,7 @@ void fields(auto& field, Is<Steering> auto& steering) {
   field("text", steering.text);
   field("commit", steering.commit);
   field("is_from_model", steering.is_from_model);
+  field("subject", steering.subject);
   if (steering.verb == Steering::Verb::add) field("addition", steering.addition);
   if (steering.verb == Steering::Verb::edit) field("edit", steering.edit);
 }
