@@ -11,6 +11,12 @@ Lander::behavior_type Lander::make_behavior() {
             tell(requests_.front().task, std::move(report));
             requests_.pop_front();
             if (!requests_.empty()) start_first();
+          },
+          [this](RebuildRequest& request) {
+            context_->brief->post([context = context_, request = std::move(request)] {
+              const auto work = [&] { return context->workspace->rebuild(request.order); };
+              tell(request.orchestrator, RebuildReport{guarded(work)});
+            });
           }};
 }
 

@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "actors/actor.hpp"
+#include "messages/rebuild.hpp"
 #include "runtime/attempt/steps/conclusion.hpp"
 
 namespace tgrun {
@@ -13,7 +14,13 @@ struct LandingRequest {
   Takes<Report<CommitResult>> task;
 };
 
-using LanderHandle = Takes<LandingRequest, Report<CommitResult>>;
+/// It comes only while no task is at work.
+struct RebuildRequest {
+  RebuildOrder order;
+  Takes<RebuildReport> orchestrator;
+};
+
+using LanderHandle = Takes<LandingRequest, Report<CommitResult>, RebuildRequest>;
 
 /// The one writer of a live run's branch: it makes candidates and moves the tip, for one task at a time. It
 /// never drops a request or stops one half way, so a tip that has moved is always reported.

@@ -25,7 +25,7 @@ Orchestrator::Orchestrator(caf::actor_config& config, std::shared_ptr<RunContext
 Orchestrator::behavior_type Orchestrator::make_behavior() {
   on_down(std::bind_front(&Orchestrator::on_death, this));
   journal_ = spawn<Journal, caf::monitored>(run_, JournalClient(self()));
-  lander_ = spawn<Lander>(step_context(run_));
+  lander_ = spawn<Lander, caf::monitored>(step_context(run_));
   on_cancel_.emplace(run_->link().cancel.get_token(), [self = self()] { tell(self, Cancel{}); });
   take(control::Begin{});
   return {[this](StepReport& report) { take(std::move(report)); },
@@ -36,6 +36,7 @@ Orchestrator::behavior_type Orchestrator::make_behavior() {
           [this](Synced synced) { take(synced); },
           [this](LogFailed& failure) { take(std::move(failure)); },
           [this](LogClosed closed) { take(closed); },
+          [this](RebuildReport& report) { take(std::move(report)); },
           [this](Cancel /*cancel*/) {
             const int signal = run_->link().signal;
             take(control::CancelRun{signal == 0 ? std::nullopt : std::optional(signal)});
@@ -72,8 +73,9 @@ void Orchestrator::take(control::Input input) {
 }
 
 void Orchestrator::on_death(caf::actor_id actor, const caf::error& reason) {
-  if (actor == journal_.id()) {
-    take(LogFailed{cannot_go_on("internal error: the run's journal crashed").error()});
+  if (actor == journal_.id() || actor == lander_.id()) {
+    const std::string who = actor == journal_.id() ? "journal" : "lander";
+    take(LogFailed{cannot_go_on("internal error: the run's " + who + " crashed").error()});
   } else if (const auto known = task_of_actor_.extract(actor)) {
     tasks_.erase(known.mapped());
     take(control::TaskDown{known.mapped(), static_cast<bool>(reason)});

@@ -13,6 +13,7 @@
 #include "cli/terminal/summary.hpp"
 #include "cli/user_engine.hpp"
 #include "runtime/base/text/ascii.hpp"
+#include "runtime/core/state/rebuild.hpp"
 #include "runtime/core/state/verified.hpp"
 #include "runtime/machine/process/descriptor_limit.hpp"
 #include "runtime/machine/process/environment.hpp"
@@ -192,7 +193,11 @@ Result<int> EngineSession::report(const Run& run, const RunOutcome& outcome) con
     print_note(fmt::format("Nothing is applied: {}.\n", reason));
     return exit_status::not_done;
   }
-  return applies ? apply_run(state, {}, false) : exit_status_of(state);
+  if (applies) return apply_run(state, {}, false);
+  // A drop or a rebase has done what was asked, whatever the tasks that it did not touch have come to.
+  const bool has_done_its_part =
+      state.is_for_branch && state.status != RunStatus::cancelled && is_branch_settled(state);
+  return has_done_its_part ? exit_status::ok : exit_status_of(state);
 }
 
 }  // namespace tgrun::cli

@@ -42,7 +42,8 @@ std::string describe_held_back(const RunState& state, const std::string& id, std
 
 std::string describe_landed(const RunState& state, const std::string& id) {
   const bool has_landed = std::ranges::count(state.branch.landings, id, &Landing::task) > 0;
-  return has_landed ? "What it landed earlier stays on the run's branch, and `tgrun apply` would bring it.\n"
+  return has_landed ? "What it landed earlier stays on the run's branch. To take that off: " +
+                          command_for("drop", id, state.id) + '\n'
                     : "";
 }
 
@@ -67,6 +68,9 @@ std::string describe(const Steering& steering, const RunState& state, bool was_c
     case skip:
       return fmt::format("Task {} is skipped{}", id, describe_held_back(state, id, "skips")) +
              describe_landed(state, id);
+    case drop:
+      return fmt::format("Task {} is dropped{}", id, describe_held_back(state, id, "drops")) +
+             "The branch is made again and gated once the tasks that are at work have passed or failed.\n";
     case pause:
       return fmt::format("Run {} is paused: running steps finish, and no other starts until {}\n", state.id,
                          command_for("resume", {}, state.id));

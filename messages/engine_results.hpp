@@ -62,6 +62,21 @@ struct BranchStatus {
   bool has_work = false;               ///< Not so after a question that was only researched.
   bool is_behind = false;              ///< It does not follow the run while it is checked out.
   std::vector<std::string> displaced;  ///< The refs that keep the commits which others had put on it.
+  std::size_t base_moved_by = 0;       ///< The commits that the user's branch has gained since the base.
+};
+
+/// A run's work as it is handed over: a commit for each task that changed something.
+struct DeliveredHistory {
+  struct Commit {
+    std::string task;
+    std::string commit;
+    std::string subject;
+  };
+
+  std::string base;  ///< The user's commit beneath them.
+  std::string head;
+  std::vector<Commit> commits;
+  std::vector<std::string> conflicts;  ///< With files that were uncommitted. Then there is no history.
 };
 
 struct Restored {

@@ -34,6 +34,12 @@ struct RunCreated {
   Origin origin;
 };
 
+/// The repository is at another path now.
+struct RunMoved {
+  static constexpr std::string_view type = "run_moved";
+  Origin origin;
+};
+
 /// The first plan, or an edit of it.
 struct PlanSet {
   static constexpr std::string_view type = "plan_set";
@@ -41,6 +47,7 @@ struct PlanSet {
   // What the edit reopens, for the reader. A replay works that out for itself.
   std::vector<std::string> redo;
   std::vector<std::string> regate;
+  std::vector<std::string> dropped;  ///< The tasks that it lacks, and whose landings are to leave the branch.
 };
 
 /// The commit that a run in worktree isolation starts from. It is taken again until some work has started.
@@ -52,6 +59,33 @@ struct BaseSet {
   std::uint64_t uncommitted_count = 0;
   bool is_named = false;              ///< By --base.
   std::vector<std::string> left_out;  ///< Untracked credentials and package folders.
+  std::string branch;                 ///< The full name of the branch that `head` was taken from, if any.
+  bool has_remote = false;
+};
+
+/// The run's work is to move onto another base.
+struct RebaseAsked {
+  static constexpr std::string_view type = "rebase_asked";
+  BaseSet base;
+};
+
+/// The branch has been made again: on the base that was asked for, and without the work that was dropped.
+struct BranchRebuilt {
+  struct Replayed {
+    std::string was;
+    std::string commit;
+    std::string tree;
+  };
+  /// What a task has landed and the new branch lacks, as one commit on the tree that it was made for.
+  struct TakenOff {
+    std::string task;
+    std::string work;
+  };
+
+  static constexpr std::string_view type = "branch_rebuilt";
+  std::uint64_t kept = 0;  ///< So many of the first landings stay as they are.
+  std::vector<Replayed> replayed;
+  std::vector<TakenOff> taken_off;
 };
 
 /// Where a run's executors, gates and reviewers are started.
@@ -74,6 +108,7 @@ struct RunStarted {
       rules;  ///< What follows is replayed by these rules of proof; else by version 1.
   std::optional<double> default_budget_usd;  ///< Where the run has no other, and a worker could cost money.
   std::vector<std::string> unpriced;         ///< The workers whose cost the run's budget may miss.
+  bool is_for_branch = false;                ///< For a drop or a rebase: only tasks that have landed go on.
 };
 
 struct RunEnded {
@@ -260,6 +295,12 @@ struct TaskSkipped {
   std::string by;  ///< The skipped task that it depends on; empty for the one that was named.
 };
 
+/// The same for a task that may be done. What it has landed is to leave the branch.
+struct TaskDropped {
+  static constexpr std::string_view type = "task_dropped";
+  std::string by;
+};
+
 /// The attempt has passed its gate and review, and waits for a person.
 struct ApprovalAsked {
   static constexpr std::string_view type = "approval_asked";
@@ -325,13 +366,14 @@ struct TaskEdited {
   TaskEdit edit;
 };
 
-using EventBody = std::variant<RunCreated, PlanSet, RunStarted, RunEnded, WorkspaceRestored, AttemptStarted,
-                               StepStarted, StepFinished, StepLost, AttemptFailed, TaskDone, TaskFailed,
-                               TaskBlocked, TaskReopened, WorkDiscarded, BaseSet, NoteAdded, WorkSupplied,
-                               StepUsage, TaskWaiting, RunPaused, PauseLifted, TasksAdded, TaskCancelled,
-                               TaskSkipped, ApprovalAsked, AttemptApproved, AttemptRejected, PlanningCounted,
-                               RunSummarized, StepBriefed, CallHeld, CallDecided, ReportSubmitted, TaskEdited,
-                               StepPlaced, QuestionAsked, QuestionAnswered, TaskSentBack, BatchOpened>;
+using EventBody =
+    std::variant<RunCreated, PlanSet, RunStarted, RunEnded, WorkspaceRestored, AttemptStarted, StepStarted,
+                 StepFinished, StepLost, AttemptFailed, TaskDone, TaskFailed, TaskBlocked, TaskReopened,
+                 WorkDiscarded, BaseSet, NoteAdded, WorkSupplied, StepUsage, TaskWaiting, RunPaused,
+                 PauseLifted, TasksAdded, TaskCancelled, TaskSkipped, ApprovalAsked, AttemptApproved,
+                 AttemptRejected, PlanningCounted, RunSummarized, StepBriefed, CallHeld, CallDecided,
+                 ReportSubmitted, TaskEdited, StepPlaced, QuestionAsked, QuestionAnswered, TaskSentBack,
+                 BatchOpened, RunMoved, RebaseAsked, BranchRebuilt, TaskDropped>;
 
 struct Event {
   EventBody body;

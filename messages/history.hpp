@@ -41,6 +41,13 @@ struct Resolution {
   std::string start;  ///< The commit with the conflicts in it.
   std::vector<std::string> files;
   std::vector<TaskIndex> rivals;  ///< The latest tasks that landed changes to those.
+  bool follows_rebuild = false;   ///< It had landed, and a rebase or a drop has changed what lies beneath it.
+};
+
+/// Why a task's work no longer counts, and what that work was.
+struct Redo {
+  std::string cause;
+  std::string report;
 };
 
 /// What a task's earlier attempts, and its owner, have left for the next one.
@@ -54,6 +61,10 @@ struct History {
   std::string conflicts;  ///< What carrying those changes onto the run's tip has left to resolve.
   std::optional<Resolution> resolution;
   std::vector<Decision> decisions;  ///< The oldest first.
+  std::optional<Redo> redo;
+  // What the task has on the branch already.
+  std::vector<std::string> landed_commits;
+  std::vector<std::string> landed_files;
 };
 
 }  // namespace tgrun

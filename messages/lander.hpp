@@ -11,6 +11,7 @@ struct MergeOrder {
   std::string base;            ///< The tip that the work started from.
   std::string proof;           ///< For the commit's message: PASS, or what stands in for it.
   bool has_red_tests = false;  ///< The last commit of `base` is another task's work, which lands with this.
+  std::vector<std::string> former_tips;  ///< Of the branch. The work may lie on one of those lines.
 };
 
 /// Move the run's tip to the dispatch's commit.

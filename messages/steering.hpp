@@ -24,7 +24,8 @@ struct Steering {
     submit,
     edit,
     summarize,
-    answer
+    answer,
+    drop
   };
 
   Verb verb = Verb::cancel;
@@ -38,8 +39,8 @@ struct Steering {
 };
 
 constexpr auto names_of(Steering::Verb /*tag*/) {
-  return std::array{"cancel",  "pause",  "resume", "retry", "skip",      "add",
-                    "approve", "reject", "submit", "edit",  "summarize", "answer"};
+  return std::array{"cancel", "pause",  "resume", "retry",     "skip",   "add", "approve",
+                    "reject", "submit", "edit",   "summarize", "answer", "drop"};
 }
 
 /// Work that someone has done in the shared folder, for the task's gate and reviewer.

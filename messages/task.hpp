@@ -15,6 +15,7 @@ struct CheckpointOrder {
   bool is_supplied = false;  ///< That work is a person's.
   std::vector<std::string>
       red_tests;  ///< The work of the tasks that are red until this one, to go beneath it.
+  std::vector<std::string> former_tips;  ///< As in a MergeOrder.
 };
 
 /// Find out what the work, the dispatch's commit or the shared folder, has done to its yardstick.

@@ -43,6 +43,7 @@ struct RunRequest {
   Path directory;
 
   /// By default the latest run of this file in this working directory goes on, unless all of it is done.
+  /// Even then it does if the plan was edited, and the work has not been taken.
   std::optional<RunId> resume;
   bool fresh = false;
 
@@ -67,6 +68,11 @@ struct RunRequest {
   std::optional<Venue> on;    ///< By default where the run was before, or else on this machine.
 
   std::optional<TaskAnswer> answer;  ///< For a task that waits for one. Failed tasks then stay failed.
+
+  // With either of these, only tasks that have landed go on, and failed ones stay failed.
+  std::vector<std::string> drop;  ///< Take these off the branch, with what depends on them.
+  /// Move the work onto this commit, or if it is empty, onto the branch that the base came from.
+  std::optional<std::string> rebase;
 };
 
 /// A goal for a worker to plan, with the options of `tgrun plan`.
@@ -163,6 +169,9 @@ class Engine {
   /// Writes into `file` what a task has changed, or with no task, all that has landed.
   [[nodiscard]] Result<CommitRange> diff(const RunId& run, const Path& file, const std::string& task = {},
                                          DiffForm form = DiffForm::patch) const;
+  /// Of all tasks, or of these and what they need.
+  [[nodiscard]] Result<DeliveredHistory> history(const RunId& run,
+                                                 const std::vector<std::string>& tasks = {});
   [[nodiscard]] Result<BranchStatus> branch_status(const RunId& run) const;
 
   // Through the user's `gh` or `glab`.

@@ -2,7 +2,10 @@
 
 #include <spdlog/logger.h>
 
+#include "actors/engine/run_repository.hpp"
 #include "runtime/base/text/excerpt.hpp"
+#include "runtime/core/state/plan_edit.hpp"
+#include "runtime/machine/loader/addition.hpp"
 #include "runtime/machine/store/log_file.hpp"
 #include "runtime/machine/store/snapshot.hpp"
 
@@ -15,6 +18,21 @@ constexpr Duration process_timeout = std::chrono::seconds(10);
 
 bool is_run_of(const RunEntry& entry, const RunRequest& request) {
   return entry.origin.plan_file == request.plan_file && entry.origin.workdir == request.plan->workdir;
+}
+
+/// Whether the plan keeps some of the run's tasks, and changes, adds or removes any. With the same tasks,
+/// whoever runs it wants them done again.
+bool is_correction(const RunState& done, const std::shared_ptr<const Plan>& edited) {
+  const auto plan = with_added_tasks(edited, *done.plan);
+  const auto edit = plan ? PlanEdit::between(done, **plan) : std::unexpected(plan.error());
+  if (!edit) return false;
+  const auto kept = std::ranges::count_if(
+      edited->tasks, [&](const TaskSpec& task) { return done.graph.find(task.id).has_value(); });
+  const auto is_new = [&](const TaskSpec& task) { return !done.graph.find(task.id); };
+  return kept > 0 &&
+         ((*plan)->tasks.size() != done.tasks.size() || std::ranges::any_of(edited->tasks, is_new) ||
+          std::ranges::any_of(edit->effects,
+                              [](PlanEdit::Effect effect) { return effect != PlanEdit::Effect::none; }));
 }
 
 Result<HeldRun> open_run(const RunFolder& folder, const Services& services) {
@@ -56,7 +74,7 @@ Result<HeldRun> choose_run(const RunRequest& request, const EngineCore& engine, 
   const Descriptor catalog = TGRUN_TRY(engine.store.lock_catalog());
   if (const auto latest = latest_run_of(request, engine)) {
     HeldRun run = TGRUN_TRY(open_run(*latest, engine.services));
-    if (goes_on(run.recorder.state())) return run;
+    if (goes_on(run.recorder.state(), request, engine)) return run;
   }
   return create_run(request, engine.store, engine.services, written);
 }
@@ -88,9 +106,13 @@ Forecast forecast_for(const RunRequest& request, const RunId& run, const EngineC
   return fullest;
 }
 
-bool goes_on(const RunState& latest) {
+bool goes_on(const RunState& latest, const RunRequest& request, const EngineCore& engine) {
   // A run that was killed just before it could say "done" has yet to report its end.
-  return !latest.all_done() || latest.status != RunStatus::done;
+  if (!latest.all_done() || latest.status != RunStatus::done) return true;
+  if (!latest.has_branch() || !request.plan->uses_worktrees() || !request.base.empty()) return false;
+  if (!is_correction(latest, request.plan)) return false;
+  const auto opened = RunRepository::open(latest.id, engine);
+  return opened && !opened->is_work_taken().value_or(true);
 }
 
 Result<std::vector<Event>> commit(HeldRun& run) {

@@ -16,7 +16,7 @@ struct HeldRun {
 
 /// The latest run of the request's plan file in its working directory, and whether the request continues it.
 [[nodiscard]] std::optional<RunFolder> latest_run_of(const RunRequest& request, const EngineCore& engine);
-[[nodiscard]] bool goes_on(const RunState& latest);
+[[nodiscard]] bool goes_on(const RunState& latest, const RunRequest& request, const EngineCore& engine);
 
 /// From the fullest of the latest other runs of the request's plan file, since one may have run only a part.
 [[nodiscard]] Forecast forecast_for(const RunRequest& request, const RunId& run, const EngineCore& engine);

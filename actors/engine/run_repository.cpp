@@ -8,21 +8,36 @@
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/core/state/run_refs.hpp"
 #include "runtime/machine/workspace/delivery.hpp"
+#include "runtime/machine/workspace/replay.hpp"
 #include "runtime/machine/workspace/repository_faults.hpp"
 #include "runtime/machine/workspace/worktrees.hpp"
 
 namespace tgrun {
 namespace {
 
-/// The task's commit if it has landed, else the work of its latest attempt.
-Result<CommitRange> range_of(const RunState& state, const std::string& id) {
-  if (id.empty()) return CommitRange{state.branch.base.commit, state.branch.tip()};
-  const TaskIndex task = TGRUN_TRY(state.find_task(id));
-  for (const Attempt& attempt : std::views::reverse(state.tasks[task].attempts)) {
-    if (!attempt.landed().empty()) return CommitRange{attempt.landed() + '^', attempt.landed()};
-    if (!attempt.work().empty()) return CommitRange{attempt.base(), attempt.work()};
+/// What the task has on the branch, and any work of its latest attempt that is not there.
+std::vector<std::string> commits_of(const TaskState& task) {
+  std::vector<std::string> commits;
+  for (const Attempt& attempt : task.attempts) {
+    if (!attempt.landed().empty()) commits.push_back(attempt.landed());
   }
-  return bad_input("task \"" + id + "\" has no work yet");
+  for (const Attempt& attempt : std::views::reverse(task.attempts)) {
+    if (attempt.work().empty()) continue;
+    if (attempt.landed().empty() && (commits.empty() || attempt.status != Attempt::Status::discarded))
+      commits.push_back(attempt.work_to_land());
+    break;
+  }
+  return commits;
+}
+
+Result<CommitRange> range_of(const RunRepository& run, const std::string& id) {
+  const RunState& state = run.state;
+  if (id.empty()) return CommitRange{state.branch.base.commit, state.branch.tip()};
+  const auto commits = commits_of(state.tasks[TGRUN_TRY(state.find_task(id))]);
+  if (commits.empty()) return bad_input("task \"" + id + "\" has no work yet");
+  if (commits.size() > 1) return TGRUN_TRY(join_commits(run.repository, commits)).range;
+  return CommitRange{TGRUN_TRY(run.repository.engine().line({"rev-parse", commits.front() + '^'})),
+                     commits.front()};
 }
 
 Result<bool> has_work(const RunState& state, const Repository& repository) {
@@ -47,6 +62,16 @@ Result<RunRepository> RunRepository::open(const RunId& run, const EngineCore& en
   TGRUN_TRY(repository.keep_objects_in(folder.objects(), RunRefs(state.id).tip()));
   TGRUN_TRY(require_commits_of(state.id, repository, state.branch.tip()));
   return RunRepository{folder, std::move(state), std::move(scratch), std::move(repository)};
+}
+
+Result<bool> RunRepository::is_work_taken() const {
+  const RunRefs refs(state.id);
+  for (const std::string& ref : {refs.applied(), refs.delivered()}) {
+    if (!TGRUN_TRY(repository.resolve(ref)).empty()) return true;
+  }
+  const std::string head = TGRUN_TRY(repository.resolve("HEAD"));
+  return has_changes(repository, head.empty() ? state.branch.base.commit : head, state.branch.base.commit,
+                     state.branch.tip());
 }
 
 Result<Delivery> Engine::apply(const RunId& run, const std::string& branch, const ApplyOptions& /*options*/) {
@@ -75,17 +100,9 @@ Result<std::vector<Finding>> Engine::verify(const RunId& run, VerifyAt at) {
 Result<CommitRange> Engine::diff(const RunId& run, const Path& file, const std::string& task,
                                  DiffForm form) const {
   const RunRepository opened = TGRUN_TRY(RunRepository::open(run, *core_));
-  CommitRange range = TGRUN_TRY(range_of(opened.state, task));
+  CommitRange range = TGRUN_TRY(range_of(opened, task));
   const char* shape = form == DiffForm::stat ? "--stat" : "--binary";
-  Git::Args args{"diff-tree", "-r", "-M", shape, range.from, range.to};
-  // Other tasks' commits lie between a task's work and its mend.
-  if (const auto index = opened.state.graph.find(task); index && opened.state.tasks[*index].is_mending()) {
-    args = {"log", "--no-walk=unsorted", "--format=", "-M", shape};
-    for (const Attempt& attempt : opened.state.tasks[*index].attempts) {
-      if (attempt.is_sent_back && attempt.landed() != range.to) args.push_back(attempt.landed());
-    }
-    args.push_back(range.to);
-  }
+  const Git::Args args{"diff-tree", "-r", "-M", shape, range.from, range.to};
   std::error_code error;
   TGRUN_TRY(opened.repository.engine().run_into(absolute(file, error), args));
   return range;

@@ -14,6 +14,9 @@ struct RunRepository {
   Repository repository;
 
   [[nodiscard]] static Result<RunRepository> open(const RunId& run, const EngineCore& engine);
+
+  /// Whether it was applied, delivered or merged by hand. So is work that changes nothing.
+  [[nodiscard]] Result<bool> is_work_taken() const;
 };
 
 }  // namespace tgrun

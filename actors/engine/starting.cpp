@@ -119,9 +119,10 @@ class Start {
                       .redactions = std::make_shared<Redactions>(secret_values(*opening_.plan)),
                       .reports = std::make_shared<Reports>(held.folder, state)};
     if (request_->on.value_or(state.venue) == Venue::slurm) TGRUN_TRY(move_to_cluster(slurm, steps));
-    steps.workspace = TGRUN_TRY(engine_->services.open_workspace(
-        {&held.folder, &state, request_->base, request_->from, steps.redactions, engine_->warner()},
-        opening_));
+    steps.workspace =
+        TGRUN_TRY(engine_->services.open_workspace({&held.folder, &state, request_->base, request_->from,
+                                                    steps.redactions, engine_->warner(), request_->rebase},
+                                                   opening_));
     TGRUN_TRY(record_opening(held.recorder, opening_));
     std::ranges::move(TGRUN_TRY(commit(held)), std::back_inserter(written_));
     return steps;
@@ -146,7 +147,9 @@ class Start {
                 .planning = request.planning,
                 .keeps_guards = request.keeps_guards,
                 .on = request.on,
-                .answer = request.answer};
+                .answer = request.answer,
+                .drop = request.drop,
+                .is_for_branch = request.rebase || !request.drop.empty()};
     if (opening_.answer) opening_.answer->text = repair_utf8(opening_.answer->text);
     if (opening_.submission) opening_.submission->report = repair_utf8(opening_.submission->report);
     return {};
@@ -267,7 +270,7 @@ Result<RunReport> Engine::foresee(const RunRequest& request) const {
   const auto folder =
       whole.resume ? TGRUN_TRY(core_->store.find(*whole.resume)) : latest_run_of(whole, *core_);
   RunState earlier = folder ? TGRUN_TRY(replay_log(folder->events())).state : RunState();
-  Recorder recorder(whole.resume || goes_on(earlier) ? std::move(earlier) : RunState(),
+  Recorder recorder(whole.resume || goes_on(earlier, whole, *core_) ? std::move(earlier) : RunState(),
                     core_->services.clock);
   if (recorder.state().seq == 0) TGRUN_TRY(recorder.record(Event{RunCreated{}}));
   TGRUN_TRY(check_isolation(recorder.state(), *whole.plan));
@@ -275,7 +278,8 @@ Result<RunReport> Engine::foresee(const RunRequest& request) const {
                                       .only = whole.only,
                                       .retry = whole.retry,
                                       .submission = whole.submission,
-                                      .answer = whole.answer}));
+                                      .answer = whole.answer,
+                                      .drop = whole.drop}));
   return RunReport(std::make_shared<RunState>(recorder.take_state()), folder ? folder->root() : Path(),
                    core_->options.store);
 }

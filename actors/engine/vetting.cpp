@@ -39,6 +39,9 @@ Result<> check_request(const RunRequest& request, const EngineCore& engine) {
   TGRUN_TRY(check_budget(request.budget_usd));
   if (!plan.uses_worktrees() && !(request.base + request.from).empty())
     return bad_input("--base and --from need worktree isolation");
+  if (request.rebase && !plan.uses_worktrees())
+    return bad_input("in shared isolation the work is in the folder itself, so there is no branch to rebase");
+  if (request.rebase && request.keeps_guards) return bad_input("only a person can rebase a run");
   if (request.resume) return {};  // The run may have tasks that were added to it.
   TGRUN_TRY(check_names(plan, request.only));
   return check_names(plan, request.retry);

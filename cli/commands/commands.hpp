@@ -32,10 +32,10 @@ struct Verb {
 // Each is in the file of its name.
 Command run_command, do_command, plan_command, init_command, import_command, validate_command, graph_command,
     list_command, status_command, show_command, logs_command, result_command, wait_command, ps_command,
-    dash_command, resume_command, retry_command, add_command, submit_command, answer_command, diff_command,
-    apply_command, verify_command, restore_command, replay_command, memory_command, prune_command,
-    doctor_command, mcp_command, skill_command, schema_command, completion_command, manual_command,
-    agent_command, tools_command;
+    dash_command, resume_command, retry_command, drop_command, rebase_command, add_command, submit_command,
+    answer_command, diff_command, apply_command, verify_command, restore_command, replay_command,
+    memory_command, prune_command, doctor_command, mcp_command, skill_command, schema_command,
+    completion_command, manual_command, agent_command, tools_command;
 Result<int> steer_command(Steering::Verb verb, Invocation& call);
 
 /// A verb that is one steering, with its task and text taken straight from the arguments.
@@ -66,6 +66,9 @@ inline constexpr auto verbs = std::to_array<Verb>({
     {"resume", resume_command, "Go on with a paused or stopped run; failed tasks get fresh attempts"},
     {"retry", retry_command, "Do one task again, and all that depends on it"},
     {"skip", steer_with<Steering::Verb::skip>, "Set a task aside, and all that depends on it"},
+    {"drop", drop_command,
+     "Take a task's work off the branch, with its dependants', and gate the rest again"},
+    {"rebase", rebase_command, "Move a run's work onto your branch as it is now, and gate it there"},
     {"add", add_command, "Add tasks to a run"},
     {"submit", submit_command, "Hand a task that you did yourself to its gate and its reviewer"},
     {"answer", answer_command, "Answer the question that a task has asked, and go on with it"},

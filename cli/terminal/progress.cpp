@@ -30,6 +30,9 @@ bool is_recheck(Role role) {
 std::string describe_edit(const PlanSet& edit) {
   std::string text = "The plan was edited.";
   if (edit.redo.empty() && edit.regate.empty()) text += " No work reopens.";
+  if (!edit.dropped.empty())
+    text +=
+        fmt::format("\n  Taken off the branch, as the plan lacks them: {}", fmt::join(edit.dropped, ", "));
   if (!edit.redo.empty()) {
     text +=
         fmt::format("\n  Reopened, as their work or a dependency's changed: {}", fmt::join(edit.redo, ", "));
@@ -38,6 +41,18 @@ std::string describe_edit(const PlanSet& edit) {
     text += fmt::format("\n  Only gated again, as their checks changed: {}", fmt::join(edit.regate, ", "));
   }
   return text + '\n';
+}
+
+std::string describe_rebase(const BaseSet& base) {
+  std::string_view name = base.branch;
+  if (!consume(name, "refs/heads/")) consume(name, "refs/remotes/");
+  return fmt::format("The work moves onto {}.\n{}", name.empty() ? "another commit" : name,
+                     describe_base(base));
+}
+
+std::string describe_rebuild(const BranchRebuilt& rebuilt) {
+  return fmt::format("{:<8} the branch now has {}, and is gated again\n", "rebuilt",
+                     counted(rebuilt.kept + rebuilt.replayed.size(), "landing"));
 }
 
 }  // namespace
@@ -82,6 +97,8 @@ std::string ProgressLines::describe_run(const Event& event) {
     return fmt::format("Run {} starts in {}\n", created->run, created->origin.workdir);
   }
   if (const auto* base = event.as<BaseSet>()) return describe_base(*base);
+  if (const auto* rebase = event.as<RebaseAsked>()) return describe_rebase(rebase->base);
+  if (const auto* rebuilt = event.as<BranchRebuilt>()) return describe_rebuild(*rebuilt);
   if (event.as<RunEnded>() != nullptr) {
     is_new_run_ = false;
     latest_workers_.clear();
@@ -154,6 +171,8 @@ std::string ProgressLines::describe_steering(const Event& event) {
   if (event.as<TaskCancelled>() != nullptr) return line("failed", event, "it was cancelled");
   if (const auto* skip = event.as<TaskSkipped>())
     return line("skipped", event, skip->by.empty() ? "" : skip->by + " was skipped");
+  if (const auto* drop = event.as<TaskDropped>())
+    return line("dropped", event, drop->by.empty() ? "" : "it depends on " + drop->by);
   if (event.as<ApprovalAsked>() != nullptr)
     return line(
         "waiting", event,
@@ -233,10 +252,10 @@ std::string ProgressLines::describe_start(const Event& event, const StepStarted&
 void print_progress(std::string_view line) {
   using enum Tone;
   static const std::map<std::string_view, Tone> tones{
-      {"done", good},       {"approved", good},    {"failed", bad},      {"red", bad},
-      {"rejected", bad},    {"blocked", warning},  {"waiting", warning}, {"paused", warning},
-      {"warning", warning}, {"lost", warning},     {"unclear", warning}, {"skipped", faint},
-      {"asks", warning},    {"fallback", warning}, {"flaky", warning}};
+      {"done", good},       {"approved", good},   {"failed", bad},       {"red", bad},
+      {"rejected", bad},    {"blocked", warning}, {"waiting", warning},  {"paused", warning},
+      {"warning", warning}, {"lost", warning},    {"unclear", warning},  {"skipped", faint},
+      {"dropped", faint},   {"asks", warning},    {"fallback", warning}, {"flaky", warning}};
   const std::string_view word = line.substr(0, line.find(' '));
   const auto found = tones.find(word);
   print_note(TonedLine{{std::string(word), found == tones.end() ? plain : found->second},

@@ -16,6 +16,7 @@
 #include "runtime/core/state/conflict.hpp"
 #include "runtime/core/state/failure_text.hpp"
 #include "runtime/core/state/metrics.hpp"
+#include "runtime/core/state/overview.hpp"
 #include "runtime/core/state/standing.hpp"
 #include "runtime/core/state/verified.hpp"
 #include "runtime/machine/process/wall_clock.hpp"
@@ -107,28 +108,6 @@ std::string describe_progress(const RunState& state) {
   return parts.empty() ? "no tasks" : fmt::to_string(fmt::join(parts, ", "));
 }
 
-std::string describe_cost(const Spend& spend) {
-  const auto usage = spend.reported();
-  if (!usage) return {};
-  std::string cost = "cost unknown";
-  if (usage->cost_usd && (spend.cost_usd() || *usage->cost_usd > 0)) {
-    cost = (spend.cost_usd() ? "" : "at least ") + format_dollars(*usage->cost_usd);
-  }
-  if (const double notional = spend.notional_usd(); notional > 0) {
-    cost += format_dollars(notional) == format_dollars(*usage->cost_usd)
-                ? " (notional)"
-                : fmt::format(" ({} of it notional)", format_dollars(notional));
-  }
-  return cost;
-}
-
-std::string describe_spend(const Spend& spend) {
-  const auto usage = spend.reported();
-  if (!usage) return {};
-  return fmt::format("{}, {} tokens", describe_cost(spend),
-                     usage->input_tokens + usage->cached_tokens + usage->output_tokens);
-}
-
 std::string describe_wait(Timestamp until, Timestamp now, std::string_view cause) {
   return fmt::format("until {:%H:%M:%S} (in {}): {}",
                      fmt::localtime(std::chrono::system_clock::to_time_t(until)),
@@ -177,7 +156,8 @@ std::string status_view(const RunState& state) {
   for (const TaskIndex task : state.graph.tasks()) {
     if (state.waits_for_answer(task)) text += describe_question(state, task);
   }
-  return text + (state.summary.empty() ? "" : "\nSummary:\n" + indented(state.summary, "  "));
+  if (!state.summary.empty()) text += "\nSummary:\n" + indented(state.summary, "  ");
+  return text + '\n' + describe_overview(state);
 }
 
 }  // namespace tgrun::cli

@@ -15,12 +15,6 @@ namespace tgrun::cli {
 /// Why the task is as it is, or what it is at.
 [[nodiscard]] std::string note_on(const RunState& state, TaskIndex task);
 
-/// "$0.42", "at least $0.42" or "cost unknown"; empty where no worker has reported anything.
-[[nodiscard]] std::string describe_cost(const Spend& spend);
-
-/// "$0.42, 1200 tokens", or empty where no worker has reported anything.
-[[nodiscard]] std::string describe_spend(const Spend& spend);
-
 /// "until 14:05:30 (in 2m): claude was turned away: …".
 [[nodiscard]] std::string describe_wait(Timestamp until, Timestamp now, std::string_view cause);
 

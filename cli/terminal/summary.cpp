@@ -52,12 +52,8 @@ std::string describe_leftovers(const RunState& state, TaskIndex task) {
   return {};
 }
 
-/// Empty for a task that nothing checks, which the user knows from the plan, and for one that a resume
-/// checks.
 std::string describe_unverified_task(const RunState& state, TaskIndex task) {
-  if (state.verified(task) || !is_verifiable(*state.plan, state.spec(task))) return {};
   const auto breach = breach_of(state, task);
-  if (!breach && at_closing_gate(state, task)) return {};
   std::string text =
       fmt::format("\n{} is done, but not verified: {}\n", state.graph.id(task), why_unverified(state, task));
   // While its mend is still to come, or the cause is elsewhere, the check is not the thing to change.
@@ -72,17 +68,20 @@ std::string describe_unverified_task(const RunState& state, TaskIndex task) {
          command_for("resume", {}, state.id) + '\n';
 }
 
+std::string describe_need(const RunState& state, Overview::Need need) {
+  using enum Overview::Need::Kind;
+  const std::string& id = state.graph.id(need.task);
+  switch (need.kind) {
+    case question: return describe_question(state, need.task);
+    case approval:
+    case call: return fmt::format("\n{} waits for: {}\n", id, command_for("approve", id, state.id));
+    case failure: return describe_failed_task(state, need.task);
+    case unverified: return describe_unverified_task(state, need.task);
+  }
+  std::unreachable();
+}
+
 }  // namespace
-
-std::string command_for(std::string_view verb, std::string_view task, const RunId& run) {
-  if (task.starts_with('-')) return fmt::format("tgrun {} --run {} -- {}", verb, run, shell_word(task));
-  return fmt::format("tgrun {}{}{} --run {}", verb, task.empty() ? "" : " ",
-                     task.empty() ? "" : shell_word(task), run);
-}
-
-std::string command_to_answer(std::string_view task, const RunId& run) {
-  return command_for("answer", task, run) + " 'YOUR ANSWER'";
-}
 
 std::string describe_question(const RunState& state, TaskIndex task) {
   const std::string& id = state.graph.id(task);
@@ -93,20 +92,17 @@ std::string describe_question(const RunState& state, TaskIndex task) {
 std::string run_summary(const RunState& state) {
   std::string text;
   if (const auto finder = state.graph.find(state.branch.red_base)) {
-    text = fmt::format("\nStopped: {}\n{}  Mend it and run the plan again, or pass --allow-red-base.\n",
-                       state.cause, last_words(state.tasks[*finder].attempts.back().steps.back()));
+    text = fmt::format("\nStopped: {}\n{}  Mend it and {}, or pass --allow-red-base.\n", state.cause,
+                       last_words(state.tasks[*finder].attempts.back().steps.back()),
+                       state.work_has_started ? "rebase again" : "run the plan again");
   }
+  for (const Overview::Need need : overview_of(state).needs) text += describe_need(state, need);
   for (const TaskIndex task : state.graph.tasks()) {
     const std::string& id = state.graph.id(task);
-    if (state.graph.status(task) == TaskStatus::failed) text += describe_failed_task(state, task);
-    if (state.graph.status(task) == TaskStatus::done)
-      text += describe_unverified_task(state, task) + describe_leftovers(state, task);
+    if (state.graph.status(task) == TaskStatus::done) text += describe_leftovers(state, task);
     if (state.is_set_aside(task) && state.tasks[task].cause == id)
-      text += fmt::format("\n{} stays skipped, with what depends on it, until: {}\n", id,
-                          command_for("retry", id, state.id));
-    if (state.waits_for_answer(task)) text += describe_question(state, task);
-    if (needs_approval(state, task) || state.tasks[task].open_call() != nullptr)
-      text += fmt::format("\n{} waits for: {}\n", id, command_for("approve", id, state.id));
+      text += fmt::format("\n{} stays {}, with what depends on it, until: {}\n", id,
+                          state.is_dropped(task) ? "dropped" : "skipped", command_for("retry", id, state.id));
   }
   for (const std::string& check : state.flaky_checks)
     text += fmt::format("\nNote that {}.\n", describe_flaky({.run = check}));
@@ -115,13 +111,7 @@ std::string run_summary(const RunState& state) {
   text += fmt::format(
       "\n{}; took {}\n", run_headline(state),
       format_duration(state.periods.empty() ? Duration() : state.periods.back().to - state.started));
-  // A resume would only ask again.
-  if ((state.status != RunStatus::done && state.status != RunStatus::waiting) ||
-      std::ranges::any_of(state.graph.tasks(), [&](TaskIndex task) {
-        return state.graph.status(task) == TaskStatus::skipped && !state.is_set_aside(task);
-      }))
-    text += fmt::format("To go on: {}\n", command_for("resume", {}, state.id));
-  return text;
+  return text + describe_overview(state);
 }
 
 int exit_status_of(const RunState& state) {

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "runtime/core/state/overview.hpp"
 #include "runtime/core/state/run_state.hpp"
 
 namespace tgrun::cli {
@@ -11,12 +12,8 @@ namespace tgrun::cli {
 
 /// The task's open question in full, and how to answer it.
 [[nodiscard]] std::string describe_question(const RunState& state, TaskIndex task);
-[[nodiscard]] std::string command_to_answer(std::string_view task, const RunId& run);
 
 /// Of a run that has stopped. `tgrun cancel` counts as SIGTERM.
 [[nodiscard]] int exit_status_of(const RunState& state);
-
-/// "tgrun <verb> <task> --run <id>", fit to paste into a shell.
-[[nodiscard]] std::string command_for(std::string_view verb, std::string_view task, const RunId& run);
 
 }  // namespace tgrun::cli

@@ -12,6 +12,7 @@
 #include "runtime/machine/workspace/run_branch.hpp"
 #include "runtime/machine/workspace/shared_workspace.hpp"
 #include "runtime/machine/workspace/worktrees.hpp"
+#include "runtime/machine/workspace/run_base.hpp"
 
 namespace tgrun {
 namespace {

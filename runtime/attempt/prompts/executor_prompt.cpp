@@ -62,6 +62,22 @@ std::string_view describe_earlier_changes(EarlierChanges changes) {
   std::unreachable();
 }
 
+std::string earlier_work(const History& history) {
+  if (!history.redo) return {};
+  std::string text = "It was done before, and that no longer counts:\n" + block_quote(history.redo->cause);
+  if (!trim(history.redo->report).empty())
+    text += "\nThe report then was:\n" + block_quote(history.redo->report);
+  if (!history.landed_files.empty()) {
+    text += fmt::format(
+        "\nThat work is still in the files, and `git show {:.12}` prints it. Do not do it a second time: "
+        "keep what is "
+        "right, and change or remove the rest. Your reviewer sees the old work and the new as one. It "
+        "changed:\n{}",
+        fmt::join(history.landed_commits, " "), block_quote(list_paths(history.landed_files)));
+  }
+  return section("Why this task is done again", text);
+}
+
 std::string last_attempt(const History& history, bool keeps_ignored_files) {
   std::vector<std::string> parts;
   if (!trim(history.report).empty()) parts.push_back("It reported:\n" + block_quote(history.report));
@@ -72,7 +88,8 @@ std::string last_attempt(const History& history, bool keeps_ignored_files) {
         block_quote(history.unanswered_question));
   }
   if (!history.failure.empty()) parts.push_back("Mend the cause of this:\n" + block_quote(history.failure));
-  if (history.changes != EarlierChanges::none)
+  if (history.changes != EarlierChanges::none &&
+      (history.changes != EarlierChanges::uncertain || history.landed_files.empty()))
     parts.push_back(fmt::format("{}\n", describe_earlier_changes(history.changes)));
   if (history.changes == EarlierChanges::in_place && !keeps_ignored_files)
     parts.back() += "Any files that it made and git ignores are gone.\n";
@@ -178,12 +195,13 @@ std::string how_to_end(const ExecutorOrder& order, ReplyForm form) {
 std::string resolver_prompt(const ExecutorOrder& order, const Briefing& briefing, const std::string& task,
                             const std::string& decisions) {
   const History& history = order.history;
-  return "Resolve a merge conflict. The task below is done, and its work has passed. Meanwhile other tasks "
+  return "Resolve a merge conflict. The task below is done, and its work has passed. Meanwhile others "
          "changed "
          "the same files. Keep what both sides meant, and change nothing else, unless the checks need it.\n" +
          section("The conflict",
                  block_quote(history.conflicts) +
                      (briefing.conflicts.empty() ? "" : '\n' + block_quote(briefing.conflicts))) +
+         prompt::rebuild(history.resolution.value()) +
          prompt::rivals(*order.dispatch.plan, history.resolution.value()) +
          section("The task whose work this is", block_quote(task)) +
          section("What was reported of that work",
@@ -225,8 +243,8 @@ std::string executor_prompt(const ExecutorOrder& order, const Briefing& briefing
   if (!text.ends_with('\n')) text += '\n';
   return text + role(order.dispatch.plan->role_of(task)) + prompt::contract(order.dispatch) + decisions +
          other_reports + prompt::context_files(briefing) + knowledge(briefing) + wider_plan(order) +
-         last_attempt(order.history, !briefing.has_own_copy) + interruption(order, briefing) +
-         working_here(order, briefing) + running_services(order.dispatch) +
+         earlier_work(order.history) + last_attempt(order.history, !briefing.has_own_copy) +
+         interruption(order, briefing) + working_here(order, briefing) + running_services(order.dispatch) +
          how_to_end(order, briefing.reply_form);
 }
 

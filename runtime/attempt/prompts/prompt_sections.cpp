@@ -90,6 +90,16 @@ std::string rivals(const Plan& plan, const Resolution& resolution) {
   return lines.empty() ? lines : section("The tasks that changed those files meanwhile", block_quote(lines));
 }
 
+std::string rebuild(const Resolution& resolution) {
+  if (!resolution.follows_rebuild) return {};
+  return section(
+      "Why the branch has changed",
+      "The plan's owner has moved the run onto newer commits of the repository, or has taken another task's "
+      "work out of it. What the branch has gained has to stay. What it has lost must not come back, even "
+      "where "
+      "it still stands around this task's own lines.\n");
+}
+
 std::string context_files(const Briefing& briefing) {
   std::string text;
   for (const auto& [name, content] : briefing.files) {

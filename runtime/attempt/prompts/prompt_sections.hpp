@@ -36,5 +36,6 @@ struct FilledTask {
 [[nodiscard]] std::string one_line(const TaskSpec& task, std::string_view remark = {});
 
 [[nodiscard]] std::string rivals(const Plan& plan, const Resolution& resolution);
+[[nodiscard]] std::string rebuild(const Resolution& resolution);
 
 }  // namespace tgrun::prompt

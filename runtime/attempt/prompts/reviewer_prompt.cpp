@@ -61,25 +61,32 @@ std::string work_to_judge(const ReviewOrder& order, const Briefing& briefing) {
   if (!resolution) return changes_to_judge(briefing);
   return section(
              "What to judge",
-             "The task's work passed its review before, and then conflicted with what other tasks had "
-             "landed. "
+             "The task's work passed its review before, and then conflicted with what the run's branch holds "
+             "now. "
              "Judge the resolution. The diff below starts from the files with the conflicts in them: between "
-             "the markers the other tasks' lines come first, and NAME~COMMIT is a file's other version. It "
+             "the markers the branch's lines come first, and NAME~COMMIT is a file's other version. It "
              "fails "
              "if it loses or breaks what either side meant, or changes what the conflict did not call "
              "for.\n") +
-         prompt::rivals(*order.dispatch.plan, *resolution) + changes_to_judge(briefing, "The resolution");
+         prompt::rebuild(*resolution) + prompt::rivals(*order.dispatch.plan, *resolution) +
+         changes_to_judge(briefing, "The resolution");
 }
 
 /// It follows the report, since a weak reviewer believes what it has read last, and a false report is fluent.
 std::string lack_of_changes(const ReviewOrder& order, const Briefing& briefing) {
   if (order.history.resolution) return {};
   if (order.history.changes == EarlierChanges::landed) {
-    return section("What the engine found",
-                   "The task's work was passed before and has landed, so it is in the files and not in the "
-                   "diff. It broke "
-                   "a check of another task, and the diff is only the mend. Judge whether the files still do "
-                   "what the task asks.\n");
+    return section(
+        "What the engine found",
+        "The task's work was passed before and has landed. A check was then red, so it has been mended, and "
+        "the diff shows the work with its mend. Judge whether the files still do "
+        "what the task asks.\n");
+  }
+  if (!trim(briefing.diff).empty() && !order.history.landed_commits.empty()) {
+    return section(
+        "What the engine found",
+        "The task was done before, and has been done again. The diff shows its whole work, of both times. "
+        "Judge it by the task as it stands now.\n");
   }
   if (!trim(briefing.diff).empty()) return {};
   std::string text = "The diff is empty: no file was changed, apart from any that git ignores. ";

@@ -40,6 +40,17 @@ Result<std::optional<Verdict>> read_verdict(const Reply& reply, const Path& outp
   return reader.verdict();
 }
 
+Result<CommitRange> changes_under_review(const ReviewOrder& order, const Step& step) {
+  const History& history = order.history;
+  const std::string& work = order.dispatch.commit;
+  if (!order.doubt.empty()) return CommitRange{order.base, work};
+  if (history.resolution) return CommitRange{history.resolution->start, work};
+  if (history.landed_commits.empty()) return CommitRange{order.base, work};
+  auto commits = history.landed_commits;
+  commits.push_back(work);
+  return step.context()->workspace->whole_work(commits);
+}
+
 bool could_write(const ReviewOrder& order, const Step& step) {
   return !step.is_sandboxed() || order.dispatch.plan->is_callback(order.worker.name);
 }
@@ -74,11 +85,10 @@ Result<std::unique_ptr<Runner>> prepare(const ReviewOrder& order, Step& step, co
   const Dispatch& dispatch = order.dispatch;
   TGRUN_TRY(step.take_lease(stop));
   Briefing briefing = TGRUN_TRY(gather_briefing(step));
-  const auto& resolution = order.history.resolution;
-  const std::string& since = resolution && order.doubt.empty() ? resolution->start : order.base;
+  const auto [since, until] = TGRUN_TRY(changes_under_review(order, step));
   if (dispatch.plan->role_of(dispatch.spec()).can.read_only()) {
     briefing.tool_log = tool_log(order, step.folder());
-  } else if (const auto logged = log_changes(step, since, dispatch.commit, stop, &briefing); !logged) {
+  } else if (const auto logged = log_changes(step, since, until, stop, &briefing); !logged) {
     briefing.diff = "No diff is to be had (" + logged.error().message + "). Read the files.";
   }
   if (could_write(order, step) && !order.base.empty()) step.lease()->watch_files(order.base, stop);

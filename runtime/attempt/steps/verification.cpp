@@ -60,20 +60,19 @@ class Rechecker {
 /// How the repository differs from what the log says of the task; empty if it does not.
 Result<std::string> discrepancy(const RunState& state, TaskIndex task, const Repository& repository) {
   const Attempt& attempt = state.tasks[task].attempts.back();
-  const auto is_its_merge = [&](const StepRecord& step) {
-    return step.role == Role::merge && step.result->commit == attempt.landed();
-  };
-  const StepRecord& merge = *std::ranges::find_if(attempt.steps, is_its_merge);
+  const Branch& branch = state.branch;
+  const std::size_t version = branch.version_of(attempt.landed());
+  const std::string& parent = version == 1 ? branch.base.commit : branch.landings.at(version - 2).commit;
   if (TGRUN_TRY(repository.resolve(attempt.landed())).empty()) return "its commit is not in the repository";
-  if (TGRUN_TRY(repository.tree_of(attempt.landed())) != merge.result->tree)
+  if (TGRUN_TRY(repository.tree_of(attempt.landed())) != branch.landings[version - 1].tree)
     return "its commit does not hold the tree that was gated";
-  if (TGRUN_TRY(repository.resolve(attempt.landed() + "^")) != merge.commit)
+  if (TGRUN_TRY(repository.resolve(attempt.landed() + "^")) != parent)
     return "its commit does not follow the one before it";
   const Protection protection(repository, *state.plan, state.spec(task), state.origin.plan_file);
   // Its commit also holds the red tests that it started from, which are not its own changes.
   const auto breaches =
       TGRUN_TRY(attempt.has_red_tests() ? protection.breaches(attempt.base(), attempt.work())
-                                        : protection.breaches(merge.commit, attempt.landed()));
+                                        : protection.breaches(parent, attempt.landed()));
   if (!breaches.empty()) {
     return "its commit changes paths that are protected by now: " + list_paths(paths_of(breaches));
   }

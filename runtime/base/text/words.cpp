@@ -1,5 +1,6 @@
 #include "runtime/base/text/words.hpp"
 
+#include <algorithm>
 #include <iterator>
 
 #include <utf8.h>
@@ -48,6 +49,14 @@ std::vector<std::string_view> path_words_of(std::string_view text) {
     if (!word.empty()) words.push_back(word);
   }
   return words;
+}
+
+std::string shell_word(std::string_view word) {
+  const auto is_plain = [](char c) { return is_alnum(c) || std::string_view("_-./:@%+,").contains(c); };
+  if (!word.empty() && std::ranges::all_of(word, is_plain)) return std::string(word);
+  std::string quoted = "'";
+  for (const char c : word) quoted += c == '\'' ? R"('\'')" : std::string(1, c);
+  return quoted + '\'';
 }
 
 bool is_variable_name(std::string_view name) {

@@ -5,6 +5,7 @@
 #include "runtime/core/control/stopping.hpp"
 #include "runtime/core/control/tasks.hpp"
 #include "runtime/core/state/next_step.hpp"
+#include "runtime/core/state/rebuild.hpp"
 
 namespace tgrun::control {
 namespace {
@@ -41,12 +42,30 @@ void take(State& state, Synced synced) {
 
 void take(State& state, LogFailed failure) {
   state.log = LogPhase::failed;
+  state.is_rebuilding = false;
   halt(state, std::move(failure.error));
 }
 
 void take(State& state, LogClosed /*closed*/) {
   state.log = LogPhase::closed;
   release(state, state.awaiting_sync, state.run().seq);
+}
+
+void take(State& state, RebuildReport report) {
+  if (!std::exchange(state.is_rebuilding, false)) return;
+  if (!report.result) {
+    halt(state, std::move(report.result.error()));
+  } else if (accepted(state, state.recorder.record(Event{std::move(*report.result)}))) {
+    state.scheduler.start_over(state.run(), {});
+  }
+}
+
+/// False while the branch has yet to be made again. Tasks that are at work go on, and no other starts.
+bool keep_branch_current(State& state) {
+  if (!state.run().branch.is_rebuild_due) return true;
+  if (state.active.empty() && !state.is_stopping() && !std::exchange(state.is_rebuilding, true))
+    state.emit(rebuild_order(state.run()));
+  return false;
 }
 
 /// It looks at the clock each second: a timer stands still while the machine sleeps, and cannot be moved
@@ -85,15 +104,17 @@ std::vector<Command> decide(State& state, Input input, Timestamp now) {
   state.recorder.stop_clock_at(now);
   std::visit([&](auto& what) { take(state, std::move(what)); }, input);
 
-  const bool may_start = follow_steerings(state);
+  const bool has_no_steering = follow_steerings(state);
   resume_tasks(state);
+  const bool may_start = has_no_steering && keep_branch_current(state);
   if (may_start) start_tasks(state);
   if (may_start && state.active.empty() && !await_provider(state) && !awaits_its_owner(state))
     close_run(state);
 
   const bool awaits_worker = state.scheduler.settle(!state.is_stopping());
   const bool awaits_provider = await_provider(state);
-  const bool is_over = state.active.empty() && !awaits_worker && !awaits_provider && !awaits_its_owner(state);
+  const bool is_over = state.active.empty() && !state.is_rebuilding && !awaits_worker && !awaits_provider &&
+                       !awaits_its_owner(state);
   is_over ? wind_up(state) : append_events(state);
   return std::exchange(state.commands, {});
 }

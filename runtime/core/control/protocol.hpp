@@ -4,6 +4,7 @@
 #include <variant>
 
 #include "messages/orchestrator.hpp"
+#include "messages/rebuild.hpp"
 
 namespace tgrun::control {
 
@@ -30,7 +31,7 @@ struct SteeringRequest {
 
 /// All that can happen to a live run.
 using Input = std::variant<Begin, StepReport, NewsReport, TaskDown, CancelRun, SteeringRequest, WorkerFreed,
-                           WakeDue, Written, Synced, LogFailed, LogClosed>;
+                           WakeDue, Written, Synced, LogFailed, LogClosed, RebuildReport>;
 
 struct SpawnTask {
   TaskIndex task{};
@@ -82,6 +83,6 @@ struct Finish {
 
 /// All that a live run does. `Append` and `EndLog` carry its events.
 using Command = std::variant<Append, SpawnTask, OrderStep, CutStepShort, PassOnDecision, RetireTask,
-                             StopTasks, AnswerSteering, WakeAfter, EndLog, Finish>;
+                             StopTasks, AnswerSteering, WakeAfter, EndLog, Finish, RebuildOrder>;
 
 }  // namespace tgrun::control

@@ -60,6 +60,8 @@ bool follow_steerings(State& state) {
   while (!state.steerings.empty()) {
     if (state.is_stopping()) {
       state.emit(AnswerSteering{pop_steering(state).ticket, std::nullopt});
+    } else if (state.is_rebuilding) {
+      return false;
     } else if (state.recalled) {
       if (!stop_recalled_tasks(state)) return false;
       record_and_answer(state, pop_steering(state));

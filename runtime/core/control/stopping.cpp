@@ -1,5 +1,7 @@
 #include "runtime/core/control/stopping.hpp"
 
+#include <algorithm>
+
 #include "messages/invariant.hpp"
 #include "runtime/base/text/excerpt.hpp"
 #include "runtime/core/state/closing_gate.hpp"
@@ -13,6 +15,9 @@ RunEnded natural_ending(const State& state) {
   std::string shortfall = state.scheduler.shortfall();
   if (shortfall.empty() && run.is_for_submissions && run.graph.progress().unended() > 0)
     shortfall = "only the submitted work was checked, and other tasks are still to be run";
+  const auto is_left = [&](TaskIndex task) { return run.graph.status(task) == TaskStatus::pending; };
+  if (shortfall.empty() && run.is_for_branch && std::ranges::any_of(run.graph.tasks(), is_left))
+    shortfall = "only the branch was made again, and other tasks are still to be run";
   if (!shortfall.empty()) return {RunStatus::interrupted, shortfall};
   const RunStatus status = final_status(run);
   const RunEnded closing = closing_verdict(run);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "messages/invariant.hpp"
+#include "runtime/core/state/rebuild.hpp"
 #include "runtime/core/state/standing.hpp"
 
 namespace tgrun {
@@ -30,8 +31,9 @@ std::optional<TaskIndex> LandingQueue::next_to_merge(const RunState& state,
                                                      const ConflictTurns& turns) const {
   constexpr std::size_t max_batch = 32;  // A red one is gated again without its culprit.
   if (merging_ || state.branch.batch || state.branch.line.size() >= max_batch) return std::nullopt;
-  const auto next =
-      std::ranges::find_if(to_merge_, [&](TaskIndex task) { return turns.may_merge(state, task); });
+  const auto next = std::ranges::find_if(to_merge_, [&](TaskIndex task) {
+    return turns.may_merge(state, task) && !follows_moving_work(state, task);
+  });
   return next == to_merge_.end() ? std::nullopt : std::optional(*next);
 }
 

@@ -29,6 +29,11 @@ bool is_submitted(const TaskState& task) {
                                      (task.open_attempt() != nullptr || task.charged_attempts > 0));
 }
 
+bool is_outside_the_request(const RunState& state, TaskIndex task) {
+  return (state.is_for_submissions && !is_submitted(state.tasks[task])) ||
+         (state.is_for_branch && !state.tasks[task].has_ever_landed());
+}
+
 /// A step may run the checks of other tasks, and then takes their locks too. A merge or a landing needs none.
 LockTable::Names locks_for_work(const RunState& state, TaskIndex task) {
   LockTable::Names names = state.spec(task).options->locks;
@@ -93,8 +98,7 @@ std::optional<Scheduler::Grant> Scheduler::grant(const RunState& state, Timestam
     } else if (state.waits_for_approval(*task)) {
       graph_.set_status(*task, TaskStatus::waiting);
       awaits_person_ = true;
-    } else if (state.waits_for_answer(*task) ||
-               (state.is_for_submissions && !is_submitted(state.tasks[*task]))) {
+    } else if (state.waits_for_answer(*task) || is_outside_the_request(state, *task)) {
       graph_.set_status(*task, TaskStatus::waiting);
     } else if (wants_to_land(state, *task)) {
       queue_for_landing(state, *task);

@@ -80,6 +80,8 @@ struct AttemptDetails {
   std::string doubt;                 ///< About its yardstick: why it failed, or was done unverified.
   std::uint64_t doubted_checks = 0;  ///< The contract's, for which that doubt holds.
   std::string landed_with;           ///< Under `red_until`, the other task's commit.
+  std::string moved_work;            ///< What had landed, and was taken off the branch.
+  std::string why_discarded;
 };
 
 struct Attempt {
@@ -132,6 +134,9 @@ struct Attempt {
   // In worktree isolation; each is empty until it is known.
   [[nodiscard]] std::string base() const;
   [[nodiscard]] std::string work() const;
+  [[nodiscard]] std::string work_to_land() const {
+    return details->moved_work.empty() ? work() : details->moved_work;
+  }
   [[nodiscard]] const std::string& landed() const { return details->landed; }
   /// Whether its latest merge has made the very tree that its gate ran on.
   [[nodiscard]] bool has_gated_candidate() const;

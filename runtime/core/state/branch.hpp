@@ -17,6 +17,8 @@ namespace tgrun {
 struct Landing {
   std::string task;
   std::string commit;
+  std::string tree;
+  bool is_orphan = false;  ///< Its task has left the plan.
 };
 
 /// The tasks that have landed edits to tests without `may_change`.
@@ -57,6 +59,14 @@ struct Branch {
   std::string red_base;                       ///< The task whose latest step found the base red.
   bool reads_task_name = false;               ///< Then equal checks of two tasks may give different answers.
   std::map<std::string, Baseline> baselines;  ///< What checks have said of the commits that tasks start from.
+
+  // See rebuild.hpp.
+  bool is_rebuild_due = false;
+  std::optional<BaseSet> next_base;
+  bool is_base_unchecked = false;  ///< Work has to land on a new base, on which no check has run.
+  std::vector<std::string> former_tips;
+  std::vector<std::string>
+      moving;  ///< The tasks whose work was taken off, in the order in which they return.
 
   [[nodiscard]] const std::string& tip() const {
     return landings.empty() ? base.commit : landings.back().commit;

@@ -1,6 +1,7 @@
 #include "runtime/core/state/closing_gate.hpp"
 
 #include <algorithm>
+#include <functional>
 
 #include <fmt/format.h>
 
@@ -27,7 +28,8 @@ bool is_agents(const RunState& state, TaskIndex task) {
 std::uint64_t last_green(const RunState& state, TaskIndex task, GroupKey group) {
   const std::uint64_t known = state.closing.last_green(group);
   if (known >= state.closing.changed_at || !state.spec(task).options->red_until.empty()) return known;
-  return std::max<std::uint64_t>(known, state.branch.version_of(state.commit_of(task)));
+  const std::uint64_t own = state.branch.version_of(state.commit_of(task));
+  return own > state.closing.rebuilt_up_to ? std::max(known, own) : known;
 }
 
 /// Its trees are the versions. A shared folder has no earlier one to go back to.
@@ -35,11 +37,16 @@ Search search_for(const RunState& state, TaskIndex task, GroupKey group) {
   const auto found = state.closing.searches.find(group);
   if (found != state.closing.searches.end()) return found->second;
   const std::uint64_t green = last_green(state, task, group);
+  if (const auto control = state.closing.controls.find(group); control != state.closing.controls.end())
+    return {std::max(green, control->second.version), state.closing.changed_at};
   return {state.has_branch() && green > 0 ? std::optional(green) : std::nullopt, state.closing.changed_at};
 }
 
-std::string commit_at(const RunState& state, std::uint64_t version) {
+std::string commit_at(const RunState& state, GroupKey group, std::uint64_t version) {
   if (!state.has_branch()) return {};
+  if (const auto control = state.closing.controls.find(group);
+      control != state.closing.controls.end() && control->second.version == version)
+    return control->second.commit;
   return version == state.closing.changed_at ? state.branch.tip()
                                              : state.branch.landings.at(version - 1).commit;
 }
@@ -66,8 +73,8 @@ std::optional<Standing> at_closing_gate(const RunState& state, TaskIndex task) {
   for (CheckGroup& group : unproven_groups(state, task)) {
     const Search search = search_for(state, task, group.key);
     if (const auto version = search.next_tree()) {
-      return Standing{Role::closing_gate, commit_at(state, *version), owned_by({}, std::move(group.checks)),
-                      search.next_check()};
+      return Standing{Role::closing_gate, commit_at(state, group.key, *version),
+                      owned_by({}, std::move(group.checks)), search.next_check()};
     }
   }
   return std::nullopt;
@@ -81,7 +88,8 @@ std::optional<Breach> breach_of(const RunState& state, TaskIndex task) {
     const Search& search = found->second;
     const auto since = search.first_red_tree();
     return Breach{search.red(), since ? state.branch.landings.at(*since - 1).task : "",
-                  search.is_red_throughout()};
+                  search.is_red_throughout(),
+                  search.is_red_throughout() && search.first_red().commit == state.branch.base.commit};
   }
   return std::nullopt;
 }
@@ -91,9 +99,9 @@ std::string describe_breach(const Breach& breach) {
     return fmt::format("{} could not run on the last tree: {}", name_check(*breach.check),
                        breach.check->result->failure);
   if (breach.is_red_where_it_passed)
-    return fmt::format(
-        "on the last tree, {}; it is now red also where it passed before, so no landing is the cause",
-        describe_failure(*breach.check));
+    return fmt::format("on the last tree, {}; it is {}, so no landing is the cause",
+                       describe_failure(*breach.check),
+                       breach.is_red_on_base ? "red on the base too" : "now red also where it passed before");
   return fmt::format("on the last tree, {}{}", describe_failure(*breach.check),
                      breach.by.empty() ? "" : "; it has been red since " + breach.by + " landed");
 }
@@ -107,6 +115,7 @@ std::vector<TaskIndex> tasks_broken_by(const RunState& state, TaskIndex task) {
     return other != task && breach_of(state, other).value_or(Breach()).by == state.graph.id(task) &&
            std::ranges::count(bound, other) == 0;
   });
+  if (broken.empty() && breach_of(state, task).value_or(Breach()).by == state.graph.id(task)) return {task};
   return broken;
 }
 
@@ -119,6 +128,9 @@ std::optional<Event> next_send_back(const RunState& state) {
     if (broken.empty() || broken.front() != task) continue;
     TaskSentBack sent{.cause = fmt::format("its landing broke {} of task {}", name_check(*breach->check),
                                            state.graph.id(task))};
+    if (task == breaker)
+      sent.cause = name_check(*breach->check) +
+                   " is red now that a rebase or a drop has changed what lies beneath its work";
     for (const TaskIndex other : broken) sent.broke.push_back(state.graph.id(other));
     if (broken.size() > 1) sent.cause += fmt::format(", and checks of {} more", broken.size() - 1);
     return Event{std::move(sent), breach->by, state.tasks[*breaker].attempts.back().number};
@@ -127,6 +139,7 @@ std::optional<Event> next_send_back(const RunState& state) {
 }
 
 RunEnded closing_verdict(const RunState& state) {
+  if (state.branch.is_rebuild_due) return {RunStatus::interrupted, "its branch has yet to be made again"};
   RunEnded verdict{RunStatus::done};
   if (!state.closing.is_due) return verdict;
   for (const TaskIndex task : state.graph.tasks()) {
@@ -171,6 +184,44 @@ void note_landing(RunState& state, TaskIndex task) {
   }
   if (tree != attempt.last(Role::executor)->result->tree) return;
   for (const StepRecord* check : attempt.gate()) note_baseline(state, task, *check, attempt.landed());
+}
+
+void reopen_closing_gate(RunState& state, std::uint64_t seq) {
+  const Branch& branch = state.branch;
+  Closing& closing = state.closing;
+  closing.is_due = true;
+  closing.rebuilt_up_to = branch.landings.size();
+  closing.note_change(branch.landings.size());
+  closing.tree = branch.landings.empty() ? "" : branch.landings.back().tree;
+  closing.green_at.clear();
+  closing.tests_removed_seq = seq;  // With the dropped work, or by the new base.
+
+  const auto is_done = [&](const std::string& id) {
+    const auto task = state.graph.find(id);
+    return task && state.graph.status(*task) == TaskStatus::done;
+  };
+  std::erase_if(closing.broken_by, [&](const auto& entry) { return is_done(entry.first); });
+  for (auto& [breaker, broken] : closing.broken_by) std::erase_if(broken, std::not_fn(is_done));
+
+  // The plan's own checks should pass on the base, and any others on the first work that was held to them.
+  closing.controls.clear();
+  const auto is_plans = [&](const Check& check) {
+    return !check.must_fail_first && std::ranges::count(state.plan->validation, check) > 0;
+  };
+  for (std::size_t place = 0; place < branch.landings.size(); ++place) {
+    if (!state.still_counts(branch.landings[place])) continue;
+    const TaskIndex task = state.graph.find(branch.landings[place].task).value();
+    auto owners = red_tests_of(state, task);
+    owners.push_back(task);
+    for (const TaskIndex owner : owners) {
+      for (const CheckGroup& group : lasting_groups(state, owner)) {
+        closing.controls.try_emplace(group.key,
+                                     std::ranges::all_of(group.checks, is_plans)
+                                         ? Closing::Control{0, branch.base.commit}
+                                         : Closing::Control{place, state.tasks[task].attempts.back().work()});
+      }
+    }
+  }
 }
 
 void note_done(RunState& state, TaskIndex task) {

@@ -24,13 +24,14 @@ struct Breach {
   const StepRecord* check = nullptr;
   std::string by;  ///< The task whose landing broke it; empty if that is unknown.
   bool is_red_where_it_passed = false;
+  bool is_red_on_base = false;  ///< Which is new since it passed.
 };
 
 /// What the closing gate has found red of this task's checks.
 [[nodiscard]] std::optional<Breach> breach_of(const RunState& state, TaskIndex task);
 [[nodiscard]] std::string describe_breach(const Breach& breach);
 
-/// The done tasks whose checks this one can be sent back to mend.
+/// The done tasks whose checks this one can be sent back to mend. After a rebuild that may be itself.
 [[nodiscard]] std::vector<TaskIndex> tasks_broken_by(const RunState& state, TaskIndex task);
 
 /// The event for the first task that has such.
@@ -45,6 +46,8 @@ struct Breach {
 void note_closing_check(RunState& state, TaskIndex task, const StepRecord& step);
 void note_executor_end(RunState& state, TaskIndex task, std::uint64_t seq);
 void note_landing(RunState& state, TaskIndex task);
+/// The branch has been made again, so nothing is known of any of its trees.
+void reopen_closing_gate(RunState& state, std::uint64_t seq);
 void note_done(RunState& state, TaskIndex task);
 
 }  // namespace tgrun

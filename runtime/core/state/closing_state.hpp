@@ -21,6 +21,15 @@ struct Closing {
   std::uint64_t tests_removed_seq = 0;         ///< When work that may remove tests was last passed on.
   std::map<GroupKey, std::uint64_t> green_at;  ///< The latest version on which each group was green.
   std::map<GroupKey, Search> searches;
+
+  /// A commit on which a group should be green, which a search puts in the place of this version.
+  struct Control {
+    std::uint64_t version = 0;
+    std::string commit;
+  };
+  std::uint64_t rebuilt_up_to = 0;  ///< No gate has seen the versions up to this one.
+  std::map<GroupKey, Control> controls;
+
   /// For each task that was sent back or could not land, the tasks whose checks it broke.
   std::map<std::string, std::vector<std::string>, std::less<>> broken_by;
 

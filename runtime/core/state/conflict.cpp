@@ -65,8 +65,8 @@ std::string advise_on_lock_files(const StepRecord& start) {
     const auto* lock = std::ranges::find(lock_files, path.substr(path.rfind('/') + 1), &LockFile::name);
     if (lock == lock_files.end()) continue;
     text += fmt::format(
-        "{} is a lock file, so regenerate it and do not edit it: resolve its manifest first, take the other "
-        "tasks' "
+        "{} is a lock file, so regenerate it and do not edit it: resolve its manifest first, take the "
+        "branch's "
         "version with `git show {:.12}:{} > {}` at the repository's root, and run `{}` in its folder.\n",
         path, start.commit, path, path, lock->command);
   }
@@ -96,6 +96,7 @@ std::optional<Resolution> resolution_of(const RunState& state, TaskIndex task) {
     return std::nullopt;
 
   Resolution resolution{start->result->commit, start->result->conflicts};
+  resolution.follows_rebuild = state.tasks[task].is_moving();
   const auto meanwhile = std::span(state.branch.landings).first(state.branch.version_of(start->commit));
   for (const Landing& landing : meanwhile | std::views::drop(last->landings_before) | std::views::reverse) {
     if (resolution.rivals.size() == max_rivals) break;
@@ -122,22 +123,22 @@ std::string describe_conflicts(const RunState& state, TaskIndex task) {
   const StepRecord* start = start_with_conflicts(state.tasks[task]);
   if (start == nullptr) return {};
   const bool is_command = state.spec(task).prompt.empty();
-  std::string text = fmt::format("The work is carried onto what other tasks have landed. {}: {}\n",
-                                 is_command ? "These files conflicted, and are as those tasks left them"
+  std::string text = fmt::format("The work is carried onto the run's branch as it is now. {}: {}\n",
+                                 is_command ? "These files conflicted, and are as the branch has them"
                                             : "Resolve the conflicts in these files",
                                  fmt::join(start->result->conflicts, ", "));
   if (is_command) return text;
   text += fmt::format(
-      "A text file has conflict markers, with the other tasks' lines first. If both sides renamed a file, "
+      "A text file has conflict markers, with the branch's lines first. If both sides renamed a file, "
       "keep one "
       "of the names. A file that is binary, was deleted by one side or meets a folder has no markers. NAME "
       "is then "
       "one side's version, and the other lies beside it as NAME~COMMIT, which is empty if that commit "
       "deleted it. "
-      "Make NAME right, and remove the other file. The other tasks' version is in the commit {}.",
+      "Make NAME right, and remove the other file. The branch's version is in the commit {}.",
       start->commit);
   if (const Attempt* last = attempt_to_build_on(state.tasks[task]))
-    text += fmt::format(" Your own version is in the commit {}.", last->work());
+    text += fmt::format(" Your own version is in the commit {}.", last->work_to_land());
   return text + '\n' + advise_on_lock_files(*start);
 }
 

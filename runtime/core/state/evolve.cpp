@@ -1,5 +1,7 @@
 #include "runtime/core/state/evolve.hpp"
 
+#include <map>
+
 #include <fmt/core.h>
 
 #include "runtime/core/graph/reach.hpp"
@@ -7,6 +9,7 @@
 #include "runtime/core/state/closing_gate.hpp"
 #include "runtime/core/state/next_step.hpp"
 #include "runtime/core/state/plan_edit.hpp"
+#include "runtime/core/state/rebuild.hpp"
 #include "runtime/core/state/task_reset.hpp"
 #include "runtime/core/state/task_transition.hpp"
 
@@ -25,20 +28,34 @@ Result<> apply(RunState& state, const RunCreated& created, const Event& event) {
   return {};
 }
 
+Result<> apply(RunState& state, const RunMoved& moved, const Event& /*event*/) {
+  TGRUN_TRY(require_idle(state));
+  state.origin = moved.origin;
+  return {};
+}
+
 void mark_as_older(Rare<std::vector<Decision>>& decisions) {
   if (decisions->empty()) return;
   for (Decision& decision : decisions.edit()) decision.predates_prompt = true;
+}
+
+std::string describe_edit(const TaskSpec& before, const TaskSpec& now) {
+  if (before.prompt != now.prompt) return "its prompt was edited. It read:\n" + before.prompt;
+  return "the plan was edited, in this task or in one that it depends on";
 }
 
 Result<> adopt(RunState& state, const std::shared_ptr<const Plan>& plan) {
   PlanEdit edit = TGRUN_TRY(PlanEdit::between(state, *plan));
 
   PerTask<TaskState> tasks(edit.graph.size());
+  std::map<TaskIndex, std::string> redone;
   for (const TaskIndex old : state.graph.tasks()) {
     if (const auto kept = edit.graph.find(state.graph.id(old))) {
       tasks[*kept] = std::move(state.tasks[old]);
       edit.graph.set_status(*kept, state.graph.status(old));
       if (plan->tasks[*kept].prompt != state.spec(old).prompt) mark_as_older(tasks[*kept].decisions);
+      if (edit.effects[*kept] == PlanEdit::Effect::redo)
+        redone[*kept] = describe_edit(state.spec(old), plan->tasks[*kept]);
     } else {
       state.spent_on_removed_tasks.add(state.tasks[old].attempts);
     }
@@ -51,7 +68,7 @@ Result<> adopt(RunState& state, const std::shared_ptr<const Plan>& plan) {
     // To mend the check that a task has asked about is an answer too.
     if (state.tasks[task].contract.checks != edit.contracts[task].checks) drop_question(state, task);
     state.tasks[task].contract = edit.contracts[task];
-    if (edit.effects[task] == PlanEdit::Effect::redo) discard_work(state, task);
+    if (edit.effects[task] == PlanEdit::Effect::redo) discard_work(state, task, std::move(redone.at(task)));
     if (edit.effects[task] == PlanEdit::Effect::regate) discard_proof(state, task);
   }
   return {};
@@ -61,7 +78,21 @@ Result<> apply(RunState& state, const PlanSet& set, const Event& /*event*/) {
   TGRUN_TRY(require_idle(state));
   if (state.work_has_started && set.plan->isolation != state.plan->isolation)
     return cannot_go_on("the isolation has changed");
-  return adopt(state, set.plan);
+  TGRUN_TRY(adopt(state, set.plan));
+  note_removal(state, set.dropped);
+  return {};
+}
+
+Result<> apply(RunState& state, const RebaseAsked& asked, const Event& /*event*/) {
+  TGRUN_TRY(require_idle(state));
+  if (!state.has_branch() || asked.base.commit.empty()) return cannot_go_on("there is no branch to move");
+  state.branch.next_base = asked.base;
+  state.branch.is_rebuild_due = true;
+  return {};
+}
+
+Result<> apply(RunState& state, const BranchRebuilt& rebuilt, const Event& event) {
+  return take_rebuilt_branch(state, rebuilt, event);
 }
 
 Result<> apply(RunState& state, const TaskEdited& edited, const Event& event) {
@@ -140,7 +171,7 @@ Result<> apply(RunState& state, const BaseSet& base, const Event& /*event*/) {
   if (state.work_has_started) return cannot_go_on("work has started on the base before it");
   state.branch.base = base;
   for (const TaskIndex task : state.graph.tasks()) {
-    if (state.tasks[task].current() != nullptr) discard_work(state, task);
+    if (state.tasks[task].current() != nullptr) discard_work(state, task, "the base has changed");
     state.tasks[task].seen_red = {};
   }
   return {};
@@ -168,6 +199,7 @@ Result<> apply(RunState& state, const RunStarted& started, const Event& event) {
   state.has_sandbox = started.has_sandbox;
   state.venue = started.on.value_or(state.venue);
   state.is_for_submissions = started.is_for_submissions;
+  state.is_for_branch = started.is_for_branch;
   if (started.budget_usd) state.callers_budget_usd = started.budget_usd;
   state.default_budget_usd = started.default_budget_usd;
   state.unpriced = started.unpriced;
@@ -238,7 +270,8 @@ Result<> evolve(RunState& state, const Event& event) {
   state.updated = event.ts;
   if (state.status == RunStatus::running) state.periods.back().to = event.ts;
   // A run that has had work reopened since it ended is no longer done.
-  if (state.status == RunStatus::done && state.graph.progress().of(TaskStatus::pending) > 0) {
+  if (state.status == RunStatus::done &&
+      (state.graph.progress().of(TaskStatus::pending) > 0 || state.branch.is_rebuild_due)) {
     state.status = RunStatus::interrupted;
   }
   if (state.status == RunStatus::failed && event.as<TaskSkipped>() != nullptr)

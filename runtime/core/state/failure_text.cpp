@@ -109,6 +109,8 @@ std::string feedback_from(const Attempt& failed) {
       source = is_review ? "The review of " + step.worker : "The output of " + name_check(step);
     text += fmt::format("\n{}:\n{}{}", source, printed, printed.ends_with('\n') ? "" : "\n");
   }
+  if (failed.is_sent_back && culprits.size() == 1 && culprits.front().owner->empty())
+    return text + "\nFit the work to the files as they are now. If the task cannot be done on them, ask.\n";
   if (failed.is_sent_back)
     return text +
            "\nThat has to pass from now on, beside this task's own checks. If the task cannot be done so, "
@@ -129,8 +131,11 @@ std::string feedback_from(const Attempt& failed) {
 
 std::string describe_cause(const RunState& state, TaskIndex task) {
   const std::string& cause = state.tasks[task].cause;
-  if (state.is_set_aside(task))
-    return cause == state.graph.id(task) ? "a person skipped it" : cause + " was skipped";
+  if (state.is_set_aside(task)) {
+    const std::string_view how = state.is_dropped(task) ? "dropped" : "skipped";
+    return cause == state.graph.id(task) ? fmt::format("a person {} it", how)
+                                         : fmt::format("{} was {}", cause, how);
+  }
   return state.graph.status(task) == TaskStatus::blocked ? cause + " failed" : cause;
 }
 

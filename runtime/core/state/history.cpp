@@ -1,5 +1,6 @@
 #include "runtime/core/state/history.hpp"
 
+#include <set>
 #include <span>
 
 #include <fmt/format.h>
@@ -39,6 +40,27 @@ EarlierChanges earlier_changes(const RunState& state, TaskIndex task) {
   return last == nullptr ? gone : none;
 }
 
+std::optional<Redo> redo_of(const TaskState& task) {
+  for (const Attempt& attempt : std::views::reverse(task.attempts)) {
+    const StepRecord* executor = attempt.last(Role::executor);
+    if (attempt.status == Attempt::Status::discarded && executor != nullptr)
+      return Redo{attempt.details->why_discarded,
+                  executor->result->succeeded() ? executor->result->output : ""};
+  }
+  return std::nullopt;
+}
+
+void add_landed_work(const RunState& state, TaskIndex task, History& history) {
+  std::set<std::string> files;
+  for (const Attempt& attempt : ended_attempts(state.tasks[task])) {
+    if (attempt.landed().empty()) continue;
+    history.landed_commits.push_back(attempt.landed());
+    const auto& changed = attempt.last(Role::executor)->result->changed;
+    files.insert(changed.begin(), changed.end());
+  }
+  history.landed_files.assign(files.begin(), files.end());
+}
+
 void add_question(const Attempt& asked, History& history) {
   if (std::ranges::count(history.decisions, asked.question(), &Decision::subject) == 0)
     history.unanswered_question = asked.question();
@@ -60,7 +82,9 @@ History history_of(const RunState& state, TaskIndex task) {
   History history{.changes = earlier_changes(state, task),
                   .conflicts = describe_conflicts(state, task),
                   .resolution = resolution_of(state, task),
-                  .decisions = *progress.decisions};
+                  .decisions = *progress.decisions,
+                  .redo = redo_of(progress)};
+  add_landed_work(state, task, history);
   const Attempt* last = attempt_to_build_on(progress);
   if (last == nullptr) return history;
   if (last->status == Attempt::Status::failed) history.failure = feedback_from(*last);

@@ -71,8 +71,7 @@ std::vector<Event> next_events(const RunState& state, TaskIndex task, Timestamp 
       return fail(fmt::format("it could not land {} times in a row; the last time: {}",
                               progress.failed_landings_in_a_row, progress.attempts.back().failure));
     }
-    // A mend goes on top of the tip, so what was built on the task's work stands.
-    auto events = progress.is_mending()
+    auto events = progress.keeps_dependants()
                       ? std::vector<Event>()
                       : discard_dependants(state, {task}, fmt::format("{} is done again", spec.id));
     events.push_back({AttemptStarted{}, spec.id, number + 1});
@@ -132,9 +131,11 @@ std::string next_worker(const RunState& state, TaskIndex task) {
 
 std::string describe_red_base(const RunState& state) {
   const StepRecord& step = state.tasks[*state.graph.find(state.branch.red_base)].attempts.back().steps.back();
-  return fmt::format("{} before any work, so nothing {}was spent: {}",
-                     step.check->is_trial ? "a check cannot start" : "the plan's validation is red",
-                     state.planning ? "more " : "", describe_failure(step));
+  const std::string_view fault =
+      step.check->is_trial ? "a check cannot start" : "the plan's validation is red";
+  if (state.work_has_started) return fmt::format("{} on the new base: {}", fault, describe_failure(step));
+  return fmt::format("{} before any work, so nothing {}was spent: {}", fault, state.planning ? "more " : "",
+                     describe_failure(step));
 }
 
 RunStatus final_status(const RunState& state) {

@@ -21,6 +21,10 @@ Result<> record_plan(Recorder& recorder, const std::shared_ptr<const Plan>& plan
       if (edit.effects[task] == PlanEdit::Effect::redo) set.redo.push_back(edit.graph.id(task));
       if (edit.effects[task] == PlanEdit::Effect::regate) set.regate.push_back(edit.graph.id(task));
     }
+    for (const TaskIndex task : state.graph.tasks()) {
+      if (!edit.graph.find(state.graph.id(task)) && state.tasks[task].has_ever_landed())
+        set.dropped.push_back(state.graph.id(task));
+    }
   }
   return recorder.record(Event{std::move(set)});
 }
@@ -83,9 +87,15 @@ Result<> record_opening(Recorder& recorder, const Opening& opening) {
                                       .commit = opening.supplied,
                                       .is_from_model = opening.keeps_guards}));
   }
+  for (const std::string& id : opening.drop) {
+    const Steering drop{.verb = Steering::Verb::drop, .task = id, .is_from_model = opening.keeps_guards};
+    TGRUN_TRY(check_steering(state, drop));
+    TGRUN_TRY(record_steering(recorder, drop, false));
+  }
+  if (opening.rebase) TGRUN_TRY(recorder.record(Event{RebaseAsked{*opening.rebase}}));
   if (opening.submission) {
     TGRUN_TRY(record_submission(recorder, opening.submission->task, opening.submission->report));
-  } else if (opening.retry.empty() && !opening.answer) {
+  } else if (opening.retry.empty() && !opening.answer && !opening.is_for_branch) {
     TGRUN_TRY(reopen_failed_tasks(recorder));
   }
   if (opening.lifts_pause && state.is_paused) TGRUN_TRY(recorder.record(Event{PauseLifted{}}));
@@ -94,7 +104,7 @@ Result<> record_opening(Recorder& recorder, const Opening& opening) {
   TGRUN_TRY(recorder.record(
       Event{RunStarted{opening.max_workers, selection(state, opening), opening.allow_red_base,
                        opening.has_sandbox, opening.budget_usd, opening.on, opening.submission.has_value(),
-                       proof_rules, default_budget, opening.unpriced}}));
+                       proof_rules, default_budget, opening.unpriced, opening.is_for_branch}}));
   return record_holds(recorder);
 }
 

@@ -30,6 +30,9 @@ struct Opening {
   std::optional<Venue> on;
   std::optional<TaskAnswer> answer;  ///< Then failed tasks stay failed, as with a retry.
   std::vector<std::string> unpriced;
+  std::vector<std::string> drop;
+  std::optional<BaseSet> rebase;
+  bool is_for_branch = false;
 };
 
 /// A run that has begun its work keeps its isolation.

@@ -17,7 +17,7 @@ namespace {
 std::string work_to_carry(const TaskState& task) {
   if (task.attempts.back().is_supplied) return *task.supplied;
   const Attempt* last = attempt_to_build_on(task);
-  return last != nullptr && last->landed().empty() ? last->work() : std::string();
+  return last != nullptr && last->landed().empty() ? last->work_to_land() : std::string();
 }
 
 /// Makes the order for the step that a task is running.
@@ -35,7 +35,8 @@ class OrderMaker {
   [[nodiscard]] TaskOrder order() const {
     switch (step_.role) {
       case Role::checkpoint:
-        return CheckpointOrder{dispatch(), work_to_carry(progress_), attempt_.is_supplied, red_tests()};
+        return CheckpointOrder{dispatch(), work_to_carry(progress_), attempt_.is_supplied, red_tests(),
+                               state_.branch.former_tips};
       case Role::executor: return for_executor();
       case Role::base_check:
       case Role::red_check:
@@ -49,7 +50,8 @@ class OrderMaker {
                            tree_with_unedited_tests(state_, task_), unsurveyed_resolution(state_, task_)};
       case Role::reviewer: return for_reviewer();
       case Role::merge:
-        return MergeOrder{dispatch(), attempt_.work(), attempt_.base(), proof(), attempt_.has_red_tests()};
+        return MergeOrder{dispatch(), attempt_.work_to_land(),  attempt_.base(),
+                          proof(),    attempt_.has_red_tests(), state_.branch.former_tips};
       case Role::land: return LandOrder{dispatch()};
     }
     std::unreachable();

@@ -17,6 +17,9 @@ class RunRefs {
   [[nodiscard]] std::string prefix() const { return "refs/tgrun/" + run_ + "/"; }
   [[nodiscard]] std::string tip() const { return prefix() + "tip"; }
   [[nodiscard]] std::string applied() const { return prefix() + "applied"; }
+  [[nodiscard]] std::string delivered() const { return prefix() + "delivered"; }
+  /// Keeps a line that the branch has had, before or after it was made again.
+  [[nodiscard]] std::string line(const std::string& tip) const { return prefix() + "lines/" + tip; }
   [[nodiscard]] std::string displaced(const std::string& commit) const {
     return prefix() + "displaced/" + commit;
   }

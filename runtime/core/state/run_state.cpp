@@ -40,6 +40,19 @@ bool TaskState::is_mending() const {
   return false;
 }
 
+bool TaskState::is_moving() const {
+  for (const Attempt& attempt : std::views::reverse(attempts)) {
+    if (attempt.status == Attempt::Status::discarded || !attempt.landed().empty()) break;
+    if (!attempt.details->moved_work.empty()) return true;
+  }
+  return false;
+}
+
+bool TaskState::has_ever_landed() const {
+  return std::ranges::any_of(attempts,
+                             [](const Attempt& attempt) { return !attempt.details->gated_on.empty(); });
+}
+
 std::uint32_t TaskState::turn() const {
   const auto took_a_turn = [](const Attempt& attempt) {
     return attempt.status != Attempt::Status::open && attempt.has_begun_work() && attempt.question().empty();
@@ -61,7 +74,13 @@ bool RunState::verified(TaskIndex task) const {
 }
 
 bool RunState::base_is_cleared() const {
-  return work_has_started || branch.allow_red_base || branch.base_checks_passed >= plan->base_checks().size();
+  return (work_has_started && !branch.is_base_unchecked) || branch.allow_red_base ||
+         branch.base_checks_passed >= plan->base_checks().size();
+}
+
+bool RunState::is_dropped(TaskIndex task) const {
+  const auto named = is_set_aside(task) ? graph.find(tasks[task].cause) : std::nullopt;
+  return named && tasks[*named].is_dropped;
 }
 
 std::string RunState::commit_of(TaskIndex task) const {

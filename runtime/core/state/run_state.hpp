@@ -60,6 +60,7 @@ struct TaskState {
 
   // These start again when the task is reopened.
   bool is_cancelled = false;
+  bool is_dropped = false;  ///< By name. What depends on it leaves the branch too.
   bool has_vacuous_check = false;
   std::uint16_t failed_landings_in_a_row = 0;
   std::uint32_t charged_attempts = 0;
@@ -77,6 +78,11 @@ struct TaskState {
   [[nodiscard]] const StepRecord* running_step(DispatchId dispatch) const;
   /// Whether it has been sent back, and its work has not been discarded since.
   [[nodiscard]] bool is_mending() const;
+  /// Whether work that it had landed was taken off the branch, and has yet to return.
+  [[nodiscard]] bool is_moving() const;
+  /// Then a new attempt only amends its work, so what was built on that stands.
+  [[nodiscard]] bool keeps_dependants() const { return is_mending() || is_moving(); }
+  [[nodiscard]] bool has_ever_landed() const;
   /// Which of its workers has the open attempt, or else the next one; from 1. A question takes no turn.
   [[nodiscard]] std::uint32_t turn() const;
   /// Its question if that is still to be answered, or else nothing.
@@ -123,6 +129,7 @@ struct RunState {
   bool has_sandbox = false;
   Venue venue = Venue::local;
   bool is_for_submissions = false;
+  bool is_for_branch = false;
   Spend spent_on_removed_tasks;
   std::optional<PlanningCounted> planning;
   std::string summary;
@@ -175,6 +182,8 @@ struct RunState {
     return graph.status(task) == TaskStatus::skipped && !tasks[task].cause.empty();
   }
 
+  /// Set aside with a task that was dropped, or as that one.
+  [[nodiscard]] bool is_dropped(TaskIndex task) const;
   /// Whether work is still to come for it, be that in a later run of the plan.
   [[nodiscard]] bool is_open(TaskIndex task) const {
     return !has_ended(graph.status(task)) ||

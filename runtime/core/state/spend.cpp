@@ -1,5 +1,9 @@
 #include "runtime/core/state/spend.hpp"
 
+#include <fmt/format.h>
+
+#include "runtime/base/text/dollars.hpp"
+
 namespace tgrun {
 namespace {
 
@@ -57,6 +61,28 @@ std::optional<Usage> Spend::reported() const {
   add_to(total, reviewers_.total);
   add_to(total, planners_.total);
   return total;
+}
+
+std::string describe_cost(const Spend& spend) {
+  const auto usage = spend.reported();
+  if (!usage) return {};
+  std::string cost = "cost unknown";
+  if (usage->cost_usd && (spend.cost_usd() || *usage->cost_usd > 0)) {
+    cost = (spend.cost_usd() ? "" : "at least ") + format_dollars(*usage->cost_usd);
+  }
+  if (const double notional = spend.notional_usd(); notional > 0) {
+    cost += format_dollars(notional) == format_dollars(*usage->cost_usd)
+                ? " (notional)"
+                : fmt::format(" ({} of it notional)", format_dollars(notional));
+  }
+  return cost;
+}
+
+std::string describe_spend(const Spend& spend) {
+  const auto usage = spend.reported();
+  if (!usage) return {};
+  return fmt::format("{}, {} tokens", describe_cost(spend),
+                     usage->input_tokens + usage->cached_tokens + usage->output_tokens);
 }
 
 }  // namespace tgrun

@@ -44,4 +44,10 @@ class Spend {
   Share planners_;
 };
 
+/// "$0.42", "at least $0.42" or "cost unknown"; empty where no worker has reported anything.
+[[nodiscard]] std::string describe_cost(const Spend& spend);
+
+/// "$0.42, 1200 tokens", or empty where no worker has reported anything.
+[[nodiscard]] std::string describe_spend(const Spend& spend);
+
 }  // namespace tgrun

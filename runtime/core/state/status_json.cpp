@@ -1,6 +1,7 @@
 #include "runtime/core/state/status_json.hpp"
 
 #include "runtime/core/state/failure_text.hpp"
+#include "runtime/core/state/overview.hpp"
 #include "runtime/core/state/probes.hpp"
 #include "runtime/core/state/run_refs.hpp"
 #include "runtime/core/state/standing.hpp"
@@ -172,6 +173,7 @@ void write_task_fields(JsonWriter& json, const RunState& state, TaskIndex task) 
   json.field("phase", or_null(spec.options->phase));
   json.field("deps", spec.deps);
   json.field("status", status);
+  if (state.is_dropped(task)) json.field("dropped", true);
   json.field("verified", state.verified(task));
   if (status == TaskStatus::done && !state.verified(task) && is_verifiable(*state.plan, spec))
     json.field("why_unverified", why_unverified(state, task));
@@ -228,6 +230,7 @@ void stream_status_json(const RunState& state, const std::function<void(std::str
   JsonWriter json(text);
   json.object([&] {
     write_run_fields(json, state);
+    write_overview(json.key("overview"), state);
     json.key("metrics").object([&] { write_metrics_fields(json, state, Metrics::of(state)); });
     json.key("tasks").objects(state.graph.tasks(), [&](TaskIndex task) {
       write_task_fields(json, state, task);

@@ -7,6 +7,7 @@
 #include "runtime/core/state/caller_input.hpp"
 #include "runtime/core/state/dependants.hpp"
 #include "runtime/core/state/plan_edit.hpp"
+#include "runtime/core/state/rebuild.hpp"
 #include "runtime/core/state/standing.hpp"
 
 namespace tgrun {
@@ -63,6 +64,14 @@ Result<> check_retry(const RunState& state, TaskIndex task, const Steering& retr
   return bad_input(fmt::format("task \"{}\" is still {}; cancel it first", retry.task, name_of(status)));
 }
 
+Result<> check_drop(const RunState& state, const Steering& drop) {
+  if (drop.is_from_model) return bad_input("only a person can drop a task");
+  if (state.has_branch()) return {};
+  return bad_input(
+      "in shared isolation the work is in the folder itself, so there is no branch to drop it from. `tgrun "
+      "restore` takes it back.");
+}
+
 Result<> check_decision(const RunState& state, TaskIndex task, const Steering& decision) {
   if (decision.verb == reject && trim(decision.text).empty())
     return bad_input("a rejection needs a reason, which the next attempt is told");
@@ -97,9 +106,11 @@ Result<Tasks> check_steering(const RunState& state, const Steering& steering) {
   }
   const TaskIndex task = TGRUN_TRY(state.find_task(steering.task));
   const TaskStatus status = state.graph.status(task);
-  if (verb == retry) {
-    TGRUN_TRY(check_retry(state, task, steering));
-    return descendants(state.graph, {task}, [](TaskIndex /*any*/) { return true; });
+  if (verb == retry || verb == drop) {
+    TGRUN_TRY(verb == retry ? check_retry(state, task, steering) : check_drop(state, steering));
+    auto tasks = descendants(state.graph, {task}, [](TaskIndex /*any*/) { return true; });
+    if (verb == drop) tasks.push_back(task);
+    return tasks;
   }
   if (verb == approve || verb == reject) {
     TGRUN_TRY(check_decision(state, task, steering));
@@ -111,7 +122,9 @@ Result<Tasks> check_steering(const RunState& state, const Steering& steering) {
   } else if (verb == edit) {
     TGRUN_TRY(check_edit(state, task, steering.edit));
   } else if (verb == cancel ? has_ended(status) : status == TaskStatus::done) {
-    return bad_input(fmt::format("task \"{}\" is {} already", steering.task, name_of(status)));
+    const bool could_drop = status == TaskStatus::done && state.has_branch();
+    return bad_input(fmt::format("task \"{}\" is {} already{}", steering.task, name_of(status),
+                                 could_drop ? "; `tgrun drop` takes its work off the branch" : ""));
   }
   return Tasks{task};
 }
@@ -139,6 +152,11 @@ Result<> record_steering(Recorder& recorder, const Steering& steering, bool has_
     case add: TGRUN_TRY(recorder.record(Event{TasksAdded{steering.addition, has_sandbox}})); break;
     case cancel: TGRUN_TRY(recorder.record(Event{TaskCancelled{}, steering.task})); break;
     case skip: TGRUN_TRY(recorder.record(Event{TaskSkipped{}, steering.task})); break;
+    case drop: {
+      const TaskIndex task = TGRUN_TRY(state.find_task(steering.task));
+      TGRUN_TRY(recorder.record(drop_events(state, task)));
+      break;
+    }
     case retry:
       TGRUN_TRY(record_retry(recorder, steering));
       TGRUN_TRY(record_releases(recorder, false));

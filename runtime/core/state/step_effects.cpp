@@ -35,7 +35,7 @@ void note_merge(RunState& state, TaskIndex task, const StepRecord& merge) {
     state.tasks[task].attempts.back().details.edit().landing_checks =
         landing_checks_by_first_rules(state, task);
   if (merge.result->succeeded() && merge.commit == state.branch.end_of_line())
-    state.branch.line.push_back({state.graph.id(task), merge.result->commit});
+    state.branch.line.push_back({state.graph.id(task), merge.result->commit, merge.result->tree});
 }
 
 }  // namespace
@@ -48,6 +48,7 @@ void take_effect(RunState& state, TaskIndex task, const StepRecord& step) {
   switch (step.role) {
     case Role::base_check:
       if (result.succeeded()) ++state.branch.base_checks_passed;
+      state.branch.is_base_unchecked &= !state.base_is_cleared();
       state.branch.red_base = result.succeeded() ? "" : state.graph.id(task);
       break;
     case Role::red_check:
@@ -56,6 +57,7 @@ void take_effect(RunState& state, TaskIndex task, const StepRecord& step) {
       break;
     case Role::executor:
       progress.supplied = {};
+      state.branch.is_base_unchecked = false;
       state.branch.reads_task_name |= result.reads_task_name;
       note_executor_end(state, task, step.ended_seq);
       break;

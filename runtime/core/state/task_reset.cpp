@@ -23,9 +23,17 @@ void forget_unfinished_checks(RunState& state, TaskIndex task) {
   state.branch.drop_from_line(state.graph.id(task));
 }
 
-void discard_work(RunState& state, TaskIndex task) {
+void hold_back_dependants(RunState& state, TaskIndex task) {
+  for (const TaskIndex dependant : state.graph.dependants(task)) {
+    if (state.waiting<ForProvider>(dependant) != nullptr || state.waits_for_approval(dependant))
+      state.graph.set_status(dependant, TaskStatus::pending);
+  }
+}
+
+void discard_work(RunState& state, TaskIndex task, std::string cause) {
   Attempt& attempt = state.tasks[task].attempts.back();
   attempt.status = Attempt::Status::discarded;
+  attempt.details.edit().why_discarded = std::move(cause);
   state.branch.drop_from_line(state.graph.id(task));
   attempt.ended_seq = state.seq + 1;
   state.tasks[task].answers_from.reset();
@@ -33,11 +41,7 @@ void discard_work(RunState& state, TaskIndex task) {
   state.tasks[task].wait = {};
   reset_counts(state.tasks[task]);
   if (!is_given_up(state.graph.status(task))) state.graph.set_status(task, TaskStatus::pending);
-  // One that waits for a provider before its first step has no work to discard, but is no longer ready.
-  for (const TaskIndex dependant : state.graph.dependants(task)) {
-    if (state.waiting<ForProvider>(dependant) != nullptr || state.waits_for_approval(dependant))
-      state.graph.set_status(dependant, TaskStatus::pending);
-  }
+  hold_back_dependants(state, task);
 }
 
 void discard_proof(RunState& state, TaskIndex task) {

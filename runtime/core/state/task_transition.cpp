@@ -6,6 +6,7 @@
 #include "runtime/core/state/closing_gate.hpp"
 #include "runtime/core/state/next_step.hpp"
 #include "runtime/core/state/probes.hpp"
+#include "runtime/core/state/rebuild.hpp"
 #include "runtime/core/state/standing.hpp"
 #include "runtime/core/state/step_effects.hpp"
 #include "runtime/core/state/task_reset.hpp"
@@ -56,11 +57,11 @@ class Transition {
     TGRUN_TRY(require(task_.open_attempt() == nullptr, "its last attempt is still open"));
     TGRUN_TRY(require(event_.attempt == task_.attempts.size() + 1, "the attempt is out of turn"));
     TGRUN_TRY(require(task_.charged_attempts < spec().max_attempts, "it has no attempts left"));
-    TGRUN_TRY(require(task_.is_mending() || std::ranges::none_of(state_.graph.dependants(index_),
-                                                                 [&](TaskIndex other) {
-                                                                   return state_.graph.status(other) == done;
-                                                                 }),
-                      "a done task builds on the work that it would replace"));
+    TGRUN_TRY(
+        require(task_.keeps_dependants() ||
+                    std::ranges::none_of(state_.graph.dependants(index_),
+                                         [&](TaskIndex other) { return state_.graph.status(other) == done; }),
+                "a done task builds on the work that it would replace"));
     task_.attempts.push_back(
         {.number = event_.attempt, .started_seq = event_.seq, .is_supplied = !task_.supplied->empty()});
     task_.unclear_reviews = 0;
@@ -258,7 +259,7 @@ class Transition {
     std::vector<StepRecord> culprits;
     for (const TaskIndex other : broken) {
       if (const auto breach = breach_of(state_, other))
-        culprits.emplace_back(*breach->check).owner = id_of(other);
+        culprits.emplace_back(*breach->check).owner = other == index_ ? "" : id_of(other);
     }
     attempt().details.edit().culprits = std::move(culprits);
     for (const std::string& other : sent.broke) bind_to(other);
@@ -291,7 +292,7 @@ class Transition {
                       "it is neither failed nor blocked nor skipped, and asks nothing"));
     task_.wait = {};
     task_.cause.clear();
-    task_.is_cancelled = false;
+    task_.is_cancelled = task_.is_dropped = false;
     reset_counts(task_);
     return become(task_.is_left_out && state_.status == RunStatus::running ? skipped : pending);
   }
@@ -309,6 +310,15 @@ class Transition {
     TGRUN_TRY(require(skip.by.empty() || (culprit && state_.is_set_aside(*culprit)),
                       "what it follows is not skipped"));
     TGRUN_TRY(stop_task(skip.by.empty() ? spec().id : skip.by));
+    return become(skipped);
+  }
+
+  Result<> operator()(const TaskDropped& drop) {
+    TGRUN_TRY(require(state_.has_branch(), "a shared folder has no branch"));
+    TGRUN_TRY(
+        require(drop.by.empty() || state_.graph.find(drop.by).has_value(), "what it follows is no task"));
+    TGRUN_TRY(stop_task(drop.by.empty() ? spec().id : drop.by));
+    note_drop(state_, index_, drop);
     return become(skipped);
   }
 
@@ -353,10 +363,10 @@ class Transition {
     return {};
   }
 
-  Result<> operator()(const WorkDiscarded& /*discarded*/) {
+  Result<> operator()(const WorkDiscarded& discarded) {
     TGRUN_TRY(require(task_.current() != nullptr, "it has no work"));
     TGRUN_TRY(require(task_.running_step() == nullptr, "it is running"));
-    discard_work(state_, index_);
+    discard_work(state_, index_, discarded.cause);
     return {};
   }
 
@@ -415,7 +425,7 @@ class Transition {
   /// From now on that task's checks are part of this one's gate.
   void bind_to(const std::string& other) {
     auto& others = state_.closing.broken_by[spec().id];
-    if (std::ranges::count(others, other) == 0) others.push_back(other);
+    if (other != spec().id && std::ranges::count(others, other) == 0) others.push_back(other);
   }
 
   void note(Decision decision) { task_.decisions.edit().push_back(std::move(decision)); }

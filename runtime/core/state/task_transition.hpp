@@ -10,9 +10,9 @@ concept OneOf = (std::same_as<Body, Listed> || ...);
 /// The events that `evolve` applies itself. One that is not listed does not compile until `evolve_task` takes
 /// it.
 template <class Body>
-concept ChangesTheRun =
-    OneOf<Body, RunCreated, PlanSet, BaseSet, RunStarted, RunEnded, RunPaused, PauseLifted, TasksAdded,
-          TaskEdited, PlanningCounted, RunSummarized, WorkspaceRestored, BatchOpened>;
+concept ChangesTheRun = OneOf<Body, RunCreated, PlanSet, BaseSet, RunStarted, RunEnded, RunPaused,
+                              PauseLifted, TasksAdded, TaskEdited, PlanningCounted, RunSummarized,
+                              WorkspaceRestored, BatchOpened, RunMoved, RebaseAsked, BranchRebuilt>;
 
 /// The half of `evolve` for an event of one task.
 [[nodiscard]] Result<> evolve_task(RunState& state, TaskIndex task, const Event& event);

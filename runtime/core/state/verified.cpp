@@ -29,6 +29,7 @@ std::string why_unverified(const RunState& state, TaskIndex task) {
   if (const std::string& other = state.spec(task).options->red_until;
       !other.empty() && state.commit_of(task).empty())
     return fmt::format("its checks are red until {} is done, and its work lands only then", other);
+  if (state.branch.is_rebuild_due) return "the branch has yet to be made again, and gated";
   if (state.status == RunStatus::running || unproven_groups(state, task).empty()) return {};
   return "the run stopped before its checks ran on the last tree";
 }

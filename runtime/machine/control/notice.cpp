@@ -3,10 +3,13 @@
 #include <fmt/core.h>
 
 #include "runtime/base/io/temporary_file.hpp"
+#include "runtime/base/text/ascii.hpp"
 #include "runtime/base/text/excerpt.hpp"
 #include "runtime/core/state/failure_text.hpp"
+#include "runtime/core/state/overview.hpp"
 #include "runtime/machine/process/environment.hpp"
 #include "runtime/machine/store/event_encoder.hpp"
+#include "runtime/machine/store/store.hpp"
 
 namespace tgrun {
 namespace {
@@ -24,6 +27,21 @@ std::string describe(const Event& event) {
   return fmt::format("task {} waits for approval", event.task);
 }
 
+std::string notice_of(const Event& event, const Plan& plan, const RunFolder& folder) {
+  // The end is told even if the log has failed, and then without the overview.
+  const auto ended = event.as<RunEnded>() != nullptr && event.seq > 0 ? read_run(folder) : bad_input("");
+  std::string text = fmt::format("{} ({}): {}", plan.name, folder.id(), describe(event));
+  if (ended) text += '\n' + describe_overview(*ended);
+  return json_object([&](JsonWriter& json) {
+           write_event_fields(json, event);
+           json.field("run", folder.id());
+           json.field("name", plan.name);
+           json.field("text", trim(text));
+           if (ended) write_overview(json.key("overview"), *ended);
+         }) +
+         '\n';
+}
+
 }  // namespace
 
 bool is_notable(const Event& event) {
@@ -38,13 +56,8 @@ Result<> give_notice(const Event& event, const Plan& plan, const RunFolder& fold
   constexpr std::size_t max_quote_bytes = 2000;
   const TemporaryFile input(folder.root() / fmt::format("notice-{}.json", event.seq));
   const TemporaryFile output(folder.root() / fmt::format("notice-{}.out", event.seq));
-  TGRUN_TRY(write_file(input.path(), json_object([&](JsonWriter& json) {
-                                       write_event_fields(json, event);
-                                       json.field("run", folder.id());
-                                       json.field("name", plan.name);
-                                       json.field("text", fmt::format("{} ({}): {}", plan.name, folder.id(),
-                                                                      describe(event)));
-                                     }) + '\n'));
+  TGRUN_TRY(write_file(input.path(), notice_of(event, plan, folder)));
+
   Environment environment;
   environment.set("PWD", plan.workdir);
   environment.set("TGRUN_RUN", folder.id());

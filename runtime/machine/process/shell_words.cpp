@@ -142,14 +142,6 @@ std::vector<SimpleCommand> split_commands(std::string_view script) {
   return Splitter(script).split();
 }
 
-std::string shell_word(std::string_view word) {
-  const auto is_plain = [](char c) { return is_alnum(c) || std::string_view("_-./:@%+,").contains(c); };
-  if (!word.empty() && std::ranges::all_of(word, is_plain)) return std::string(word);
-  std::string quoted = "'";
-  for (const char c : word) quoted += c == '\'' ? R"('\'')" : std::string(1, c);
-  return quoted + '\'';
-}
-
 bool is_interpreter(std::string_view word) {
   static const auto names = split("sh bash dash zsh ksh python node perl ruby php", ' ');
   return std::ranges::count(names, trim(word.substr(word.rfind('/') + 1), "0123456789.")) > 0;

@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "runtime/base/text/words.hpp"
+
 namespace tgrun {
 
 /// One simple command of a script, with its quotes removed and nothing expanded.
@@ -26,9 +28,6 @@ struct SimpleCommand {
 /// The files that a script runs by their paths, itself or through an interpreter, as in `./a.sh && python3
 /// b.py`.
 [[nodiscard]] std::vector<std::string> files_run_by(std::string_view script);
-
-/// The word as it has to be typed into a shell.
-[[nodiscard]] std::string shell_word(std::string_view word);
 
 /// Whether the word names a shell or the interpreter of a scripting language.
 [[nodiscard]] bool is_interpreter(std::string_view word);

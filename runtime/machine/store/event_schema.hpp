@@ -58,17 +58,26 @@ void fields(auto& field, Is<Survey> auto& survey) {
   field("is_empty", survey.is_empty);
 }
 
+void fields(auto& field, Is<Origin> auto& origin) {
+  field("plan_file", origin.plan_file);
+  field("directory", origin.directory);
+  field("workdir", origin.workdir);
+}
+
 void fields(auto& field, Is<RunCreated> auto& event) {
   field("format", event.format);
   field("run", event.run);
-  field("plan_file", event.origin.plan_file);
-  field("directory", event.origin.directory);
-  field("workdir", event.origin.workdir);
+  fields(field, event.origin);
+}
+
+void fields(auto& field, Is<RunMoved> auto& event) {
+  fields(field, event.origin);
 }
 
 void fields(auto& field, Is<PlanSet> auto& event) {
   field("redo", event.redo);
   field("regate", event.regate);
+  field("dropped", event.dropped);
   field("plan", event.plan);
 }
 
@@ -83,6 +92,7 @@ void fields(auto& field, Is<RunStarted> auto& event) {
   field("rules", event.rules);
   field("default_budget_usd", event.default_budget_usd);
   field("unpriced", event.unpriced);
+  field("is_for_branch", event.is_for_branch);
 }
 
 void fields(auto& field, Is<RunEnded> auto& event) {
@@ -174,7 +184,7 @@ void fields(auto& field, Is<TaskSentBack> auto& event) {
   field("cause", event.cause);
 }
 
-void fields(auto& field, Is<TaskBlocked, TaskSkipped> auto& event) {
+void fields(auto& field, Is<TaskBlocked, TaskSkipped, TaskDropped> auto& event) {
   field("by", event.by);
 }
 
@@ -185,6 +195,29 @@ void fields(auto& field, Is<BaseSet> auto& event) {
   field("uncommitted_count", event.uncommitted_count);
   field("is_named", event.is_named);
   field("left_out", event.left_out);
+  field("branch", event.branch);
+  field("has_remote", event.has_remote);
+}
+
+void fields(auto& field, Is<RebaseAsked> auto& event) {
+  fields(field, event.base);
+}
+
+void fields(auto& field, Is<BranchRebuilt::Replayed> auto& landing) {
+  field("was", landing.was);
+  field("commit", landing.commit);
+  field("tree", landing.tree);
+}
+
+void fields(auto& field, Is<BranchRebuilt::TakenOff> auto& taken) {
+  field("task", taken.task);
+  field("work", taken.work);
+}
+
+void fields(auto& field, Is<BranchRebuilt> auto& event) {
+  field("kept", event.kept);
+  field("replayed", event.replayed);
+  field("taken_off", event.taken_off);
 }
 
 void fields(auto& field, Is<NoteAdded> auto& event) {

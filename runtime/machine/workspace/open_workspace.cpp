@@ -5,6 +5,7 @@
 #include "runtime/machine/workspace/holdout_check.hpp"
 #include "runtime/machine/workspace/partial_clone.hpp"
 #include "runtime/machine/workspace/repository_faults.hpp"
+#include "runtime/machine/workspace/run_base.hpp"
 #include "runtime/machine/workspace/run_branch.hpp"
 #include "runtime/machine/workspace/shared_workspace.hpp"
 #include "runtime/machine/workspace/worktrees.hpp"
@@ -18,14 +19,21 @@ Result<std::string> settle_base(const Repository& repository, const WorkspaceReq
   const RunState& state = *request.state;
   if (!state.work_has_started) {
     // A base that was named stays until another is.
-    const bool keeps_named = request.base.empty() && state.branch.base.is_named;
-    opening.base = TGRUN_TRY(take_base(repository, keeps_named ? state.branch.base.commit : request.base));
+    const std::string& name = request.rebase ? *request.rebase : request.base;
+    const bool keeps_named = name.empty() && !request.rebase && state.branch.base.is_named;
+    opening.base = TGRUN_TRY(take_base(repository, keeps_named ? state.branch.base.commit : name));
+    if (keeps_named) opening.base->branch = state.branch.base.branch;
     return opening.base->commit;
   }
   if (!request.base.empty() && TGRUN_TRY(repository.resolve(request.base)) != state.branch.base.commit) {
-    return bad_input(fmt::format("run {} has worked on another base than {}; start anew with --fresh",
-                                 state.id, request.base));
+    return bad_input(
+        fmt::format("run {} has worked on another base than {}; move it there with `tgrun rebase`, or start "
+                    "anew with --fresh",
+                    state.id, request.base));
   }
+  if (request.rebase)
+    opening.rebase = TGRUN_TRY(
+        take_next_base(repository, state.branch.next_base.value_or(state.branch.base), *request.rebase));
   return state.branch.tip();
 }
 
@@ -53,9 +61,11 @@ Result<std::unique_ptr<Workspace>> open_workspace(Launcher& launcher, const Work
   const RunRefs refs(folder.id());
   TGRUN_TRY(repository.keep_objects_in(folder.objects(), refs.tip()));
   const std::string tip = TGRUN_TRY(settle_base(repository, request, opening));
-  const std::string base = opening.base ? tip : request.state->branch.base.commit;
+  const Branch& branch = request.state->branch;
+  const std::string base =
+      opening.base.value_or(opening.rebase.value_or(branch.next_base.value_or(branch.base))).commit;
   if (!opening.base) TGRUN_TRY(require_commits_of(folder.id(), repository, tip));
-  TGRUN_TRY(fetch_missing_files(repository, tip));
+  TGRUN_TRY(fetch_missing_files(repository, opening.rebase ? base : tip));
   if (!TGRUN_TRY(repository.resolve("refs/heads/tgrun")).empty()) {
     return bad_input(
         "the branch tgrun is in the way of the run's branch, tgrun/<run>. Rename it with `git branch -m`.");
@@ -66,7 +76,8 @@ Result<std::unique_ptr<Workspace>> open_workspace(Launcher& launcher, const Work
   }
   TGRUN_TRY(write_file(folder.repository_note(), plan.workdir));
   for (const std::string& name : {refs.prefix(), refs.branch()}) repository.unlock_refs(name);
-  TGRUN_TRY(move_tip(repository, refs, tip, request.state->branch.base.commit));
+  if (opening.rebase) TGRUN_TRY(repository.set_ref(refs.line(base), base));
+  TGRUN_TRY(move_tip(repository, refs, tip, branch.base.commit));
   return TGRUN_TRY(Worktrees::open(std::move(repository), base, folder, folder.slot_pools(),
                                    request.state->origin.plan_file, request.secrets, request.warn));
 }

@@ -18,6 +18,7 @@ struct WorkspaceRequest {
   std::string from;                 ///< A name of a person's commit.
   std::shared_ptr<Redactions> secrets;
   Warn warn;
+  std::optional<std::string> rebase;  ///< As in a RunRequest.
 };
 
 /// The commit that a person names with `--from`, which has to share history with the run's `tip`.

@@ -6,15 +6,17 @@
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/base/text/path_pattern.hpp"
 #include "runtime/machine/workspace/conflicts.hpp"
+#include "runtime/machine/workspace/replay.hpp"
 #include "runtime/machine/yardstick/file_kinds.hpp"
 
 namespace tgrun {
 
 Result<RedBase> put_on_tip(const Repository& repository, const std::string& tip,
-                           const std::vector<std::string>& red_tests) {
+                           const std::vector<std::string>& red_tests,
+                           const std::vector<std::string>& former_tips) {
   RedBase base{tip};
   for (const std::string& work : red_tests) {
-    const Repository::Merge merged = TGRUN_TRY(repository.merge(base.commit, work));
+    const Repository::Merge merged = TGRUN_TRY(merge_work(repository, base.commit, work, former_tips));
     const std::string tree = TGRUN_TRY(tree_to_resolve(repository, merged, base.commit, work));
     base.commit = TGRUN_TRY(repository.commit(tree, {tip}, "Tests that are red until this task is done"));
     std::ranges::copy(merged.conflicts, std::back_inserter(base.conflicts));

@@ -17,7 +17,8 @@ struct RedBase {
 };
 
 [[nodiscard]] Result<RedBase> put_on_tip(const Repository& repository, const std::string& tip,
-                                         const std::vector<std::string>& red_tests);
+                                         const std::vector<std::string>& red_tests,
+                                         const std::vector<std::string>& former_tips);
 
 /// The files that such a base changes.
 [[nodiscard]] Result<std::vector<std::string>> files_of_red_tests(const Repository& repository,

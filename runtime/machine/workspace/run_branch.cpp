@@ -5,13 +5,11 @@
 
 #include <fmt/core.h>
 
-#include "runtime/base/io/temporary_file.hpp"
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/base/text/excerpt.hpp"
 #include "runtime/machine/workspace/conflicts.hpp"
-#include "runtime/machine/workspace/left_out.hpp"
 #include "runtime/machine/workspace/red_tests.hpp"
-#include "runtime/machine/workspace/repository_faults.hpp"
+#include "runtime/machine/workspace/replay.hpp"
 
 namespace tgrun {
 namespace {
@@ -35,44 +33,18 @@ std::vector<std::string> for_an_event(const std::vector<std::string>& paths) {
   return texts;
 }
 
-Result<BaseSet> take_base(const Repository& repository, const std::string& ref) {
-  if (!repository.prefix().empty() &&
-      TGRUN_TRY(repository.user().ask({"check-ignore", "-q", "./" + repository.prefix()})).yes) {
-    return bad_input(fmt::format(
-        "git ignores the working directory {}, so no work there could land. Set `isolation: shared`.",
-        repository.prefix()));
-  }
-  const std::string head = TGRUN_TRY(repository.resolve(ref.empty() ? "HEAD" : ref));
-  if (!ref.empty() && head.empty()) return bad_input(fmt::format("--base: \"{}\" names no commit", ref));
-  if (!ref.empty()) return BaseSet{.commit = head, .head = head, .is_named = true};
-
-  TGRUN_TRY(require_settled_checkout(repository));
-  const TemporaryFile index(repository.user().scratch_file());
-  const PathSet left_out = TGRUN_TRY(find_left_out(repository));
-  const std::string tree = TGRUN_TRY(repository.stage_checkout(index.path(), left_out));
-  const std::string committed = head.empty() ? TGRUN_TRY(repository.engine().line({"mktree"})) : head;
-  const auto paths = paths_of(TGRUN_TRY(repository.changes(committed, tree)));
-  BaseSet base{.commit = head,
-               .head = head,
-               .uncommitted = for_an_event(paths),
-               .uncommitted_count = paths.size(),
-               .left_out = for_an_event({left_out.begin(), left_out.end()})};
-  if (!paths.empty() || head.empty())
-    base.commit = TGRUN_TRY(repository.commit(tree, {head}, "Uncommitted files at the start of the run"));
-  return base;
-}
-
 Result<CommitResult> start_attempt(const Repository& repository, const RunRefs& refs,
                                    const CheckpointOrder& order) {
   const std::string& tip = order.dispatch.commit;
-  RedBase base = TGRUN_TRY(put_on_tip(repository, tip, order.red_tests));
+  RedBase base = TGRUN_TRY(put_on_tip(repository, tip, order.red_tests, order.former_tips));
   CommitResult result{.commit = base.commit, .base = order.red_tests.empty() ? "" : base.commit};
   if (order.carried.empty()) {
     result.tree = TGRUN_TRY(repository.tree_of(base.commit));
   } else {
     // An earlier attempt has the red tests in it already, with their conflicts resolved.
     const std::string& ours = order.is_supplied ? base.commit : tip;
-    const Repository::Merge merged = TGRUN_TRY(repository.merge(ours, order.carried));
+    const Repository::Merge merged =
+        TGRUN_TRY(merge_work(repository, ours, order.carried, order.former_tips));
     // A command cannot resolve a conflict, but it can do its work again on the other side's file.
     const bool is_command = order.dispatch.spec().prompt.empty() && !order.is_supplied;
     result.tree = TGRUN_TRY(is_command ? decide_for(repository, ours, merged)
@@ -91,7 +63,7 @@ Result<CommitResult> start_attempt(const Repository& repository, const RunRefs& 
 Result<CommitResult> make_candidate(const Repository& repository, const RunId& run, const MergeOrder& order,
                                     const Protection& protection) {
   const std::string& tip = order.dispatch.commit;
-  const Repository::Merge merged = TGRUN_TRY(repository.merge(tip, order.work));
+  const Repository::Merge merged = TGRUN_TRY(merge_work(repository, tip, order.work, order.former_tips));
   if (!merged.conflicts.empty()) {
     return CommitResult{
         .failure = "the work conflicts with what other tasks have landed, in " + list_paths(merged.conflicts),
@@ -130,7 +102,8 @@ Result<> move_tip(const Repository& repository, const RunRefs& refs, const std::
     orders += before.empty() ? fmt::format("create {} {}\n", ref, commit)
                              : fmt::format("update {} {} {}\n", ref, commit, before);
     if (looked_at.insert(before).second &&
-        !TGRUN_TRY(repository.engine().ask({"merge-base", "--is-ancestor", before, commit})).yes) {
+        !TGRUN_TRY(repository.engine().ask({"merge-base", "--is-ancestor", before, commit})).yes &&
+        TGRUN_TRY(repository.user().run({"for-each-ref", "--contains", before, refs.line("")})).empty()) {
       orders += fmt::format("update {} {}\n", refs.displaced(before), before);
     }
   }

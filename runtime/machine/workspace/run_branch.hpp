@@ -14,10 +14,6 @@
 
 namespace tgrun {
 
-/// HEAD with the user's uncommitted, unignored files, less credentials and packages; or the commit that
-/// `ref` names, if it is given.
-[[nodiscard]] Result<BaseSet> take_base(const Repository& repository, const std::string& ref);
-
 /// The commit that an attempt starts from: the tip, with any earlier work carried onto it.
 [[nodiscard]] Result<CommitResult> start_attempt(const Repository& repository, const RunRefs& refs,
                                                  const CheckpointOrder& order);

@@ -39,10 +39,6 @@ class SharedWorkspace final : public Workspace {
  private:
   class FolderLease;
 
-  static std::unexpected<Error> no_branch() {
-    return cannot_go_on("internal error: a shared folder has no branch");
-  }
-
   ShadowGit shadow_;
   SlotPool pool_;
   Path scratch_;

@@ -3,7 +3,9 @@
 #include <functional>
 #include <memory>
 
+#include "messages/engine_results.hpp"
 #include "messages/path.hpp"
+#include "messages/rebuild.hpp"
 #include "messages/task.hpp"
 #include "runtime/machine/process/launcher.hpp"
 
@@ -89,6 +91,11 @@ class Workspace {
   [[nodiscard]] virtual Result<CommitResult> survey(const SurveyOrder& order, const StopTokens& stop) = 0;
   [[nodiscard]] virtual Result<CommitResult> merge(const MergeOrder& order) = 0;
   [[nodiscard]] virtual Result<CommitResult> land(const LandOrder& order) = 0;
+  [[nodiscard]] virtual Result<BranchRebuilt> rebuild(const RebuildOrder& /*order*/) { return no_branch(); }
+  /// What these commits have changed together, without what lies between them.
+  [[nodiscard]] virtual Result<CommitRange> whole_work(const std::vector<std::string>& /*commits*/) {
+    return no_branch();
+  }
 
   /// Readies the files for a step's process. `work` is null for a gate or a reviewer.
   [[nodiscard]] virtual Result<std::unique_ptr<Lease>> lease(const Dispatch& dispatch,
@@ -98,6 +105,11 @@ class Workspace {
   /// Writes the git patch from `base` to `commit`, or in a shared folder to its files.
   [[nodiscard]] virtual Result<> write_changes(const std::string& base, const std::string& commit,
                                                const Path& patch, const StopTokens& stop) = 0;
+
+ protected:
+  static std::unexpected<Error> no_branch() {
+    return cannot_go_on("internal error: a shared folder has no branch");
+  }
 };
 
 }  // namespace tgrun

@@ -9,6 +9,7 @@
 #include "runtime/machine/workspace/lfs.hpp"
 #include "runtime/machine/workspace/overlay_mount.hpp"
 #include "runtime/machine/workspace/red_tests.hpp"
+#include "runtime/machine/workspace/replay.hpp"
 #include "runtime/machine/workspace/run_branch.hpp"
 #include "runtime/machine/workspace/setup_caches.hpp"
 #include "runtime/machine/workspace/work_inspection.hpp"
@@ -23,7 +24,7 @@ std::string describe_false_claim(const Slot& slot, const std::string& prefix, co
                                  std::string_view report) {
   // Research tells of other people's changes, and a task that is done again of its own that have landed.
   if (order.dispatch.spec().prompt.empty() || !order.dispatch.abilities().write ||
-      order.history.changes == EarlierChanges::uncertain)
+      !order.history.landed_commits.empty())
     return {};
   for (const std::string& path : paths_claimed_as_changed(report)) {
     if (slot.tracks(prefix + path))
@@ -175,6 +176,14 @@ Result<CommitResult> Worktrees::merge(const MergeOrder& order) {
 Result<CommitResult> Worktrees::land(const LandOrder& order) {
   TGRUN_TRY(move_tip(repository_, refs_, order.dispatch.commit));
   return CommitResult();
+}
+
+Result<BranchRebuilt> Worktrees::rebuild(const RebuildOrder& order) {
+  return rebuild_branch(repository_, refs_, order);
+}
+
+Result<CommitRange> Worktrees::whole_work(const std::vector<std::string>& commits) {
+  return TGRUN_TRY(join_commits(repository_, commits)).range;
 }
 
 Result<std::unique_ptr<Lease>> Worktrees::lease(const Dispatch& dispatch, const ExecutorOrder* work,

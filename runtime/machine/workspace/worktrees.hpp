@@ -29,6 +29,8 @@ class Worktrees final : public Workspace {
   Result<CommitResult> survey(const SurveyOrder& order, const StopTokens& stop) override;
   Result<CommitResult> merge(const MergeOrder& order) override;
   Result<CommitResult> land(const LandOrder& order) override;
+  Result<BranchRebuilt> rebuild(const RebuildOrder& order) override;
+  Result<CommitRange> whole_work(const std::vector<std::string>& commits) override;
   Result<std::unique_ptr<Lease>> lease(const Dispatch& dispatch, const ExecutorOrder* work,
                                        const RunSetup& run_setup) override;
   Result<> write_changes(const std::string& base, const std::string& commit, const Path& patch,
