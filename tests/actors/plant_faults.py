@@ -24,6 +24,8 @@ FAULTS = [
     ("runtime/core/state/closing_gate.cpp", "!= tree) state.closing.note_change(version);",
      "== tree) state.closing.note_change(version);", "green on its last tree"),
     ("runtime/core/state/check_groups.cpp", "state.plan->gate_of(state.spec(owner))", "{}", "the tests of .* are red"),
+    ("runtime/core/state/closing_gate.cpp", "own > state.closing.rebuilt_up_to ?", "own > 0 ?",
+     "green on its last tree"),
     ("runtime/core/schedule/lock_table.cpp", "if (!are_free(names)) return false;", "", "shares a lock"),
     ("runtime/core/schedule/scheduler.cpp", "(granted_ > 0 && !state.base_is_cleared())", "granted_ > 1",
      "though a worker is free"),

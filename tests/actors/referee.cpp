@@ -25,6 +25,9 @@ void Referee::logged(const Event& event) {
   if (event.as<RunStarted>() != nullptr) provider_busy_until_ = {};
   logged_steering(event);
   logged_conflict(event);
+  if (const auto* started = event.as<RunStarted>()) is_for_branch_ = started->is_for_branch;
+  holds_tasks_back_ |= is_one_of(event.type(), "task_dropped rebase_asked");
+  if (const auto* rebuilt = event.as<BranchRebuilt>()) logged_rebuild(*rebuilt);
   if (event.task.empty()) return;
   Task& task = tasks_.at(event.task);
   if (event.as<NoteAdded>() != nullptr) return;
@@ -33,6 +36,11 @@ void Referee::logged(const Event& event) {
     expect(!task.spec->prompt.empty(), event.task + " is a command, and is sent back");
     task.done = task.has_landed = task.moved_tip = false;
   }
+  if (event.as<TaskDropped>() != nullptr) task.done = false;
+  expect(!task.has_good_work || event.as<AttemptStarted>() == nullptr,
+         event.task + " is done again for no reason");
+  task.has_good_work &=
+      !is_one_of(event.type(), "attempt_failed attempt_rejected task_sent_back work_discarded");
   task.has_begun = true;
   task.ended = task.is_put_aside || (task.done && event.as<WorkDiscarded>() == nullptr) ||
                event.as<TaskDone>() != nullptr || event.as<TaskFailed>() != nullptr ||
@@ -81,6 +89,31 @@ void Referee::logged_landing(const Task& lander) {
   tip_ = lander.candidate;
 }
 
+bool Referee::builds_on(const std::string& id, const std::string& other) const {
+  return id == other || std::ranges::any_of(tasks_.at(id).spec->deps, [&](const std::string& above) {
+           return builds_on(above, other);
+         });
+}
+
+void Referee::logged_rebuild(const BranchRebuilt& rebuilt) {
+  expect(running_.empty(), "the branch is made again under a running step");
+  holds_tasks_back_ = false;
+  tip_ = rebuilt_.first;
+  landed_ = tasks_between({}, tip_);
+  for (auto& [id, task] : tasks_) {
+    task.landings_before = landed_.size();
+    task.has_its_turn = task.asks = false;
+    if (rebuilt_.second.contains(task.spec->options->red_until) &&
+        std::ranges::count(landed_, task.spec->options->red_until) == 0)
+      task.has_landed_with_another = false;
+    if (!rebuilt_.second.contains(id)) continue;
+    task.has_good_work &=
+        task.has_landed && std::ranges::count(rebuilt.taken_off, id, &BranchRebuilt::TakenOff::task) > 0;
+    task.ended &= !task.done;
+    task.done = task.has_landed = task.moved_tip = task.has_question = task.has_lost_conflict = false;
+  }
+}
+
 /// Another engine, or a question, may cost a task its turn.
 void Referee::logged_conflict(const Event& event) {
   if (event.as<RunStarted>() != nullptr) {
@@ -94,14 +127,15 @@ void Referee::logged_conflict(const Event& event) {
   }
   if (const auto* step = event.as<StepStarted>(); step != nullptr && step->role == Role::checkpoint)
     task.has_its_turn = task.has_lost_conflict;
-  if (is_one_of(event.type(), "question_asked task_failed task_cancelled task_skipped work_discarded"))
+  if (is_one_of(event.type(),
+                "question_asked task_failed task_cancelled task_skipped task_dropped work_discarded"))
     task.has_its_turn = false;
   task.has_lost_conflict &= event.as<WorkDiscarded>() == nullptr;
 }
 
 void Referee::check_promotion(const std::string& id) {
   Task& task = tasks_.at(id);
-  task.done = true;
+  task.done = task.has_good_work = true;
   expect(task.has_consent || !task.spec->approve, id + " is done without approval");
   expect(task.moved_tip || !plan_->uses_worktrees() || !task.spec->options->red_until.empty(),
          id + " is done, but has not landed");
@@ -154,21 +188,24 @@ void Referee::logged_steering(const Event& event) {
     for (const TaskSpec& spec : additions_.emplace_back(added->addition)->tasks) tasks_[spec.id].spec = &spec;
   }
   const std::string_view type = event.type();
+  const bool names_a_drop = type == "task_dropped" && event.as<TaskDropped>()->by.empty();
   if (type == "pause_lifted" || type == "tasks_added" || type == "task_cancelled" ||
       type == "attempt_approved" || type == "attempt_rejected" || type == "note_added" ||
-      type == "question_answered" || (type == "task_skipped" && event.as<TaskSkipped>()->by.empty())) {
+      type == "question_answered" || (type == "task_skipped" && event.as<TaskSkipped>()->by.empty()) ||
+      names_a_drop) {
     unanswered_.push_back(event.seq);
   }
   if (event.task.empty()) return;
   Task& task = tasks_.at(event.task);
   task.has_question |= type == "question_asked";
   if (type == "question_answered" || type == "task_reopened" || type == "work_discarded" ||
-      type == "task_cancelled" || type == "task_skipped")
+      type == "task_cancelled" || type == "task_skipped" || type == "task_dropped")
     task.has_question = false;
   task.has_consent |= type == "attempt_approved";
-  task.is_skipped |= type == "task_skipped";
+  task.is_skipped |= type == "task_skipped" || type == "task_dropped";
+  task.is_dropped |= names_a_drop;
   task.is_put_aside |= type == "task_cancelled" || task.is_skipped;
-  if (type == "task_reopened") task.is_put_aside = task.is_skipped = false;
+  if (type == "task_reopened") task.is_put_aside = task.is_skipped = task.is_dropped = false;
   if (task.is_put_aside || type == "work_discarded")
     expect(!is_running(event.task), event.task + " is put down, but its process lives");
 }
@@ -204,6 +241,9 @@ void Referee::logged_end(const RunEnded& end) {
   for (const auto& [id, task] : tasks_) {
     expect(end.status != RunStatus::done || task.done || task.is_skipped,
            "the run is done, but " + id + " is not");
+    const auto rests_on_it = [&](const std::string& landed) { return builds_on(landed, id); };
+    expect(end.status != RunStatus::done || !task.is_dropped || std::ranges::none_of(landed_, rests_on_it),
+           "the run is done, with work on its branch that was dropped with " + id);
     const bool gives_up = end.status == RunStatus::failed || end.status == RunStatus::waiting;
     expect(!gives_up || task.ended || needs_an_answer(task), "the run gave up while " + id + " could run");
   }
@@ -251,7 +291,7 @@ void Referee::launched(const Launch& launch) {
 }
 
 void Referee::came_to_rest() {
-  if (is_paused_ || running_tasks() == max_workers_) return;
+  if (is_paused_ || holds_tasks_back_ || is_for_branch_ || running_tasks() == max_workers_) return;
   for (const auto& [id, task] : tasks_) {
     const bool needs_only_a_place =
         !task.has_begun && task.spec->options->locks.empty() && task.spec->prompt.empty();

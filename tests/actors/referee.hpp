@@ -53,6 +53,10 @@ class Referee {
     const auto found = reds_.find({launch.commit, launch.command});
     return found != reds_.end() && found->second > 0;
   }
+  /// The branch has been made again, and these tasks have lost a landing.
+  void rebuilt(std::string tip, std::set<std::string> lost) { rebuilt_ = {std::move(tip), std::move(lost)}; }
+  /// Also if they are the same.
+  [[nodiscard]] bool builds_on(const std::string& id, const std::string& other) const;
   void tip_moved(const std::string& id, const std::string& commit);
   /// Nothing can happen until a process ends, and none has been told to.
   void came_to_rest();
@@ -80,6 +84,8 @@ class Referee {
     bool has_consent = false;
     bool is_put_aside = false;  ///< Cancelled or skipped.
     bool is_skipped = false;
+    bool is_dropped = false;     ///< By name.
+    bool has_good_work = false;  ///< It was done, and nothing has been found against that since.
     bool has_landed = false;
     std::uint64_t start_seq = 0;  ///< Of its latest step.
     std::string work;
@@ -107,12 +113,16 @@ class Referee {
   void check_member(const std::string& id, const std::string& commit);
   void logged_landing(const Task& lander);
   void logged_conflict(const Event& event);
+  void logged_rebuild(const BranchRebuilt& rebuilt);
   void logged_end(const RunEnded& end);
   void logged_steering(const Event& event);
 
   std::shared_ptr<const Plan> plan_;
   std::vector<std::shared_ptr<const Plan>> additions_;
   bool is_paused_ = false;
+  bool holds_tasks_back_ = false;  ///< For a drop or a rebase.
+  bool is_for_branch_ = false;
+  std::pair<std::string, std::set<std::string>> rebuilt_;
   std::deque<std::uint64_t> unanswered_;
   std::map<std::string, Timestamp> provider_busy_until_;
   std::size_t max_workers_;

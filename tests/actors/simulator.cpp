@@ -1,5 +1,7 @@
 #include "tests/actors/simulator.hpp"
 
+#include <set>
+
 #include <fmt/core.h>
 
 #include "runtime/base/text/ascii.hpp"
@@ -143,6 +145,36 @@ class Simulator::Folder final : public Workspace {
     return CommitResult();
   }
 
+  Result<BranchRebuilt> rebuild(const RebuildOrder& order) override {
+    BranchRebuilt rebuilt;
+    std::string tip = order.base;
+    std::string parent = order.old_base;
+    std::set<std::string> lost;
+    for (const auto& [task, commit, is_wanted] : order.landings) {
+      const bool follows_lost = std::ranges::any_of(
+          lost, [&](const auto& other) { return world_->referee_.builds_on(task, other); });
+      if (!is_wanted || follows_lost || (tip != parent && world_->one_in(4))) {
+        if (lost.insert(task).second && !world_->one_in(8))
+          rebuilt.taken_off.push_back({task, "moved " + commit});
+      } else if (tip == parent) {
+        tip = commit;
+        ++rebuilt.kept;
+      } else {
+        const std::string made = fmt::format("r{}", ++world_->replays_);
+        world_->referee_.merged(task, made, std::exchange(tip, made));
+        rebuilt.replayed.push_back({commit, made, made});
+      }
+      parent = commit;
+    }
+    if (!rebuilt.replayed.empty()) ++world_->tally_["replayed landing"];
+    world_->referee_.rebuilt(tip, lost);
+    return rebuilt;
+  }
+
+  Result<CommitRange> whole_work(const std::vector<std::string>& commits) override {
+    return CommitRange{commits.front(), commits.back()};
+  }
+
   Result<std::unique_ptr<Lease>> lease(const Dispatch& dispatch, const ExecutorOrder* /*work*/,
                                        const RunSetup& /*run_setup*/) override {
     world_->roles_[dispatch.slot] = {
@@ -240,6 +272,7 @@ Services Simulator::services() {
           .open_workspace = [this](const WorkspaceRequest& request,
                                    Opening& opening) -> Result<std::unique_ptr<Workspace>> {
             if (plan_->uses_worktrees() && !request.state->work_has_started) opening.base = BaseSet{"base"};
+            if (request.rebase && !opening.base) opening.rebase = BaseSet{*request.rebase};
             return std::make_unique<Folder>(*this);
           },
           .probe_sandbox = [](const Path&) { return bad_input("simulated"); },
@@ -249,12 +282,16 @@ Services Simulator::services() {
 void Simulator::run() {
   constexpr int max_engines = 100;
   std::optional<TaskAnswer> answer;
+  bool wants_rebase = false;
   for (int engines = 0; engines < max_engines; ++engines) {
     is_calm_ = engines >= max_engines / 2;
     Engine engine({.store = Store(store_.root()), .max_workers = workers_}, services());
-    const auto run = engine.start({.plan = plan_,
-                                   .resume = log_.empty() ? std::nullopt : std::optional<RunId>("simulated"),
-                                   .answer = std::exchange(answer, std::nullopt)});
+    const bool rebases = std::exchange(wants_rebase, false);
+    const auto run =
+        engine.start({.plan = plan_,
+                      .resume = log_.empty() ? std::nullopt : std::optional<RunId>("simulated"),
+                      .answer = std::exchange(answer, std::nullopt),
+                      .rebase = rebases ? std::optional(fmt::format("base {}", engines)) : std::nullopt});
     if (run) play_out(*run);
     const RunOutcome outcome = run ? run->wait() : std::unexpected(run.error());
     if (doom_) {
@@ -262,6 +299,9 @@ void Simulator::run() {
       continue;
     }
     if (outcome) check_replay(*outcome);
+    wants_rebase = outcome && is_steered_ && plan_->uses_worktrees() && strikes_one_in(3);
+    // A rebase leaves the tasks that have not landed to the next engine.
+    if (wants_rebase || (outcome && rebases && outcome->status() == RunStatus::interrupted)) continue;
     if (outcome && outcome->status() == RunStatus::waiting) {
       ++tally_["ended waiting"];
       answer = {referee_.task_with_a_question(), "that one"};
@@ -362,7 +402,10 @@ void Simulator::check_replay(const RunReport& end) {
   for (const TaskState& task : state.tasks) {
     if (task.cause.starts_with("it could not land: ")) ++tally_["red on its own work"];
     for (const Attempt& attempt : task.attempts) {
-      if (attempt.landed() != attempt.details->gated_on) ++tally_["batch of several"];
+      if (state.branch.former_tips.empty() && attempt.landed() != attempt.details->gated_on)
+        ++tally_["batch of several"];
+      if (!attempt.details->moved_work.empty() && !attempt.landed().empty())
+        ++tally_["returned to the branch"];
       if (attempt.status == Attempt::Status::failed && attempt.details->red_at_landing)
         ++tally_["red at a landing"];
     }
@@ -441,7 +484,7 @@ void Simulator::end_a_process() {
 
 void Simulator::steer_at_random(const Run& run) {
   using enum Steering::Verb;
-  constexpr std::array verbs{cancel, pause, resume, retry, retry, skip, add, approve, reject, answer};
+  constexpr std::array verbs{cancel, pause, resume, retry, retry, skip, add, approve, reject, answer, drop};
   Steering steering{verbs.at(below(verbs.size())), fmt::format("t{}", below(plan_->tasks.size() + added_)),
                     "why"};
   if (steering.verb == add) {

@@ -79,6 +79,7 @@ class Simulator {
   bool is_steered_;
   bool is_calm_ = false;
   std::size_t added_ = 0;
+  std::size_t replays_ = 0;
   std::shared_ptr<const Plan> plan_;
   Referee referee_;
   Scratch store_;

@@ -73,6 +73,7 @@ class LiveRun {
     if (is_log_prompt) return "";
     return batch.sync_now ? "write and sync" : "write";
   }
+  [[nodiscard]] static std::string word(const RebuildOrder& /*order*/) { return "rebuild"; }
   [[nodiscard]] std::string word(const SpawnTask& spawn) const { return about("spawn ", spawn.task); }
   [[nodiscard]] std::string word(const OrderStep& order) const {
     return fmt::format("{} {}", name_of(state_.step_of(order.task)->role), run().graph.id(order.task));
