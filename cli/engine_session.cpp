@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "cli/applying.hpp"
 #include "cli/dashboard/server.hpp"
 #include "cli/detachment.hpp"
 #include "cli/interrupts.hpp"
@@ -193,7 +194,7 @@ Result<int> EngineSession::report(const Run& run, const RunOutcome& outcome) con
     print_note(fmt::format("Nothing is applied: {}.\n", reason));
     return exit_status::not_done;
   }
-  if (applies) return apply_run(state, {}, false);
+  if (applies) return apply_run(state, {}, {}, false);
   // A drop or a rebase has done what was asked, whatever the tasks that it did not touch have come to.
   const bool has_done_its_part =
       state.is_for_branch && state.status != RunStatus::cancelled && is_branch_settled(state);

@@ -15,6 +15,10 @@ struct ChosenRun {
   }
 };
 
+/// The run whose id starts with `prefix`, or with none, the latest of this directory. If its repository has
+/// been moved here, it follows first.
+[[nodiscard]] Result<RunFolder> find_run(const std::string& prefix);
+
 /// The run that a command is about: the one named with --run, or the latest of this directory.
 class RunChoice {
  public:
@@ -25,10 +29,7 @@ class RunChoice {
 
   [[nodiscard]] bool is_named() const { return !prefix_.empty(); }
 
-  [[nodiscard]] Result<RunFolder> folder() const {
-    const Store store = TGRUN_TRY(Store::of_user());
-    return prefix_.empty() ? store.latest_of(std::filesystem::current_path()) : store.find(prefix_);
-  }
+  [[nodiscard]] Result<RunFolder> folder() const { return find_run(prefix_); }
 
   [[nodiscard]] Result<ChosenRun> read() const { return ChosenRun::read(TGRUN_TRY(folder())); }
 

@@ -7,7 +7,7 @@
 #include "runtime/attempt/steps/verification.hpp"
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/core/state/run_refs.hpp"
-#include "runtime/machine/workspace/delivery.hpp"
+#include "runtime/machine/history/branch_delivery.hpp"
 #include "runtime/machine/workspace/replay.hpp"
 #include "runtime/machine/workspace/repository_faults.hpp"
 #include "runtime/machine/workspace/worktrees.hpp"
@@ -56,6 +56,12 @@ Result<RunRepository> RunRepository::open(const RunId& run, const EngineCore& en
   if (state.branch.tip().empty())
     return bad_input(
         fmt::format("run {} has no commits: in shared isolation the work is in the folder itself", state.id));
+  if (!path_exists(state.origin.workdir)) {
+    return bad_input(
+        fmt::format("run {} worked in {}, which is gone. If the repository was moved, give this command in "
+                    "its new place.",
+                    state.id, state.origin.workdir));
+  }
   auto scratch = std::make_unique<TemporaryFile>(folder.root() / ("scratch-" + engine.services.new_run_id()));
   auto repository =
       TGRUN_TRY(Repository::open(*engine.services.launcher, state.origin.workdir, scratch->path()));
@@ -72,15 +78,6 @@ Result<bool> RunRepository::is_work_taken() const {
   const std::string head = TGRUN_TRY(repository.resolve("HEAD"));
   return has_changes(repository, head.empty() ? state.branch.base.commit : head, state.branch.base.commit,
                      state.branch.tip());
-}
-
-Result<Delivery> Engine::apply(const RunId& run, const std::string& branch, const ApplyOptions& /*options*/) {
-  const auto [folder, state, scratch, repository] = TGRUN_TRY(RunRepository::open(run, *core_));
-  if (state.branch.landings.empty()) return Delivery();
-  Delivery delivery = TGRUN_TRY(branch.empty() ? apply_to_checkout(repository, state, folder)
-                                               : apply_to_branch(repository, state, branch));
-  delivery.commits = state.branch.landings.size();
-  return delivery;
 }
 
 Result<std::vector<Finding>> Engine::verify(const RunId& run, VerifyAt at) {
@@ -113,7 +110,12 @@ Result<BranchStatus> Engine::branch_status(const RunId& run) const {
   const RunRefs refs(state.id);
   BranchStatus status;
   status.has_work = TGRUN_TRY(has_work(state, repository));
-  status.is_behind = TGRUN_TRY(repository.resolve(refs.branch())) != state.branch.tip();
+  const std::string branch = TGRUN_TRY(repository.resolve(refs.branch()));
+  status.is_deleted = branch.empty();
+  status.is_behind = !branch.empty() && branch != state.branch.tip();
+  status.has_diverged = status.is_behind && !TGRUN_TRY(descends_from(repository, state.branch.tip(), branch));
+  status.is_applied = TGRUN_TRY(repository.resolve(refs.applied())) == state.branch.tip();
+  status.base_moved_by = TGRUN_TRY(count_base_moves(repository, state));
   const auto displaced =
       TGRUN_TRY(repository.user().run({"for-each-ref", "--format=%(refname)", refs.displaced("")}));
   for (const std::string_view ref : split(displaced, '\n')) status.displaced.emplace_back(ref);

@@ -17,6 +17,9 @@ struct RunRepository {
 
   /// Whether it was applied, delivered or merged by hand. So is work that changes nothing.
   [[nodiscard]] Result<bool> is_work_taken() const;
+
+  /// As `Engine::history`.
+  [[nodiscard]] Result<DeliveredHistory> history(const std::vector<std::string>& tasks) const;
 };
 
 }  // namespace tgrun

@@ -257,6 +257,7 @@ class Start {
 Result<Run> Engine::start(const RunRequest& request) {
   if (core_->is_closing) return cannot_go_on("the engine is being destroyed");
   const RunRequest whole = TGRUN_TRY(with_its_plan(request, *this));
+  if (whole.plan->uses_worktrees() && !whole.fresh) TGRUN_TRY(follow_move(whole.plan->workdir));
   auto link = TGRUN_TRY(Start(*core_, whole).run());
   const std::scoped_lock lock(core_->mutex);
   core_->runs.remove_if(

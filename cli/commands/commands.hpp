@@ -75,7 +75,7 @@ inline constexpr auto verbs = std::to_array<Verb>({
     {"approve", steer_with<Steering::Verb::approve>, "Let a task that waits for you go on"},
     {"reject", steer_with<Steering::Verb::reject>, "Send a task that waits for you back, with the reason"},
     {"diff", diff_command, "Print what a run, or one task, changed"},
-    {"apply", apply_command, "Bring a run's work into your checkout, or onto a new branch"},
+    {"apply", apply_command, "Bring a run's work into your checkout, or onto a branch"},
     {"verify", verify_command, "Hold each done task's commit against the log, and run its gate again"},
     {"restore", restore_command, "Put the working directory back to how it was before a task"},
     {"replay", replay_command, "Check an event log, and show the state that it gives"},

@@ -1,9 +1,9 @@
 #include "cli/commands/commands.hpp"
+#include "cli/landed_work.hpp"
 #include "cli/run_choice.hpp"
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/markdown_report.hpp"
 #include "cli/terminal/status_view.hpp"
-#include "runtime/core/state/status_json.hpp"
 
 namespace tgrun::cli {
 
@@ -14,8 +14,10 @@ Result<int> status_command(Invocation& call) {
                         choice.argument(),
                         call.json_flag()}));
   const RunState state = TGRUN_TRY(choice.read()).state;
-  call.wants_json() ? print_data(status_json(state))
-                    : print_result(markdown ? markdown_report(state) : status_view(state));
+  call.wants_json()
+      ? print_data(status_json_with_base(state))
+      : print_result(markdown ? markdown_report(state)
+                              : status_view(state) + describe_moved_base(state, base_moved_by(state)));
   return exit_status::ok;
 }
 

@@ -16,7 +16,6 @@
 #include "runtime/base/json/json_writer.hpp"
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/core/state/failure_text.hpp"
-#include "runtime/core/state/status_json.hpp"
 #include "runtime/machine/store/run_follower.hpp"
 #include "runtime/machine/store/run_lock.hpp"
 
@@ -78,7 +77,7 @@ struct Watch {
     TGRUN_TRY(follow(run, progress, stop));
     if (stop.stop_requested()) return is_own ? call_tgrun({"cancel", "--run=" + folder.id()}) : "";
     if (!submitted.empty()) return describe_submission(run.state(), submitted);
-    return json ? status_json(run.state()) : describe_run({folder, run.state()});
+    return json ? status_json_with_base(run.state()) : describe_run({folder, run.state()});
   }
 
  private:

@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "cli/run_choice.hpp"
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/machine/process/environment.hpp"
 #include "runtime/machine/process/spawn.hpp"
@@ -13,11 +14,10 @@
 namespace tgrun::cli::serving {
 
 Result<RunFolder> Session::folder_for(JsonValue arguments) const {
-  const Store store = TGRUN_TRY(Store::of_user());
   const std::string named = scalar_text(arguments["run_id"]);
-  if (!named.empty() || !run.empty()) return store.find(named.empty() ? run : named);
+  if (!named.empty() || !run.empty()) return find_run(named.empty() ? run : named);
   if (draft) return bad_input("the draft has not run yet. Call run, or give the \"run_id\" of another.");
-  auto latest = store.latest_of(std::filesystem::current_path());
+  auto latest = find_run({});
   if (latest || latest.error().kind != Error::Kind::bad_input) return latest;
   return bad_input("there is no draft, and no run in this directory. Call plan first.");
 }

@@ -51,7 +51,7 @@ class ClosingGate(Repository):
                             job("c", 'touch c "$NOTES/down"')), expect=1)
         self.assertEqual([self.failures(name) for name in "abc"], [[None]] * 3)
         self.assertIn("no landing is the cause", self.task("a")["why_unverified"])
-        self.assertIn("a is not verified: on the last tree", self.tgrun("apply").stderr)
+        self.assertIn("a is not verified: on the last tree", self.tgrun("apply", expect=1).stderr)
 
     def test_a_check_that_is_green_on_the_last_tree_does_not_run_there_again(self):
         tasks = chain(*({**job(name, "", f"echo {name} >> $NOTES/own"), "env": {}} for name in "abc"))

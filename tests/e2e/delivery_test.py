@@ -43,7 +43,7 @@ class Apply(Repository):
         self.run_jobs([EDIT])
         self.write("lines", "uno" + LINES[1:])
         before = self.checkout()
-        self.assertRegex(self.tgrun("apply", expect=1).stderr, r"(?s)Nothing is changed.* lines\n.*git merge")
+        self.assertRegex(self.tgrun("apply", expect=1).stderr, r"(?s)Nothing is changed.* lines\n.*tgrun rebase")
         self.assertEqual(self.checkout(), before)
 
     def test_it_overwrites_no_ignored_file(self):
@@ -108,6 +108,7 @@ class Apply(Repository):
         self.assertEqual(self.git("log", "--format=%(trailers:key=Tgrun-Task,valueonly)", "main..feature").split(),
                          ["more", "edit"])
         self.assertEqual(self.git("diff", "--numstat", "main", "feature"), "1\t1\tlines\n1\t0\tmore\n1\t0\tnew\n")
+        self.commit({})
         self.assertIn("exists already", self.tgrun("apply", "--branch", "main", expect=2).stderr)
         self.tgrun("apply", "--branch", "a..b", expect=2)
 

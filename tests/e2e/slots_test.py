@@ -15,7 +15,8 @@ class Commits(Repository):
         self.assertEqual(self.git("log", "--format=%H", f"main..{run['branch']}").split(),
                          [task["commit"] for task in reversed(run["tasks"])])
         self.assertEqual(self.git("log", "-1", "--format=%B", run["tasks"][0]["commit"]),
-                         f"Add numbers\n\nTgrun-Run: {run['run']}\nTgrun-Task: a\nTgrun-Verdict: PASS\n\n")
+                         "Add numbers\n\nThis changes one, two.\n\n"
+                         f"Tgrun-Run: {run['run']}\nTgrun-Task: a\nTgrun-Verdict: PASS\n\n")
         self.assertEqual(self.landed("both"), "1\n2\n")
         self.assertEqual(self.git("branch", "--format=%(refname:short)").split(), ["main", run["branch"]])
 

@@ -43,7 +43,17 @@ TEST_F(LandedWork, CanBeAppliedToANewBranchInstead) {
   EXPECT_THAT(must(engine().apply(id, "topic")).changed, ElementsAre("new"));
   EXPECT_FALSE(exists(work / "new"));
   EXPECT_EQ(shell("git show topic:new"), "new\n");
-  EXPECT_THAT(error_of(engine().apply(id, "topic")), HasSubstr("exists already"));
+  EXPECT_EQ(must(engine().apply(id, "topic")).commits, 0U);
+}
+
+TEST_F(LandedWork, HasAHistoryOfAllTasksOrOfSome) {
+  const RunId id = land("  a: {run: touch a}\n  b: {run: touch b}\n  idle: {run: 'true'}").id();
+  const DeliveredHistory all = must(engine().history(id));
+  EXPECT_EQ(all.commits.size(), 2U);
+  EXPECT_EQ(shell("git rev-parse refs/tgrun/" + id + "/delivered"), all.head + '\n');
+  EXPECT_EQ(shell("git diff --name-only HEAD " + must(engine().history(id, {"b"})).head), "b\n");
+  EXPECT_TRUE(must(engine().apply(id, {}, {.tasks = {"b"}})).is_part);
+  EXPECT_EQ(shell("git status --short"), "?? b\n");
 }
 
 TEST_F(LandedWork, ChangesNothingWhereItConflicts) {

@@ -5,8 +5,8 @@
 #include <fmt/format.h>
 #include <utf8.h>
 
-#include "runtime/attempt/prompts/references.hpp"
 #include "runtime/base/text/ascii.hpp"
+#include "runtime/base/text/references.hpp"
 #include "runtime/core/graph/cycles.hpp"
 #include "runtime/core/plan/limits.hpp"
 #include "runtime/core/plan/source_parser.hpp"

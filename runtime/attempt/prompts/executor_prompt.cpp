@@ -167,6 +167,17 @@ std::string interruption(const ExecutorOrder& order, const Briefing& briefing) {
   return section("An interrupted start", text);
 }
 
+std::string commit_message(const ExecutorOrder& order, const Briefing& briefing) {
+  if (!briefing.has_own_copy || order.dispatch.plan->role_of(order.dispatch.spec()).can.read_only())
+    return {};
+  return section(
+      "The commit message",
+      "If you change files, put one commit message for the whole task into your report, in a code block of "
+      "the kind `commit`. Write it in the style of `git log`, for a maintainer who does not know this plan: "
+      "a "
+      "short subject, an empty line, and what has changed and why.\n");
+}
+
 std::string_view how_to_ask(ReplyForm form) {
   switch (form) {
     case ReplyForm::line:
@@ -245,7 +256,7 @@ std::string executor_prompt(const ExecutorOrder& order, const Briefing& briefing
          other_reports + prompt::context_files(briefing) + knowledge(briefing) + wider_plan(order) +
          earlier_work(order.history) + last_attempt(order.history, !briefing.has_own_copy) +
          interruption(order, briefing) + working_here(order, briefing) + running_services(order.dispatch) +
-         how_to_end(order, briefing.reply_form);
+         commit_message(order, briefing) + how_to_end(order, briefing.reply_form);
 }
 
 }  // namespace tgrun

@@ -4,9 +4,9 @@
 
 #include <fmt/core.h>
 
-#include "runtime/attempt/prompts/references.hpp"
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/base/text/excerpt.hpp"
+#include "runtime/base/text/references.hpp"
 
 namespace tgrun::prompt {
 namespace {

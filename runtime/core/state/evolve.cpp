@@ -31,6 +31,9 @@ Result<> apply(RunState& state, const RunCreated& created, const Event& event) {
 Result<> apply(RunState& state, const RunMoved& moved, const Event& /*event*/) {
   TGRUN_TRY(require_idle(state));
   state.origin = moved.origin;
+  auto plan = std::make_shared<Plan>(*state.plan);
+  plan->workdir = moved.origin.workdir;
+  state.plan = std::move(plan);
   return {};
 }
 

@@ -218,13 +218,14 @@ void write_metrics_fields(JsonWriter& json, const RunState& state, const Metrics
   json.field("critical_path_ms", metrics.critical_work);
 }
 
-std::string status_json(const RunState& state) {
+std::string status_json(const RunState& state, const std::function<void(JsonWriter&)>& more) {
   std::string text;
-  stream_status_json(state, [&](std::string_view piece) { text += piece; });
+  stream_status_json(state, [&](std::string_view piece) { text += piece; }, more);
   return text;
 }
 
-void stream_status_json(const RunState& state, const std::function<void(std::string_view)>& take) {
+void stream_status_json(const RunState& state, const std::function<void(std::string_view)>& take,
+                        const std::function<void(JsonWriter&)>& more) {
   constexpr std::size_t piece_bytes = 65536;
   std::string text;
   JsonWriter json(text);
@@ -238,6 +239,7 @@ void stream_status_json(const RunState& state, const std::function<void(std::str
       take(text);
       text.clear();
     });
+    if (more) more(json);
   });
   take(text + '\n');
 }

@@ -16,10 +16,12 @@ void write_run_fields(JsonWriter& json, const RunState& state);
 void write_task_fields(JsonWriter& json, const RunState& state, TaskIndex task);
 void write_metrics_fields(JsonWriter& json, const RunState& state, const Metrics& metrics);
 
-/// The run with all its tasks, on one line.
-[[nodiscard]] std::string status_json(const RunState& state);
+/// The run with all its tasks, on one line. `more` adds fields of the caller's.
+[[nodiscard]] std::string status_json(const RunState& state,
+                                      const std::function<void(JsonWriter&)>& more = {});
 
 /// The same in pieces, since the whole takes about a kilobyte a task.
-void stream_status_json(const RunState& state, const std::function<void(std::string_view)>& take);
+void stream_status_json(const RunState& state, const std::function<void(std::string_view)>& take,
+                        const std::function<void(JsonWriter&)>& more = {});
 
 }  // namespace tgrun

@@ -34,6 +34,11 @@ std::optional<RunEntry> read_entry(const RunFolder& folder, EventDecoder& decode
     }
     return false;
   });
+  if (const auto note = read_file(folder.origin_note()); note && entry) {
+    std::string_view rest = *note;
+    for (std::string* path : {&entry->origin.plan_file, &entry->origin.directory, &entry->origin.workdir})
+      *path = take_until(rest, '\0');
+  }
   return entry;
 }
 
@@ -110,6 +115,12 @@ Result<RunFolder> Store::create(const RunId& id) const {
   // A store inside the working directory stays out of the user's commits, and out of its own checkpoints.
   TGRUN_TRY(write_file(folder.root() / ".gitignore", "*\n"));
   return folder;
+}
+
+Result<> note_move(const RunFolder& folder, const Origin& origin) {
+  TGRUN_TRY(replace_file(folder.repository_note(), origin.workdir));
+  return replace_file(folder.origin_note(),
+                      origin.plan_file + '\0' + origin.directory + '\0' + origin.workdir);
 }
 
 Result<RunState> read_run(const RunFolder& folder) {

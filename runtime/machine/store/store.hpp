@@ -10,7 +10,7 @@
 
 namespace tgrun {
 
-/// A run as the first line of its log describes it.
+/// A run as the first line of its log describes it, and where it has moved to since.
 struct RunEntry {
   RunFolder folder;
   Origin origin;
@@ -44,6 +44,9 @@ class Store : public Storage {
 
   [[nodiscard]] Result<RunFolder> create(const RunId& id) const;
 };
+
+/// After `run_moved` is in the log, so that a list of runs still reads only first lines.
+[[nodiscard]] Result<> note_move(const RunFolder& folder, const Origin& origin);
 
 /// A run's state for a reader, while the run is live or after it.
 [[nodiscard]] Result<RunState> read_run(const RunFolder& folder);

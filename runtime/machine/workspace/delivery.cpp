@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include "runtime/base/io/temporary_file.hpp"
@@ -15,19 +15,6 @@
 
 namespace tgrun {
 namespace {
-
-/// What `theirs` did since `base`, merged into the tree `ours`.
-Result<Repository::Merge> merge_since(const Repository& repository, const std::string& base,
-                                      const std::string& ours, const std::string& theirs) {
-  return repository.merge(TGRUN_TRY(repository.commit(ours, {base}, "The files to merge into")), theirs);
-}
-
-Delivery delivery_of(std::vector<Repository::Change> changes) {
-  Delivery delivery{.changed = paths_of(changes)};
-  std::erase_if(changes, std::not_fn(&Repository::Change::deletes));
-  delivery.deleted = paths_of(changes);
-  return delivery;
-}
 
 /// Whether writing a new file would destroy one that git ignores, which it does without a word.
 bool is_obstructed(const Path& root, const Path& added, const std::set<std::string>& leaving) {
@@ -72,16 +59,35 @@ Result<std::vector<std::string>> obstructions(const Repository& repository,
   return paths;
 }
 
+/// What the `applied` ref is to name once the user's files have this work too, beside any that they were
+/// given before: the tip, or a commit with a trailer for each task.
+Result<std::string> applied_with(const Repository& repository, const RunState& state, const ChosenWork& work,
+                                 const std::string& applied) {
+  if (work.has_all_tasks) return state.branch.tip();
+  const std::string& base = state.branch.base.commit;
+  std::vector<std::string> tasks = work.tasks;
+  if (!applied.empty()) {
+    const std::string earlier = TGRUN_TRY(repository.engine().run(
+        {"log", "--format=%(trailers:key=Tgrun-Task,valueonly)", applied, '^' + base, "--"}));
+    for (const std::string_view task : split(earlier, '\n')) tasks.emplace_back(task);
+  }
+  const ChosenWork all = TGRUN_TRY(choose_work(repository, state, tasks));
+  if (all.has_all_tasks) return state.branch.tip();
+  return repository.commit(
+      all.tree(), {base},
+      fmt::format("The work that was applied\n\nTgrun-Task: {}", fmt::join(all.tasks, "\nTgrun-Task: ")));
+}
+
 /// What an earlier apply brought may since have been changed by later tasks, and edited or dropped by the
 /// user.
 Result<Repository::Merge> merge_result(const Repository& repository, const RunState& state,
-                                       const std::string& files) {
-  const std::string& tip = state.branch.tip();
+                                       const ChosenWork& work, const std::string& files) {
   const std::string applied = TGRUN_TRY(repository.resolve(RunRefs(state.id).applied()));
-  if (applied.empty()) return merge_since(repository, state.branch.base.commit, files, tip);
-  const Repository::Merge news = TGRUN_TRY(merge_since(repository, applied, files, tip));
-  const Repository::Merge all = TGRUN_TRY(
-      merge_since(repository, state.branch.base.commit, news.conflicts.empty() ? news.tree : files, tip));
+  if (applied.empty()) return repository.merge_trees(work.start, files, work.tree());
+  const std::string wanted = TGRUN_TRY(applied_with(repository, state, work, applied));
+  const Repository::Merge news = TGRUN_TRY(repository.merge_trees(applied, files, wanted));
+  const Repository::Merge all =
+      TGRUN_TRY(repository.merge_trees(work.start, news.conflicts.empty() ? news.tree : files, work.tree()));
   return all.conflicts.empty() ? all : news;
 }
 
@@ -120,60 +126,46 @@ Result<> write_changes(const Repository& repository, const Path& index, const st
 
 }  // namespace
 
+Delivery delivery_of(std::vector<Repository::Change> changes) {
+  Delivery delivery{.changed = paths_of(changes)};
+  std::erase_if(changes, std::not_fn(&Repository::Change::deletes));
+  delivery.deleted = paths_of(changes);
+  return delivery;
+}
+
 Result<Delivery> apply_to_checkout(const Repository& repository, const RunState& state,
-                                   const RunFolder& folder) {
+                                   const RunFolder& folder, const ChosenWork& work,
+                                   const FastForward* forward) {
   const TemporaryFile index(repository.user().scratch_file());
   const PathSet spared = TGRUN_TRY(find_spared(repository, state));
   const std::string now = TGRUN_TRY(repository.stage_checkout(index.path(), spared));
-  const Repository::Merge merged = TGRUN_TRY(merge_result(repository, state, now));
+  Repository::Merge merged;
+  if (forward != nullptr) merged = TGRUN_TRY(repository.merge_trees(forward->from, now, forward->to));
+  if (forward == nullptr || (!merged.conflicts.empty() && forward->has_base))
+    merged = TGRUN_TRY(merge_result(repository, state, work, now));
+  if (!merged.conflicts.empty()) return Delivery{.conflicts = merged.conflicts};
   const auto changes = TGRUN_TRY(repository.changes(now, merged.tree));
-  const auto conflicts =
-      merged.conflicts.empty() ? TGRUN_TRY(obstructions(repository, changes)) : merged.conflicts;
-  if (!conflicts.empty()) return Delivery{.conflicts = conflicts};
+  if (const auto paths = TGRUN_TRY(obstructions(repository, changes)); !paths.empty())
+    return Delivery{.conflicts = paths, .is_obstructed = true};
 
   TGRUN_TRY(write_changes(repository, index.path(), now, merged.tree, changes));
   Delivery delivery = delivery_of(changes);
 
+  const TaskSet tasks(work.tasks.begin(), work.tasks.end());
   std::vector<Path> stores;
   for (const Landing& landing : std::views::reverse(state.branch.landings)) {
+    if (!tasks.contains(landing.task)) continue;
+    ++delivery.commits;
     if (state.still_counts(landing)) stores.push_back(folder.artifacts(landing.task));
   }
   const TreeListing tracked = TGRUN_TRY(TreeListing::of(repository.engine(), merged.tree));
   delivery.artifacts =
       TGRUN_TRY(deliver_artifacts(stores, repository.root(), tracked, spared, folder.replaced()));
   // Last, since from now on the run may be pruned with its artifacts.
-  TGRUN_TRY(repository.set_ref(RunRefs(state.id).applied(), state.branch.tip()));
+  const std::string ref = RunRefs(state.id).applied();
+  const std::string before = TGRUN_TRY(repository.resolve(ref));
+  TGRUN_TRY(repository.set_ref(ref, TGRUN_TRY(applied_with(repository, state, work, before))));
   return delivery;
-}
-
-Result<Delivery> apply_to_branch(const Repository& repository, const RunState& state,
-                                 const std::string& name) {
-  const std::string ref = "refs/heads/" + name;
-  if (name.starts_with('-') || !TGRUN_TRY(repository.user().ask({"check-ref-format", ref})).yes) {
-    return bad_input(fmt::format("\"{}\" cannot be the name of a branch", name));
-  }
-  if (!TGRUN_TRY(repository.resolve(ref)).empty())
-    return bad_input(fmt::format("the branch {} exists already", name));
-
-  const BaseSet& base = state.branch.base;
-  const std::string start = base.head.empty() ? TGRUN_TRY(repository.engine().line({"mktree"}))
-                                              : TGRUN_TRY(repository.tree_of(base.head));
-  std::string commit = base.head;
-  std::string tree = start;
-  std::string parent = base.commit;
-  for (const Landing& landing : state.branch.landings) {
-    const Repository::Merge merged = TGRUN_TRY(merge_since(repository, parent, tree, landing.commit));
-    if (!merged.conflicts.empty()) return Delivery{.conflicts = merged.conflicts};
-    tree = merged.tree;
-    if (commit == std::exchange(parent, landing.commit)) {
-      commit = landing.commit;
-    } else {
-      const std::string object = TGRUN_TRY(repository.engine().line({"cat-file", "commit", landing.commit}));
-      commit = TGRUN_TRY(repository.commit(tree, {commit}, object.substr(object.find("\n\n") + 2)));
-    }
-  }
-  TGRUN_TRY(repository.create_ref(ref, commit));
-  return delivery_of(TGRUN_TRY(repository.changes(start, tree)));
 }
 
 }  // namespace tgrun

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "runtime/machine/workspace/checkout_note.hpp"
 #include "runtime/machine/workspace/holdout_check.hpp"
 #include "runtime/machine/workspace/partial_clone.hpp"
 #include "runtime/machine/workspace/repository_faults.hpp"
@@ -75,6 +76,7 @@ Result<std::unique_ptr<Workspace>> open_workspace(Launcher& launcher, const Work
     TGRUN_TRY(check_holdout(repository, base, holdout));
   }
   TGRUN_TRY(write_file(folder.repository_note(), plan.workdir));
+  TGRUN_TRY(CheckoutNote::of(repository).write(folder));
   for (const std::string& name : {refs.prefix(), refs.branch()}) repository.unlock_refs(name);
   if (opening.rebase) TGRUN_TRY(repository.set_ref(refs.line(base), base));
   TGRUN_TRY(move_tip(repository, refs, tip, branch.base.commit));

@@ -7,16 +7,12 @@
 #include <span>
 
 #include "runtime/core/graph/reach.hpp"
+#include "runtime/machine/history/landing_message.hpp"
 #include "runtime/machine/workspace/conflicts.hpp"
 #include "runtime/machine/workspace/run_branch.hpp"
 
 namespace tgrun {
 namespace {
-
-Result<std::string> message_of(const Repository& repository, const std::string& commit) {
-  const std::string object = TGRUN_TRY(repository.engine().line({"cat-file", "commit", commit}));
-  return object.substr(object.find("\n\n") + 2);
-}
 
 class Replayer {
  public:
@@ -124,10 +120,9 @@ Result<Joined> join_commits(const Repository& repository, const std::vector<std:
     joined.is_exact &= merged.conflicts.empty();
     tree = TGRUN_TRY(decide_for(repository, commit, merged));
   }
-  // Without its trailers, so that it cannot be the very commit that had landed.
+  // With other trailers, so that it cannot be the very commit that had landed.
   const std::string message = TGRUN_TRY(message_of(repository, commits.back()));
-  joined.range.to =
-      TGRUN_TRY(repository.commit(tree, {joined.range.from}, message.substr(0, message.rfind("\n\n"))));
+  joined.range.to = TGRUN_TRY(repository.commit(tree, {joined.range.from}, message_to_land_again(message)));
   return joined;
 }
 

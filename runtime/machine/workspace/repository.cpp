@@ -29,6 +29,8 @@ Result<> borrow_objects(const Path& folder, const std::vector<Path>& lenders) {
   return replace_file(list, lines);
 }
 
+}  // namespace
+
 Result<Repository::Merge> merge_commits(const Git& git, const std::string& ours, const std::string& theirs) {
   const Git::Answer answer =
       TGRUN_TRY(git.ask({"merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ours, theirs}));
@@ -39,8 +41,6 @@ Result<Repository::Merge> merge_commits(const Git& git, const std::string& ours,
   if (!answer.yes && merged.conflicts.empty()) merged.conflicts.emplace_back("(a renamed folder)");
   return merged;
 }
-
-}  // namespace
 
 Result<Repository> Repository::open(Launcher& launcher, const Path& workdir, const Path& scratch,
                                     const Path& lock_file) {

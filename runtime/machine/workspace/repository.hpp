@@ -156,6 +156,10 @@ class Repository {
   std::string email_ = "tgrun@localhost";
 };
 
+/// By text alone, with no merge driver.
+[[nodiscard]] Result<Repository::Merge> merge_commits(const Git& git, const std::string& ours,
+                                                      const std::string& theirs);
+
 /// Those of the paths whose attribute `name` has a value that `fits`. `options` are for `git check-attr`.
 [[nodiscard]] Result<std::vector<std::string>> with_attribute(
     const Git& git, const std::vector<std::string>& paths, const std::string& name,

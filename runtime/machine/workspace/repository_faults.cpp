@@ -36,9 +36,7 @@ std::string_view unfinished_command(const Path& git_dir) {
 
 }  // namespace
 
-Result<> require_settled_checkout(const Repository& repository) {
-  constexpr std::string_view other_way =
-      "To start from a commit and not from your files, name it with --base.";
+Result<> require_settled_checkout(const Repository& repository, std::string_view other_way) {
   if (const std::string_view command = unfinished_command(repository.git_dir()); !command.empty()) {
     return bad_input(fmt::format(
         "{0} is in an unfinished `git {1}`. End it with `git {1} --continue` or `git {1} --abort`. {2}",

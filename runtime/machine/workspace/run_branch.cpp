@@ -7,25 +7,12 @@
 
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/base/text/excerpt.hpp"
+#include "runtime/machine/history/landing_message.hpp"
 #include "runtime/machine/workspace/conflicts.hpp"
 #include "runtime/machine/workspace/red_tests.hpp"
 #include "runtime/machine/workspace/replay.hpp"
 
 namespace tgrun {
-namespace {
-
-std::string landing_message(const RunId& run, const MergeOrder& order) {
-  constexpr std::size_t max_subject_bytes = 70;
-  const TaskSpec& task = order.dispatch.spec();
-  std::string subject =
-      headline(task.options->title.empty() ? task.id + ": " + task.prompt + task.run : task.options->title,
-               max_subject_bytes);
-  std::erase_if(subject, [](char c) { return static_cast<unsigned char>(c) < ' '; });
-  return fmt::format("{}\n\nTgrun-Run: {}\nTgrun-Task: {}\nTgrun-Verdict: {}", subject, run, task.id,
-                     order.proof);
-}
-
-}  // namespace
 
 std::vector<std::string> for_an_event(const std::vector<std::string>& paths) {
   std::vector<std::string> texts;
@@ -49,8 +36,9 @@ Result<CommitResult> start_attempt(const Repository& repository, const RunRefs& 
     const bool is_command = order.dispatch.spec().prompt.empty() && !order.is_supplied;
     result.tree = TGRUN_TRY(is_command ? decide_for(repository, ours, merged)
                                        : tree_to_resolve(repository, merged, ours, order.carried));
-    result.commit = TGRUN_TRY(
-        repository.commit(result.tree, {base.commit}, "Earlier work on " + order.dispatch.spec().id));
+    const std::string message = order.is_supplied ? TGRUN_TRY(message_of(repository, order.carried))
+                                                  : "Earlier work on " + order.dispatch.spec().id;
+    result.commit = TGRUN_TRY(repository.commit(result.tree, {base.commit}, message));
     base.conflicts = merged.conflicts;
   }
   result.conflicts = for_an_event(base.conflicts);
@@ -81,7 +69,8 @@ Result<CommitResult> make_candidate(const Repository& repository, const RunId& r
                             "merged with what other tasks have landed, the work changes protected paths: " +
                             list_paths(paths)};
   }
-  return CommitResult{.commit = TGRUN_TRY(repository.commit(merged.tree, {tip}, landing_message(run, order))),
+  const std::string message = TGRUN_TRY(landing_message(repository, run, order));
+  return CommitResult{.commit = TGRUN_TRY(repository.commit(merged.tree, {tip}, message)),
                       .tree = merged.tree};
 }
 

@@ -284,6 +284,8 @@ Result<Slot::Work> Slot::read_work(const std::string& tip, const std::vector<std
     const PathSet committable = TGRUN_TRY(repository().changed_paths(before, work.contents.tree));
     std::erase_if(work.parked.restored, [&](const std::string& path) { return !committable.contains(path); });
   }
+  work.messages =
+      read_commit_messages(repository(), tree(), use, commit).value_or(std::vector<std::string>());
   work.own = TGRUN_TRY(find_own_changes(repository(), use, tip, commit, work.contents.tree));
   return work;
 }

@@ -22,6 +22,7 @@ class Slot {
     SlotContents contents;
     Parked parked;
     OwnChanges own;
+    std::vector<std::string> messages;  ///< Of the commits that it has made, the oldest first.
   };
 
   /// What a tree has beside the files of its commit.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/base/io/copy_tree.hpp"
+#include "runtime/base/io/temporary_file.hpp"
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/machine/workspace/strays.hpp"
 
@@ -98,6 +99,8 @@ void follow_head(const Path& tree, const std::string& start, GitUse& use) {
     if (action == "reset" && before != start) use.reset_from.push_back(before);
     if (message.starts_with("checkout: moving from " + at) && before != at) use.side_tips.push_back(at);
     use.hides_files |= action == "commit (initial)";
+    if (action == "commit" || (action == "commit (amend)" && use.commits.contains(at)))
+      use.commits.insert(to);
     at = to;
   }
 }
@@ -159,6 +162,21 @@ GitUse read_git_use(const Repository& repository, const Path& tree, const std::s
   for (const ReflogEntry& entry : read_reflog(tree, "refs/stash")) use.stashes.push_back(entry.to);
   use.path_checkouts = read_path_checkouts(tree);
   return use;
+}
+
+Result<std::vector<std::string>> read_commit_messages(const Repository& repository, const Path& tree,
+                                                      const GitUse& use, const std::string& start) {
+  std::vector<std::string> messages;
+  if (use.commits.empty()) return messages;
+  const TemporaryFile objects(tree.parent_path() / "objects");
+  TGRUN_TRY(link_workers_objects(tree, objects.path()));
+  const Repository wider = TGRUN_TRY(repository.with_objects(objects.path()));
+  const std::string log = TGRUN_TRY(
+      wider.engine().run({"log", "-z", "--reverse", "--format=%H%n%B", use.head, '^' + start, "--"}));
+  for (std::string_view entry : split(log, '\0')) {
+    if (use.commits.contains(take_until(entry, '\n'))) messages.emplace_back(entry);
+  }
+  return messages;
 }
 
 bool copy_workers_index(const Path& tree, const Path& lent, const Path& copy) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -36,12 +37,18 @@ struct GitUse {
   std::vector<std::string> reset_from;  ///< The foundations that a reset left, perhaps not with their files.
   std::vector<std::string> side_tips;   ///< Of its other branches, and of any detached HEAD that it left.
   std::vector<std::string> stashes;
+  std::set<std::string, std::less<>> commits;  ///< That it has written a message for.
   std::vector<PathCheckout> path_checkouts;
 
   [[nodiscard]] std::string foundation_of(const std::string& commit) const;
 };
 
 [[nodiscard]] GitUse read_git_use(const Repository& repository, const Path& tree, const std::string& start);
+
+/// The messages of the worker's own commits between `start` and its HEAD, the oldest first.
+[[nodiscard]] Result<std::vector<std::string>> read_commit_messages(const Repository& repository,
+                                                                    const Path& tree, const GitUse& use,
+                                                                    const std::string& start);
 
 /// Writes the worker's index to `copy`. False if it has none, or still has the one that was `lent`.
 [[nodiscard]] bool copy_workers_index(const Path& tree, const Path& lent, const Path& copy);

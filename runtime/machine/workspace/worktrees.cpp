@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "runtime/base/text/ascii.hpp"
+#include "runtime/machine/history/landing_message.hpp"
 #include "runtime/machine/workspace/artifacts.hpp"
 #include "runtime/machine/workspace/claimed_changes.hpp"
 #include "runtime/machine/workspace/left_out.hpp"
@@ -50,8 +51,10 @@ class Worktrees::SlotLease final : public Lease {
 
     result.tree = inspection.tree;
     result.changed = for_an_event(inspection.changed);
-    result.commit = TGRUN_TRY(repository.commit(
-        result.tree, {order.base}, fmt::format("{}: attempt {}", task.id, order.dispatch.attempt)));
+    const std::string message = TGRUN_TRY(work_message(
+        repository, owner_->refs_, owner_->style_, order,
+        {result.completed.output, work.messages, result.tree, slot_.tree(), owner_->secrets_->all()}));
+    result.commit = TGRUN_TRY(repository.commit(result.tree, {order.base}, message));
     TGRUN_TRY(repository.set_ref(owner_->refs_.attempt(task.id, order.dispatch.attempt), result.commit));
     TGRUN_TRY(remove_tree(slot_.file(SlotPool::unsaved_work)));
     result.reads_task_name = TGRUN_TRY(owner_->task_name_.look(
@@ -131,6 +134,7 @@ Result<std::unique_ptr<Worktrees>> Worktrees::open(Repository repository, const 
   TGRUN_TRY(worktrees->list_included_files(untracked));
   untracked.insert(worktrees->included_.begin(), worktrees->included_.end());
   worktrees->secrets_->add(secrets_of_files(worktrees->repository_, untracked));
+  worktrees->style_ = TGRUN_TRY(CommitStyle::read(worktrees->repository_, base));
   worktrees->checkouts_ = TGRUN_TRY(worktrees->repository_.checkouts());
   for (SlotPool::Lease& lease : worktrees->pool_.lease_free_work_slots()) {
     Slot slot(worktrees->source_, std::move(lease));

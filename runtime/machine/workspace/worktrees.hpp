@@ -5,6 +5,7 @@
 
 #include "runtime/base/text/redactions.hpp"
 #include "runtime/core/state/run_refs.hpp"
+#include "runtime/machine/history/commit_style.hpp"
 #include "runtime/machine/store/run_folder.hpp"
 #include "runtime/machine/workspace/protection.hpp"
 #include "runtime/machine/workspace/slot.hpp"
@@ -57,6 +58,7 @@ class Worktrees final : public Workspace {
   Path plan_file_;
   std::shared_ptr<Redactions> secrets_;
   std::vector<Path> checkouts_;
+  CommitStyle style_;
   std::vector<std::string> included_;
   mutable TaskNameSearch task_name_;
   std::once_flag has_tried_mounting_;

@@ -5,9 +5,9 @@
 #include <gmock/gmock.h>
 
 #include "runtime/attempt/prompts/question.hpp"
-#include "runtime/attempt/prompts/references.hpp"
 #include "runtime/attempt/prompts/verdict.hpp"
 #include "runtime/base/text/ascii.hpp"
+#include "runtime/base/text/references.hpp"
 #include "tests/support/plans.hpp"
 
 namespace tgrun::testing {

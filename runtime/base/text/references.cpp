@@ -1,4 +1,4 @@
-#include "runtime/attempt/prompts/references.hpp"
+#include "runtime/base/text/references.hpp"
 
 #include "runtime/base/text/ascii.hpp"
 

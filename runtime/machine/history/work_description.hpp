@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "messages/plan.hpp"
+#include "runtime/machine/history/commit_message.hpp"
+#include "runtime/machine/workspace/repository.hpp"
+
+namespace tgrun {
+
+/// The message that an executor has put into its report as such: in a code block of the kind `commit`, or
+/// after the words "Commit message:".
+[[nodiscard]] std::optional<CommitMessage> message_in_report(std::string_view report);
+
+/// One message for the commits that an executor has made, the oldest first; or else its report, if that has
+/// the form of a message. Nothing if they only say "wip" or the like.
+[[nodiscard]] std::optional<CommitMessage> message_of_commits(const std::vector<std::string>& commits,
+                                                              std::string_view report);
+
+/// For work that has come without a message: from the task's title, its prompt, its report and its changes.
+/// Nothing in it is cut off in the middle.
+[[nodiscard]] CommitMessage describe_work(const TaskSpec& task, std::string_view report,
+                                          const std::vector<Repository::Change>& changes);
+
+}  // namespace tgrun
