@@ -64,7 +64,8 @@ if(TGRUN_PROGRAM)
   tgrun_add_floor(cli EXCEPT cli/main.cpp
     MAY_INCLUDE messages actors/engine/engine actors/engine/run runtime/base runtime/core runtime/machine/loader
                 ${cli_store} ${cli_process} runtime/attempt/memory/memory runtime/attempt/prompts/question
-                runtime/assist/agent runtime/assist/import runtime/assist/planner)
+                runtime/assist/agent runtime/assist/import runtime/assist/planner runtime/assist/forge/progress
+                runtime/assist/forge/pull_request_text)
   target_link_libraries(tgrun_cli PRIVATE CLI11::CLI11 PkgConfig::HTTPLIB tgrun_page)
 
   add_executable(tgrun cli/main.cpp)

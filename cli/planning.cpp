@@ -59,18 +59,28 @@ Argument setup_argument(std::string& setup) {
 }
 
 Arguments Planning::arguments() {
-  return Arguments{required("GOAL", &goal, "What you want, in your own words; - for standard input"),
-                   {"--planner", &planner, "Who plans (default: the worker)", "NAME"},
-                   {"-o,--output", &output, "The file to write the plan to, which must be new", "FILE"},
-                   {"--gate", &gate, "A command that has to pass once all the work is done", "CMD"},
-                   setup_argument(setup),
-                   {"--run", &run, "Go on with this planning, as `answer` and `resume` do", "ID"},
-                   user.tools_argument()} +
+  return Arguments{
+             {"GOAL", &goal, "What you want, in your own words; - for standard input"},
+             {"--issue", &issue, "Take the goal from this issue on GitHub or GitLab; a GOAL adds to it", "N"},
+             {"--planner", &planner, "Who plans (default: the worker)", "NAME"},
+             {"-o,--output", &output, "The file to write the plan to, which must be new", "FILE"},
+             {"--gate", &gate, "A command that has to pass once all the work is done", "CMD"},
+             setup_argument(setup),
+             {"--run", &run, "Go on with this planning, as `answer` and `resume` do", "ID"},
+             user.tools_argument()} +
          user.pick_arguments();
 }
 
 Result<> Planning::check() {
   if (goal == "-") goal = TGRUN_TRY(read_file("-", max_goal_bytes + 1));
+  if (const auto number = TGRUN_TRY(read_count("--issue", trim_start(issue, "#")))) {
+    issue.clear();  // A planning that stops short keeps its call, whose goal has the issue by then.
+    const Issue found = TGRUN_TRY(TGRUN_TRY(open_engine())->issue(std::filesystem::current_path(), *number));
+    issue_title = found.title;
+    goal = fmt::format("{}\n\n{}", found.goal, goal);
+  } else if (goal.empty()) {
+    return bad_input("a GOAL is required, or --issue N");
+  }
   goal = TGRUN_TRY(read_goal(goal));
   if (std::error_code error; output != "-" && exists(std::filesystem::symlink_status(output, error)))
     return bad_input(fmt::format("{} exists, and is left as it is. Name another file.", output));

@@ -15,6 +15,8 @@ namespace tgrun::cli {
 /// What `plan` and `do` share: the goal, and having it planned.
 struct Planning {
   std::string goal;
+  std::string issue;
+  std::string issue_title;  ///< Once `check` has put the issue into the goal.
   std::string planner;
   std::string output;
   std::string gate;

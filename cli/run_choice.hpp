@@ -22,6 +22,9 @@ struct ChosenRun {
 /// The run that a command is about: the one named with --run, or the latest of this directory.
 class RunChoice {
  public:
+  RunChoice() = default;
+  explicit RunChoice(RunId run) : prefix_(std::move(run)) {}
+
   [[nodiscard]] Argument argument() {
     return {"--run", &prefix_, "A run's id, or a unique prefix (default: the latest run of this directory)",
             "ID"};

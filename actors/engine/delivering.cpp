@@ -67,12 +67,14 @@ Result<Delivery> Engine::apply(const RunId& run, const std::string& branch, cons
   return delivery;
 }
 
-Result<DeliveredHistory> RunRepository::history(const std::vector<std::string>& tasks) const {
+Result<DeliveredHistory> RunRepository::history(const std::vector<std::string>& tasks,
+                                                std::string ref) const {
   const ChosenWork work = TGRUN_TRY(work_to_deliver(*this, tasks));
   DeliveredHistory made = TGRUN_TRY(make_history(repository, state, folder, work));
   if (made.commits.empty()) return made;
   const RunRefs refs(state.id);
-  TGRUN_TRY(repository.set_ref(work.has_all_tasks ? refs.delivered() : refs.prefix() + "part", made.head));
+  if (ref.empty()) ref = work.has_all_tasks ? refs.delivered() : refs.prefix() + "part";
+  TGRUN_TRY(repository.set_ref(ref, made.head));
   return made;
 }
 

@@ -80,17 +80,18 @@ Result<bool> RunRepository::is_work_taken() const {
                      state.branch.tip());
 }
 
+Result<RunGate> RunRepository::fresh_gate(const EngineCore& engine, const std::string& base) const {
+  const Plan& plan = *state.plan;
+  const bool has_sandbox = TGRUN_TRY(
+      settle_sandbox(plan, [&] { return engine.services.probe_sandbox(scratch->path() / "probe"); }));
+  auto worktrees = TGRUN_TRY(Worktrees::open(repository, base, folder, scratch->path() / "slots", {},
+                                             std::make_shared<Redactions>(), engine.warner()));
+  return standalone_gate(engine, plan, folder, std::move(worktrees), has_sandbox, state);
+}
+
 Result<std::vector<Finding>> Engine::verify(const RunId& run, VerifyAt at) {
   const RunRepository opened = TGRUN_TRY(RunRepository::open(run, *core_));
-  const Plan& plan = *opened.state.plan;
-  const Path& scratch = opened.scratch->path();
-  const bool has_sandbox =
-      TGRUN_TRY(settle_sandbox(plan, [&] { return core_->services.probe_sandbox(scratch / "probe"); }));
-  auto worktrees =
-      TGRUN_TRY(Worktrees::open(opened.repository, opened.state.branch.base.commit, opened.folder,
-                                scratch / "slots", {}, std::make_shared<Redactions>(), core_->warner()));
-  const RunGate gate =
-      standalone_gate(*core_, plan, opened.folder, std::move(worktrees), has_sandbox, opened.state);
+  const RunGate gate = TGRUN_TRY(opened.fresh_gate(*core_, opened.state.branch.base.commit));
   return verify_run(opened.state, opened.repository, gate, at == VerifyAt::tip);
 }
 

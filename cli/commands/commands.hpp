@@ -33,7 +33,7 @@ struct Verb {
 Command run_command, do_command, plan_command, init_command, import_command, validate_command, graph_command,
     list_command, status_command, show_command, logs_command, result_command, wait_command, ps_command,
     dash_command, resume_command, retry_command, drop_command, rebase_command, add_command, submit_command,
-    answer_command, diff_command, apply_command, verify_command, restore_command, replay_command,
+    answer_command, diff_command, apply_command, verify_command, pr_command, restore_command, replay_command,
     memory_command, prune_command, doctor_command, mcp_command, skill_command, schema_command,
     completion_command, manual_command, agent_command, tools_command;
 Result<int> steer_command(Steering::Verb verb, Invocation& call);
@@ -77,6 +77,7 @@ inline constexpr auto verbs = std::to_array<Verb>({
     {"diff", diff_command, "Print what a run, or one task, changed"},
     {"apply", apply_command, "Bring a run's work into your checkout, or onto a branch"},
     {"verify", verify_command, "Hold each done task's commit against the log, and run its gate again"},
+    {"pr", pr_command, "Push a run's work, and open or update its pull request"},
     {"restore", restore_command, "Put the working directory back to how it was before a task"},
     {"replay", replay_command, "Check an event log, and show the state that it gives"},
     {"memory", memory_command, "List, search and forget what this project has learned"},

@@ -33,7 +33,7 @@ class DoCommand {
 
     TGRUN_TRY(planning_.check());
     TGRUN_TRY(session_.check());
-    const Assessment assessment = Assessment::of(planning_.goal);
+    const Assessment assessment = Assessment::of(is_issue() ? planning_.issue_title : planning_.goal);
     const bool plans = graph_ || assessment.advises_graph();
     if (!graph_ && planning_.run.empty() && !session_.is_quiet())
       print_note(
@@ -45,6 +45,7 @@ class DoCommand {
       return bad_input("one task has no plan for -o to write; add --graph, or leave -o out");
     if (!plans) return drive({.plan = std::make_shared<Plan>(TGRUN_TRY(single_task()))});
 
+    graph_ = true;  // For the call that is kept.
     const auto budget = TGRUN_TRY(session_.budget_usd());
     planning_.tries_gate = !session_.allows_red_base();
     const auto made = TGRUN_TRY(planning_.make_plan("do", arguments, budget, session_.is_quiet()));
@@ -53,19 +54,28 @@ class DoCommand {
   }
 
  private:
+  [[nodiscard]] bool is_issue() const { return !planning_.issue_title.empty(); }
+
   /// The user's own words, so no model's bounds apply.
   [[nodiscard]] Result<Plan> single_task() const {
     LoadOptions options = TGRUN_TRY(planning_.user.load_options(std::filesystem::current_path()));
     const auto tools = std::exchange(options.bounds, std::nullopt)->tools;
-    const bool is_research = is_question(planning_.goal);
+    const bool is_research = !is_issue() && is_question(planning_.goal);
     const std::string& goal = planning_.goal;
-    TaskOutline task{.id = "goal", .prompt = goal, .agent = is_research ? "researcher" : "", .tools = tools};
+    TaskOutline task{.id = "goal",
+                     .title = planning_.issue_title,
+                     .prompt = goal,
+                     .agent = is_research ? "researcher" : "",
+                     .tools = tools};
     if (!planning_.gate.empty()) task.validation = {{.run = planning_.gate}};
     const bool only_reads = is_research && planning_.gate.empty() && planning_.setup.empty();
     const std::string setup =
         only_reads ? "" : choose_setup(planning_.setup, options.directory, planning_.gate);
-    LoadedPlan loaded = TGRUN_TRY(
-        make_plan({.name = headline(goal, 60), .goal = goal, .setup = setup, .tasks = {task}}, options));
+    LoadedPlan loaded = TGRUN_TRY(make_plan({.name = headline(is_issue() ? planning_.issue_title : goal, 60),
+                                             .goal = goal,
+                                             .setup = setup,
+                                             .tasks = {task}},
+                                            options));
     if (!loaded.plan) return bad_input(loaded.diagnostics.all().begin()->message);
     if (!session_.is_quiet())
       print_note(

@@ -20,7 +20,19 @@ namespace {
 constexpr std::string_view usual_credentials =
     ".ssh .gnupg .aws .azure .kube .docker/config.json .netrc .git-credentials .pypirc .pgpass "
     ".password-store "
-    ".config/gh .config/gcloud .config/git/credentials .cargo/credentials.toml .cargo/credentials";
+    ".config/gh .config/glab-cli .config/gcloud .config/git/credentials .cargo/credentials.toml "
+    ".cargo/credentials";
+
+/// Where else `gh` and `glab` may keep their logins.
+std::vector<Path> forge_settings(const Path& root) {
+  std::vector<Path> folders{root / ".git/glab-cli"};
+  for (const char* name : {"GH_CONFIG_DIR", "GLAB_CONFIG_DIR"}) {
+    if (const auto folder = own_variable(name)) folders.emplace_back(*folder);
+  }
+  if (const auto config = own_variable("XDG_CONFIG_HOME"))
+    folders.insert(folders.end(), {Path(*config) / "gh", Path(*config) / "glab-cli"});
+  return folders;
+}
 
 void show_reports(const Dispatch& dispatch, const RunFolder& folder, Sandbox& sandbox) {
   constexpr std::size_t max_mounts = 500;
@@ -207,8 +219,10 @@ class Confiner {
   }
 
   void hide_credentials() {
-    for (const std::string_view name : split(sandbox_.home().empty() ? "" : usual_credentials, ' ')) {
-      const Path path = sandbox_.home() / name;
+    std::vector<Path> paths = forge_settings(paths_->root);
+    for (const std::string_view name : split(sandbox_.home().empty() ? "" : usual_credentials, ' '))
+      paths.push_back(sandbox_.home() / name);
+    for (const Path& path : paths) {
       std::error_code error;
       const auto names_it = [&](const Path& named) { return equivalent(path, named, error); };
       const auto has_it = [&](const auto& named) { return std::ranges::any_of(named, names_it); };

@@ -1,5 +1,6 @@
 #include "runtime/attempt/steps/step_environment.hpp"
 
+#include <array>
 #include <set>
 
 #include <fmt/format.h>
@@ -11,6 +12,21 @@
 
 namespace tgrun {
 namespace {
+
+/// Those of `gh` and `glab`.
+constexpr std::array forge_tokens{
+    "GH_TOKEN",     "GITHUB_TOKEN",        "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN",
+    "GITLAB_TOKEN", "GITLAB_ACCESS_TOKEN", "GLAB_TOKEN",          "OAUTH_TOKEN",
+    "CI_JOB_TOKEN"};
+
+/// With one, a step could push. So with or without a sandbox, it has only those that the plan names in full.
+void withhold_forge_tokens(Environment& environment, const SandboxSpec& sandbox) {
+  for (const char* name : forge_tokens) {
+    auto value = own_variable(name);
+    if (value && std::ranges::count(sandbox.variables, name) == 0)
+      environment.withhold({name, std::move(*value)});
+  }
+}
 
 void lead_into_slot(Environment& environment, const StepPaths& paths) {
   const auto mapped = [&](const Path& entry) -> std::string {
@@ -57,6 +73,7 @@ Result<Environment> step_environment(const Dispatch& dispatch, const RunFolder& 
   const Role role = is_check(dispatch.role) ? Role::gate : dispatch.role;
   Environment environment;
   environment.know(secrets.values);
+  withhold_forge_tokens(environment, is_setup ? dispatch.plan->sandbox : dispatch.plan->sandbox_of(task));
   environment.set("PWD", paths.directory);
   environment.set("TGRUN_RUN", folder.id());
   environment.set("TGRUN_TASK", task.id);
@@ -86,6 +103,7 @@ std::vector<std::string> secret_values(const Plan& plan) {
   const auto keys = key_variables(plan);
   std::set<std::string> values;
   for (const std::string& key : keys) values.insert(own_variable(key.c_str()).value_or(""));
+  for (const char* token : forge_tokens) values.insert(own_variable(token).value_or(""));
   const auto add = [&](const std::vector<Variable>& variables) {
     for (const Variable& variable : variables) {
       if (!variable.value.contains("${")) continue;

@@ -112,6 +112,21 @@ Result<std::string> find_breaker(const RunState& state, TaskIndex task, Rechecke
 
 }  // namespace
 
+Result<std::vector<Finding>> find_red_on(const RunState& state, const RunGate& run_gate,
+                                         const std::string& commit) {
+  std::vector<Finding> findings;
+  Rechecker checks(state, run_gate);
+  for (const TaskIndex task : state.graph.tasks()) {
+    if (state.commit_of(task).empty()) continue;
+    if (const auto red = TGRUN_TRY(checks.first_lasting_red(task, commit)))
+      findings.push_back({.task = state.graph.id(task),
+                          .commit = commit,
+                          .problem = describe_failure(*red),
+                          .output = red->result->output});
+  }
+  return findings;
+}
+
 Result<std::vector<Finding>> verify_run(const RunState& state, const Repository& repository,
                                         const RunGate& run_gate, bool at_tip) {
   std::vector<Finding> findings;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "messages/engine_results.hpp"
@@ -13,5 +14,9 @@ namespace tgrun {
 /// run's final tree. The gate's workspace should have slots that no run has used.
 [[nodiscard]] Result<std::vector<Finding>> verify_run(const RunState& state, const Repository& repository,
                                                       const RunGate& run_gate, bool at_tip);
+
+/// The done tasks with a lasting check that is red on this commit, which need not be one of the run's.
+[[nodiscard]] Result<std::vector<Finding>> find_red_on(const RunState& state, const RunGate& run_gate,
+                                                       const std::string& commit);
 
 }  // namespace tgrun

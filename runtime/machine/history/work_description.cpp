@@ -199,7 +199,9 @@ CommitMessage describe_work(const TaskSpec& task, std::string_view report,
   if (message.subject.empty())
     message.subject = changes.empty() ? "Finish the task " + task.id : subject_for_files(changes);
   if (!task.prompt.empty()) message.body = opening_prose(as_words(report));
-  if (message.body.empty() && trim(prompt, ". \n") != message.subject) message.body = opening_prose(prompt);
+  // What a prompt quotes, such as an issue or a log, is somebody else's text.
+  if (message.body.empty() && trim(prompt, ". \n") != message.subject && !prompt.contains("\n> "))
+    message.body = opening_prose(prompt);
   if (message.body.empty()) message.body = body_for_files(task, changes);
   return message;
 }
