@@ -139,7 +139,8 @@ Result<int> EngineSession::drive(RunRequest request,
   Interrupts interrupts;
   const auto owner = TGRUN_TRY(read_count("--stop-with", stop_with_));
   const EngineOptions options = TGRUN_TRY(engine_options());
-  const auto dashboard = dash_ ? TGRUN_TRY(DashboardServer::start(Store(options.store), {})) : nullptr;
+  const auto dashboard =
+      dash_ ? TGRUN_TRY(DashboardServer::start(Store(options.store), {}, Access::act)) : nullptr;
   const auto engine = TGRUN_TRY(Engine::create(options));
   const Run run = TGRUN_TRY(engine->start(request));
   interrupts.forward_to(run);

@@ -16,9 +16,13 @@ add_custom_command(OUTPUT ${made}/installed
   COMMENT "Installing the dashboard's packages from npm"
   VERBATIM)
 
+# From a copy, or the packages that the linter installs beside the sources would give it a second Preact.
 add_custom_command(OUTPUT ${made}/page.cpp
-  COMMAND ${CMAKE_COMMAND} -E env NODE_PATH=${made}/node_modules node_modules/.bin/esbuild
-          ${page}/src/main.tsx ${page}/src/style.css --bundle --minify --log-level=warning --outdir=.
+  COMMAND ${CMAKE_COMMAND} -E rm -rf src
+  COMMAND ${CMAKE_COMMAND} -E copy_directory ${page}/src src
+  COMMAND ${CMAKE_COMMAND} -E copy ${page}/tsconfig.json .
+  COMMAND node_modules/.bin/esbuild src/main.tsx src/style.css --bundle --minify --alias:react=preact/compat
+          --log-level=warning --outdir=.
   COMMAND ${CMAKE_COMMAND} -P ${PROJECT_SOURCE_DIR}/cmake/embed_page.cmake
   DEPENDS ${made}/installed ${page_sources} ${page}/tsconfig.json ${PROJECT_SOURCE_DIR}/cmake/embed_page.cmake
   WORKING_DIRECTORY ${made}

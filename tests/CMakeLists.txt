@@ -23,12 +23,16 @@ set_target_properties(actor_tests PROPERTIES UNITY_BUILD ${TGRUN_UNITY} UNITY_BU
 tgrun_add_tests(embedding_tests FILES embedding/*.cpp LINK tgrun::tgrun tgrun::caf spdlog::spdlog)
 add_dependencies(embedding_tests tgrun)  # It checks a planner's draft.
 
+function(add_python_test name path)
+  add_test(NAME e2e.${name} COMMAND ${TGRUN_PYTHON} -B -m unittest e2e.${path}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(e2e.${name} PROPERTIES ENVIRONMENT "TGRUN_PROGRAM=$<TARGET_FILE:tgrun>"
+                       SKIP_REGULAR_EXPRESSION "OK \\(skipped=")
+endfunction()
+
 # One test for each method, so that ctest can run them side by side and name the one that fails.
 function(add_end_to_end_test module class method)
-  add_test(NAME e2e.${class}.${method} COMMAND ${TGRUN_PYTHON} -B -m unittest e2e.${module}.${class}.test_${method}
-           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-  set_tests_properties(e2e.${class}.${method} PROPERTIES ENVIRONMENT "TGRUN_PROGRAM=$<TARGET_FILE:tgrun>"
-                       SKIP_REGULAR_EXPRESSION "OK \\(skipped=")
+  add_python_test(${class}.${method} ${module}.${class}.test_${method})
 endfunction()
 
 # A class without a base only lends its tests to those that name it first.
@@ -36,6 +40,11 @@ file(GLOB scripts CONFIGURE_DEPENDS e2e/*_test.py)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${scripts})
 foreach(script IN LISTS scripts)
   get_filename_component(module ${script} NAME_WE)
+  file(STRINGS ${script} opens_pages REGEX "^from support.browser import Page")
+  if(opens_pages)  # Its tests share one browser.
+    add_python_test(${module} ${module})
+    continue()
+  endif()
   file(STRINGS ${script} lines REGEX "^class [A-Za-z]+|^    def test_")
   foreach(line IN LISTS lines)
     if(line MATCHES "^class ([A-Za-z]+)\\(?([A-Za-z]*)")

@@ -32,7 +32,7 @@ Result<int> write_export(const RunChoice& choice, const std::string& file, bool 
 }
 
 /// It opens no browser, whose arguments would show the token to every user of the machine.
-Result<int> serve_dashboard(const RunChoice& choice, bool json) {
+Result<int> serve_dashboard(const RunChoice& choice, Access access, bool json) {
   const auto folder = choice.folder();
   if (!folder && choice.is_named()) return std::unexpected(folder.error());
   sigset_t signals;
@@ -41,7 +41,7 @@ Result<int> serve_dashboard(const RunChoice& choice, bool json) {
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
 
   const auto server =
-      TGRUN_TRY(DashboardServer::start(TGRUN_TRY(Store::of_user()), folder ? folder->id() : ""));
+      TGRUN_TRY(DashboardServer::start(TGRUN_TRY(Store::of_user()), folder ? folder->id() : "", access));
   print_field("url", server->url(), json);
   print_note("Open that in a browser. Ctrl-C ends the dashboard, and no run.\n");
   int signal = 0;
@@ -53,12 +53,14 @@ Result<int> serve_dashboard(const RunChoice& choice, bool json) {
 
 Result<int> dash_command(Invocation& call) {
   std::string file;
+  bool is_read_only = false;
   RunChoice choice;
   TGRUN_TRY(call.parse(
       {{"--export", &file, "Write the run as one page that needs no server; - for standard output", "FILE"},
+       {"--read-only", &is_read_only, "Serve a page without buttons, whose address can change nothing"},
        choice.argument(),
        call.json_flag()}));
-  return file.empty() ? serve_dashboard(choice, call.wants_json())
+  return file.empty() ? serve_dashboard(choice, is_read_only ? Access::read : Access::act, call.wants_json())
                       : write_export(choice, file, call.wants_json());
 }
 

@@ -1,5 +1,7 @@
 #include "cli/dashboard/evidence.hpp"
 
+#include "cli/dashboard/actions.hpp"
+#include "cli/dashboard/changes.hpp"
 #include "cli/dashboard/run_timeline.hpp"
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/task_view.hpp"
@@ -7,7 +9,9 @@
 #include "runtime/core/state/failure_text.hpp"
 #include "runtime/core/state/history.hpp"
 #include "runtime/core/state/status_json.hpp"
+#include "runtime/core/state/subject.hpp"
 #include "runtime/core/state/verified.hpp"
+#include "runtime/machine/store/step_tail.hpp"
 
 namespace tgrun::cli {
 namespace {
@@ -27,30 +31,63 @@ std::optional<std::string> stored_text(const Path& file) {
   return text ? std::optional(printable(*text)) : std::nullopt;
 }
 
-void write_step_fields(JsonWriter& json, const Attempt& attempt, const StepRecord& step,
-                       const StepFiles& files, Audience audience) {
-  constexpr std::size_t max_activity_lines = 200;
-  const bool is_withheld = audience == Audience::others && !step.check->holdout.empty();
-  const auto& verdict = step.result->verdict;
-  json.field("id", step.id());
-  json.field("dispatch", step.dispatch);
-  json.field("role", step.role);
-  json.field("check", or_null(step.check->run));
-  json.field("owner", or_null(*step.owner));
-  json.field("outcome", describe_outcome(step) + describe_evidence(attempt, step));
-  json.field("is_good", is_good(step));
-  json.field("started_seq", step.started_seq);
-  json.field("ended_seq", seq_or_null(step.ended_seq));
-  json.field("verdict", verdict ? &verdict->outcome : nullptr);
-  json.field("evidence", verdict ? &verdict->evidence : nullptr);
-  json.field("output", is_withheld ? "A hold-out's output is left out." : printable(printed_by(step)));
-  json.field("prompt",
-             audience == Audience::owner && !step.worker.empty() ? stored_text(files.prompt) : std::nullopt);
-  json.field("diff", step.role == Role::executor ? stored_text(files.diff) : std::nullopt);
-  write_activity_lines(json.key("activity"),
-                       step.worker.empty() ? std::vector<Activity>() : read_activity(files.activity),
-                       max_activity_lines);
+/// A step that was cut short, or still runs, has its output only in its files.
+std::string output_of(const RunState& state, const StepRecord& step, const StepFiles& files) {
+  constexpr std::size_t max_bytes = 20'000;
+  std::string text = printed_by(step);
+  if (!text.empty() && step.finished()) return text;
+  StepTail tail{.files = files, .reads_output = !is_agents_step(*state.plan, step), .reads_activity = false};
+  tail.skip_to_last(max_bytes);
+  std::string filed;
+  std::ignore = tail.read_on(true, [&](std::string_view more) { filed += more; });
+  return filed.empty() ? text : filed;
 }
+
+/// Writes the steps of one task.
+struct StepWriter {
+  JsonWriter& json;
+  const RunFolder& folder;
+  const RunState& state;
+  const std::string& task;
+  Audience audience;
+
+  void write_fields(const Attempt& attempt, const StepRecord& step) const {
+    constexpr std::size_t max_activity_lines = 200;
+    const StepFiles files = folder.step_files(task, step.dispatch, step.role);
+    const bool is_withheld = audience == Audience::others && !step.check->holdout.empty();
+    const auto& verdict = step.result->verdict;
+    Spend spend;
+    spend.add(step);
+    json.field("id", step.id());
+    json.field("dispatch", step.dispatch);
+    json.field("role", step.role);
+    json.field("check", or_null(step.check->run));
+    json.field("owner", or_null(owner_of(step, task)));
+    json.field("outcome", describe_outcome(step) + describe_evidence(attempt, step));
+    json.field("spend", spend.reported() ? describe_spend(spend) : "");
+    json.field("is_good", is_good(step));
+    json.field("started_seq", step.started_seq);
+    json.field("ended_seq", seq_or_null(step.ended_seq));
+    json.field("verdict", verdict ? &verdict->outcome : nullptr);
+    json.field("evidence", verdict ? &verdict->evidence : nullptr);
+    json.field("output",
+               is_withheld ? "A hold-out's output is left out." : printable(output_of(state, step, files)));
+    json.field("prompt", audience == Audience::owner && !step.worker.empty() ? stored_text(files.prompt)
+                                                                             : std::nullopt);
+    json.field("has_changes", ChangeSource::of_step(folder, task, step).has_value());
+    write_activity_lines(json.key("activity"),
+                         step.worker.empty() ? std::vector<Activity>() : read_activity(files.activity),
+                         max_activity_lines);
+  }
+
+  /// The step that failed it, which at a landing another task may have run.
+  void write_culprit(const Attempt& attempt) const {
+    const StepRecord* culprit = attempt.failure.empty() ? nullptr : attempt.last_word();
+    json.key("culprit");
+    culprit == nullptr || culprit->went_well() ? json.value(std::nullopt)
+                                               : json.object([&] { write_fields(attempt, *culprit); });
+  }
+};
 
 void write_contract_fields(JsonWriter& json, const RunState& state, TaskIndex task) {
   const TaskSpec& spec = state.spec(task);
@@ -98,28 +135,28 @@ void write_evidence_fields(JsonWriter& json, const RunFolder& folder, const RunS
                          is_verifiable(*state.plan, state.spec(task));
   const std::string cause =
       is_flawed ? "Not verified: " + printable(why_unverified(state, task)) : describe_cause(state, task);
-  json.field(
-      "cause",
-      or_null(call == nullptr ? cause : "Its worker wants to call " + printable(describe_call(*call))));
+  json.field("cause", or_null(cause));
+  json.field("call", or_null(call == nullptr ? "" : printable(describe_call(*call))));
   json.field("commit", or_null(state.commit_of(task)));
   json.field("question", or_null(printable(state.tasks[task].open_question())));
   json.field("decisions", *state.tasks[task].decisions | std::views::transform(describe_decision) |
                               std::views::transform(printable));
   json.field("next", next_commands(state, task));
+  json.field("actions", actions_for(state, task));
+  json.field("subject", subject_of(state, task));
+  json.field("has_changes", ChangeSource::of_task(folder, state, task).has_value());
+  const StepWriter steps{json, folder, state, id, audience};
   json.key("attempts").objects(state.tasks[task].attempts, [&](const Attempt& attempt) {
     // The engine's own steps are of interest only where they went wrong.
     const auto is_shown = [](const StepRecord& step) {
       return has_process(step.role) || (step.ended && !step.went_well());
     };
     json.field("n", attempt.number);
-    json.field("status", attempt.status);
-    json.field("started_seq", attempt.started_seq);
-    json.field("ended_seq", seq_or_null(attempt.ended_seq));
     json.field("failure", or_null(attempt.failure));
     json.field("is_approved", attempt.is_approved);
-    json.key("steps").objects(attempt.steps | std::views::filter(is_shown), [&](const StepRecord& step) {
-      write_step_fields(json, attempt, step, folder.step_files(id, step.dispatch, step.role), audience);
-    });
+    steps.write_culprit(attempt);
+    json.key("steps").objects(attempt.steps | std::views::filter(is_shown),
+                              [&](const StepRecord& step) { steps.write_fields(attempt, step); });
   });
 }
 

@@ -1,9 +1,8 @@
 #include "cli/dashboard/page.hpp"
 
-#include <random>
-
 #include <fmt/format.h>
 
+#include "cli/dashboard/changes.hpp"
 #include "cli/dashboard/evidence.hpp"
 #include "cli/dashboard/run_timeline.hpp"
 
@@ -34,15 +33,24 @@ std::string page_with(std::string_view json, std::string_view may_connect_to) {
                      random_token(), may_connect_to, page_style, inert(json), page_script);
 }
 
-}  // namespace
-
-std::string random_token() {
-  std::random_device random("/dev/urandom");
-  return fmt::format("{:08x}{:08x}{:08x}{:08x}", random(), random(), random(), random());
+/// Under the dispatch 0 stands the task's whole work.
+void write_all_changes(JsonWriter& json, const RunFolder& folder, const RunState& state, TaskIndex task) {
+  const auto write = [&](const std::optional<ChangeSource>& source, DispatchId dispatch) {
+    if (!source) return;
+    if (const auto patches = source->read())
+      json.object({{"task", state.graph.id(task)}, {"dispatch", dispatch}, {"files", *patches}});
+  };
+  write(ChangeSource::of_task(folder, state, task), {});
+  for (const Attempt& attempt : state.tasks[task].attempts) {
+    for (const StepRecord& step : attempt.steps)
+      write(ChangeSource::of_step(folder, state.graph.id(task), step), step.dispatch);
+  }
 }
 
-std::string served_page(const RunId& first) {
-  return page_with(json_object([&](JsonWriter& json) { json.field("run", or_null(first)); }), "'self'");
+}  // namespace
+
+std::string served_page(const RunId& first, Access access) {
+  return page_with(json_object({{"run", or_null(first)}, {"may_act", access == Access::act}}), "'self'");
 }
 
 Result<std::string> exported_page(const RunFolder& folder) {
@@ -53,6 +61,10 @@ Result<std::string> exported_page(const RunFolder& folder) {
     write_results(json.key("results"), timeline.state());
     json.key("evidence").objects(timeline.state().graph.tasks(), [&](TaskIndex task) {
       write_evidence_fields(json, folder, timeline.state(), task, Audience::others);
+    });
+    json.key("changes").array([&] {
+      for (const TaskIndex task : timeline.state().graph.tasks())
+        write_all_changes(json, folder, timeline.state(), task);
     });
   });
   return page_with(data, "'none'");

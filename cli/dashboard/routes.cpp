@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "cli/dashboard/changes.hpp"
 #include "cli/dashboard/evidence.hpp"
 #include "cli/terminal/console.hpp"
 #include "runtime/base/text/ascii.hpp"
+#include "runtime/core/state/subject.hpp"
 #include "runtime/machine/store/step_tail.hpp"
 
 namespace tgrun::cli {
@@ -57,7 +59,24 @@ Result<const RunTimeline*> Routes::timeline_of(const std::string& run) {
   return &timelines_.front();
 }
 
+Result<std::string> Routes::changes(const Query& query) {
+  std::unique_lock lock(mutex_);
+  const RunTimeline& timeline = *TGRUN_TRY(timeline_of(query("run")));
+  const RunState& state = timeline.state();
+  const TaskIndex task = TGRUN_TRY(state.find_task(query("task")));
+  const StepRecord* step = find_step(state.tasks[task], query("dispatch"));
+  const auto source = step == nullptr ? ChangeSource::of_task(timeline.folder(), state, task)
+                                      : ChangeSource::of_step(timeline.folder(), state.graph.id(task), *step);
+  if (!source) return bad_input("no changes were recorded");
+  // Taken first, so that it never names later work than the files show.
+  const std::string subject = subject_of(state, task);
+  lock.unlock();
+  const FilePatches files = TGRUN_TRY(source->read());
+  return json_object({{"subject", subject}, {"files", files}});
+}
+
 Result<std::string> Routes::answer(std::string_view route, const Query& query) {
+  if (route == "changes") return changes(query);
   const std::scoped_lock lock(mutex_);
   std::string text;
   JsonWriter json(text);

@@ -9,7 +9,7 @@
 
 namespace tgrun::cli {
 
-/// The answers under /api/. They read the store and nothing else, and any thread may ask.
+/// The answers under /api/. They change nothing, and any thread may ask.
 class Routes {
  public:
   /// A parameter of the request; empty if it has none of that name.
@@ -22,6 +22,7 @@ class Routes {
 
  private:
   [[nodiscard]] Result<const RunTimeline*> timeline_of(const std::string& run);
+  [[nodiscard]] Result<std::string> changes(const Query& query);
 
   Store store_;
   std::mutex mutex_;

@@ -5,7 +5,9 @@
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/status_view.hpp"
 #include "runtime/base/text/ascii.hpp"
+#include "runtime/core/state/overview.hpp"
 #include "runtime/core/state/status_json.hpp"
+#include "runtime/machine/process/wall_clock.hpp"
 
 namespace tgrun::cli {
 namespace {
@@ -14,12 +16,16 @@ std::string note_for_card(const RunState& state, TaskIndex task) {
   const TaskState& progress = state.tasks[task];
   const TaskStatus status = state.graph.status(task);
   if (const CallHeld* call = progress.open_call()) return "for approval of " + call->tool;
-  if (const StepRecord* step = progress.running_step())
-    return step->worker.empty() ? std::string(name_of(step->role)) : step->worker;
+  if (const StepRecord* step = progress.running_step()) {
+    if (!step->worker.empty()) return step->worker;
+    const std::string role = replace_all(name_of(step->role), "_", " ");
+    return step->owner->empty() ? role : fmt::format("{} of {}", role, *step->owner);
+  }
   if (const auto* provider = state.waiting<ForProvider>(task)) return "for " + provider->worker;
   if (status == TaskStatus::waiting) return state.waits_for_answer(task) ? "for an answer" : "for approval";
   if (status == TaskStatus::done) return state.verified(task) ? "verified" : "unverified";
   if (status == TaskStatus::failed) return progress.is_cancelled ? "cancelled" : "";
+  if (status == TaskStatus::skipped) return state.is_dropped(task) ? "dropped" : "";
   return status == TaskStatus::blocked ? "by " + progress.cause : "";
 }
 
@@ -29,7 +35,7 @@ std::string card_of(const RunState& state, TaskIndex task) {
   json.array([&] {
     json.value(state.graph.id(task));
     json.value(state.graph.status(task));
-    json.value(state.tasks[task].attempts.size());
+    json.value(state.tasks[task].attempts | std::views::transform(&Attempt::status));
     json.value(describe_task_cost(state.tasks[task]));
     json.value(note_for_card(state, task));
   });
@@ -54,13 +60,18 @@ void write_outline(JsonWriter& json, const RunState& state) {
 
 void write_summary_fields(JsonWriter& json, const RunState& state) {
   write_run_fields(json, state);
-  json.field("wall_ms", wall_time_at(state, Timestamp::max()));
+  const Timestamp now = wall_clock();
+  const Duration since_last_event =
+      state.status == RunStatus::running ? std::max(now - state.updated, Duration()) : Duration();
+  json.field("now", now);
+  json.field("wall_ms", wall_time_at(state, Timestamp::max()) + since_last_event);
   json.field("spend", describe_spend(state.spend()));
-  const auto asks = [&](TaskIndex task) { return state.waits_for_answer(task); };
-  json.key("questions").objects(state.graph.tasks() | std::views::filter(asks), [&](TaskIndex task) {
-    json.field("task", state.graph.id(task));
-    json.field("question", printable(state.tasks[task].open_question()));
-  });
+  write_overview(json.key("overview"), state);
+}
+
+std::string_view owner_of(const StepRecord& step, const std::string& task) {
+  const bool is_among_others = step.role == Role::landing_gate || step.role == Role::closing_gate;
+  return step.owner->empty() && is_among_others ? task : *step.owner;
 }
 
 std::string describe_task_cost(const TaskState& task) {

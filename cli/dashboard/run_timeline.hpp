@@ -12,6 +12,9 @@ namespace tgrun::cli {
 /// The run's figures, into an open object.
 void write_summary_fields(JsonWriter& json, const RunState& state);
 
+/// Whose check a step of `task` runs. Empty where it could be no other's.
+[[nodiscard]] std::string_view owner_of(const StepRecord& step, const std::string& task);
+
 /// What a task has cost, as its card says it. Empty if it has had no worker.
 [[nodiscard]] std::string describe_task_cost(const TaskState& task);
 

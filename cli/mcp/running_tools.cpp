@@ -72,8 +72,9 @@ Result<Reply> show_status(const Session& session, JsonValue arguments) {
 Result<Reply> serve_dashboard(Session& session, JsonValue arguments) {
   const auto folder = session.folder_for(arguments);
   if (!folder && is_there(arguments["run_id"])) return std::unexpected(folder.error());
+  // The model is given the address, so the page has no buttons.
   if (!session.dashboard)
-    session.dashboard = TGRUN_TRY(DashboardServer::start(TGRUN_TRY(Store::of_user()), {}));
+    session.dashboard = TGRUN_TRY(DashboardServer::start(TGRUN_TRY(Store::of_user()), {}, Access::read));
   return fmt::format("The user can open this for as long as this server lives: {}{}",
                      session.dashboard->url(), folder ? "#run=" + folder->id() : "");
 }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "cli/dashboard/server.hpp"
+#include "cli/own_program.hpp"
 #include "cli/plan_input.hpp"
 #include "cli/run_choice.hpp"
 #include "runtime/assist/planner/draft.hpp"
@@ -38,10 +39,6 @@ struct Session {
   /// Refuses more work for a live run that may spend more than this server's budget.
   [[nodiscard]] Result<> check_budget_of(const RunState& state) const;
 };
-
-/// Runs the tgrun program, so that a tool is the command line's own verb. Gives what it printed: only its
-/// standard output if that is to be JSON. A status other than 0 is an error with its words.
-[[nodiscard]] Result<std::string> call_tgrun(const Words& arguments, std::string_view input = {});
 
 inline const Parameter run_parameter{"run_id", Parameter::Type::text,
                                      "A run's id. Default: the one that you are working on."};

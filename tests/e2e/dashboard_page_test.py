@@ -5,7 +5,7 @@ import random
 import re
 
 from selenium.webdriver import ActionChains, Keys
-from support.browser import Page, serve_dashboard
+from support.browser import Page, card, open_page, serve_dashboard
 from support.built_in import BuiltIn, script
 from support.model_apis import Call
 from support.project import PASS, Project, held, sealed, staffed, wait_for
@@ -14,14 +14,6 @@ from support.repository import Repository, await_note, job
 DIAMOND = [{"id": "a", "run": "true", "phase": "one"}, {"id": "b", "deps": "a", "run": "true", "phase": "two"},
            {"id": "c", "deps": "a", "run": "true", "phase": "two", "title": "Needle"},
            {"id": "d", "deps": ["b", "c"], "run": "true", "phase": "one"}]
-
-
-def card(task):
-    return f'.card[data-task="{task}"]'
-
-
-def open_page(test, fragment=""):
-    return Page(test, serve_dashboard(test)[1] + fragment)
 
 
 class LivePage(Project):
@@ -53,17 +45,6 @@ class LivePage(Project):
         server.terminate()
         page.wait_for("[role=alert]", "has stopped")
         page.wait_for(card("b"), "done")
-
-    def test_a_question_stands_at_the_top_as_text_until_it_is_answered(self):
-        self.run_plan(staffed([{"id": "a", "prompt": "x"}], "grep -q plain || echo 'BLOCKED: <b>bold</b>?'"), expect=1)
-        page = open_page(self)
-        page.wait_for(".notice", "a asks: <b>bold</b>?")
-        page.find(".notice a").click()
-        page.wait_for(".question", "<b>bold</b>?")
-        page.wait_for(".next", "tgrun answer a")
-        self.tgrun("answer", "a", "plain")
-        page.wait_for(".decision", "owner: plain")
-        wait_for(lambda: not page.texts(".notice"), "the question to go")
 
     def test_results_match_figures_worked_out_by_hand_and_status_gives_the_same(self):
         costs = """case $TGRUN_TASK in a) c=1.5;; *) c=0.25;; esac; echo "{\\"cost_usd\\": $c}" >> "$TGRUN_USAGE" """
@@ -113,7 +94,9 @@ class LivePage(Project):
         wait_for(lambda: page.texts(".card:not(.dim) b") == ["c"], "the search")
         page.press(Keys.ENTER)
         page.wait_for(".evidence h2", "c Needle")
-        page.press(*[Keys.TAB] * 4, Keys.ENTER)
+        page.press(Keys.TAB)
+        wait_for(lambda: page.focused(card("c")), "the found card to have the focus")
+        page.find(card("a")).send_keys(Keys.ENTER)
         page.wait_for(".evidence h2", "a ")
         self.assertEqual(page.script("return document.activeElement.className"), "evidence")
         page.press(Keys.ESCAPE)
@@ -142,7 +125,7 @@ class LivePage(Project):
                for n in range(60)]
         for tasks in [tree, web]:
             self.run_plan([{**task, "run": "true"} for task in tasks])
-            page = open_page(self)
+            page = open_page(self, width=4000)
             page.wait_for(".card")
             boxes, curves = page.script(GEOMETRY)
             self.assertEqual(len(boxes), len(tasks))
@@ -171,10 +154,15 @@ class EvidencePage(Repository):
         page = open_page(self)
         page.find(card("a")).click()
         page.wait_for(".attempt", "Attempt 2")
+        for summary in page.driver.find_elements("xpath", "//summary[.='Diff']"):
+            summary.click()
+        wait_for(lambda: len(page.texts(".attempt .diff")) == 2, "each attempt's diff")
         first, second = page.texts(".attempt")
         attempts = self.task("a")["attempts"]
-        self.assertRegex(first, rf"(?s)failed.*{attempts[0]['executor_id']}.*\+try1\n.*exited with status 1.*try1\n")
-        self.assertRegex(second, rf"(?s)passed.*{attempts[1]['executor_id']}.*\+try2\n.*{attempts[1]['reviewer_id']}")
+        self.assertRegex(first,
+                         rf"(?s)failed.*{attempts[0]['executor_id']}.*answer new.*try1.*exited with status 1.*try1\n")
+        self.assertRegex(second,
+                         rf"(?s)passed.*{attempts[1]['executor_id']}.*answer new.*try2.*{attempts[1]['reviewer_id']}")
         self.assertEqual(page.texts(".verdict"), ["PASS I looked"])
         self.assertRegex(page.texts(".evidence")[0], r"(?s)Do a\..*Contract.*grep -q try2")
         self.assertIn("2 attempts", page.texts(card("a"))[0])
@@ -213,5 +201,5 @@ class AllRunsPage(BuiltIn):
         self.assertEqual(page.texts("article h2"), ["current", "earlier"])
         (self.notes / "go").touch()
         page.wait_for(".top", f"0 live · ${self.json('wait')['cost_usd']:.2f}")
-        page.find("article:last-of-type a").click()
+        page.find("article:last-of-type h2 a").click()
         page.wait_for(card("a"), "done")

@@ -1,5 +1,7 @@
 """The dashboard of a test's own store, in headless Chromium."""
 
+import atexit
+import functools
 import json
 import os
 import shutil
@@ -24,6 +26,14 @@ def start_chromium(width=1400, height=900):
     return webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options)
 
 
+@functools.cache
+def shared_chromium():
+    """Starting one takes longer than most tests."""
+    driver = start_chromium()
+    atexit.register(driver.quit)
+    return driver
+
+
 def serve_dashboard(test, *args):
     """The process of `tgrun dash`, and its address."""
     server = test.enterContext(subprocess.Popen([TGRUN, "dash", *args], cwd=test.work, env=test.env, text=True,
@@ -32,12 +42,26 @@ def serve_dashboard(test, *args):
     return server, server.stdout.readline().strip()
 
 
+def card(task):
+    return f'.card[data-task="{task}"]'
+
+
+def open_page(test, fragment="", *args, **size):
+    return Page(test, serve_dashboard(test, *args)[1] + fragment, **size)
+
+
 class Page:
-    def __init__(self, test, url):
-        self.driver = start_chromium()
-        test.addCleanup(self.driver.quit)
+    """It takes the place of the one before."""
+
+    def __init__(self, test, url, width=1280, height=800):
+        self.driver = shared_chromium()
+        test.addCleanup(self.driver.get, "about:blank")
         self.driver.get("about:blank")
+        self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride",
+                                    {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False})
+        self.emulate()
         self.requests()
+        self.errors()
         self.driver.get(url)
 
     def script(self, body, *args):
@@ -55,6 +79,18 @@ class Page:
     def find(self, selector):
         self.wait_for(selector)
         return self.driver.find_element(By.CSS_SELECTOR, selector)
+
+    def click(self, selector):
+        self.find(f"{selector}:not(:disabled)").click()
+
+    def focused(self, selector):
+        return self.script("return document.activeElement.matches(arguments[0])", selector)
+
+    def is_in_sight(self, selector):
+        """Whether its middle is on the screen, with nothing over it."""
+        return self.script("const e = document.querySelector(arguments[0]), b = e?.getBoundingClientRect();"
+                           "return !!e && e.contains(document.elementFromPoint(b.x + b.width / 2, b.y + b.height / 2))",
+                           selector)
 
     def box(self, selector):
         return self.script("return document.querySelector(arguments[0]).getBoundingClientRect()", selector)

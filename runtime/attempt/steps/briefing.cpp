@@ -81,7 +81,7 @@ std::optional<StepBriefed> add_knowledge(const Step& step, Briefing& briefing) {
 
 Result<> log_changes(const Step& step, const std::string& base, const std::string& commit,
                      const StopTokens& stop, Briefing* briefing) {
-  constexpr std::size_t max_diff_bytes = 100'000;
+  constexpr std::size_t max_diff_bytes = 50'000'000;  // An approver in shared isolation has only this.
   const TemporaryFile unredacted(
       step.folder().scratch() / fmt::format("tgrun-changes-{}.diff", std::to_underlying(step.dispatch().id)));
   TGRUN_TRY(step.context()->workspace->write_changes(base, commit, unredacted.path(), stop));

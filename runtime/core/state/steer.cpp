@@ -9,6 +9,7 @@
 #include "runtime/core/state/plan_edit.hpp"
 #include "runtime/core/state/rebuild.hpp"
 #include "runtime/core/state/standing.hpp"
+#include "runtime/core/state/subject.hpp"
 
 namespace tgrun {
 namespace {
@@ -75,7 +76,8 @@ Result<> check_drop(const RunState& state, const Steering& drop) {
 Result<> check_decision(const RunState& state, TaskIndex task, const Steering& decision) {
   if (decision.verb == reject && trim(decision.text).empty())
     return bad_input("a rejection needs a reason, which the next attempt is told");
-  if (needs_approval(state, task) || state.tasks[task].open_call() != nullptr) return {};
+  if (needs_approval(state, task) || state.tasks[task].open_call() != nullptr)
+    return check_subject(state, task, decision.subject);
   if (state.waits_for_answer(task))
     return bad_input(
         fmt::format("task \"{}\" has asked a question, and waits for `tgrun answer`", decision.task));

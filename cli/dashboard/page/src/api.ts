@@ -4,6 +4,20 @@ export type TaskStatus =
   | "pending" | "running" | "reviewing" | "waiting" | "landing" | "done" | "failed" | "blocked" | "skipped";
 export type RunStatus = "running" | "done" | "failed" | "cancelled" | "interrupted" | "waiting";
 
+export type AttemptStatus = "open" | "passed" | "failed" | "discarded" | "asked";
+/** The page's own words for a task that the log leaves at work, though no engine is known to be. */
+export type CardStatus = TaskStatus | "interrupted" | "unfinished";
+
+export interface Overview {
+  needs: { kind: "question" | "approval" | "call" | "failure" | "unverified"; task: string; text: string; command: string }[];
+  ready: string[];
+  /** The lists hold only the first hundred. */
+  needs_count: number;
+  ready_count: number;
+  cost: string | null;
+  next: { text: string; command: string } | null;
+}
+
 export interface Summary {
   run: string;
   name: string;
@@ -13,13 +27,15 @@ export interface Summary {
   workdir: string;
   created: number;
   updated: number;
+  /** When the server answered, or the export was made. */
+  now: number;
   seq: number;
   wall_ms: number;
   spend: string;
   usage: { known_cost_usd: number | null } | null;
   cost_usd: number | null;
   budget_usd: number | null;
-  questions: { task: string; question: string }[];
+  overview: Overview;
   progress: Record<TaskStatus | "total", number>;
 }
 
@@ -29,7 +45,7 @@ export interface Outline {
 }
 
 /** A task as its card shows it: id, status, attempts, cost, and a word on its step or its proof. */
-export type Card = [id: string, status: TaskStatus, attempts: number, cost: string, note: string];
+export type Card = [id: string, status: CardStatus, attempts: AttemptStatus[], cost: string, note: string];
 
 /** An event, with the cards that it changed. */
 export interface Frame {
@@ -58,6 +74,7 @@ export interface Step {
   check: string | null;
   owner: string | null;
   outcome: string;
+  spend: string;
   is_good: boolean;
   started_seq: number;
   ended_seq: number | null;
@@ -65,16 +82,14 @@ export interface Step {
   evidence: string | null;
   output: string;
   prompt: string | null;
-  diff: string | null;
+  has_changes: boolean;
   activity: Activity[];
 }
 
 export interface Attempt {
   n: number;
-  status: "open" | "passed" | "failed" | "discarded" | "asked";
-  started_seq: number;
-  ended_seq: number | null;
   failure: string | null;
+  culprit: Step | null;
   is_approved: boolean;
   steps: Step[];
 }
@@ -86,6 +101,22 @@ export interface Check {
   lasting: boolean;
   is_flaky: boolean;
   is_holdout: boolean;
+}
+
+export type TaskVerb = "answer" | "approve" | "reject" | "retry" | "skip" | "drop";
+
+export interface Action {
+  run: string;
+  verb: TaskVerb | "pause" | "resume";
+  task?: string;
+  text?: string;
+  subject?: string;
+}
+
+export interface Changes {
+  subject: string;
+  /** A patch for each. */
+  files: string[];
 }
 
 export interface Evidence {
@@ -104,7 +135,12 @@ export interface Evidence {
   commit: string | null;
   question: string | null;
   decisions: string[];
+  call: string | null;
   next: string[];
+  actions: TaskVerb[];
+  /** Names the work or the call that a decision would be about. */
+  subject: string;
+  has_changes: boolean;
   attempts: Attempt[];
 }
 

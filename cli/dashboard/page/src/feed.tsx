@@ -9,11 +9,13 @@ const tones: Record<string, string | undefined> = { red: "failed", rejected: "fa
 interface Props {
   frames: Frame[];
   seq: number;
+  /** It stays in the page behind a task's panel, so that the focus can come back to it. */
+  isHidden: boolean;
   onPick: (seq: number, task: string | undefined) => void;
 }
 
 /** The events up to `seq` that have something to say, newest first. */
-export function Feed({ frames, seq, onPick }: Props): JSX.Element {
+export function Feed({ frames, seq, isHidden, onPick }: Props): JSX.Element {
   const lines: JSX.Element[] = [];
   for (let at = seq; at > 0 && lines.length < maxLines; at--) {
     const frame = frames[at - 1];
@@ -27,7 +29,7 @@ export function Feed({ frames, seq, onPick }: Props): JSX.Element {
       </li>,
     );
   }
-  return <aside class="feed" aria-label="Events"><h2>Events</h2><ol>{lines}</ol></aside>;
+  return <aside class="feed" aria-label="Events" hidden={isHidden}><h2>Events</h2><ol>{lines}</ol></aside>;
 }
 
 interface SliderProps {

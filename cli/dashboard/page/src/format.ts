@@ -1,3 +1,5 @@
+import type { Summary } from "./api";
+
 /** As the command line words it: 40ms, 2.5s, 3m12s, 1h30m. */
 export function duration(ms: number): string {
   const seconds = Math.floor(ms / 1000);
@@ -7,6 +9,11 @@ export function duration(ms: number): string {
   if (seconds < 60) return `${Math.floor(ms / 100) / 10}s`;
   if (minutes < 60) return pair(`${minutes}m`, seconds % 60, "s");
   return pair(`${Math.floor(minutes / 60)}h`, minutes % 60, "m");
+}
+
+/** A clock that is running shows whole seconds. */
+export function wallClock({ status, wall_ms }: Summary): string {
+  return status === "running" ? (wall_ms < 1000 ? "0s" : duration(wall_ms - (wall_ms % 1000))) : duration(wall_ms);
 }
 
 export function dollars(amount: number): string {

@@ -9,7 +9,11 @@ export interface History {
 
 /** The same object if nothing is new, so that nothing is drawn again. */
 export function extended(history: History | undefined, { summary, outline, frames }: Update): History {
-  if (history && frames.length === 0 && summary.status === history.summary.status) return history;
+  const secondOf = ({ wall_ms }: Summary): number => Math.floor(wall_ms / 1000);
+  if (history && frames.length === 0) {
+    const isSame = summary.status === history.summary.status && secondOf(summary) === secondOf(history.summary);
+    return isSame ? history : { ...history, summary };
+  }
   return {
     summary,
     outline: outline ?? history?.outline ?? { phases: [], tasks: [] },

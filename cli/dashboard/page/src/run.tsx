@@ -1,22 +1,24 @@
 import type { JSX } from "preact";
-import { useEffect, useMemo, useState } from "preact/hooks";
-import type { Card, Outline, Summary, TaskStatus } from "./api";
-import { EvidencePanel } from "./evidence";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { RunButton } from "./acting";
+import type { Card, CardStatus, Outline } from "./api";
 import { Feed, Slider } from "./feed";
-import { dollars, duration } from "./format";
+import { dateAndTime, dollars, timeOfDay, wallClock } from "./format";
 import { Graph } from "./graph/graph";
 import { cardsAt, extended, type History } from "./history";
-import { useNow, usePoll } from "./poll";
-import { Questions } from "./questions";
+import { OverviewView } from "./overview";
+import type { Drafts } from "./panel/drafts";
+import { TaskPanel } from "./panel/panel";
+import { usePoll } from "./poll";
 import { ResultsView } from "./results";
 import { goTo, hrefOf, type Route } from "./route";
 import type { Source } from "./source";
-import { ProgressBar, RunBadge } from "./status";
+import { Badge, isWorking, ProgressBar, statusOf, wordForWorking } from "./status";
 
 const pollMs = 400;
 
-function countsOf(outline: Outline, cards: Map<string, Card>): Partial<Record<TaskStatus, number>> {
-  const counts: Partial<Record<TaskStatus, number>> = {};
+function countsOf(outline: Outline, cards: Map<string, Card>): Partial<Record<CardStatus, number>> {
+  const counts: Partial<Record<CardStatus, number>> = {};
   for (const { id } of outline.tasks) {
     const status = cards.get(id)?.[1];
     if (status) counts[status] = (counts[status] ?? 0) + 1;
@@ -24,82 +26,117 @@ function countsOf(outline: Outline, cards: Map<string, Card>): Partial<Record<Ta
   return counts;
 }
 
-function Totals({ summary, ticks }: { summary: Summary; ticks: boolean }): JSX.Element {
-  const now = useNow(ticks);
-  const elapsed = ticks ? Math.floor((summary.wall_ms + Math.max(0, now - summary.updated)) / 1000) * 1000 : summary.wall_ms;
-  const budget = summary.budget_usd === null ? "" : `budget ${dollars(summary.budget_usd)}`;
-  return <span class="totals">{[duration(elapsed), summary.spend, budget].filter(Boolean).join(" · ")}</span>;
+function withWorkingAs(word: CardStatus | undefined, cards: Map<string, Card>): Map<string, Card> {
+  if (!word) return cards;
+  for (const [id, status, attempts, cost] of cards.values()) {
+    if (isWorking(status)) cards.set(id, [id, word, attempts, cost, ""]);
+  }
+  return cards;
 }
 
-function RunView({ source, route, history }: { source: Source; route: Route; history: History }): JSX.Element {
-  const { summary, outline, frames } = history;
+interface Props {
+  source: Source;
+  route: Route;
+  history: History;
+  /** The server is not to be heard, so what is shown may be over. */
+  isStale: boolean;
+}
+
+function RunView({ source, route, history: { summary, outline, frames }, isStale }: Props): JSX.Element {
   const { task } = route;
   const [replayed, setReplayed] = useState<number | null>(null);
+  const [drafts, setDrafts] = useState<Drafts>({});
   const showsResults = route.view === "results";
   const isLatest = replayed === null || showsResults;
   const seq = isLatest ? frames.length : replayed;
-  const isLive = summary.status === "running" && !source.isExport;
-  const cards = useMemo(() => cardsAt(frames, seq), [frames, seq]);
+  const status = statusOf(summary, source.isExport, isStale);
+  const isLive = status === "running" || status === "paused";
+  const word = isLatest ? wordForWorking(summary, source.isExport) : undefined;
+  const cards = useMemo(() => withWorkingAs(word, cardsAt(frames, seq)), [frames, seq, word]);
   const choose = (chosen: string | undefined): void => goTo({ ...route, task: chosen });
+  const isMoving = isLive || !isLatest;
+  // The clock ticks without the graph being drawn again.
+  const graph = useMemo(
+    () => <Graph outline={outline} cards={cards} chosen={task} isMoving={isMoving} onChoose={choose} />,
+    [outline, cards, task, isMoving, route.view],
+  );
+  const budget = summary.budget_usd === null ? "" : `budget ${dollars(summary.budget_usd)}`;
 
   useEffect(() => {
-    document.title = `${summary.status} · ${summary.name} · tgrun`;
-    const onKey = (event: KeyboardEvent): void => {
-      if (event.key === "Escape" && task !== undefined) choose(undefined);
+    document.title = `${status} · ${summary.name} · tgrun`;
+    const onKey = ({ key, target }: KeyboardEvent): void => {
+      if (key === "Escape" && task !== undefined && !(target instanceof HTMLTextAreaElement)) choose(undefined);
     };
     addEventListener("keydown", onKey);
     return () => removeEventListener("keydown", onKey);
   });
 
   return (
-    <>
+    <div class={`run${task === undefined ? "" : " has-panel"}${isStale ? " is-stale" : ""}`}>
       <header class="top">
         <h1 title={`Run ${summary.run}`}>{summary.name}</h1>
-        {isLatest ? <RunBadge summary={summary} /> : <span class="badge is-waiting">replay</span>}
+        {isLatest ? <Badge status={status} /> : <span class="badge is-waiting">replay</span>}
         <ProgressBar counts={countsOf(outline, cards)} />
-        {isLatest && <Totals summary={summary} ticks={isLive} />}
+        {isLatest && <span class="totals">{[wallClock(summary), summary.spend, budget].filter(Boolean).join(" · ")}</span>}
         <span class="spacer" />
         <nav>
           <a href={hrefOf({ ...route, view: undefined })} aria-current={!showsResults && "page"}>Graph</a>
           <a href={hrefOf({ ...route, view: "results" })} aria-current={showsResults && "page"}>Results</a>
           {!source.isExport && <a href={hrefOf({ view: "runs" })}>All runs</a>}
         </nav>
+        {isLatest && !isStale && <RunButton source={source} summary={summary} />}
       </header>
+      {status === "snapshot" && <p class="notice">This was exported on {dateAndTime(summary.now)}, before the run had ended.</p>}
+      {isLatest && status === "interrupted" && !summary.cause && (
+        <p class="notice">
+          Its engine is gone, and nothing runs. {!source.isExport && <>To go on: <code>tgrun resume --run {summary.run}</code></>}
+        </p>
+      )}
       {isLatest && summary.cause && <p class="notice">Stopped: {summary.cause}</p>}
-      {isLatest && <Questions summary={summary} />}
+      {isLatest && <OverviewView summary={summary} hasCommands={!source.isExport} />}
       {frames.slice(seq).some((frame) => frame.edits_plan) && (
         <p class="notice">The plan was edited after this event. The graph, the prompts and the contracts shown are the latest.</p>
       )}
       <main class="split">
-        {showsResults
-          ? <ResultsView source={source} summary={summary} onChoose={choose} />
-          : <Graph outline={outline} cards={cards} chosen={task} isMoving={isLive || !isLatest} onChoose={choose} />}
+        {showsResults ? <ResultsView source={source} summary={summary} onChoose={choose} /> : graph}
         {task !== undefined && (
-          <EvidencePanel
-            key={task} source={source} run={summary.run} task={task} seq={seq} isLatest={isLatest} card={cards.get(task)}
-            title={outline.tasks.find(({ id }) => id === task)?.title ?? ""} onClose={() => choose(undefined)}
-            version={frames.findLastIndex((frame) => (frame.task ?? task) === task)}
+          <TaskPanel
+            key={task} source={source} run={summary.run} task={task} seq={seq} isLatest={isLatest} isLive={isLive}
+            outline={outline} cards={cards} drafts={drafts} onDrafts={setDrafts} onChoose={choose}
+            version={`${summary.status} ${frames.findLastIndex((frame) => (frame.task ?? task) === task)}`}
           />
         )}
-        {task === undefined && !showsResults && (
-          <Feed frames={frames} seq={seq} onPick={(at, about) => { setReplayed(at < frames.length ? at : null); choose(about); }} />
+        {!showsResults && (
+          <Feed
+            frames={frames} seq={seq} isHidden={task !== undefined}
+            onPick={(at, about) => { setReplayed(at < frames.length ? at : null); choose(about); }}
+          />
         )}
       </main>
       {!showsResults && <Slider frames={frames} seq={seq} onMove={setReplayed} />}
-    </>
+    </div>
   );
 }
 
 export function Run({ source, route, run }: { source: Source; route: Route; run: string }): JSX.Element {
+  const heardAt = useRef(0);
   const { value: history, error } = usePoll<History>(
-    async (last) => extended(last, await source.update(run, last?.frames.length ?? 0)),
+    async (last) => {
+      const update = await source.update(run, last?.frames.length ?? 0);
+      heardAt.current = update.summary.now;
+      return extended(last, update);
+    },
     source.isExport ? null : pollMs,
     [],
   );
   return (
     <>
-      {error && <p role="alert">{error} {!history && <a href={hrefOf({ view: "runs" })}>All runs</a>}</p>}
-      {history && <RunView source={source} route={{ ...route, run }} history={history} />}
+      {error && (
+        <p role="alert">
+          {error} {history ? `The run is shown as it was at ${timeOfDay(heardAt.current)}.` : <a href={hrefOf({ view: "runs" })}>All runs</a>}
+        </p>
+      )}
+      {history && <RunView source={source} route={{ ...route, run }} history={history} isStale={error !== undefined} />}
     </>
   );
 }

@@ -1,11 +1,11 @@
 import type { JSX } from "preact";
-import type { Runs, Worker } from "./api";
-import { counted, dateAndTime, dollars, duration } from "./format";
+import type { CardStatus, Runs, Summary, Worker } from "./api";
+import { counted, dateAndTime, dollars, duration, wallClock } from "./format";
+import { Needs } from "./overview";
 import { usePoll } from "./poll";
-import { Questions } from "./questions";
 import { hrefOf } from "./route";
 import type { Source } from "./source";
-import { ProgressBar, RunBadge } from "./status";
+import { Badge, ProgressBar, statusOf } from "./status";
 
 function describeSpend(runs: Runs["runs"]): string {
   const known = runs.reduce((sum, { usage }) => sum + (usage?.known_cost_usd ?? 0), 0);
@@ -13,10 +13,16 @@ function describeSpend(runs: Runs["runs"]): string {
   return known > 0 ? `${isPartial ? "at least " : ""}${dollars(known)} in all` : "no known cost";
 }
 
-function WorkerView({ run, worker }: { run: string; worker: Worker }): JSX.Element {
+function countsOf({ status, progress }: Summary): Partial<Record<CardStatus, number>> {
+  if (status === "running") return progress;
+  const { running, reviewing, landing, ...rest } = progress;
+  return { ...rest, interrupted: running + reviewing + landing };
+}
+
+function WorkerView({ summary: { run, now }, worker }: { summary: Summary; worker: Worker }): JSX.Element {
   const { task, role, id, attempt, model_calls, tool_calls, activity } = worker;
   const calls = activity.length > 0 ? `${counted(model_calls, "model call")}, ${counted(tool_calls, "tool call")}` : "";
-  const facts = [`attempt ${attempt}`, duration(Date.now() - worker.started), calls, worker.spend];
+  const facts = [`attempt ${attempt}`, duration(now - worker.started), calls, worker.spend];
   const lines = activity.map(({ text }) => text).join("\n") || worker.doing;
   return (
     <li class="worker">
@@ -46,14 +52,15 @@ export function RunsView({ source }: { source: Source }): JSX.Element {
           <article key={run.run} data-run={run.run}>
             <header>
               <h2><a href={hrefOf({ run: run.run })}>{run.name}</a></h2>
-              <RunBadge summary={run} />
-              <ProgressBar counts={run.progress} />
+              <Badge status={statusOf(run, false, error !== undefined)} />
+              <ProgressBar counts={countsOf(run)} />
               <span class="spacer" />
               <span>{run.spend}</span>
             </header>
-            <p class="quiet"><code>{run.run}</code> · {dateAndTime(run.created)} · {duration(run.wall_ms)} · {run.workdir}</p>
-            <Questions summary={run} />
-            <ul>{run.workers.map((worker) => <WorkerView key={worker.id} run={run.run} worker={worker} />)}</ul>
+            <p class="quiet"><code>{run.run}</code> · {dateAndTime(run.created)} · <span class="clock">{wallClock(run)}</span> · {run.workdir}</p>
+            {run.status === "interrupted" && <p>To go on: <code>tgrun resume --run {run.run}</code></p>}
+            <Needs summary={run} most={3} />
+            <ul>{run.workers.map((worker) => <WorkerView key={worker.id} summary={run} worker={worker} />)}</ul>
           </article>
         ))}
         {value?.damaged.map((cause) => <p key={cause} class="cause">{cause}</p>)}

@@ -1,47 +1,64 @@
-import type { Evidence, LogPiece, Results, Runs, Update } from "./api";
+import type { Action, Changes, Evidence, LogPiece, Results, Runs, Update } from "./api";
 
 /** Where the page gets its data: from the server, or from the exported file itself. */
 export interface Source {
   /** The run to open first. */
   first: string | null;
   isExport: boolean;
+  /** Null where the page only reads. It fails with the engine's words. */
+  act: ((action: Action) => Promise<unknown>) | null;
   runs(): Promise<Runs>;
   update(run: string, after: number): Promise<Update>;
   evidence(run: string, task: string): Promise<Evidence>;
   log(run: string, task: string, dispatch: number, cursor: string): Promise<LogPiece>;
   results(run: string): Promise<Results>;
+  /** Of one step, or with the dispatch 0 the task's whole work. */
+  changes(run: string, task: string, dispatch: number): Promise<Changes>;
 }
 
 interface Export {
   update: Update;
   results: Results;
   evidence: Evidence[];
+  changes: { task: string; dispatch: number; files: string[] }[];
 }
 
-function served(first: string | null): Source {
+interface Served {
+  run: string | null;
+  may_act: boolean;
+}
+
+function served({ run: first, may_act }: Served): Source {
   const token = new URLSearchParams(location.search).get("token") ?? "";
-  async function get<T>(route: string, query: Record<string, string>): Promise<T> {
-    const response = await fetch(`api/${route}?${new URLSearchParams({ ...query, token }).toString()}`).catch(() => {
-      throw new Error("The dashboard has stopped. To go on watching, start it again with `tgrun dash`.");
+  const command = may_act ? "tgrun dash" : "tgrun dash --read-only";
+  async function ask<T>(route: string, query: Record<string, string>, options?: RequestInit): Promise<T> {
+    const response = await fetch(`api/${route}?${new URLSearchParams({ ...query, token }).toString()}`, options).catch(() => {
+      throw new Error(`The dashboard has stopped. Start it again with \`${command}\`, and this page goes on.`);
     });
     if (!response.ok) throw new Error(await response.text());
     return (await response.json()) as T;
   }
+  // Without a referrer, some browsers send no origin either.
+  const act = (action: Action): Promise<unknown> =>
+    ask("act", {}, { method: "POST", body: JSON.stringify(action), referrerPolicy: "same-origin", headers: { "Content-Type": "application/json" } });
   return {
     first,
     isExport: false,
-    runs: () => get("runs", {}),
-    update: (run, after) => get("run", { run, after: String(after) }),
-    evidence: (run, task) => get("task", { run, task }),
-    log: (run, task, dispatch, cursor) => get("log", { run, task, dispatch: String(dispatch), cursor }),
-    results: (run) => get("results", { run }),
+    act: may_act ? act : null,
+    runs: () => ask("runs", {}),
+    update: (run, after) => ask("run", { run, after: String(after) }),
+    evidence: (run, task) => ask("task", { run, task }),
+    log: (run, task, dispatch, cursor) => ask("log", { run, task, dispatch: String(dispatch), cursor }),
+    results: (run) => ask("results", { run }),
+    changes: (run, task, dispatch) => ask("changes", { run, task, dispatch: String(dispatch) }),
   };
 }
 
-function exported({ update, results, evidence }: Export): Source {
+function exported({ update, results, evidence, changes }: Export): Source {
   return {
     first: update.summary.run,
     isExport: true,
+    act: null,
     runs: () => Promise.resolve({ runs: [], damaged: [] }),
     update: (_, after) => Promise.resolve(after === 0 ? update : { summary: update.summary, frames: [] }),
     evidence: (_, task) => {
@@ -50,10 +67,15 @@ function exported({ update, results, evidence }: Export): Source {
     },
     log: () => Promise.resolve({ text: "", cursor: "" }),
     results: () => Promise.resolve(results),
+    changes: (_, task, dispatch) => {
+      const files = changes.find((one) => one.task === task && one.dispatch === dispatch)?.files;
+      const subject = evidence.find(({ id }) => id === task)?.subject ?? "";
+      return files ? Promise.resolve({ subject, files }) : Promise.reject(new Error("The export lacks these changes."));
+    },
   };
 }
 
 export function openSource(): Source {
-  const data = JSON.parse(document.getElementById("data")?.textContent ?? "") as { run: string | null } | Export;
-  return "update" in data ? exported(data) : served(data.run);
+  const data = JSON.parse(document.getElementById("data")?.textContent ?? "") as Served | Export;
+  return "update" in data ? exported(data) : served(data);
 }

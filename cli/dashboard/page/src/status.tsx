@@ -1,16 +1,16 @@
 import type { JSX } from "preact";
-import type { Attempt, RunStatus, Summary, TaskStatus } from "./api";
+import type { AttemptStatus, CardStatus, RunStatus, Summary } from "./api";
 
-type Status = TaskStatus | RunStatus | Attempt["status"] | "paused";
+type Status = CardStatus | RunStatus | AttemptStatus | "paused" | "snapshot" | "unknown";
 
 /** Each status has a sign of its own, so that none is told by colour alone. */
 const signs: Record<Status, string> = {
   pending: "○", running: "▶", reviewing: "◉", waiting: "◷", landing: "↧", done: "✓", failed: "✕", blocked: "⊘",
   skipped: "»", cancelled: "■", interrupted: "!", paused: "‖", open: "▶", passed: "✓", discarded: "»",
-  asked: "?",
+  asked: "?", unfinished: "…", snapshot: "▣", unknown: "?",
 };
 
-export function isWorking(status: TaskStatus | undefined): boolean {
+export function isWorking(status: CardStatus | undefined): boolean {
   return status === "running" || status === "reviewing" || status === "landing";
 }
 
@@ -22,15 +22,25 @@ export function Badge({ status }: { status: Status }): JSX.Element {
   );
 }
 
-export function RunBadge({ summary }: { summary: Summary }): JSX.Element {
-  return <Badge status={summary.paused && summary.status === "running" ? "paused" : summary.status} />;
+/** What a task that the log leaves at work is called, if nothing says that it still is. */
+export function wordForWorking(summary: Summary, isExport: boolean): CardStatus | undefined {
+  if (summary.status !== "running") return "interrupted";
+  return isExport ? "unfinished" : undefined;
 }
 
-const barOrder: TaskStatus[] = [
-  "done", "landing", "reviewing", "running", "waiting", "failed", "blocked", "skipped", "pending",
+/** `isStale` if the server is not to be heard, so that nobody knows whether a live run still is. */
+export function statusOf({ status, paused }: Summary, isExport: boolean, isStale: boolean): Status {
+  if (status !== "running") return status;
+  if (isExport) return "snapshot";
+  if (isStale) return "unknown";
+  return paused ? "paused" : status;
+}
+
+const barOrder: CardStatus[] = [
+  "done", "landing", "reviewing", "running", "interrupted", "unfinished", "waiting", "failed", "blocked", "skipped", "pending",
 ];
 
-export function ProgressBar({ counts }: { counts: Partial<Record<TaskStatus, number>> }): JSX.Element {
+export function ProgressBar({ counts }: { counts: Partial<Record<CardStatus, number>> }): JSX.Element {
   const present = barOrder.filter((status) => counts[status]);
   return (
     <span class="progress">

@@ -7,7 +7,7 @@ export interface View extends Box {
   scale: number;
 }
 
-const margin = 20;
+export const margin = 16;
 /** The search box lies over the top of the frame. */
 const headroom = 36;
 
@@ -18,6 +18,8 @@ export class Camera {
   private size = { width: 1, height: 1 };
   /** Until the user moves the graph, it follows the size of its frame. */
   private isFitted = true;
+  /** It does so no further than this, until the user asks to see all. */
+  private leastScale = 0;
 
   constructor(
     private readonly frame: HTMLElement,
@@ -44,19 +46,23 @@ export class Camera {
   }
 
   /** Call when the graph or the frame has changed its size. */
-  adapt(size = this.size): void {
+  adapt(size = this.size, leastScale = this.leastScale): void {
     this.size = size;
-    if (this.isFitted) this.fit();
+    this.leastScale = leastScale;
+    if (this.isFitted) this.fit(leastScale);
     else this.show();
   }
 
-  fit(): void {
+  /** What does not fit at `leastScale` is left below and to the right. */
+  fit(leastScale = 0): void {
     const [width, height] = [this.frame.clientWidth, this.frame.clientHeight - headroom];
     const room = Math.min((width - 2 * margin) / this.size.width, (height - 2 * margin) / this.size.height);
-    const scale = Math.max(1e-4, Math.min(1.15, room));
-    this.behaviour.scaleExtent([Math.min(scale, 0.2), 2.5]);
-    const [x, y] = [(width - scale * this.size.width) / 2, headroom + (height - scale * this.size.height) / 2];
-    this.behaviour.transform(select(this.frame), zoomIdentity.translate(Math.round(x), Math.round(y)).scale(scale));
+    const scale = Math.max(1e-4, leastScale, Math.min(1.15, room));
+    this.behaviour.scaleExtent([Math.max(1e-4, Math.min(room, 0.2)), 2.5]);
+    const inset = (spare: number): number => Math.round(Math.max(margin, spare / 2));
+    const [x, y] = [inset(width - scale * this.size.width), headroom + inset(height - scale * this.size.height)];
+    this.behaviour.transform(select(this.frame), zoomIdentity.translate(x, y).scale(scale));
+    this.leastScale = leastScale;
     this.isFitted = true;
   }
 

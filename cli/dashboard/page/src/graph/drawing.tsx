@@ -1,43 +1,51 @@
 import type { JSX } from "preact";
-import type { Card, TaskStatus } from "../api";
+import type { Card, CardStatus } from "../api";
 import { counted } from "../format";
 import { Badge, isWorking } from "../status";
 import type { Kin } from "./kin";
 import { card as size, type Box, type Edge } from "./layout";
 
+/** The letters of an id that a line of a card takes. */
+export const lineLength = 23;
+
 export interface Placed {
   box: Box;
   card: Card;
+  /** The id, or as much of it as there is room for. */
+  label: string;
   title: string;
+  /** Its dependencies that are not done. */
+  awaited: string[];
   isDim: boolean;
 }
 
-export function TaskCard({ box, card, title, isDim, isChosen }: Placed & { isChosen: boolean }): JSX.Element {
+export function TaskCard({ box, card, label, title, awaited, isDim, isChosen }: Placed & { isChosen: boolean }): JSX.Element {
   const [id, status, attempts, cost, note] = card;
-  const facts = [attempts > 0 ? counted(attempts, "attempt") : "", cost].filter(Boolean).join(" · ");
+  const facts = [attempts.length > 0 ? counted(attempts.length, "attempt") : "", cost].filter(Boolean).join(" · ");
+  const wait = awaited.length > 1 ? `for ${counted(awaited.length, "task")}` : awaited.map((dep) => `for ${dep}`).join("");
   return (
     <button
-      class={`card is-${status}${isDim ? " dim" : ""}`}
+      class={`card is-${status}${isDim ? " dim" : ""}${label.length > lineLength ? " long" : ""}`}
       style={{ left: box.left, top: box.top, ...size }}
       data-task={id}
       aria-pressed={isChosen}
       title={title ? `${id}: ${title}` : id}
     >
-      <span class="name"><b>{id}</b> {title}</span>
-      <span class="state"><Badge status={status} /> {note}</span>
+      <span class="name"><b>{label}</b> {title}</span>
+      <span class="state"><Badge status={status} /> {status === "pending" ? wait : note}</span>
       <span class="facts">{facts}</span>
     </button>
   );
 }
 
 /** From afar a card is a shape: full when done, crossed when failed, struck out when it will not run. */
-function shapeOf({ left, top }: Box, status: TaskStatus): string {
+function shapeOf({ left, top }: Box, status: CardStatus): string {
   const { width, height } = size;
   const outline = `M${left} ${top}h${width}v${height}h${-width}z`;
   if (status === "failed") return `${outline}l${width} ${height}m0 ${-height}l${-width} ${height}`;
   if (status === "blocked" || status === "skipped") return `${outline}m0 ${height / 2}h${width}`;
   if (isWorking(status)) return `${outline}m${width / 2 - 30} 0l60 ${height / 2}l-60 ${height / 2}z`;
-  return status === "waiting" ? `${outline}m${width / 3} 0v${height}m${width / 3} 0v${-height}` : outline;
+  return status !== "pending" && status !== "done" ? `${outline}m${width / 3} 0v${height}m${width / 3} 0v${-height}` : outline;
 }
 
 /** One path for all tasks that look alike, which keeps thousands of them cheap. */

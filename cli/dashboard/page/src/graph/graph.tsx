@@ -2,15 +2,18 @@ import type { JSX } from "preact";
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Card, Outline } from "../api";
 import { isWorking } from "../status";
-import { Camera, type View } from "./camera";
-import { Edges, Shapes, TaskCard, type Placed } from "./drawing";
+import { Camera, margin, type View } from "./camera";
+import { Edges, lineLength, Shapes, TaskCard, type Placed } from "./drawing";
 import { kinFinder } from "./kin";
-import { layOut, overlaps } from "./layout";
+import { labeller } from "./labels";
+import { columnsWithin, layOut, maxTasksUpClose, overlaps, readableScale } from "./layout";
 
 /** With more cards than this in view, nobody could read them, and they are drawn as shapes. */
 const maxCards = 400;
 const maxEdges = 2500;
-const readableScale = 0.45;
+/** Down to this scale a card has its id and its status, in larger letters. */
+const smallScale = 0.42;
+const smallLineLength = 13;
 
 interface Props {
   outline: Outline;
@@ -21,7 +24,19 @@ interface Props {
 }
 
 function detailAt(scale: number): string {
-  return scale >= readableScale ? "" : scale >= readableScale / 2 ? "small" : "tiny";
+  return scale >= readableScale ? "" : scale >= smallScale ? "small" : "tiny";
+}
+
+/** Beside the events, where the page has room for them. A task's panel does not count, or cards would jump as it opens. */
+function useMostColumns(): number {
+  const measure = (): number => columnsWithin((innerWidth > 800 ? innerWidth - 300 : innerWidth) - 2 * margin);
+  const [columns, setColumns] = useState(measure);
+  useEffect(() => {
+    const follow = (): void => setColumns(measure());
+    addEventListener("resize", follow);
+    return () => removeEventListener("resize", follow);
+  }, []);
+  return columns;
 }
 
 function obey(camera: Camera, key: string): boolean {
@@ -46,15 +61,18 @@ export function Graph({ outline, cards, chosen, isMoving, onChoose }: Props): JS
   const [view, setView] = useState<View | null>(null);
   const [hovered, setHovered] = useState<string>();
   const [search, setSearch] = useState("");
+  const [toFocus, setToFocus] = useState<string>();
 
-  const layout = useMemo(() => layOut(outline), [outline]);
-  const titles = useMemo(() => new Map(outline.tasks.map(({ id, title }) => [id, title])), [outline]);
+  const mostColumns = useMostColumns();
+  const layout = useMemo(() => layOut(outline, mostColumns), [outline, mostColumns]);
+  const tasks = useMemo(() => new Map(outline.tasks.map((task) => [task.id, task])), [outline]);
+  const labelOf = useMemo(() => labeller([...tasks.keys()]), [tasks]);
   const findKin = useMemo(() => kinFinder(layout.edges), [layout]);
   const kin = useMemo(() => (hovered === undefined ? null : findKin(hovered)), [findKin, hovered]);
   const matches = useMemo(() => {
     const words = search.toLowerCase().split(/\s+/).filter(Boolean);
     const fits = (id: string): boolean => {
-      const text = `${id} ${titles.get(id) ?? ""} ${cards.get(id)?.[1] ?? ""}`.toLowerCase();
+      const text = `${id} ${tasks.get(id)?.title ?? ""} ${cards.get(id)?.[1] ?? ""}`.toLowerCase();
       return cards.has(id) && words.every((word) => text.includes(word));
     };
     return words.length > 0 ? new Set([...layout.cards.keys()].filter(fits)) : null;
@@ -65,14 +83,20 @@ export function Graph({ outline, cards, chosen, isMoving, onChoose }: Props): JS
     if (box) camera.current?.reveal(box, leastScale);
   };
 
+  const onResize = useRef<() => void>();
+  onResize.current = () => {
+    camera.current?.adapt();
+    reveal(chosen, 0);
+  };
+
   useLayoutEffect(() => {
     if (!frame.current || !world.current) return;
     const made = (camera.current = new Camera(frame.current, world.current, setView));
-    const resizes = new ResizeObserver(() => made.adapt());
+    const resizes = new ResizeObserver(() => onResize.current?.());
     resizes.observe(frame.current);
     const onKey = (event: KeyboardEvent): void => {
       const target = event.target as HTMLElement;
-      const isTyping = target === searchBox.current || (event.key.startsWith("Arrow") && target.closest("input, aside"));
+      const isTyping = target.matches("textarea, [type=search]") || (event.key.startsWith("Arrow") && target.closest("input, aside"));
       if (isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
       if (event.key === "/") searchBox.current?.focus();
       if (event.key === "/" || obey(made, event.key)) event.preventDefault();
@@ -83,15 +107,26 @@ export function Graph({ outline, cards, chosen, isMoving, onChoose }: Props): JS
       removeEventListener("keydown", onKey);
     };
   }, []);
-  useLayoutEffect(() => camera.current?.adapt(layout), [layout]);
+  useLayoutEffect(() => camera.current?.adapt(layout, layout.cards.size > maxTasksUpClose ? 0 : readableScale), [layout]);
   useEffect(() => reveal(chosen, 0), [chosen]);
+  // In a large graph the card is there only once the camera has come to it.
+  useLayoutEffect(() => {
+    const card = toFocus && frame.current?.querySelector<HTMLElement>(`[data-task="${CSS.escape(toFocus)}"]`);
+    if (!card) return;
+    card.focus();
+    setToFocus(undefined);
+  });
 
+  const detail = detailAt(view?.scale ?? 1);
   const placed: Placed[] = [];
   for (const [id, box] of layout.cards) {
     const card = cards.get(id);
     // A small graph keeps all its cards, so that the keyboard reaches each.
     if (!card || !view || (layout.cards.size > maxCards && !overlaps(box, view))) continue;
-    placed.push({ box, card, title: titles.get(id) ?? "", isDim: (kin?.tasks ?? matches)?.has(id) === false });
+    const { title = "", deps = [] } = tasks.get(id) ?? {};
+    const label = detail === "tiny" ? id : labelOf(id, detail === "small" ? smallLineLength : 2 * lineLength);
+    const awaited = detail === "" ? deps.filter((dep) => cards.get(dep)?.[1] !== "done").map((dep) => labelOf(dep, smallLineLength)) : [];
+    placed.push({ box, card, label, title, awaited, isDim: (kin?.tasks ?? matches)?.has(id) === false });
   }
   const isFar = placed.length > maxCards;
   const edges = layout.edges.filter((edge) => view && overlaps(edge, view) && cards.has(edge.to));
@@ -109,19 +144,27 @@ export function Graph({ outline, cards, chosen, isMoving, onChoose }: Props): JS
     reveal(next, readableScale);
     if (next !== undefined) onChoose(next);
   };
+  const focusMatch = (event: Event): void => {
+    const found = matches?.has(chosen ?? "") ? chosen : [...(matches ?? [])][0];
+    if (found === undefined) return;
+    event.preventDefault();
+    reveal(found, readableScale);
+    setToFocus(found);
+  };
 
   return (
     <section class="graph" aria-label="Graph of the tasks">
       <div class="tools">
         <input
-          ref={searchBox} type="search" placeholder="Search  /" aria-label="Search tasks by id, title or status"
+          ref={searchBox} type="search" placeholder="Search  /" title="Enter opens the next match, and Tab goes to its card" aria-label="Search tasks by id, title or status"
           value={search} onInput={(event) => setSearch(event.currentTarget.value)}
           onKeyDown={(event) => {
             if (event.key === "Enter") chooseNextMatch();
+            if (event.key === "Tab" && !event.shiftKey) focusMatch(event);
             if (event.key === "Escape") event.currentTarget.blur();
           }}
         />
-        <span role="status">{matches && `${matches.size} found${matches.size > 0 ? "; Enter goes to the next" : ""}`}</span>
+        <span role="status">{matches && `${matches.size} found`}</span>
         <span class="spacer" />
         {isThicket && <span>Zoom in for the edges</span>}
         <button onClick={() => camera.current?.zoomBy(1 / 1.3)} aria-label="Zoom out">−</button>
@@ -129,7 +172,7 @@ export function Graph({ outline, cards, chosen, isMoving, onChoose }: Props): JS
         <button onClick={() => camera.current?.fit()} title="Key: 0">Fit</button>
       </div>
       <div
-        class={`frame ${detailAt(view?.scale ?? 1)}`} ref={frame}
+        class={`frame ${detail}`} ref={frame}
         onClick={(event) => { const task = taskAt(event); if (task !== undefined) onChoose(task); }}
         onPointerMove={(event) => { if (!event.buttons) setHovered(taskAt(event)); }}
         onPointerLeave={() => setHovered(undefined)}

@@ -2,8 +2,12 @@ import type { Outline } from "../api";
 import { intoColumns, type Link, type Node } from "./columns";
 import { orderRows } from "./rows";
 
-export const card = { width: 208, height: 68 };
-const gap = { x: 88, y: 14 };
+export const card = { width: 216, height: 70 };
+/** Below this, a card's smallest letters are under 10 px. */
+export const readableScale = 0.77;
+/** Up to this many tasks, a graph opens with cards that can be read, even if not all are in view. */
+export const maxTasksUpClose = 60;
+const gap = { x: 56, y: 14, band: 34 };
 const lanePadding = { top: 34, bottom: 14, side: 24 };
 const waypointHeight = 2;
 
@@ -30,7 +34,8 @@ export interface Layout {
   edges: Edge[];
 }
 
-const leftOf = (column: number): number => lanePadding.side + column * (card.width + gap.x);
+const leftOf = (place: number): number => lanePadding.side + place * (card.width + gap.x);
+const widthOf = (columns: number): number => leftOf(columns) - gap.x + lanePadding.side;
 const halfOf = (node: Node): number => (node.task === null ? waypointHeight : card.height) / 2;
 
 /** Moves a cell's nodes as near to where they want to be as their order allows: isotonic regression. */
@@ -58,10 +63,11 @@ function settle(cell: Node[], wanted: (node: Node) => number, height: number): v
 function arrangeLane(cells: Node[][]): number {
   const needed = (cell: Node[]): number => cell.reduce((sum, node) => sum + 2 * halfOf(node) + gap.y, -gap.y);
   const height = cells.reduce((most, cell) => Math.max(most, needed(cell)), 0);
+  const members = new Set(cells.flat());
   for (const cell of cells) settle(cell, () => height / 2, height);
   for (const side of ["before", "after", "before"] as const) {
     const levelWithNeighbours = (node: Node): number => {
-      const near = node[side].filter(({ lane }) => lane === node.lane);
+      const near = node[side].filter((other) => members.has(other));
       return near.length > 0 ? near.reduce((sum, { y }) => sum + y, 0) / near.length : node.y;
     };
     for (const cell of side === "before" ? cells : cells.toReversed()) settle(cell, levelWithNeighbours, height);
@@ -69,15 +75,32 @@ function arrangeLane(cells: Node[][]): number {
   return height;
 }
 
-function edgeOf({ from, to, through }: Link): Edge {
+/** The columns run on in bands, as words do in lines. */
+interface Bands {
+  columnsEach: number;
+  /** The middle of the gap below each. */
+  gutters: number[];
+}
+
+/** From the end of one band, back along the gutter, to the start of the next. */
+function wayRound(left: number, start: Node, right: number, end: Node, gutter: number): string {
+  const shift = 4 * (start.row % 4);
+  const [far, near, level, r] = [left + 18 - shift, right - 18 + shift, gutter + 6 - shift, 6];
+  return `M${left} ${start.y}H${far - r}q${r} 0 ${r} ${r}V${level - r}q0 ${r} ${-r} ${r}`
+    + `H${near + r}q${-r} 0 ${-r} ${r}V${end.y - r}q0 ${r} ${r} ${r}H${right}`;
+}
+
+function edgeOf({ from, to, through }: Link, { columnsEach, gutters }: Bands): Edge {
   const edge: Edge = { from, to, stretches: [], left: Infinity, right: 0, top: Infinity, bottom: 0 };
   through.reduce((start, end) => {
-    const [left, right] = [leftOf(start.column) + card.width, leftOf(end.column)];
+    const [left, right] = [leftOf(start.column % columnsEach) + card.width, leftOf(end.column % columnsEach)];
     const middle = (left + right) / 2;
-    const onward = end.task === null ? `h${card.width}` : "";
-    edge.stretches.push(`M${left} ${start.y}C${middle} ${start.y} ${middle} ${end.y} ${right} ${end.y}${onward}`);
-    edge.left = Math.min(edge.left, left);
-    edge.right = right;
+    const way = left < right
+      ? `M${left} ${start.y}C${middle} ${start.y} ${middle} ${end.y} ${right} ${end.y}`
+      : wayRound(left, start, right, end, gutters[Math.floor(start.column / columnsEach)] ?? 0);
+    edge.stretches.push(end.task === null ? `${way}h${card.width}` : way);
+    edge.left = Math.min(edge.left, left, right);
+    edge.right = Math.max(edge.right, left, right);
     edge.top = Math.min(edge.top, start.y, end.y);
     edge.bottom = Math.max(edge.bottom, start.y, end.y);
     return end;
@@ -85,31 +108,47 @@ function edgeOf({ from, to, through }: Link): Edge {
   return edge;
 }
 
-export function layOut(outline: Outline): Layout {
-  const { lanes, columns, links } = intoColumns(outline);
-  orderRows(columns);
+/** Puts the lanes that these columns use below what the layout has. */
+function addBand(layout: Layout, lanes: string[], columns: Node[][]): void {
   const cells = lanes.map((): Node[][] => []);
   for (const node of columns.flat()) {
     const lane = cells[node.lane] ?? [];
     if (lane.at(-1)?.[0]?.column === node.column) lane.at(-1)?.push(node);
     else lane.push([node]);
   }
-
-  const width = leftOf(columns.length) - gap.x + lanePadding.side;
-  const layout: Layout = { width, height: 0, lanes: [], cards: new Map(), edges: [] };
   cells.forEach((lane, at) => {
-    const title = lanes[at] ?? "";
+    if (lane.length === 0) return;
+    const title = lane.flat().some(({ task }) => task !== null) ? (lanes[at] ?? "") : "";
     const above = title ? lanePadding.top : lanePadding.bottom;
     const height = above + arrangeLane(lane) + lanePadding.bottom;
     for (const node of lane.flat()) node.y += layout.height + above;
     layout.lanes.push({ title, top: layout.height, height });
     layout.height += height + gap.y;
   });
+}
+
+/** How many columns fit into this width with cards that can be read. */
+export function columnsWithin(width: number): number {
+  return Math.max(1, Math.floor((width / readableScale - widthOf(0)) / (card.width + gap.x)));
+}
+
+/** A small graph with more than `mostColumns` is broken into bands, so that it is not a thin strip. */
+export function layOut(outline: Outline, mostColumns: number): Layout {
+  const { lanes, columns, links } = intoColumns(outline);
+  orderRows(columns);
+  const count = outline.tasks.length > maxTasksUpClose ? 1 : Math.ceil(columns.length / mostColumns);
+  const bands: Bands = { columnsEach: Math.ceil(columns.length / count) || 1, gutters: [] };
+  const layout: Layout = { width: widthOf(bands.columnsEach), height: 0, lanes: [], cards: new Map(), edges: [] };
+  for (let first = 0; first < columns.length; first += bands.columnsEach) {
+    if (first > 0) layout.height += gap.band - gap.y;
+    addBand(layout, lanes, columns.slice(first, first + bands.columnsEach));
+    bands.gutters.push(layout.height - gap.y + gap.band / 2);
+  }
   for (const { task, column, y } of columns.flat()) {
-    const [left, top] = [leftOf(column), y - card.height / 2];
+    const [left, top] = [leftOf(column % bands.columnsEach), y - card.height / 2];
     if (task !== null) layout.cards.set(task, { left, top, right: left + card.width, bottom: top + card.height });
   }
-  layout.edges = links.map(edgeOf);
+  layout.edges = links.map((link) => edgeOf(link, bands));
   return layout;
 }
 

@@ -1,0 +1,100 @@
+import type { JSX } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { Acting } from "../acting";
+import type { Evidence, TaskVerb } from "../api";
+import { counted } from "../format";
+import { emptyDraft, noteOf, writtenComments, type Draft } from "./drafts";
+
+interface Form {
+  label: string;
+  effect: string;
+  field?: string;
+  needsText?: boolean;
+}
+
+/** All but an approval say what they will do, before they do it. */
+const forms: Record<Exclude<TaskVerb, "approve">, Form> = {
+  answer: { label: "Answer", effect: "Its executor and its reviewer are told, and it goes on.", field: "Your answer", needsText: true },
+  reject: { label: "Reject", effect: "Its worker is told why.", field: "What is wrong?", needsText: true },
+  retry: { label: "Retry", effect: "It is done again, and so are the tasks that build on it.", field: "A note for its executor and its reviewer (optional)" },
+  skip: { label: "Skip", effect: "It is set aside with the tasks that need it. A retry brings it back." },
+  drop: { label: "Drop", effect: "Its work and that of its dependants leave the branch, and the rest is checked again. A retry brings it back." },
+};
+
+interface Props {
+  run: string;
+  evidence: Evidence;
+  acting: Acting;
+  /** Whether the work that an approval would be for is on the page. */
+  isShown: boolean;
+  draft: Draft;
+  onDraft: (draft: Draft) => void;
+}
+
+/** A task's buttons. */
+export function Decision({ run, evidence, acting, isShown, draft, onDraft }: Props): JSX.Element {
+  const { id: task, actions, subject, call, attempts } = evidence;
+  const [opened, setOpened] = useState<keyof typeof forms>();
+  const bar = useRef<HTMLFormElement>(null);
+  const verb = opened && actions.includes(opened) ? opened : actions.includes("answer") ? "answer" : undefined;
+  const form = verb && forms[verb];
+  const comments = writtenComments(draft).length;
+  const withComments = comments > 0 ? ` with ${counted(comments, "comment")}` : "";
+  const text = form?.field ? noteOf(draft) : "";
+  const isReady = !form?.needsText || text !== "";
+  // The button that was pressed goes away, so the focus needs a place to be.
+  const focusPanel = (): void => bar.current?.closest("aside")?.focus();
+  const close = (): void => {
+    focusPanel();
+    setOpened(undefined);
+  };
+  const send = (chosen: TaskVerb): void => acting.send({ run, verb: chosen, task, text, subject }, () => {
+    close();
+    if (text) onDraft(emptyDraft);
+  });
+  useLayoutEffect(() => {
+    if (opened) bar.current?.querySelector<HTMLElement>("textarea, .cancel")?.focus();
+  }, [opened]);
+
+  const buttonFor = (one: TaskVerb): JSX.Element => one === "approve"
+    ? (
+      <button key={one} type="button" class={comments > 0 ? "" : "primary"} data-verb={one} disabled={!isShown || acting.isBusy} onClick={() => send(one)}>
+        {call ? "Allow the call" : `Approve attempt ${attempts.at(-1)?.n ?? 1}`}
+      </button>
+    )
+    : (
+      <button key={one} type="button" class={comments > 0 && forms[one].field ? "primary" : ""} data-verb={one} onClick={() => setOpened(one)}>
+        {forms[one].label}{forms[one].field && withComments}…
+      </button>
+    );
+
+  return (
+    <form
+      class="decide" ref={bar} aria-label={`Decide on ${task}`} aria-busy={acting.isBusy}
+      onSubmit={(event) => { event.preventDefault(); if (verb && isReady) send(verb); }}
+    >
+      {acting.refusal && <p class="refusal" role="alert">{acting.refusal}</p>}
+      {form?.field && (
+        <textarea
+          rows={2} aria-label={form.field} placeholder={form.field} value={draft.text}
+          onInput={({ currentTarget }) => onDraft({ ...draft, text: currentTarget.value })}
+          onKeyDown={({ key, ctrlKey, metaKey }) => {
+            if (key === "Enter" && (ctrlKey || metaKey) && verb && isReady) send(verb);
+            if (key === "Escape") close();
+          }}
+        />
+      )}
+      {form && <p class="quiet">{form.effect}</p>}
+      <div class="buttons">
+        {form && (
+          <button key="send" type="submit" class={form.field ? "primary" : "danger"} disabled={!isReady || acting.isBusy}>
+            {form.label} {task}{form.field && withComments}
+          </button>
+        )}
+        {form && verb !== "answer"
+          ? <button key="cancel" type="button" class="cancel" onClick={close}>Cancel</button>
+          : actions.filter((one) => one !== verb).map(buttonFor)}
+      </div>
+    </form>
+  );
+}
