@@ -33,14 +33,14 @@ std::string page_with(std::string_view json, std::string_view may_connect_to) {
                      random_token(), may_connect_to, page_style, inert(json), page_script);
 }
 
-/// Under the dispatch 0 stands the task's whole work.
+/// Under the dispatch 0 stands the task's whole work, unless that is its one attempt's.
 void write_all_changes(JsonWriter& json, const RunFolder& folder, const RunState& state, TaskIndex task) {
   const auto write = [&](const std::optional<ChangeSource>& source, DispatchId dispatch) {
     if (!source) return;
     if (const auto patches = source->read())
       json.object({{"task", state.graph.id(task)}, {"dispatch", dispatch}, {"files", *patches}});
   };
-  write(ChangeSource::of_task(folder, state, task), {});
+  if (state.tasks[task].attempts.size() > 1) write(ChangeSource::of_task(folder, state, task), {});
   for (const Attempt& attempt : state.tasks[task].attempts) {
     for (const StepRecord& step : attempt.steps)
       write(ChangeSource::of_step(folder, state.graph.id(task), step), step.dispatch);

@@ -100,6 +100,11 @@ class DashboardServer(DashboardClient, Project):
         said = self.run_plan([{"id": "a", "run": held("go")}], "--dash", "--detach").stderr
         self.serve(url=re.search(r"http://\S+", said)[0])
         self.assertEqual(self.api("runs")["runs"][0]["status"], "running")
+        for verb in ["pause", "resume"]:
+            self.assertEqual(self.act(verb), (200, "{}"))
+            self.assertEqual(self.json("status")["paused"], verb == "pause")
+        self.write("go", "")
+        self.tgrun("wait")
 
     def test_acting_needs_the_token_and_the_pages_origin(self):
         self.run_plan([{"id": "a", "run": "false"}], expect=1)

@@ -179,10 +179,16 @@ class DashboardWork(Repository):
         self.assertEqual([int(line) for line in page.texts(".work .diff-code-insert")], list(range(1, 1601)))
 
     def test_a_landing_check_names_its_owner(self):
-        self.run_jobs([job("a", "touch a", "test ! -e b"), job("b", "touch b", deps="a", max_attempts=1)], expect=1)
+        starts = f'touch "$NOTES/started" b; {await_note("go")}'
+        self.plan(self.jobs([job("a", f"{await_note('started')}; touch a", "test ! -e b"),
+                             job("b", starts, "test -e b", max_attempts=1)]))
+        engine = self.start("plan.yaml")
+        self.wait_for_status(a="done")
+        (self.notes / "go").touch()
+        engine.wait()
         page = open_page(self, "#task=b")
-        page.wait_for(".lead .step", "test ! -e b of a")
-        page.wait_for(".attempt .step", "test ! -e b of a")
+        page.wait_for(".attempt [data-role=landing_gate]", "test -e b of b")
+        page.wait_for(".attempt [data-role=landing_gate]", "test ! -e b of a")
 
     def test_an_agent_clis_activity_and_cost_show_while_it_works_and_after(self):
         recorded = ROOT / "tests/runtime/attempt/workers/recorded/claude_success.jsonl"

@@ -96,7 +96,7 @@ class Drafts(Served):
         self.assertEqual(client("show", task="c"), self.tgrun("show", "c").stdout)
         self.assertEqual(client("list"), self.tgrun("list").stdout)
         with urllib.request.urlopen(client("dash").split()[-1]) as page:
-            self.assertEqual(page.status, 200)
+            self.assertIn(b'"may_act":false', page.read())
         client("create_task", id="e", run="true")
         self.assertIsNone(self.json("status")["summary"])
         self.assertIn("still open: e", client.refusal("final_answer", summary="All five."))

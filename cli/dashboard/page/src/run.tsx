@@ -76,9 +76,10 @@ function RunView({ source, route, history: { summary, outline, frames }, isStale
       <header class="top">
         <h1 title={`Run ${summary.run}`}>{summary.name}</h1>
         {isLatest ? <Badge status={status} /> : <span class="badge is-waiting">replay</span>}
-        <ProgressBar counts={countsOf(outline, cards)} />
-        {isLatest && <span class="totals">{[wallClock(summary), summary.spend, budget].filter(Boolean).join(" · ")}</span>}
-        <span class="spacer" />
+        <div class="standing">
+          <ProgressBar counts={countsOf(outline, cards)} />
+          {isLatest && <span class="totals">{[wallClock(summary), summary.spend, budget].filter(Boolean).join(" · ")}</span>}
+        </div>
         <nav>
           <a href={hrefOf({ ...route, view: undefined })} aria-current={!showsResults && "page"}>Graph</a>
           <a href={hrefOf({ ...route, view: "results" })} aria-current={showsResults && "page"}>Results</a>

@@ -68,8 +68,9 @@ function exported({ update, results, evidence, changes }: Export): Source {
     log: () => Promise.resolve({ text: "", cursor: "" }),
     results: () => Promise.resolve(results),
     changes: (_, task, dispatch) => {
-      const files = changes.find((one) => one.task === task && one.dispatch === dispatch)?.files;
-      const subject = evidence.find(({ id }) => id === task)?.subject ?? "";
+      const { subject = "", attempts = [] } = evidence.find(({ id }) => id === task) ?? {};
+      const isOnlyWork = dispatch === 0 && attempts.length === 1;
+      const files = changes.findLast((one) => one.task === task && (isOnlyWork || one.dispatch === dispatch))?.files;
       return files ? Promise.resolve({ subject, files }) : Promise.reject(new Error("The export lacks these changes."));
     },
   };

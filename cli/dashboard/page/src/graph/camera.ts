@@ -57,7 +57,9 @@ export class Camera {
   fit(leastScale = 0): void {
     const [width, height] = [this.frame.clientWidth, this.frame.clientHeight - headroom];
     const room = Math.min((width - 2 * margin) / this.size.width, (height - 2 * margin) / this.size.height);
-    const scale = Math.max(1e-4, leastScale, Math.min(1.15, room));
+    // If it has to be scrolled far anyway, it may as well fill the width.
+    const wanted = room < 0.7 * leastScale ? Math.min(1, (width - 2 * margin) / this.size.width) : Math.min(1.15, room);
+    const scale = Math.max(1e-4, leastScale, wanted);
     this.behaviour.scaleExtent([Math.max(1e-4, Math.min(room, 0.2)), 2.5]);
     const inset = (spare: number): number => Math.round(Math.max(margin, spare / 2));
     const [x, y] = [inset(width - scale * this.size.width), headroom + inset(height - scale * this.size.height)];

@@ -102,7 +102,7 @@ export function ChangedFiles({ patches, commenting }: { patches: string[]; comme
     <div class="changes">
       <p class="quiet">
         {counted(files.length, "file")} <Counts added={total("added")} removed={total("removed")} />
-        {commenting && " · Click a line's number to comment on it."}
+        {commenting && " · Click a number to comment."}
       </p>
       {files.map((file, at) => {
         const lines = file.hunks.reduce((sum, { changes }) => sum + changes.length, 0);
