@@ -2,6 +2,9 @@
 
 from selenium.webdriver import Keys
 from support.browser import Page, card, open_page, serve_dashboard
+from support.built_in import BuiltIn, script
+from support.mcp import SERVER
+from support.model_apis import Call
 from support.project import wait_for
 from support.repository import Repository, await_note, job
 
@@ -112,3 +115,20 @@ class DashboardButtons(Repository):
             page.wait_for(".work .diff", "x")
             self.assertEqual(page.texts("[data-verb], .decide, .diff button"), [])
             wait_for(lambda: len(page.texts(".next")) == commands, "the commands to type")
+
+
+class DashboardCalls(BuiltIn):
+    def test_each_held_call_is_shown_and_decided_by_itself(self):
+        shop = {"command": "python3", "args": ["-c", SERVER, str(self.notes / "calls")]}
+        self.configure(ask=["shop/shop_buy"], mcp_servers={"shop": shop})
+        calls = [Call("shop__shop_buy", {"what": what}) for what in ["a boat", "a car"]]
+        self.plan(self.agent_plan(script(*calls), task={"tools": "shop"}))
+        self.tgrun("plan.yaml", "--detach")
+        page = open_page(self, "#task=t")
+        page.wait_for(".question", "a boat")
+        page.click(verb("reject"))
+        page.find(".decide textarea").send_keys("Too dear", Keys.CONTROL, Keys.ENTER)
+        page.wait_for(".question", "a car")
+        page.click(verb("approve"))
+        page.wait_for(".top .badge", "done")
+        self.assertEqual(self.note("calls"), "shop_buy a car\n")

@@ -59,7 +59,7 @@ export function Decision({ run, evidence, acting, isShown, draft, onDraft }: Pro
   const buttonFor = (one: TaskVerb): JSX.Element => one === "approve"
     ? (
       <button key={one} type="button" class={comments > 0 ? "" : "primary"} data-verb={one} disabled={!isShown || acting.isBusy} onClick={() => send(one)}>
-        {call ? "Allow the call" : `Approve attempt ${attempts.at(-1)?.n ?? 1}`}{comments > 0 && " anyway"}
+        {call ? "Allow the call" : comments > 0 ? "Approve anyway" : `Approve attempt ${attempts.at(-1)?.n ?? 1}`}
       </button>
     )
     : (
