@@ -30,7 +30,9 @@ std::string describe_moved_base(const RunState& state, std::size_t commits) {
 }
 
 std::string status_json_with_base(const RunState& state) {
-  return status_json(state, [&](JsonWriter& json) { json.field("base_moved_by", base_moved_by(state)); });
+  return status_json(state, [&](JsonWriter& json) {
+    if (const std::size_t commits = base_moved_by(state); commits > 0) json.field("base_moved_by", commits);
+  });
 }
 
 Result<std::string> describe_branch(const RunState& state) {

@@ -1,10 +1,10 @@
 #include "cli/commands/commands.hpp"
+#include "cli/landed_work.hpp"
 #include "cli/run_choice.hpp"
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/live_panel.hpp"
 #include "cli/terminal/progress.hpp"
 #include "cli/terminal/summary.hpp"
-#include "runtime/core/state/status_json.hpp"
 #include "runtime/machine/store/run_lock.hpp"
 
 namespace tgrun::cli {
@@ -28,7 +28,7 @@ Result<int> wait_command(Invocation& call) {
     TGRUN_TRY(read);
   }
   await_notices(run.folder());
-  if (call.wants_json()) print_data(status_json(run.state()));
+  if (call.wants_json()) print_data(status_json_with_base(run.state()));
   if (!quiet || run.state().status != RunStatus::done) print_note(run_summary(run.state()));
   return exit_status_of(run.state());
 }

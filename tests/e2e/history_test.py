@@ -102,6 +102,12 @@ class OneCommitATask(Delivered):
         self.assertEqual(self.git("diff", "--name-only", "main", "out~"), "lines\n")
         self.assertEqual(self.head("out^{tree}"), self.head(self.branch() + "^{tree}"))
 
+    def test_the_message_tells_of_all_the_tasks_landings(self):
+        self.run_jobs([{"id": "a", "run": "touch a$TGRUN_ATTEMPT"}], isolation="worktree")
+        self.tgrun("retry", "a")
+        self.deliver()
+        self.assertEqual(self.history("%s"), ["Add a1, a2"])
+
     def test_work_that_its_own_task_took_back_is_no_commit(self):
         self.run_jobs([job("a", by_attempt("touch a", "rm a")), job("b", "touch b")], "-j", "1")
         self.tgrun("retry", "a")

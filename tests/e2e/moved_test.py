@@ -2,6 +2,7 @@
 
 import shutil
 
+from support.mcp import Client
 from support.repository import Repository, job
 
 JOBS = [job("a", "echo $TGRUN_TASK >> $NOTES/paid; touch a", "test -e a"),
@@ -35,6 +36,12 @@ class MovedRepository(Repository):
         (self.notes / "ready").touch()
         self.move("new")
         self.tgrun("resume")
+
+    def test_a_model_finds_it_there_and_is_told_of_a_moved_base(self):
+        self.run_jobs(JOBS[:1])
+        self.move("new")
+        self.commit({"later": ""})
+        self.assertIn("The base has moved", Client(self)("status"))
 
     def test_a_working_directory_keeps_its_place_in_the_repository(self):
         self.commit({"app/main": ""})

@@ -73,7 +73,7 @@ class CurrentBranch(Taking):
         self.assertEqual(self.git("status", "--short"), "M  README\n M lines\n?? plan.yaml\n")
         self.assertEqual((self.lines("lines")[::20], self.read("new")), (["one", "typed"], "new\n"))
         self.assertIn("already", self.tgrun("apply", "--branch", "main").stderr)
-        self.assertEqual(self.json("status")["base_moved_by"], 0)
+        self.assertNotIn("base_moved_by", self.json("status"))
 
     def test_work_that_was_applied_before_is_no_obstacle(self):
         self.tgrun("apply")
@@ -91,6 +91,15 @@ class CurrentBranch(Taking):
         self.git("worktree", "add", "-qb", "side", "../side")
         self.assertIn("is checked out in", self.tgrun("apply", "--branch", "side", expect=2).stderr)
         self.assertEqual(self.head("side"), self.head())
+
+
+class FirstCommit(Taking):
+    def test_a_branch_that_has_no_commit_yet_gets_the_history(self):
+        self.shell("rm -rf .git lines README; git init -qb main")
+        self.run_jobs([job("a", "touch a")])
+        self.tgrun("apply", "--branch", "main")
+        self.assertEqual(self.git("status", "--short"), "?? .gitignore\n")
+        self.assertEqual(self.git("log", "--format=%s", "--name-only"), "Do a\n\na\n")
 
 
 class MovedBase(Taking):
@@ -123,6 +132,19 @@ class Advice(Taking):
         self.follow(advice, "rebase")
         self.tgrun("apply", "--branch", "out")
         self.assertEqual(self.git("diff", "--numstat", "main", "out"), "1\t0\tnotes\n")
+
+    def test_a_check_that_was_red_for_a_cause_outside_the_tree_is_run_again(self):
+        self.run_jobs([job("a", "touch a", 'test ! -e "$NOTES/down"'), job("b", 'touch b "$NOTES/down"', deps="a")],
+                      expect=1)
+        advice = self.tgrun("apply", expect=1).stderr
+        (self.notes / "down").unlink()
+        self.follow(advice, "(?:resume|retry)")
+        self.tgrun("apply")
+
+    def test_a_task_that_failed_to_mend_what_it_broke_can_be_dropped(self):
+        self.run_jobs([job("a", "touch a", "test -e a"), job("b", "rm -f a; touch b", deps="a")], expect=1)
+        self.follow(self.tgrun("apply", expect=1).stderr, "drop")
+        self.assertEqual(self.json("apply")["changed"], ["a"])
 
     def test_a_file_of_credentials_in_the_way_is_not_to_be_committed(self):
         self.write(".env", "API_TOKEN=sk-live-4f9a8b7c6d5e4f3a2b1c\n")

@@ -172,10 +172,9 @@ std::string commit_message(const ExecutorOrder& order, const Briefing& briefing)
     return {};
   return section(
       "The commit message",
-      "If you change files, put one commit message for the whole task into your report, in a code block of "
+      "If you change files, put one commit message for all your work into your report, in a code block of "
       "the kind `commit`. Write it in the style of `git log`, for a maintainer who does not know this plan: "
-      "a "
-      "short subject, an empty line, and what has changed and why.\n");
+      "a short subject, an empty line, and what has changed and why.\n");
 }
 
 std::string_view how_to_ask(ReplyForm form) {

@@ -44,6 +44,18 @@ Result<std::optional<StoredMessage>> earlier_message(const Repository& repositor
   return std::nullopt;
 }
 
+/// The attempt's changes with those that its task has landed before, since they become one commit.
+Result<std::vector<Repository::Change>> whole_work(const Repository& repository, const ExecutorOrder& order,
+                                                   const std::string& tree) {
+  const History& history = order.history;
+  if (history.landed_commits.empty()) return repository.changes(order.base, tree);
+  PathSet own = TGRUN_TRY(repository.changed_paths(order.base, tree));
+  own.insert(history.landed_files.begin(), history.landed_files.end());
+  auto changes = TGRUN_TRY(repository.changes(history.landed_commits.front() + '^', tree));
+  std::erase_if(changes, [&](const Repository::Change& change) { return !own.contains(change.path); });
+  return changes;
+}
+
 /// Those that the repository's style asks for, each after a line feed.
 std::string users_trailers(std::string_view trailers) {
   std::string kept;
@@ -85,7 +97,7 @@ Result<std::string> work_message(const Repository& repository, const RunRefs& re
       own = earlier->message;
   }
 
-  const auto changes = TGRUN_TRY(repository.changes(order.base, account.tree));
+  const auto changes = TGRUN_TRY(whole_work(repository, order, account.tree));
   const CommitMessage derived = describe_work(task, own ? "" : report, changes);
   CommitMessage message = own.value_or(derived);
   if (as_commit_body(message.body).empty()) message.body = derived.body;
