@@ -39,8 +39,8 @@ int conclude(const PullRequestFeedback& feedback, const RunId& run) {
   if (!feedback.stopped.empty()) trouble = "CI was cancelled, or waits for a person";
   if (!feedback.failed.empty()) trouble = "CI is red, and the task for that has brought no change";
   if (!feedback.pending.empty()) trouble = "CI has not ended in time";
-  const std::string_view fine = feedback.passed.empty() ? "No CI has started, and no comment is open"
-                                                        : "CI is green, and no comment is open";
+  const std::string_view fine = feedback.passed.empty() ? "No CI has started, and there is no new comment"
+                                                        : "CI is green, and there is no new comment";
   print_note(fmt::format("{}. To follow it again: {}\n", trouble.empty() ? fine : trouble,
                          command_for("pr --follow", {}, run)));
   return trouble.empty() ? exit_status::ok : exit_status::not_done;
@@ -88,6 +88,9 @@ Result<int> Following::follow(const RunChoice& run, const Push& push) {
           fmt::format("Following ends here. To see what the run needs: {}\n", command_for("status", {}, id)));
       return std::max(status, exit_status::not_done);
     }
+    if (round > 0 && request.had_commit)
+      print_note(fmt::format("That round has changed nothing. For its workers' reasons: {}\n",
+                             command_for("result", {}, id)));
     const PullRequestFeedback feedback = TGRUN_TRY(await_feedback(id, !request.had_commit));
     if (feedback.tasks.empty()) return conclude(feedback, id);
     if (round == max_rounds_) {

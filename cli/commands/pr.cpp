@@ -2,6 +2,7 @@
 
 #include "cli/commands/commands.hpp"
 #include "cli/following.hpp"
+#include "cli/landed_work.hpp"
 #include "cli/run_choice.hpp"
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/pull_request_view.hpp"
@@ -15,6 +16,11 @@ namespace {
 Result<PullRequest> push_and_tell(const RunId& run, const PullRequestOptions& options, bool json) {
   PullRequest request = TGRUN_TRY(TGRUN_TRY(open_engine())->open_pull_request(run, options));
   print_note(describe_pull_request(request, run, options.is_dry_run));
+  if (request.state == PullRequestState::open && request.base_moved_by == 0) {
+    // The user's own branch may be ahead of the remote's.
+    const RunState state = TGRUN_TRY(RunChoice(run).read()).state;
+    print_note(describe_moved_base(state, base_moved_by(state)));
+  }
   if (json) {
     print_pull_request_json(request, run);
   } else if (options.is_dry_run && request.state == PullRequestState::open) {

@@ -92,8 +92,8 @@ class FollowingEnds(Followed):
         self.run_first("touch a")
         with self.on_forge() as state:
             state.update(statuses=[{"context": "ci/other", "state": "error", "description": "No runner"}], outages=2)
-        for _ in range(2):
-            self.assertIn("has brought no change", self.tgrun(*FOLLOW, expect=1).stderr)
+        self.assertIn("That round has changed nothing", self.tgrun(*FOLLOW, expect=1).stderr)
+        self.assertIn("has brought no change", self.tgrun(*FOLLOW, expect=1).stderr)
         self.assertEqual((self.paid(), "> No runner" in self.note("pr-ci-1")), (["a", "pr-ci-1"], True))
 
     def test_work_that_fails_the_gate_is_not_pushed(self):
@@ -102,6 +102,16 @@ class FollowingEnds(Followed):
         for _ in range(2):
             self.assertIn("a task has failed", self.tgrun(*FOLLOW, expect=1).stderr)
         self.assertEqual((self.paid(), "pr-ci-1" in self.pushed_files()), (["a", "pr-ci-1"], False))
+
+    def test_nothing_is_paid_once_somebody_else_has_pushed(self):
+        self.run_first()
+        self.require("pr-ci-1")
+        hook = self.forge / "acme/app.git/hooks/post-receive"
+        hook.write_text('#!/bin/sh\nread old new ref\ngit update-ref $ref $(git -c user.name=Other -c user.email=o@o '
+                        'commit-tree -p $new -m Theirs $new^{tree})\n')
+        hook.chmod(0o755)
+        self.assertIn("somebody else has pushed", self.tgrun(*FOLLOW, expect=3).stderr)
+        self.assertEqual(self.paid(), ["a"])
 
     def test_without_ci_it_ends_and_with_wait_it_stays_until_the_merge(self):
         self.run_first()

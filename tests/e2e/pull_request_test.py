@@ -141,7 +141,7 @@ class PushedWork(OnForge):
         self.run_jobs([making("a"), making("b"), making("c")])
         self.push_as_other("main", "theirs")
         self.assertIn("tgrun rebase origin/main", self.tgrun("pr").stderr)
-        self.assertIn("The checks ran without the last 1 commit of `main`", self.request()["text"])
+        self.assertIn("`main` has gained 1 commit that the checks have not seen", self.request()["text"])
         self.tgrun("drop", "b")
         self.tgrun("rebase", "origin/main")
         self.assertNotIn("has moved", self.tgrun("pr").stderr)
@@ -202,6 +202,8 @@ class PushedWork(OnForge):
         self.git("switch", "-qc", "idea")
         self.run_jobs([making("a")])
         self.assertEqual(self.json("pr")["base"], "main")
+        self.commit({"later": ""})
+        self.assertIn("tgrun rebase", self.tgrun("pr").stderr)
 
     def test_the_checks_run_again_without_the_uncommitted_files(self):
         self.write("needed", "")

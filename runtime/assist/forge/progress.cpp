@@ -28,7 +28,8 @@ bool has_follow_up_to_finish(const RunState& state) {
   };
   if (std::ranges::any_of(state.graph.tasks(), needs_person)) return false;
   const auto is_to_do = [&](TaskIndex task) { return is_follow_up(state.spec(task)) && state.is_open(task); };
-  return std::ranges::any_of(state.graph.tasks(), is_to_do) || state.status == RunStatus::interrupted;
+  return std::ranges::any_of(state.graph.tasks(), is_to_do) || state.status == RunStatus::interrupted ||
+         closing_verdict(state).status == RunStatus::interrupted;
 }
 
 }  // namespace tgrun

@@ -133,8 +133,8 @@ class TextWriter {
       entries.push_back(
           fmt::format("- The run's checks saw uncommitted files: {}\n", code(list_paths(work_->lacks))));
     if (work_->base_moved_by > 0)
-      entries.push_back(fmt::format("- The checks ran without the last {} of {}\n",
-                                    counted(work_->base_moved_by, "commit"), code(work_->base)));
+      entries.push_back(fmt::format("- {} has gained {} that the checks have not seen\n", code(work_->base),
+                                    counted(work_->base_moved_by, "commit")));
     if (work_->earlier_commits > 0)
       entries.push_back(fmt::format("- It also holds {} that the run started from, and did not review\n",
                                     counted(work_->earlier_commits, "commit")));
