@@ -27,7 +27,7 @@ tgrun_add_floor(runtime/core MAY_INCLUDE messages runtime/base/json runtime/base
 target_link_libraries(tgrun_core PRIVATE tgrun::xxhash yaml-cpp)
 
 tgrun_add_floor(runtime/machine MAY_INCLUDE messages runtime/base runtime/core EXCEPT runtime/machine/process/keeper/)
-target_link_libraries(tgrun_machine PRIVATE SQLite::SQLite3 tgrun::deflate tgrun::xxhash)
+target_link_libraries(tgrun_machine PRIVATE OpenSSL::Crypto SQLite::SQLite3 tgrun::deflate tgrun::xxhash)
 file(RELATIVE_PATH library_to_programs ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_BINDIR})
 target_compile_definitions(tgrun_machine PRIVATE TGRUN_LIBRARY_TO_PROGRAMS="${library_to_programs}")
 

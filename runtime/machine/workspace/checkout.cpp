@@ -4,7 +4,10 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+#include "runtime/base/io/copy_tree.hpp"
+#include "runtime/base/io/temporary_file.hpp"
 #include "runtime/base/text/ascii.hpp"
+#include "runtime/machine/workspace/index_splice.hpp"
 #include "runtime/machine/workspace/workers_git.hpp"
 
 namespace tgrun {
@@ -109,16 +112,28 @@ Result<> Checkout::write_files(const Differences& differences) const {
   if (outdated_in_index_ && paths.empty()) return {};
   ::unlink(stamps_file_.c_str());
   if (!outdated_in_index_) ::unlink(index_.c_str());
-  if (!outdated_in_index_ || paths.size() > max_named) {
-    TGRUN_TRY(git_.run({"read-tree", "--reset", "-u", commit_}));
-  } else {
-    TGRUN_TRY(git_.with("GIT_LITERAL_PATHSPECS", "1")
-                  .with_setting("core.preloadIndex", "false")
+  if (outdated_in_index_ && paths.size() <= max_named) return write_named(paths);
+  TGRUN_TRY(git_.run({"read-tree", "--reset", "-u", commit_}));
+  return {};
+}
+
+/// git gets an empty index for that, since any change to the real one costs it as much as the whole tree.
+Result<> Checkout::write_named(const PathSet& paths) const {
+  std::vector<std::string> present;
+  for (const std::string& path : paths) {
+    const TreeListing::Kind kind = listing().kind_of(path);
+    if (kind == TreeListing::Kind::file || kind == TreeListing::Kind::submodule) present.push_back(path);
+    if (kind == TreeListing::Kind::absent && exists_below(tree_, path)) ::unlink((tree_ / path).c_str());
+  }
+  const TemporaryFile news(git_.scratch_file());
+  if (!present.empty()) {
+    TGRUN_TRY(git_.with("GIT_INDEX_FILE", news.path())
+                  .with("GIT_LITERAL_PATHSPECS", "1")
                   .run({"restore", "--staged", "--worktree", "--source", commit_, "--pathspec-from-file=-",
                         "--pathspec-file-nul"},
-                       each_with_a_zero({paths.begin(), paths.end()})));
+                       each_with_a_zero(present)));
   }
-  return {};
+  return splice_index(index_, paths, news.path(), commit_.size() / 2);
 }
 
 Result<> Checkout::write(const Differences& differences) {

@@ -43,6 +43,7 @@ class Checkout {
   [[nodiscard]] Result<> load();
   [[nodiscard]] Result<> save(bool is_settled) const;
   [[nodiscard]] Result<> write_files(const Differences& differences) const;
+  [[nodiscard]] Result<> write_named(const PathSet& paths) const;
 
   const Source* source_;
   std::string prefix_;

@@ -229,10 +229,17 @@ Result<std::string> Repository::commit(const std::string& tree, const std::vecto
   }
   std::string id = TGRUN_TRY(engine_.line(args, message + '\n'));
   if (!tree.contains('^')) listings_->note_tree(id, tree);
+  if (parents.size() == 1) listings_->note_parent(id, parents.front());
   return id;
 }
 
+Result<bool> Repository::is_ancestor(const std::string& older, const std::string& commit) const {
+  if (listings_->is_noted_parent(older, commit)) return true;
+  return TGRUN_TRY(engine_.ask({"merge-base", "--is-ancestor", older, commit})).yes;
+}
+
 Result<Repository::Merge> Repository::merge(const std::string& ours, const std::string& theirs) const {
+  if (listings_->is_noted_parent(ours, theirs)) return Merge{TGRUN_TRY(tree_of(theirs))};
   Merge merged = TGRUN_TRY(merge_commits(engine_, ours, theirs));
   if (merged.conflicts.empty()) return merged;
   // A merge without a checkout reads no .gitattributes by itself.

@@ -109,6 +109,7 @@ class Repository {
   /// Empty parents are left out.
   [[nodiscard]] Result<std::string> commit(const std::string& tree, const std::vector<std::string>& parents,
                                            const std::string& message) const;
+  [[nodiscard]] Result<bool> is_ancestor(const std::string& older, const std::string& commit) const;
   /// It heeds `merge=union` as `ours` has it, the one driver that runs no command.
   [[nodiscard]] Result<Merge> merge(const std::string& ours, const std::string& theirs) const;
   /// What `theirs` has changed since `base`, merged into `ours`. Each is a tree, or stands for its tree.

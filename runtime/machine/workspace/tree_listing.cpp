@@ -108,6 +108,17 @@ void ListingCache::note_tree(const std::string& commit, const std::string& tree)
   }
 }
 
+void ListingCache::note_parent(const std::string& commit, const std::string& parent) {
+  const std::scoped_lock lock(mutex_);
+  parents_[commit] = parent;
+}
+
+bool ListingCache::is_noted_parent(const std::string& parent, const std::string& commit) {
+  const std::scoped_lock lock(mutex_);
+  const auto found = parents_.find(commit);
+  return found != parents_.end() && found->second == parent;
+}
+
 std::string ListingCache::tree_of(const std::string& commit) {
   const std::scoped_lock lock(mutex_);
   return trees_.contains(commit) ? trees_[commit] : "";

@@ -63,12 +63,16 @@ class ListingCache {
 
   /// Commits of one tree then share a listing.
   void note_tree(const std::string& commit, const std::string& tree);
+  /// For a commit of the engine's that has one.
+  void note_parent(const std::string& commit, const std::string& parent);
+  [[nodiscard]] bool is_noted_parent(const std::string& parent, const std::string& commit);
   /// Empty if none was noted.
   [[nodiscard]] std::string tree_of(const std::string& commit);
 
  private:
   std::mutex mutex_;
   std::map<std::string, std::string> trees_;
+  std::map<std::string, std::string> parents_;
   std::vector<std::pair<std::string, Listing>> recent_;  ///< The latest is last.
 };
 
