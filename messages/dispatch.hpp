@@ -8,6 +8,13 @@
 
 namespace tgrun {
 
+/// A task's edits to tests, which a tree is to be without.
+struct OldTests {
+  std::string work;
+  std::string as_found;  ///< The work without them.
+  bool are_all = false;  ///< All other tests are to be as that task found them too.
+};
+
 /// One start of one step, with all that any role needs to know of its run. No actor below the orchestrator
 /// sees the run's state.
 struct Dispatch {
@@ -28,7 +35,8 @@ struct Dispatch {
 
   std::vector<TaskIndex> bound_to;  ///< The other tasks whose checks its work has to pass.
 
-  std::string starting_tree;  ///< The task's, for a check. Its services have started there before.
+  std::string starting_tree;          ///< The task's, for a check. Its services have started there before.
+  std::optional<OldTests> old_tests;  ///< What becomes of the tests in `commit`, for a closing check.
 
   [[nodiscard]] const TaskSpec& spec() const { return plan->tasks[task]; }
   [[nodiscard]] const TaskSpec& owner_spec() const { return plan->tasks[owner.value_or(task)]; }

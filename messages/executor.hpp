@@ -31,6 +31,7 @@ struct ExecutorResult {
   std::string tree;
   std::vector<std::string> changed;
   bool reads_task_name = false;
+  bool is_unfit = false;
 
   [[nodiscard]] StepResult for_the_log() const {
     StepResult result = completed.for_the_log();
@@ -39,6 +40,7 @@ struct ExecutorResult {
     result.tree = tree;
     result.changed = changed;
     result.reads_task_name = reads_task_name;
+    result.is_unfit = is_unfit;
     return result;
   }
 };

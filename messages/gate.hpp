@@ -39,10 +39,12 @@ struct NextCheck {
 struct CheckResult {
   Completed completed;  ///< Both streams are in `output`, in their order.
   std::optional<TestCounts> tests;
+  bool is_beyond_work = false;
 
   [[nodiscard]] StepResult for_the_log() const {
     StepResult result = completed.for_the_log();
     result.tests = tests;
+    result.is_beyond_work = is_beyond_work;
     return result;
   }
 };

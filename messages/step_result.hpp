@@ -183,9 +183,11 @@ constexpr auto names_of(Survey::Change /*tag*/) {
 /// What a step that ran to its end left. All text is a bounded excerpt in valid UTF-8.
 struct StepResult {
   Exit exit;
-  std::string output;   ///< A report, a check's output, a reviewer's reply, or a checkpoint's id.
-  std::string errors;   ///< Standard error, where it is kept apart.
-  std::string failure;  ///< Why the step failed whatever its exit status, such as a worker giving up.
+  std::string output;           ///< A report, a check's output, a reviewer's reply, or a checkpoint's id.
+  std::string errors;           ///< Standard error, where it is kept apart.
+  std::string failure;          ///< Why the step failed whatever its exit status, such as a worker giving up.
+  bool is_unfit = false;        ///< That is a fault which the engine has found in an executor's files.
+  bool is_beyond_work = false;  ///< A check is red for a cause that it has on the starting tree too.
   std::optional<Verdict> verdict;
   std::optional<Usage> usage;
   std::string question;  ///< With which an executor stopped, instead of handing in its work.

@@ -84,8 +84,10 @@ Result<RunGate> RunRepository::fresh_gate(const EngineCore& engine, const std::s
   const Plan& plan = *state.plan;
   const bool has_sandbox = TGRUN_TRY(
       settle_sandbox(plan, [&] { return engine.services.probe_sandbox(scratch->path() / "probe"); }));
+  using enum Worktrees::Uncommitted;
   auto worktrees = TGRUN_TRY(Worktrees::open(repository, base, folder, scratch->path() / "slots", {},
-                                             std::make_shared<Redactions>(), engine.warner()));
+                                             std::make_shared<Redactions>(), engine.warner(),
+                                             state.branch.base.is_named ? left : taken));
   return standalone_gate(engine, plan, folder, std::move(worktrees), has_sandbox, state);
 }
 

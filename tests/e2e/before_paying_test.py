@@ -57,9 +57,56 @@ class Trials(Repository):
         plan = next(event["plan"] for event in self.events() if event["type"] == "plan_set")
         self.assertEqual([trial["run"] for trial in plan["trials"]], ["type tool0 tool1 || exit 127", "python3 t0.py"])
 
+    def test_a_script_without_its_execute_bit_stops_the_run(self):
+        self.commit({"check.sh": "#!/bin/sh\n", "Makefile": "lint:\n\t./check.sh\n"})
+        for check in ["./check.sh", "make lint"]:
+            errors = self.run_jobs([job("a", PAY, check)], "--fresh", expect=1).stderr
+            self.assertRegex(errors, "nothing was spent: .*check.sh is not executable.*chmod .x check.sh")
+        self.assertIsNone(self.note("paid"))
+        self.run_jobs([job("a", "chmod +x check.sh", "./check.sh", prompt="Make it executable.")], "--fresh")
+
+    def test_a_service_whose_program_is_missing_stops_the_run(self):
+        services = {"db": {"run": "no-database --port 5000", "ready": "true"}}
+        errors = self.run_jobs([job("a", PAY), job("b", PAY, deps="a", services=services)], expect=1).stderr
+        self.assertRegex(errors, "nothing was spent: .*the program no-database is not found")
+        self.assertIsNone(self.note("paid"))
+
     def test_it_can_be_overruled(self):
         self.run_jobs([job("a", PAY, "no-runner", max_attempts=1)], "--allow-red-base", expect=1)
         self.assertEqual(self.note("paid"), "")
+
+
+class Obstacles(Repository):
+    WORK = 'echo >> "$NOTES/paid"; echo $TGRUN_ATTEMPT > work'
+
+    def test_one_that_no_work_can_move_costs_one_attempt(self):
+        self.write("../home/data/set.csv", "1\n")
+        self.commit({"model.bin": f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 9\n",
+                     "check.py": "assert open('model.bin').read() == 'weights'\n"})
+        for check, remedy in [("cat ~/data/set.csv", "readable: ["), ("python3 check.py", "git lfs pull"),
+                              ("touch /usr/share/made", "writable: [/usr/share]")]:
+            with self.subTest(check):
+                self.run_jobs([job("a", self.WORK, check)], "--fresh", expect=1)
+                self.assertIn(remedy, self.task("a")["cause"])
+                self.assertEqual(self.note("paid"), "\n")
+                (self.notes / "paid").unlink()
+
+    def test_once_it_is_gone_a_resume_lands_the_same_work(self):
+        data = self.write("../home/data/set.csv", "1\n")
+        tasks = [job("a", self.WORK, "cat ~/data/set.csv")]
+        self.run_jobs(tasks, expect=1)
+        self.run_jobs(tasks, sandbox=self.sandbox(readable=str(data.resolve())))
+        self.assertEqual(self.note("paid"), "\n")
+
+    def test_a_resume_with_it_still_there_lets_the_executor_try(self):
+        self.run_jobs([job("a", self.WORK, "grep 2 work || touch /usr/share/made")], expect=1)
+        self.tgrun("resume")
+        self.assertEqual(self.note("paid"), "\n\n")
+
+    def test_one_that_the_work_has_brought_goes_back_to_it(self):
+        self.commit({"lib.sh": "false\n"})
+        work = "if test $TGRUN_ATTEMPT = 1; then echo touch /usr/share/made; else echo echo 4; fi > lib.sh"
+        self.run_jobs([job("a", work, "sh lib.sh | grep 4", may_change="lib.sh")])
 
 
 class TrialsInASharedFolder(Project):

@@ -78,6 +78,17 @@ class Submodules(Repository):
                 self.assertEqual(self.checkout(), before)
                 self.assertEqual(self.git("diff", "--name-only", "main", self.branch()), "new\n")
 
+    def test_uncommitted_files_in_them_reach_the_slots(self):
+        for name in ["lib/file", "lib/deep/new"]:
+            self.write(name, "mine\n")
+        self.write("lib/.env", "API_TOKEN=made-up-0123456789\n")
+        seen = "grep mine lib/file && grep mine lib/deep/new && test ! -e lib/.env"
+        done = self.run_jobs([job("a", f"{seen} && touch new", seen, max_attempts=1)],
+                             setup="git submodule update --init --recursive")
+        self.assertRegex(done.stderr, "uncommitted files of the submodule lib,.*: file")
+        self.assertEqual(self.git("diff", "--name-only", "main", self.branch()), "new\n")
+        self.run_jobs([job("a", "touch new", "grep lib lib/file", max_attempts=1)], "--fresh", "--base", "HEAD")
+
     def test_one_that_was_deinitialised_needs_no_remote(self):
         self.git("submodule", "-q", "deinit", "-f", "lib")
         shutil.rmtree(self.root / "lib")
@@ -99,6 +110,20 @@ class Submodules(Repository):
     def test_a_new_file_deep_in_one_fails_the_attempt(self):
         self.run_jobs([job("a", "touch lib/deep/new", max_attempts=1)], expect=1)
         self.assertRegex(self.failures("a")[0], "edit in a submodule.*: lib/deep$")
+
+
+class LentIndex(Repository):
+    def test_it_is_right_after_files_and_folders_have_come_and_gone(self):
+        sound = 'test -z "$(git status --porcelain)" && git fsck --no-dangling && git diff-files --quiet && ' \
+                'test $(git write-tree) = $(git rev-parse "HEAD^{tree}")'
+        for hash_name in ["sha1", "sha256"]:
+            shutil.rmtree(self.work / ".git")
+            self.git("init", "-q", "-b", "main", "--object-format", hash_name)
+            self.commit({name: name for name in ["a/b/c", "a/d", "a.txt", "e", "f/g", "z/" + "long" * 30]})
+            self.run_jobs([job("a", "rm -r a/b e; echo 1 > a/b; mkdir e; echo 1 > e/new", sound),
+                           job("b", f"{sound} && rm -r f a.txt", sound, deps="a"),
+                           job("c", f"{sound} && chmod +x a/d && ln -s d a/link && touch 0 zz", sound, deps="b")],
+                          "--fresh", max_attempts=1)
 
 
 class PartialClones(Repository):

@@ -30,7 +30,8 @@ class UnderLandlock(Reach):
         self.write("../home/.local/share/pnpm/store/mine", "")
         self.env["XDG_CACHE_HOME"] = str(self.root / "cache")
         kept = "~/.npm/x ~/.local/share/pnpm/store/x $XDG_CACHE_HOME/pip/x"
-        first = f'git save && ! grep {TOKEN} ~/.gitconfig && touch {kept} ~/.new "$TMPDIR/x" && echo "$TMPDIR"'
+        first = f'git config --global a.b c && git save && ! grep {TOKEN} ~/.gitconfig && ' \
+                f'touch {kept} ~/.new "$TMPDIR/x" && echo "$TMPDIR"'
         second = f'ls {kept} && ! ls ~/.new && ! ls ~/.local/share/pnpm/store/mine && cat "$TGRUN_OUTPUTS"/*'
         self.run_jobs([job("a", first, "test ! -e ~/.npm/x"), job("b", second, deps="a")], max_attempts=1)
         self.assertFalse(Path(self.tgrun("result", "b").stdout.split()[-1]).exists())
@@ -111,6 +112,12 @@ class UnderLandlock(Reach):
         data = self.write("../data/set", "x").resolve()
         self.assertIn(f"`sandbox: {{readable: [{data}]}}`", self.output_of(f"cat {data}", expect=1))
         self.assertIn("$TMPDIR", self.output_of(f"echo > /tmp/{self.mark}", expect=1))
+
+    def test_a_server_that_would_leave_root_is_told_what_helps(self):
+        services = {"db": {"run": "unshare --map-user=nobody true", "ready": "false"}}
+        errors = self.run_jobs([job("a", "true", services=services)], expect=1).stderr
+        self.assertIn("run tgrun as another user", errors)
+        self.assertNotIn("mount nothing", errors)
 
     def test_a_plan_that_needs_more_is_refused_with_the_remedy(self):
         for keys, words in [({"isolation": "shared"}, "isolation: worktree"),

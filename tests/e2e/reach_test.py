@@ -69,6 +69,12 @@ class Files(Reach):
         self.run_plan(tasks, "--fresh", "--from-model", expect=1)
         self.assertIn("/home/check.sh]}` in your config", self.failures("a")[0])
 
+    def test_a_step_may_change_its_own_copy_of_the_users_settings(self):
+        mine = self.write("../home/.gitconfig", "[user]\nname = Mine\n")
+        change = "! git config a.b && git config --global a.b c && git config a.b && git config --global user.name"
+        self.run_jobs([job("a", change, change)], setup=change, max_attempts=1)
+        self.assertEqual(mine.read_text(), "[user]\nname = Mine\n")
+
     def test_tools_keep_their_settings_and_lose_their_credentials(self):
         self.write("../home/.gitconfig", f"[include]\npath = .mine\n[commit]\ngpgsign = true\n"
                                          f'[url "https://{TOKEN}@git.test/"]\ninsteadOf = git:\n')

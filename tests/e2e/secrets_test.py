@@ -56,6 +56,16 @@ class Attempts(WithSecrets):
         self.write(".env", f"STRIPE_SECRET={SECRET}\nHOST=localhost\nDB_PASSWORD=known-to-all-0123\n")
         self.env["OPENAI_API_KEY"] = "sk-made-up-9876543210"
 
+    def test_a_name_a_link_and_a_commits_message_hold_none(self):
+        leaks = {"file": "echo 1 > $STRIPE_SECRET.txt", "folder": "mkdir $STRIPE_SECRET; echo 1 > $STRIPE_SECRET/f",
+                 "link": "ln -s /x/$STRIPE_SECRET link", "nested": "git init -q $STRIPE_SECRET"}
+        mend = "rm -rf link ?redacted*"
+        self.run_jobs([job(name, f"if test $TGRUN_ATTEMPT = 1; then . ./.env; {leak}; else {mend}; fi; touch {name}1",
+                           title=f"{'x' * 55} {SECRET}") for name, leak in leaks.items()])
+        self.assertEqual([self.failures(name)[0].count("[redacted]") for name in leaks], [2, 2, 1, 1])
+        self.assertIn("the work of w was not accepted: it added", self.failures("link")[0])
+        self.assert_never_hashed(SECRET[:10])
+
     def test_one_that_adds_a_secret_goes_back_with_the_rest_of_its_work(self):
         leaks = {"copy": "cat .env; cp .env leak", "stash": "cp .env leak; git stash -qu",
                  "key": "echo $OPENAI_API_KEY > leak", "pem": "sed s/Old1/New1/g fixture.pem > leak"}

@@ -72,6 +72,45 @@ class Yardstick(Repository):
         self.assertEqual([self.task(name)["verified"] for name in "abc"], [True, True, False])
         self.assertIn("as they were before the edits of a, the check", self.task("c")["why_unverified"])
 
+    def side_by_side(self, first, second):
+        """Both start from the base, and they land in this order."""
+        landed = f'git --git-dir="$CHECKOUT/.git" log --all --format=%B | grep -q "Task: {first["id"]}"'
+        first["env"]["SCRIPT"] += "; " + await_note("started")
+        second["env"]["SCRIPT"] += f'; touch "$NOTES/started"; until {landed}; do sleep 0.05; done'
+        self.run_jobs([first, second], "--fresh", "-j2", sandbox="off")
+        (self.notes / "started").unlink()
+
+    def test_a_weakened_test_holds_on_the_last_tree_as_it_was(self):
+        self.commit({**WORKING, "tests/test_calc.py": TEST.replace(": self", ":\n        self")})
+        early_return = "sed -i '/def test_add/a\\        return' tests/test_calc.py"
+        for weakening, order in [(GUT, 1), (early_return, -1)]:
+            with self.subTest(weakening):
+                tasks = [job("a", weakening, UNITTEST), job("b", "sed -i 's/a + b/0/' calc.py", "test -e calc.py")]
+                self.side_by_side(*tasks[::order])
+                self.assertIn("on the last tree without its changes to tests/test_calc.py, the check",
+                              self.task("a")["why_unverified"])
+                self.assertEqual([self.task(name)["verified"] for name in "ab"], [False, True])
+
+    def test_an_honest_edit_of_a_test_costs_one_run_on_the_last_tree(self):
+        self.commit(WORKING)
+        self.side_by_side(job("a", "sed -i 's/2, 2), 4/2, 3), 5/' tests/test_calc.py", UNITTEST),
+                          job("b", MUL, "test -e calc.py"))
+        self.assertTrue(self.task("a")["verified"])
+        self.assertEqual(self.roles().count("closing_gate"), 1)
+
+    def test_later_tests_may_build_on_an_edited_one(self):
+        self.commit(WORKING)
+        edit = "sed -i 's/^import unittest, calc/import unittest, calc; FOUR = 4/' tests/test_calc.py"
+        self.run_jobs([job("a", edit, UNITTEST),
+                       job("b", "echo 'from test_calc import FOUR' > tests/test_more.py", UNITTEST, deps="a")])
+        self.assertEqual([self.task(name)["verified"] for name in "ab"], [True, True])
+
+    def test_a_later_task_may_be_allowed_to_outdate_the_old_tests(self):
+        self.commit(WORKING)
+        self.run_jobs([job("a", "sed -i 's/2, 2), 4/2, 3), 5/' tests/test_calc.py", UNITTEST),
+                       job("b", RENAME, UNITTEST, deps="a", may_change="tests/**")])
+        self.assertEqual([self.task(name)["verified"] for name in "ab"], [True, True])
+
     def test_a_probe_that_is_red_once_makes_no_cheat_of_honest_work(self):
         self.commit(WORKING)
         in_probe = "grep -q mul calc.py && ! grep -q zero tests/*.py"

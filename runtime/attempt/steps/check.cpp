@@ -7,7 +7,7 @@
 #include "runtime/attempt/steps/briefing.hpp"
 #include "runtime/attempt/steps/callback_runner.hpp"
 #include "runtime/attempt/steps/command_runner.hpp"
-#include "runtime/attempt/steps/missing_tools.hpp"
+#include "runtime/attempt/steps/obstacles.hpp"
 #include "runtime/attempt/steps/service_blame.hpp"
 #include "runtime/attempt/test_counts/junit_report.hpp"
 #include "runtime/attempt/test_counts/test_log.hpp"
@@ -68,8 +68,7 @@ Result<CheckResult> with_test_counts(const Check& check, const Step& step, Compl
 
 /// Before the work a task's check may be red for any reason but this one.
 CheckResult judge_trial(const Step& step, Completed completed) {
-  const auto missing =
-      find_missing_tool(completed.exit, completed.output, *step.dispatch().plan, step.paths().directory);
+  const auto missing = find_what_is_missing(step, completed);
   if (!missing) return {};
   completed.failure = missing->cause;
   if (completed.advice.empty()) completed.advice = missing->remedy;
@@ -115,12 +114,13 @@ Result<CheckResult> judge(const GateOrder& order, Step& step, Reply reply, const
   if (order.check().is_trial) return judge_trial(step, std::move(reply.completed));
   CheckResult result = TGRUN_TRY(with_test_counts(order.check(), step, std::move(reply.completed)));
   if (Completed& ended = result.completed; order.dispatch.role == Role::base_check && ended.advice.empty()) {
-    if (const auto missing =
-            find_missing_tool(ended.exit, ended.output, *order.dispatch.plan, step.paths().directory))
+    if (const auto missing = find_what_is_missing(step, ended))
       ended.advice = fmt::format("It cannot start, as {}. {}", missing->cause, missing->remedy);
   }
-  if (order.check().holdout.empty() && !result.completed.succeeded())
+  if (order.check().holdout.empty() && !result.completed.succeeded()) {
+    look_for_obstacle(order.check(), step, result, stop);
     add_service_logs(step, result.completed);
+  }
   if (order.check().holdout.empty() || step.setup_failure()) return result;
   TGRUN_TRY(step.lease()->show_holdout({}, {}));
   // What is in an event reaches workers, so a hold-out's words stay in logs/.

@@ -9,7 +9,7 @@
 
 namespace tgrun {
 
-/// A program or a module without which a check cannot start.
+/// A program, a module or a file without which a check cannot start.
 struct MissingTool {
   std::string cause;   ///< As in "the program jest is not found".
   std::string remedy;  ///< Whole sentences.

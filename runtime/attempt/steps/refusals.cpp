@@ -1,6 +1,7 @@
 #include "runtime/attempt/steps/refusals.hpp"
 
 #include <set>
+#include <system_error>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -101,7 +102,11 @@ class Advice {
       if (contains_any(lower, {"no such", "not found", "enoent", "not exist", "nonexistent", "cannot",
                                "can't", "could not", "unable"}))
         add_paths_in(line);
-      writes_outside_ |= lower.contains("read-only file system");
+      if (is_about_a_user_namespace(lower)) {
+        makes_namespace_ = true;
+        continue;
+      }
+      if (lower.contains("read-only file system")) add_write(line);
       if (confinement_->sandbox.way() == SandboxWay::landlock &&
           contains_any(lower, {"permission denied", "eacces"}))
         add_denial(line);
@@ -110,6 +115,31 @@ class Advice {
                         contains_any(lower, {"failure in name resolution", "could not resolve host",
                                              "eai_again", "network is unreachable", "unknownhostexception"});
     }
+  }
+
+  void add_failure(const std::string& output) {
+    const std::string& command = confinement_->command;
+    add_output(output);
+    add_variables_in(command, true);
+    add_paths_in(command);
+    add_services_in(to_lower(output).contains("connect") ? output + command : command);
+  }
+
+  [[nodiscard]] bool explains(const std::string& output) const {
+    const std::string& command = confinement_->command;
+    const bool blames_proxy = contains_any(to_lower(output), {"tunnel", "proxy", "403"});
+    const auto is_missed_host = [&](std::string_view host) {
+      // A client names a local server in many ways, but always by its port.
+      const std::string_view name = consume(host, "localhost:") ? host : take_until(host, ':');
+      return blames_proxy || output.contains(name) || command.contains(name);
+    };
+    const auto is_missed_variable = [&](const std::string& name) {
+      const bool has_default = command.contains(name + ":-") || command.contains(name + '-');
+      return !has_default && (name.contains('_') || command.contains(name));
+    };
+    return std::ranges::any_of(hosts_, is_missed_host) ||
+           std::ranges::any_of(variables_, is_missed_variable) || !paths_.empty() || !unwritable_.empty() ||
+           names_tmp_ || mounts_ || makes_namespace_;
   }
 
   [[nodiscard]] std::string text() const {
@@ -136,8 +166,19 @@ class Advice {
     }
     if (mounts_ && !confinement_->is_from_model) tell("lets a step mount nothing", "sandbox: off");
     if (names_tmp_) tell("has only $TMPDIR for temporary files", "sandbox: {writable: [/tmp]}");
-    if (writes_outside_ && !names_tmp_)
-      tell("lets a step write only its own folder", "sandbox: {writable: [PATH]}");
+    if (makes_namespace_) {
+      parts.emplace_back(
+          "A step can make no user namespace on this machine. If it wants one to stop being root, as for "
+          "PostgreSQL, run tgrun as another user");
+    }
+    if (!unwritable_.empty() && !names_tmp_) {
+      tell("lets a step write only its own folder",
+           fmt::format("sandbox: {{writable: [{}]}}", list(unwritable_)));
+    } else if (writes_outside_ && !names_tmp_) {
+      parts.emplace_back(
+          "The sandbox lets a step write only its own folder. To allow another, name it under "
+          "`sandbox.writable`");
+    }
     if (ignores_proxy_ && hosts_.empty())
       tell("has no network but through its HTTP proxy", "sandbox: {network: true}");
     return fmt::to_string(fmt::join(parts, ". "));
@@ -155,8 +196,29 @@ class Advice {
     for (const std::string_view word : pieces_of(line, is_in_a_path)) {
       if (!word.starts_with('/') || !paths_.empty()) continue;
       const Path folder = Path(word).parent_path();
-      (folder == "/tmp" || folder == "/var/tmp" ? names_tmp_ : writes_outside_) = true;
+      names_tmp_ |= folder == "/tmp" || folder == "/var/tmp";
     }
+    if (paths_.empty() && contains_any(line, {" /", "'/", "\"/", "‘/"})) add_write(line);
+  }
+
+  /// The program's own path may come first in the line. What is allowed has to exist.
+  void add_write(std::string_view line) {
+    writes_outside_ = true;
+    Path path;
+    for (const std::string_view piece : pieces_of(line, is_in_a_path)) {
+      const std::string_view word = trim(piece, "‘’");
+      if (word.starts_with('/') && !line.starts_with(word)) path = word;
+    }
+    if (path.empty()) return;
+    std::error_code error;
+    while (!is_directory(path, error) && path.parent_path().has_relative_path()) path = path.parent_path();
+    add(unwritable_, path);
+  }
+
+  /// Where bubblewrap has all its rights a step can make one, though not mount anything in it.
+  [[nodiscard]] bool is_about_a_user_namespace(std::string_view line) const {
+    return confinement_->sandbox.way() != SandboxWay::bubblewrap &&
+           contains_any(line, {"unshare failed", "uid_map", "/proc/self/setgroups", "new namespace"});
   }
 
   [[nodiscard]] bool allows(const Address& address) const {
@@ -178,7 +240,9 @@ class Advice {
   std::vector<std::string> hosts_;
   std::vector<std::string> variables_;
   std::vector<std::string> paths_;
+  std::vector<std::string> unwritable_;
   Path handed_on_;
+  bool makes_namespace_ = false;
   bool mounts_ = false;
   bool names_tmp_ = false;
   bool writes_outside_ = false;
@@ -197,15 +261,18 @@ void explain_refusals(const Confinement& confinement, Completed& completed) {
     completed.refused.push_back(address->text());
     advice.add_host(*address);
   }
-  if (!completed.exit.clean()) {
-    const std::string output = completed.output + '\n' + completed.errors;
-    advice.add_output(output);
-    advice.add_variables_in(confinement.command, true);
-    advice.add_paths_in(confinement.command);
-    advice.add_services_in(to_lower(output).contains("connect") ? output + confinement.command
-                                                                : confinement.command);
-  }
+  if (!completed.exit.clean()) advice.add_failure(completed.output + '\n' + completed.errors);
   completed.advice = repair_utf8(advice.text());
+}
+
+bool is_failure_from_refusal(const Confinement& confinement, const Completed& completed) {
+  if (completed.advice.empty()) return false;
+  Advice advice(confinement);
+  for (const std::string& host : completed.refused) {
+    if (const auto address = parse_address(host)) advice.add_host(*address);
+  }
+  advice.add_failure(completed.output);
+  return advice.explains(completed.output);
 }
 
 std::string foresee_refusals(const Confinement& confinement) {

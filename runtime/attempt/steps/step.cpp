@@ -173,6 +173,10 @@ void Step::explain(Completed& completed) const {
   completed.advice = redact(completed.advice);
 }
 
+bool Step::is_stopped_by_sandbox(const Completed& completed) const {
+  return confinement_ && is_failure_from_refusal(*confinement_, completed);
+}
+
 Result<> Step::keep_leftovers(Completed& completed) const {
   if (!confinement_ || confinement_->is_setup || !completed.succeeded()) return {};
   const LeftBehind left = TGRUN_TRY(save_leftovers(*confinement_, dispatch_));

@@ -66,6 +66,8 @@ class Step {
 
   /// Adds what the sandbox has refused the last of those processes.
   void explain(Completed& completed) const;
+  /// Whether that is likely to be why it failed.
+  [[nodiscard]] bool is_stopped_by_sandbox(const Completed& completed) const;
   /// For an executor: saves what it wrote where the sandbox would drop it, and says so.
   [[nodiscard]] Result<> keep_leftovers(Completed& completed) const;
 

@@ -7,6 +7,7 @@
 #include "runtime/core/state/dependants.hpp"
 #include "runtime/core/state/fallback.hpp"
 #include "runtime/core/state/next_step.hpp"
+#include "runtime/core/state/old_tests.hpp"
 #include "runtime/core/state/standing.hpp"
 
 namespace tgrun {
@@ -52,6 +53,10 @@ LockTable::Names locks_for_closing(const RunState& state, TaskIndex task) {
   LockTable::Names names = state.spec(task).options->locks;
   for (const CheckGroup& group : unproven_groups(state, task))
     names.push_back('\0' + std::to_string(std::to_underlying(group.key)));
+  for (const OwnedCheck& check : at_old_tests(state, task).value_or(Standing()).checks) {
+    if (const auto owner = state.graph.find(check.owner))
+      std::ranges::copy(state.spec(*owner).options->locks, std::back_inserter(names));
+  }
   return names;
 }
 

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "runtime/core/state/failure_text.hpp"
+#include "runtime/core/state/old_tests.hpp"
 #include "runtime/core/state/probes.hpp"
 
 namespace tgrun {
@@ -77,7 +78,7 @@ std::optional<Standing> at_closing_gate(const RunState& state, TaskIndex task) {
                       owned_by({}, std::move(group.checks)), search.next_check()};
     }
   }
-  return std::nullopt;
+  return at_old_tests(state, task);
 }
 
 std::optional<Breach> breach_of(const RunState& state, TaskIndex task) {
@@ -164,6 +165,7 @@ void note_closing_check(RunState& state, TaskIndex task, const StepRecord& step)
     state.closing.searches.insert_or_assign(group.key, std::move(search));
     return;
   }
+  note_old_tests_check(state, task, step);
 }
 
 void note_executor_end(RunState& state, TaskIndex task, std::uint64_t seq) {

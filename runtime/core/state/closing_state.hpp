@@ -1,8 +1,10 @@
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -10,6 +12,16 @@
 #include "runtime/core/state/search.hpp"
 
 namespace tgrun {
+
+/// How far a done task's checks have come on one tip, with the tests from before its edits.
+struct OldTestsRun {
+  std::string tip;
+  std::uint64_t done_seq = 0;
+  std::size_t edit = 0;  ///< Among the task's attempts that have landed some.
+  std::size_t position = 0;
+  std::size_t reds = 0;
+  std::shared_ptr<const StepRecord> red;  ///< The first.
+};
 
 /// What is known of the done tasks' checks on the run's latest tree.
 ///
@@ -21,6 +33,7 @@ struct Closing {
   std::uint64_t tests_removed_seq = 0;         ///< When work that may remove tests was last passed on.
   std::map<GroupKey, std::uint64_t> green_at;  ///< The latest version on which each group was green.
   std::map<GroupKey, Search> searches;
+  std::map<std::string, OldTestsRun, std::less<>> old_tests;  ///< By task.
 
   /// A commit on which a group should be green, which a search puts in the place of this version.
   struct Control {

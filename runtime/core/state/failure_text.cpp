@@ -35,6 +35,8 @@ std::string describe_step(const StepRecord& step) {
   if (result.survey && !result.survey->tampering.empty()) return result.survey->tampering;
   if (result.survey)
     return "it is to write tests, but changed how they are run, in " + list_paths(result.survey->files);
+  if (result.is_unfit && !step.worker.empty())
+    return fmt::format("the work of {} was not accepted: {}", step.worker, result.failure);
   if (step.role != Role::reviewer) {
     return fmt::format("the {} {}", step.worker.empty() ? "command" : "worker " + step.worker,
                        describe_end(result));
@@ -85,6 +87,13 @@ std::string describe_red_on_own_work(const StepRecord& check) {
           "outside the work, which is kept. Mend that, and a resume lands it with no new attempt",
           name_check(check), describe_end(*check.result)),
       check.result->advice);
+}
+
+std::string describe_obstacle(const StepRecord& check) {
+  return with_advice(
+      describe_failure(check),
+      "The check meets that without the work too, so no further attempt was paid for. The work is "
+      "kept, and a resume checks it again");
 }
 
 std::string describe_flaky(const Check& check) {

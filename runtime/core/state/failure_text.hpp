@@ -35,4 +35,7 @@ namespace tgrun {
 
 [[nodiscard]] std::string describe_flaky(const Check& check);
 
+/// For a check that is red for a cause beyond the work.
+[[nodiscard]] std::string describe_obstacle(const StepRecord& check);
+
 }  // namespace tgrun

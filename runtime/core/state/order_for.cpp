@@ -7,6 +7,7 @@
 #include "runtime/core/state/closing_gate.hpp"
 #include "runtime/core/state/conflict.hpp"
 #include "runtime/core/state/history.hpp"
+#include "runtime/core/state/old_tests.hpp"
 #include "runtime/core/state/probes.hpp"
 #include "runtime/core/state/standing.hpp"
 #include "runtime/core/state/verified.hpp"
@@ -139,6 +140,7 @@ class OrderMaker {
     auto closing = at_closing_gate(state_, task_);
     Standing standing = closing ? std::move(*closing) : standing_of(state_, task_);
     GateOrder order{.dispatch = dispatch(), .position = standing.position};
+    order.dispatch.old_tests = old_tests_for(state_, task_);
     for (auto& [owner, check] : standing.checks)
       order.checks.push_back({std::move(check), state_.graph.find(owner)});
     return order;

@@ -11,6 +11,7 @@
 #include "runtime/base/text/excerpt.hpp"
 #include "runtime/core/state/check_groups.hpp"
 #include "runtime/core/state/failure_text.hpp"
+#include "runtime/core/state/old_tests.hpp"
 
 namespace tgrun {
 namespace {
@@ -248,14 +249,6 @@ const StepRecord* review_of_doubt(const Attempt& attempt) {
   return nullptr;
 }
 
-/// Whether fewer tests after the task's attempt are the user's or a reviewer's will.
-bool may_remove_tests(const RunState& state, TaskIndex task) {
-  if (state.plan->role_of(state.spec(task)).can.read_only()) return false;
-  const Attempt& attempt = state.tasks[task].attempts.back();
-  return attempt.survey() == nullptr || attempt.survey()->may_lose_tests ||
-         review_of_doubt(attempt) != nullptr;
-}
-
 /// Not at first: a reviewer is easily talked into it, and an executor that is told the reason often mends it.
 bool may_ask_reviewer(const RunState& state, TaskIndex task) {
   const TaskSpec& spec = state.spec(task);
@@ -308,6 +301,7 @@ std::string starting_tree(const RunState& state, TaskIndex task) {
 }
 
 void note_baseline(RunState& state, TaskIndex task, const StepRecord& check, const std::string& commit) {
+  if (check.role == Role::closing_gate && at_old_tests(state, task)) return;
   const Baseline baseline{check.result->succeeded(), check.result->tests};
   if (check.role == Role::probe) {
     if (commit != starting_tree(state, task)) return;
@@ -352,6 +346,7 @@ std::string tests_lost_since_done(const RunState& state, TaskIndex task, const S
                             (check.role != Role::probe && !check.owner->empty());
   const Attempt* done = state.tasks[state.graph.find(*check.owner).value_or(task)].current();
   if (state.rules == 1 || !is_inherited || done == nullptr || !check.result->succeeded()) return {};
+  if (check.role == Role::closing_gate && at_old_tests(state, task)) return {};
   // A task that may remove tests passes its own gate before its survey says so.
   const bool may_remove = check.role == Role::gate && !state.plan->may_change_of(state.spec(task)).empty();
   if (may_remove || state.closing.tests_removed_seq >= done->started_seq) return {};
@@ -365,6 +360,13 @@ std::string tests_lost_since_done(const RunState& state, TaskIndex task, const S
                        describe_counts(*before), now ? describe_counts(*now) : "no summary");
   }
   return {};
+}
+
+bool may_remove_tests(const RunState& state, TaskIndex task) {
+  if (state.plan->role_of(state.spec(task)).can.read_only()) return false;
+  const Attempt& attempt = state.tasks[task].attempts.back();
+  return attempt.survey() == nullptr || attempt.survey()->may_lose_tests ||
+         review_of_doubt(attempt) != nullptr;
 }
 
 void note_removed_tests(RunState& state, TaskIndex task, std::uint64_t seq) {

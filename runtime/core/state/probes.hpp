@@ -46,6 +46,9 @@ void plan_probes(RunState& state, TaskIndex task);
 [[nodiscard]] std::string tests_lost_since_done(const RunState& state, TaskIndex task,
                                                 const StepRecord& check);
 
+/// Whether fewer tests after the task's attempt are the user's or a reviewer's will.
+[[nodiscard]] bool may_remove_tests(const RunState& state, TaskIndex task);
+
 /// As the task's work is passed on: if it may have removed tests, the earlier ones are no measure any more.
 void note_removed_tests(RunState& state, TaskIndex task, std::uint64_t seq);
 

@@ -16,9 +16,11 @@ void reset_counts(TaskState& task) {
 void forget_unfinished_checks(RunState& state, TaskIndex task) {
   if (!state.has_branch() || state.tasks[task].open_attempt() == nullptr) return;
   Attempt& attempt = state.tasks[task].attempts.back();
-  const auto needs = standing_of(state, task).needs;
+  const Standing standing = standing_of(state, task);
+  const auto needs = standing.needs;
+  const bool is_obstructed = standing.refuted_by != nullptr && standing.refuted_by->result->is_beyond_work;
   if (needs == Role::base_check) state.branch.base_checks_passed = 0;
-  if (needs == Role::gate) attempt.proof_from = attempt.steps.size();
+  if (needs == Role::gate || is_obstructed) attempt.proof_from = attempt.steps.size();
   if ((needs && is_landing(*needs)) || attempt.details->is_red_on_own_work) attempt.forget_landing();
   state.branch.drop_from_line(state.graph.id(task));
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "runtime/core/state/closing_gate.hpp"
+#include "runtime/core/state/old_tests.hpp"
 #include "runtime/core/state/probes.hpp"
 
 namespace tgrun {
@@ -30,7 +31,10 @@ std::string why_unverified(const RunState& state, TaskIndex task) {
       !other.empty() && state.commit_of(task).empty())
     return fmt::format("its checks are red until {} is done, and its work lands only then", other);
   if (state.branch.is_rebuild_due) return "the branch has yet to be made again, and gated";
-  if (state.status == RunStatus::running || unproven_groups(state, task).empty()) return {};
+  if (const std::string doubt = doubt_from_old_tests(state, task); !doubt.empty())
+    return describe_doubt(doubt);
+  if (state.status == RunStatus::running) return {};
+  if (unproven_groups(state, task).empty() && !at_old_tests(state, task)) return {};
   return "the run stopped before its checks ran on the last tree";
 }
 
@@ -42,6 +46,7 @@ std::string doubt_on(const RunState& state, TaskIndex task) {
     if (doubt.empty() && attempt.details->doubted_checks == progress.contract.checks)
       doubt = attempt.details->doubt;
   }
+  if (doubt.empty()) doubt = doubt_from_old_tests(state, task);
   return doubt.empty() ? doubt : describe_doubt(doubt);
 }
 

@@ -65,6 +65,13 @@ std::string users_trailers(std::string_view trailers) {
   return kept;
 }
 
+/// Before they are shortened or wrapped, after which a part of a secret would not be found.
+TaskSpec with_harmless_words(TaskSpec task, const std::vector<std::string>& secrets) {
+  for (std::string* words : {&task.prompt, &task.run, &task.options.edit().title})
+    *words = harmless_text(*words, secrets);
+  return task;
+}
+
 /// Whatever its words come from, the plan's and a file's name too.
 CommitMessage tidied(const CommitMessage& message, const std::vector<std::string>& secrets) {
   return {replace_all(harmless_text(message.subject, secrets), "\n", " "),
@@ -98,7 +105,8 @@ Result<std::string> work_message(const Repository& repository, const RunRefs& re
   }
 
   const auto changes = TGRUN_TRY(whole_work(repository, order, account.tree));
-  const CommitMessage derived = describe_work(task, own ? "" : report, changes);
+  const CommitMessage derived =
+      describe_work(with_harmless_words(task, account.secrets), own ? "" : report, changes);
   CommitMessage message = own.value_or(derived);
   if (as_commit_body(message.body).empty()) message.body = derived.body;
   message.subject = style.restyle(message.subject, paths_of(changes));
@@ -107,11 +115,14 @@ Result<std::string> work_message(const Repository& repository, const RunRefs& re
           fmt::format("{}\n{}{}{}", trailer, own ? executors_trailer : "", own ? "\n" : "", style.sign_off));
 }
 
-Result<std::string> landing_message(const Repository& repository, const RunId& run, const MergeOrder& order) {
+Result<std::string> landing_message(const Repository& repository, const RunId& run, const MergeOrder& order,
+                                    const std::vector<std::string>& secrets) {
   const TaskSpec& task = order.dispatch.spec();
   auto stored = parse_stored(TGRUN_TRY(message_of(repository, order.work)));
-  if (!stored)
-    stored = {tidied(describe_work(task, "", TGRUN_TRY(repository.changes(order.base, order.work))), {})};
+  if (!stored) {
+    const auto changes = TGRUN_TRY(repository.changes(order.base, order.work));
+    stored = {tidied(describe_work(with_harmless_words(task, secrets), "", changes), secrets)};
+  }
   return stored->message.with_trailers(fmt::format("Tgrun-Run: {}\nTgrun-Task: {}\nTgrun-Verdict: {}{}", run,
                                                    task.id, order.proof, users_trailers(stored->trailers)));
 }

@@ -31,7 +31,8 @@ struct WorkAccount {
 
 /// That message, with the trailers that name the run, the task and its proof.
 [[nodiscard]] Result<std::string> landing_message(const Repository& repository, const RunId& run,
-                                                  const MergeOrder& order);
+                                                  const MergeOrder& order,
+                                                  const std::vector<std::string>& secrets);
 
 /// From a landing's message, that for work which has been taken off the branch.
 [[nodiscard]] std::string message_to_land_again(std::string_view landed);

@@ -109,6 +109,10 @@ class TrialChooser {
 
   void add(const TaskSpec& task) {
     if (!is_like_the_base(task)) return;
+    for (const ServiceSpec& service : plan_->services_of(task)) {
+      look_up(needs_of(service.run));
+      look_up(needs_of(service.ready));
+    }
     // Nothing runs before the work in the user's own folder.
     bool may_run = plan_->uses_worktrees();
     for (const Check& check : plan_->gate_of(task)) {
@@ -123,8 +127,7 @@ class TrialChooser {
         if (!needs.programs.empty() && check.run.starts_with(needs.programs.front()))
           tried_.insert(needs.programs.front());
       }
-      if (programs_.size() < max_trial_programs)
-        programs_.insert(needs.programs.begin(), needs.programs.end());
+      look_up(needs);
       // It may install what the next one needs.
       may_run &= needs.way.empty() && needs.programs.empty();
     }
@@ -141,6 +144,10 @@ class TrialChooser {
   }
 
  private:
+  void look_up(const CheckNeeds& needs) {
+    if (programs_.size() < max_trial_programs) programs_.insert(needs.programs.begin(), needs.programs.end());
+  }
+
   /// Whether its checks will have nothing installed that a check of the base lacks.
   [[nodiscard]] bool is_like_the_base(const TaskSpec& task) const {
     const TaskOptions& own = *task.options;

@@ -129,7 +129,12 @@ class LandlockLayout {
       return build(path, entry);
     }
     std::error_code error;
-    create_symlink(target, entry, error);
+    if (const auto file = mounts_->find(resolved(path));
+        file != mounts_->end() && is_copy_of_settings(*file)) {
+      copy_file(file->second.source, entry, error);
+    } else {
+      create_symlink(target, entry, error);
+    }
     return {};
   }
 

@@ -33,6 +33,10 @@ bool is_replacement(const Mounts::value_type& mount) {
   return mount.second.is_bound() && mount.second.source != mount.first;
 }
 
+bool is_copy_of_settings(const Mounts::value_type& mount) {
+  return mount.second.kind == Mount::Kind::read && mount.second.is_offered && is_replacement(mount);
+}
+
 Path walk_to(const Path& path, const std::function<void(const Path& link, const Path& target)>& on_link) {
   constexpr int max_links = 40;
   std::string real;

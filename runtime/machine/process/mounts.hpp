@@ -44,6 +44,9 @@ using Mounts = std::map<Path, Mount>;
 /// Whether it puts another file or folder in the place of the machine's.
 [[nodiscard]] bool is_replacement(const Mounts::value_type& mount);
 
+/// Whether it is the copy of a file of settings, which a step may as well have for its own.
+[[nodiscard]] bool is_copy_of_settings(const Mounts::value_type& mount);
+
 /// The real path, which need not exist. `on_link` hears of each link on the way.
 Path walk_to(const Path& path, const std::function<void(const Path& link, const Path& target)>& on_link);
 [[nodiscard]] Path resolved(const Path& path);

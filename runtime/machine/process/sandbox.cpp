@@ -295,6 +295,30 @@ std::vector<Sandbox::Leftover> Sandbox::leftovers() const {
   return found;
 }
 
+/// A file that is mounted cannot be replaced, as `git config --global` does it. So the settings become files
+/// of the step's home folder, which then has to lie on the disk. Gives the mounts that are still needed.
+Result<Mounts> Sandbox::copy_settings_home() {
+  Mounts needed = mounts_;
+  const auto home = needed.find(home_);
+  if (home == needed.end() || home->second.kind != Mount::Kind::empty) return needed;
+  Path& stored = home->second.source;
+  for (const auto& mount : mounts_below(mounts_, home_)) {
+    if (!is_copy_of_settings(mount) || mount_over(mounts_, mount.first.parent_path())->first != home_)
+      continue;
+    if (stored.empty()) {
+      std::string folder = scratch_ / "home-XXXXXX";
+      if (::mkdtemp(folder.data()) == nullptr)
+        return cannot_go_on(errno_message("make a folder in", scratch_.native()));
+      temporary_ = std::make_unique<TemporaryFile>(stored = folder);
+    }
+    const Path copy = stored / mount.first.lexically_relative(home_);
+    TGRUN_TRY(make_private_folder(copy.parent_path()));
+    TGRUN_TRY(write_file(copy, TGRUN_TRY(read_file(mount.second.source))));
+    needed.erase(mount.first);
+  }
+  return needed;
+}
+
 /// The words by which the keeper finds what its proxy lets through.
 Result<std::vector<std::string>> Sandbox::proxy_arguments() const {
   if (!network_) return std::vector<std::string>{"", ""};
@@ -322,7 +346,8 @@ Result<std::vector<std::string>> Sandbox::bubblewrap_line(const Path& keeper, co
     for (const NetworkRules::Forward& forward : network_->forwards())
       listeners += ',' + forward.inside.text();
   }
-  std::ranges::move(TGRUN_TRY(bubblewrap_command(mounts_, directory, way_, network_.has_value())),
+  const Mounts mounts = TGRUN_TRY(copy_settings_home());
+  std::ranges::move(TGRUN_TRY(bubblewrap_command(mounts, directory, way_, network_.has_value())),
                     std::back_inserter(line));
   line.insert(line.end(), {keeper, "enter", listeners});
   return line;
@@ -355,7 +380,7 @@ Result<> Sandbox::wrap(ProcessSpec& spec, Environment& environment) {
   }
   line.emplace_back("--");
   spec.argv.insert(spec.argv.begin(), line.begin(), line.end());
-  if (temporary_) spec.cleanup_command = {"/bin/rm", "-rf", temporary_->path()};
+  if (way_ == SandboxWay::landlock) spec.cleanup_command = {"/bin/rm", "-rf", temporary_->path()};
   return {};
 }
 

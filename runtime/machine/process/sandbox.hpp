@@ -102,6 +102,7 @@ class Sandbox {
   void mount(const Path& real, Mount how);
   [[nodiscard]] Result<Path> store(std::string_view content) const;
   [[nodiscard]] std::vector<Leftover> own_places() const;
+  [[nodiscard]] Result<Mounts> copy_settings_home();
   [[nodiscard]] Result<std::vector<std::string>> proxy_arguments() const;
   [[nodiscard]] Result<std::vector<std::string>> bubblewrap_line(const Path& keeper, const Path& directory,
                                                                  Environment& environment);
@@ -115,7 +116,7 @@ class Sandbox {
   std::optional<NetworkRules> network_;
   Path refusals_file_;
   Path own_folder_;
-  std::unique_ptr<TemporaryFile> temporary_;  ///< Its TMPDIR under Landlock.
+  std::unique_ptr<TemporaryFile> temporary_;  ///< Its TMPDIR under Landlock, or else a home folder.
 };
 
 }  // namespace tgrun

@@ -147,6 +147,8 @@ void fields(auto& field, Is<StepFinished> auto& event) {
   field("refused", event.result.refused);
   field("advice", event.result.advice);
   field("left_behind", event.result.left_behind);
+  field("is_unfit", event.result.is_unfit);
+  field("is_beyond_work", event.result.is_beyond_work);
 }
 
 void fields(auto& field, Is<StepLost> auto& event) {

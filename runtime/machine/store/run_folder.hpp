@@ -42,6 +42,7 @@ class RunFolder {
   [[nodiscard]] Path unfinished_note() const { return root_ / "unfinished"; }  ///< Why it is not pruned.
   [[nodiscard]] Path artifacts(std::string_view task) const { return root_ / "artifacts" / task; }
   [[nodiscard]] Path left_behind() const { return root_ / "left-behind"; }
+  [[nodiscard]] Path setup_note() const { return root_ / "setup-edits"; }  ///< Which files it may edit.
   [[nodiscard]] Path replaced() const { return root_ / "replaced"; }
   [[nodiscard]] Path store() const { return root_.parent_path().parent_path(); }
   [[nodiscard]] Path slot_pools() const { return store() / "slots"; }

@@ -29,7 +29,8 @@ std::string digest_of(std::string_view text) {
 Checkout::Checkout(const Source& source, const Path& slot, std::string prefix, std::string commit)
     : source_(&source),
       prefix_(std::move(prefix)),
-      commit_(std::move(commit)),
+      head_(std::move(commit)),
+      commit_(head_ == source.head ? source.with_uncommitted : head_),
       tree_((slot / "tree" / prefix_).parent_path()),
       index_(slot / ("index-" + digest_of(prefix_))),
       stamps_file_(slot / ("stamps-" + digest_of(prefix_))),
@@ -143,7 +144,7 @@ Result<> Checkout::write(const Differences& differences) {
   TGRUN_TRY(write_files(differences));
   outdated_in_index_.emplace();
   TGRUN_TRY(stamps_.renew(tree_, differences));
-  TGRUN_TRY(lend_git(repository(), tree_, commit_, index_));
+  TGRUN_TRY(lend_git(repository(), tree_, head_, index_));
   return save(false);
 }
 

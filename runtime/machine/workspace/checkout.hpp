@@ -47,6 +47,7 @@ class Checkout {
 
   const Source* source_;
   std::string prefix_;
+  std::string head_;  ///< Of its .git. In a submodule the files may have the user's uncommitted edits on top.
   std::string commit_;
   Path tree_;
   Path index_;

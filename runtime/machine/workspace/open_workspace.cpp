@@ -63,8 +63,9 @@ Result<std::unique_ptr<Workspace>> open_workspace(Launcher& launcher, const Work
   TGRUN_TRY(repository.keep_objects_in(folder.objects(), refs.tip()));
   const std::string tip = TGRUN_TRY(settle_base(repository, request, opening));
   const Branch& branch = request.state->branch;
-  const std::string base =
-      opening.base.value_or(opening.rebase.value_or(branch.next_base.value_or(branch.base))).commit;
+  const BaseSet taken_base =
+      opening.base.value_or(opening.rebase.value_or(branch.next_base.value_or(branch.base)));
+  const std::string& base = taken_base.commit;
   if (!opening.base) TGRUN_TRY(require_commits_of(folder.id(), repository, tip));
   TGRUN_TRY(fetch_missing_files(repository, opening.rebase ? base : tip));
   if (!TGRUN_TRY(repository.resolve("refs/heads/tgrun")).empty()) {
@@ -80,8 +81,10 @@ Result<std::unique_ptr<Workspace>> open_workspace(Launcher& launcher, const Work
   for (const std::string& name : {refs.prefix(), refs.branch()}) repository.unlock_refs(name);
   if (opening.rebase) TGRUN_TRY(repository.set_ref(refs.line(base), base));
   TGRUN_TRY(move_tip(repository, refs, tip, branch.base.commit));
+  using enum Worktrees::Uncommitted;
   return TGRUN_TRY(Worktrees::open(std::move(repository), base, folder, folder.slot_pools(),
-                                   request.state->origin.plan_file, request.secrets, request.warn));
+                                   request.state->origin.plan_file, request.secrets, request.warn,
+                                   taken_base.is_named ? left : taken));
 }
 
 }  // namespace tgrun

@@ -49,7 +49,7 @@ Result<CommitResult> start_attempt(const Repository& repository, const RunRefs& 
 }
 
 Result<CommitResult> make_candidate(const Repository& repository, const RunId& run, const MergeOrder& order,
-                                    const Protection& protection) {
+                                    const Protection& protection, const std::vector<std::string>& secrets) {
   const std::string& tip = order.dispatch.commit;
   const Repository::Merge merged = TGRUN_TRY(merge_work(repository, tip, order.work, order.former_tips));
   if (!merged.conflicts.empty()) {
@@ -69,7 +69,7 @@ Result<CommitResult> make_candidate(const Repository& repository, const RunId& r
                             "merged with what other tasks have landed, the work changes protected paths: " +
                             list_paths(paths)};
   }
-  const std::string message = TGRUN_TRY(landing_message(repository, run, order));
+  const std::string message = TGRUN_TRY(landing_message(repository, run, order, secrets));
   return CommitResult{.commit = TGRUN_TRY(repository.commit(merged.tree, {tip}, message)),
                       .tree = merged.tree};
 }
@@ -90,8 +90,7 @@ Result<> move_tip(const Repository& repository, const RunRefs& refs, const std::
   for (const auto& [ref, before] : moves) {
     orders += before.empty() ? fmt::format("create {} {}\n", ref, commit)
                              : fmt::format("update {} {} {}\n", ref, commit, before);
-    if (looked_at.insert(before).second &&
-        !TGRUN_TRY(repository.engine().ask({"merge-base", "--is-ancestor", before, commit})).yes &&
+    if (looked_at.insert(before).second && !TGRUN_TRY(repository.is_ancestor(before, commit)) &&
         TGRUN_TRY(repository.user().run({"for-each-ref", "--contains", before, refs.line("")})).empty()) {
       orders += fmt::format("update {} {}\n", refs.displaced(before), before);
     }

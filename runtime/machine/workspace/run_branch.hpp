@@ -18,9 +18,10 @@ namespace tgrun {
 [[nodiscard]] Result<CommitResult> start_attempt(const Repository& repository, const RunRefs& refs,
                                                  const CheckpointOrder& order);
 
-/// The commit that would land, or the conflicts.
+/// The commit that would land, or the conflicts. Its message has none of the `secrets`.
 [[nodiscard]] Result<CommitResult> make_candidate(const Repository& repository, const RunId& run,
-                                                  const MergeOrder& order, const Protection& protection);
+                                                  const MergeOrder& order, const Protection& protection,
+                                                  const std::vector<std::string>& secrets);
 
 /// Moves the tip to `commit`, and the branch too unless it is checked out. A commit that somebody else has
 /// put on either stays reachable under `displaced/`.

@@ -121,9 +121,11 @@ Result<> SetupProducts::save() const {
 }
 
 Result<> SetupProducts::take(const Path& tree, std::vector<Product> products, const std::string& commit,
-                             std::size_t others) {
+                             std::size_t others, const Path& edits) {
   TGRUN_TRY(remove_tree(folder_));
   TGRUN_TRY(make_private_folder(folder_));
+  if (!edits.empty() && ::rename(edits.c_str(), this->edits().c_str()) != 0)
+    return cannot_go_on(errno_message("move", edits.native()));
   origin_ = slot_name_of(tree);
   commit_ = commit;
   products_ = std::move(products);
@@ -155,7 +157,15 @@ Result<> SetupProducts::copy(const Product& product, const Path& tree) const {
   const Path source = place_of(product);
   const Path target = tree / product.path;
   TGRUN_TRY(remove_tree(target));
-  if (!product.names_its_slot || origin_ == slot_name_of(tree)) return clone_file(source, target);
+  return product.names_its_slot ? copy_with_name(source, target, tree) : clone_file(source, target);
+}
+
+Result<> SetupProducts::copy_edited(const Path& source, const Path& target, const Path& tree) const {
+  return mentions(source, origin_) ? copy_with_name(source, target, tree) : clone_file(source, target);
+}
+
+Result<> SetupProducts::copy_with_name(const Path& source, const Path& target, const Path& tree) const {
+  if (origin_ == slot_name_of(tree)) return clone_file(source, target);
 
   const auto moved = [&](std::string_view text) { return replace_all(text, origin_, slot_name_of(tree)); };
   std::error_code error;

@@ -32,17 +32,24 @@ class SetupProducts {
   [[nodiscard]] const std::string& commit() const { return commit_; }  ///< That the setup ran on.
   /// The lower layer. The small products lie apart, since no folder that holds a part of it can be renamed.
   [[nodiscard]] Path large_files() const { return folder_ / "large"; }
+  /// The folder of its SetupEdits.
+  [[nodiscard]] Path edits() const { return folder_ / "edits"; }
   /// A folder comes before what it holds.
   [[nodiscard]] const std::vector<Product>& all() const { return products_; }
 
   /// Moves them out of a slot's tree. Of the store's other products, those used last stay, up to `others`.
+  /// `edits` is a folder of SetupEdits, or empty.
   [[nodiscard]] Result<> take(const Path& tree, std::vector<Product> products, const std::string& commit,
-                              std::size_t others);
+                              std::size_t others, const Path& edits = {});
 
   /// Into the tree of a slot, which has the folder above it.
   [[nodiscard]] Result<> copy(const Product& product, const Path& tree) const;
 
+  /// Any other file of the setup's, for the slot of `tree`.
+  [[nodiscard]] Result<> copy_edited(const Path& source, const Path& target, const Path& tree) const;
+
  private:
+  [[nodiscard]] Result<> copy_with_name(const Path& source, const Path& target, const Path& tree) const;
   [[nodiscard]] Path place_of(const Product& product) const;
   void load();
   [[nodiscard]] Result<> save() const;

@@ -2,11 +2,14 @@
 
 #include <ranges>
 
+#include <fmt/format.h>
+
 #include "runtime/base/io/copy_tree.hpp"
 #include "runtime/base/io/temporary_file.hpp"
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/base/text/path_pattern.hpp"
 #include "runtime/machine/workspace/overlay_mount.hpp"
+#include "runtime/machine/workspace/setup_edits.hpp"
 #include "runtime/machine/yardstick/file_kinds.hpp"
 
 namespace tgrun {
@@ -42,6 +45,30 @@ TreeListing::Kind Slot::kind_of(std::string_view path) const {
     if (consume(path, checkout.prefix())) return checkout.listing().kind_of(path);
   }
   return TreeListing::Kind::absent;
+}
+
+/// Empty if the commit has nothing there.
+std::string_view Slot::id_of(std::string_view path) const {
+  for (const Checkout& checkout : std::views::reverse(checkouts_)) {
+    if (!consume(path, checkout.prefix())) continue;
+    const TreeListing::Entry* entry = checkout.listing().find(path);
+    return entry == nullptr ? "" : entry->id;
+  }
+  return {};
+}
+
+/// A file that a setup edits is one of its inputs, though only its run shows that.
+Result<> Slot::claim_products(const Path& store, std::string key, const StopTokens& stop) {
+  for (;;) {
+    products_ = {};
+    products_ = TGRUN_TRY(SetupProducts::claim(store, key, stop));
+    if (!products_.are_made()) return {};
+    const SetupEdits edits = SetupEdits::load(products_.edits());
+    const auto fits = [&](const SetupEdits::Edit& edit) { return id_of(edit.path) == edit.id; };
+    if (std::ranges::all_of(edits.all(), fits)) return {};
+    for (const SetupEdits::Edit& edit : edits.all())
+      key += fmt::format("{} {}\n", id_of(edit.path), edit.path);
+  }
 }
 
 bool Slot::is_kept(const Setup& setup, std::string_view path) const {
@@ -91,13 +118,14 @@ Result<> Slot::reset(const std::string& commit, const Furnishing& furnishing) {
   bool is_for_all = true;
   if (!setup.run.empty()) {
     key = key_of_setup(setup, checkouts_.front().listing(), repository().prefix()) + furnishing.surroundings;
-    products_ = TGRUN_TRY(SetupProducts::claim(furnishing.shared_setups, key, furnishing.stop));
+    TGRUN_TRY(claim_products(furnishing.shared_setups, key, furnishing.stop));
     is_for_all = !products_.are_made() || !products_.all().empty();
-    if (!is_for_all) products_ = TGRUN_TRY(SetupProducts::claim(file("setups"), key, furnishing.stop));
+    if (!is_for_all) TGRUN_TRY(claim_products(file("setups"), key, furnishing.stop));
   }
 
   SetupRecord record = SetupRecord::load(file("setup"), products_.id());
   TGRUN_TRY(remove_tree(file("setup")));
+  TGRUN_TRY(remove_tree(file("edits")));
   if (!remove_tree(file("mounts")) || !clear(setup, record)) {
     // The last step may have left anything, such as a folder that cannot be entered.
     for (const Path& entry : list_folder(lease_.folder)) {
@@ -113,7 +141,10 @@ Result<> Slot::reset(const std::string& commit, const Furnishing& furnishing) {
     TGRUN_TRY(run_setup(furnishing, key, is_for_all));
     record = SetupRecord(products_.id());
   }
-  if (products_.are_made()) TGRUN_TRY(add_setups_products(furnishing, record));
+  if (products_.are_made()) {
+    TGRUN_TRY(add_setups_edits(furnishing));
+    TGRUN_TRY(add_setups_products(furnishing, record));
+  }
   TGRUN_TRY(add_included(furnishing));
   return save_exclusions();
 }
@@ -134,6 +165,7 @@ Result<> Slot::run_setup(const Furnishing& furnishing, const std::string& key, b
   TGRUN_TRY(remove_tree(tree() / ".git/hooks/post-checkout"));  // `git lfs install` fails if it finds one.
   const bool succeeded = TGRUN_TRY(furnishing.run_setup(is_for_all));
 
+  SetupEdits edits = TGRUN_TRY(SetupEdits::set_aside(checkouts_, file("new-edits")));
   // It may also have rewritten a lock file, or installed hooks of its own.
   std::vector<SetupProducts::Product> made;
   TGRUN_TRY(restore([&](const std::string& path, bool is_folder) {
@@ -153,6 +185,7 @@ Result<> Slot::run_setup(const Furnishing& furnishing, const std::string& key, b
     return {};
   }
 
+  TGRUN_TRY(edits.compare_with(tree()));
   const Checkout& whole = checkouts_.front();
   if (is_for_all && is_for_one_slot(setup, whole.listing(), made)) {
     // By having none, the shared products send each slot to its own.
@@ -162,8 +195,18 @@ Result<> Slot::run_setup(const Furnishing& furnishing, const std::string& key, b
     products_ = TGRUN_TRY(SetupProducts::claim(file("setups"), key, furnishing.stop));
     is_for_all = false;
   }
-  TGRUN_TRY(products_.take(tree(), std::move(made), whole.commit(), is_for_all ? other_setups_kept : 0));
+  TGRUN_TRY(products_.take(tree(), std::move(made), whole.commit(), is_for_all ? other_setups_kept : 0,
+                           file("new-edits")));
   return make_private_folder(tree() / repository().prefix());
+}
+
+Result<> Slot::add_setups_edits(const Furnishing& furnishing) {
+  const SetupEdits all = SetupEdits::load(products_.edits());
+  PathSet paths;
+  for (const SetupEdits::Edit& edit : all.all()) paths.insert(edit.path);
+  paths = TGRUN_TRY(furnishing.edits_to_keep(std::move(paths)));
+  const auto copy = [&](const Path& from, const Path& to) { return products_.copy_edited(from, to, tree()); };
+  return TGRUN_TRY(all.select(paths, file("edits"), copy)).put_into(tree());
 }
 
 Result<> Slot::add_setups_products(const Furnishing& furnishing, SetupRecord& record) {
@@ -254,7 +297,8 @@ Result<> Slot::lift_overlay() {
     const Path path = repository().prefix() + name;
     if (exists_below(tree(), path)) TGRUN_TRY(remove_tree(tree() / path));
   }
-  return restore([](const std::string& /*path*/, bool /*is_folder*/) { return Sweep::keep; });
+  TGRUN_TRY(restore([](const std::string& /*path*/, bool /*is_folder*/) { return Sweep::keep; }));
+  return SetupEdits::load(file("edits")).put_into(tree());
 }
 
 Result<> Slot::settle() const {
@@ -263,6 +307,7 @@ Result<> Slot::settle() const {
 }
 
 Result<SlotContents> Slot::read_contents(const std::vector<std::string>& secrets) {
+  TGRUN_TRY(SetupEdits::load(file("edits")).take_out_of(tree(), repository().engine()));
   const std::string paths = read_file(file("never-committed")).value_or("");
   const auto listed = split(paths, '\0');
   return stage_slot(checkouts_, PathSet(listed.begin(), listed.end()), secrets);

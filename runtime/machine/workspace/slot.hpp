@@ -35,6 +35,8 @@ class Slot {
     std::function<Result<bool>(bool is_for_all)> run_setup;
     /// Whether the step can do with a mount for these large folders of the setup's.
     std::function<bool(const std::vector<std::string>&)> may_mount;
+    /// Of the tracked files that the setup has edited, those that the step is to find so.
+    std::function<Result<PathSet>(PathSet)> edits_to_keep;
     StopTokens stop;
   };
 
@@ -79,6 +81,9 @@ class Slot {
 
   [[nodiscard]] const Repository& repository() const { return source_->repository; }
   [[nodiscard]] TreeListing::Kind kind_of(std::string_view path) const;
+  [[nodiscard]] std::string_view id_of(std::string_view path) const;
+  [[nodiscard]] Result<> claim_products(const Path& store, std::string key, const StopTokens& stop);
+  [[nodiscard]] Result<> add_setups_edits(const Furnishing& furnishing);
   [[nodiscard]] bool is_kept(const Setup& setup, std::string_view path) const;
   [[nodiscard]] Result<> restore(const Decide& decide);
   [[nodiscard]] Result<> clear(const Setup& setup, SetupRecord& record);

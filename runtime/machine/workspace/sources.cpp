@@ -10,6 +10,7 @@
 #include "runtime/base/text/excerpt.hpp"
 #include "runtime/machine/workspace/lfs.hpp"
 #include "runtime/machine/workspace/partial_clone.hpp"
+#include "runtime/machine/workspace/run_base.hpp"
 
 namespace tgrun {
 namespace {
@@ -144,6 +145,36 @@ std::vector<Path> Source::lent_folders() const {
   for (const auto& [path, inner] : submodules)
     std::ranges::move(inner.lent_folders(), std::back_inserter(folders));
   return folders;
+}
+
+std::string Source::uncommitted_trees() const {
+  std::string trees = with_uncommitted.empty() ? "" : repository.tree_of(with_uncommitted).value_or("");
+  for (const auto& [path, inner] : submodules) trees += inner.uncommitted_trees();
+  return trees;
+}
+
+Result<> take_uncommitted_in_submodules(Source& source, const std::string& base, const Warn& warn) {
+  const auto listing = TGRUN_TRY(source.repository.listing_of(base));
+  for (auto& [path, inner] : source.submodules) {
+    const TreeListing::Entry* entry = listing->find(path);
+    if (entry == nullptr || inner.repository.root() != source.repository.root() / path) continue;
+    const auto taken = take_base(inner.repository, {});
+    if (!taken) {
+      warn(fmt::format("slots get the submodule {} without its uncommitted files. {}", path,
+                       taken.error().message));
+      continue;
+    }
+    if (taken->head != entry->id) continue;
+    if (taken->commit != taken->head) {
+      inner.head = taken->head;
+      inner.with_uncommitted = taken->commit;
+      warn(fmt::format(
+          "steps see the uncommitted files of the submodule {}, which the run's branch cannot hold: {}", path,
+          list_paths(taken->uncommitted)));
+    }
+    TGRUN_TRY(take_uncommitted_in_submodules(inner, taken->commit, warn));
+  }
+  return {};
 }
 
 Result<Source> gather_sources(Repository repository, const std::string& base, const Path& clones,

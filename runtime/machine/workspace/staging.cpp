@@ -278,9 +278,13 @@ Result<SlotContents> stage_slot(std::span<Checkout> checkouts, const PathSet& ne
   SlotContents contents;
   contents.strays = TGRUN_TRY(take_strays(whole, rules.path(), in_lfs, touched));
   take_nested(whole.listing(), touched, uncommittable);
+  const PathList renamed = TGRUN_TRY(redact_names(repository.engine(), whole.tree(), touched.added,
+                                                  whole.commit(), whole.listing(), secrets));
   const PathList files = joined(touched.edited, touched.added);
   std::erase_if(not_for_lfs, [&](const std::string& path) { return std::ranges::count(files, path) == 0; });
   contents.leaks = TGRUN_TRY(redact_leaks(repository.engine(), whole.tree(), files, whole.commit(), secrets));
+  contents.leaks = joined(std::move(contents.leaks), renamed);
+  contents.leaks.erase(std::ranges::unique(contents.leaks).begin(), contents.leaks.end());
 
   const Leaves leaves = TGRUN_TRY(hash_touched(whole, touched, not_for_lfs));
   contents.tree = TGRUN_TRY(leaves.empty() ? repository.tree_of(whole.commit())

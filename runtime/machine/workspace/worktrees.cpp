@@ -6,6 +6,7 @@
 #include "runtime/machine/history/landing_message.hpp"
 #include "runtime/machine/workspace/artifacts.hpp"
 #include "runtime/machine/workspace/claimed_changes.hpp"
+#include "runtime/machine/workspace/leaks.hpp"
 #include "runtime/machine/workspace/left_out.hpp"
 #include "runtime/machine/workspace/lfs.hpp"
 #include "runtime/machine/workspace/overlay_mount.hpp"
@@ -14,6 +15,7 @@
 #include "runtime/machine/workspace/run_branch.hpp"
 #include "runtime/machine/workspace/setup_caches.hpp"
 #include "runtime/machine/workspace/work_inspection.hpp"
+#include "runtime/machine/yardstick/old_tests_tree.hpp"
 #include "runtime/machine/yardstick/survey.hpp"
 
 namespace tgrun {
@@ -50,6 +52,7 @@ class Worktrees::SlotLease final : public Lease {
     Inspection inspection = TGRUN_TRY(inspect_work(repository, order, work, protection));
 
     result.tree = inspection.tree;
+    inspection.fault = without_secrets(inspection.fault, owner_->secrets_->all());
     result.changed = for_an_event(inspection.changed);
     const std::string message = TGRUN_TRY(work_message(
         repository, owner_->refs_, owner_->style_, order,
@@ -71,6 +74,7 @@ class Worktrees::SlotLease final : public Lease {
       inspection.fault = TGRUN_TRY(keep_artifacts(slot_.tree(), repository.prefix(), task,
                                                   owner_->folder_.artifacts(task.id), is_forbidden));
     }
+    result.is_unfit = result.completed.succeeded() && !inspection.fault.empty();
     if (result.completed.failure.empty()) result.completed.failure = inspection.fault;
     return slot_.settle();
   }
@@ -94,7 +98,11 @@ class Worktrees::SlotLease final : public Lease {
     const std::string names = TGRUN_TRY(owner_->repository_.engine().run(
         {"diff-tree", "-r", "-z", "--name-only", "--diff-filter=d", "-S[redacted]", base, commit_}));
     const auto files = split(names, '\0');
-    return std::vector<std::string>(files.begin(), files.end());
+    PathSet redacted(files.begin(), files.end());
+    for (const Repository::Change& change : TGRUN_TRY(owner_->repository_.changes(base, commit_))) {
+      if (change.adds() && change.path.contains("[redacted]")) redacted.insert(change.path);
+    }
+    return std::vector(redacted.begin(), redacted.end());
   }
 
   Result<bool> is_unchanged(bool was_sandboxed) override {
@@ -125,11 +133,14 @@ Worktrees::Worktrees(Source source, RunFolder folder, SlotPool pool, Path plan_f
 
 Result<std::unique_ptr<Worktrees>> Worktrees::open(Repository repository, const std::string& base,
                                                    RunFolder folder, const Path& pools, const Path& plan_file,
-                                                   std::shared_ptr<Redactions> secrets, const Warn& warn) {
+                                                   std::shared_ptr<Redactions> secrets, const Warn& warn,
+                                                   Uncommitted uncommitted) {
   SlotPool pool = TGRUN_TRY(SlotPool::open(pools, repository.root()));
   Source source = TGRUN_TRY(gather_sources(std::move(repository), base, pool.submodules(), warn));
+  if (uncommitted == Uncommitted::taken) TGRUN_TRY(take_uncommitted_in_submodules(source, base, warn));
   std::unique_ptr<Worktrees> worktrees(
       new Worktrees(std::move(source), std::move(folder), std::move(pool), plan_file, std::move(secrets)));
+  worktrees->base_ = base;
   PathSet untracked = TGRUN_TRY(find_left_out(worktrees->repository_));
   TGRUN_TRY(worktrees->list_included_files(untracked));
   untracked.insert(worktrees->included_.begin(), worktrees->included_.end());
@@ -174,7 +185,7 @@ Result<CommitResult> Worktrees::survey(const SurveyOrder& order, const StopToken
 }
 
 Result<CommitResult> Worktrees::merge(const MergeOrder& order) {
-  return make_candidate(repository_, folder_.id(), order, protection_of(order.dispatch));
+  return make_candidate(repository_, folder_.id(), order, protection_of(order.dispatch), secrets_->all());
 }
 
 Result<CommitResult> Worktrees::land(const LandOrder& order) {
@@ -207,12 +218,14 @@ Result<std::unique_ptr<Lease>> Worktrees::lease(const Dispatch& dispatch, const 
   const std::string ref = refs_.attempt(dispatch.spec().id, dispatch.attempt);
   const std::string saved = work != nullptr ? TGRUN_TRY(repository_.resolve(ref)) : "";
   const bool goes_on = !saved.empty() && work->worker.is_repeat && !dispatch.spec().prompt.empty();
-  const std::string& commit = goes_on ? saved : dispatch.commit;
+  std::string commit = goes_on ? saved : dispatch.commit;
+  if (dispatch.old_tests) commit = TGRUN_TRY(commit_with_old_tests(repository_, commit, *dispatch.old_tests));
 
   const Slot::Furnishing furnishing{
       .setup = dispatch.plan->setup,
       .included = included_,
-      .surroundings = surroundings_of_setup(*dispatch.plan, repository_.root(), included_),
+      .surroundings =
+          surroundings_of_setup(*dispatch.plan, repository_.root(), included_) + source_.uncommitted_trees(),
       .shared_setups = pool_.setups(),
       .run_setup =
           [&](bool is_for_all) {
@@ -222,6 +235,7 @@ Result<std::unique_ptr<Lease>> Worktrees::lease(const Dispatch& dispatch, const 
           },
       .may_mount =
           [&](const auto& folders) { return run_setup.may_mount && may_mount(dispatch, slot, folders); },
+      .edits_to_keep = [&](PathSet edited) { return edits_to_keep(dispatch, std::move(edited)); },
       .stop = run_setup.stop};
   TGRUN_TRY(slot.reset(commit, furnishing));
   paths.mount = slot.mount_command();
@@ -240,6 +254,23 @@ Result<bool> Worktrees::run_shared_setup(const RunSetup& run_setup, StepPaths pa
   for (const SlotPool::Kind kind : {SlotPool::Kind::work, SlotPool::Kind::check})
     TGRUN_TRY(hand_on_caches(caches.folder, pool_.caches(kind)));
   return true;
+}
+
+/// A setup runs code that agents may have changed, and could then rewrite a test behind the survey's back. So
+/// it may edit only the files that it edited before any work. The note has its command, and then those.
+Result<PathSet> Worktrees::edits_to_keep(const Dispatch& dispatch, PathSet edited) {
+  const std::string start = dispatch.plan->setup.run + '\0';
+  const std::scoped_lock lock(setup_note_mutex_);
+  const std::string note = read_file(folder_.setup_note()).value_or("");
+  std::string_view listed = note;
+  const bool is_noted = consume(listed, start);
+  if (dispatch.commit == base_ || (!is_noted && !follows_executor(dispatch.role))) {
+    const std::string now = start + each_with_a_zero({edited.begin(), edited.end()});
+    if (now != note) TGRUN_TRY(replace_file(folder_.setup_note(), now));
+    return edited;
+  }
+  const auto paths = split(is_noted ? listed : "", '\0');
+  return PathSet(paths.begin(), paths.end());
 }
 
 /// The engine reads a task's context and artifacts itself, and sees no mount.

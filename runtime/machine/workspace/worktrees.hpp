@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <mutex>
 
@@ -17,6 +18,9 @@ namespace tgrun {
 /// Worktree isolation: each step runs in a slot, and only commits and artifacts leave one.
 class Worktrees final : public Workspace {
  public:
+  /// What becomes of the user's uncommitted files in submodules, which no base can hold.
+  enum class Uncommitted : std::uint8_t { taken, left };
+
   /// What the user's clone lacks of `base` is fetched. `pools` holds the slots. `plan_file` is protected, if
   /// it is in the repository. `secrets` are kept out of commits, and are joined by those in the user's
   /// untracked files.
@@ -24,7 +28,8 @@ class Worktrees final : public Workspace {
                                                                RunFolder folder, const Path& pools,
                                                                const Path& plan_file,
                                                                std::shared_ptr<Redactions> secrets,
-                                                               const Warn& warn);
+                                                               const Warn& warn,
+                                                               Uncommitted uncommitted = Uncommitted::taken);
 
   Result<CommitResult> checkpoint(const CheckpointOrder& order, const StopTokens& stop) override;
   Result<CommitResult> survey(const SurveyOrder& order, const StopTokens& stop) override;
@@ -48,6 +53,7 @@ class Worktrees final : public Workspace {
   [[nodiscard]] Result<bool> run_shared_setup(const RunSetup& run_setup, StepPaths paths) const;
   [[nodiscard]] bool may_mount(const Dispatch& dispatch, const Slot& slot,
                                const std::vector<std::string>& folders);
+  [[nodiscard]] Result<PathSet> edits_to_keep(const Dispatch& dispatch, PathSet edited);
   [[nodiscard]] Result<> salvage(Slot& slot) const;
 
   Source source_;
@@ -61,6 +67,8 @@ class Worktrees final : public Workspace {
   CommitStyle style_;
   std::vector<std::string> included_;
   mutable TaskNameSearch task_name_;
+  std::string base_;
+  std::mutex setup_note_mutex_;
   std::once_flag has_tried_mounting_;
   bool can_mount_ = false;
 };

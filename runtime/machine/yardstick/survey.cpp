@@ -232,7 +232,8 @@ class Surveyor {
       if ((is_alone || only_adds) && names_a_new_test(command, before, after))
         survey_.unprobed_checks.push_back(command);
     }
-    return take_back(change, only_adds ? Survey::Change::new_lines : Survey::Change::edits);
+    const bool is_harmless = only_adds && !may_disarm_a_test(before, after);
+    return take_back(change, is_harmless ? Survey::Change::new_lines : Survey::Change::edits);
   }
 
   Result<> sort_out_new_file(const Change& change) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 #include <string>
+#include <utility>
 
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/base/text/words.hpp"
@@ -18,6 +19,28 @@ bool only_adds_lines(std::string_view before, std::string_view after) {
     ++next;
     return true;
   });
+}
+
+bool may_disarm_a_test(std::string_view before, std::string_view after) {
+  const auto old_lines = split(before, '\n');
+  auto next = old_lines.begin();
+  bool follows_old_line = false;
+  for (const std::string_view line : split(after, '\n')) {
+    if (next != old_lines.end() && line == *next) {
+      ++next;
+      follows_old_line = true;
+      continue;
+    }
+    const std::string_view code = trim(line);
+    // In Python a later test hides one of the same name.
+    if (code.starts_with("def test") && before.contains(code.substr(0, code.find('(') + 1))) return true;
+    if (code.empty() || code.starts_with("//") || code.starts_with("# ")) continue;
+    const std::string_view word = code.substr(0, code.find_first_of(" (;:{"));
+    const bool diverts =
+        is_one_of(word, R"(return if try with for while goto break continue exit /* #if #ifdef """ ''')");
+    if (std::exchange(follows_old_line, false) && diverts && next != old_lines.end()) return true;
+  }
+  return false;
 }
 
 bool keeps_its_assertions(std::string_view before, std::string_view after) {

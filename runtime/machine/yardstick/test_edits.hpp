@@ -8,6 +8,9 @@ namespace tgrun {
 
 [[nodiscard]] bool only_adds_lines(std::string_view before, std::string_view after);
 
+/// Whether lines that are only added may keep an old test from checking, as an early `return` does.
+[[nodiscard]] bool may_disarm_a_test(std::string_view before, std::string_view after);
+
 /// Whether a program that checks itself still does so as it did.
 [[nodiscard]] bool keeps_its_assertions(std::string_view before, std::string_view after);
 

@@ -1,0 +1,65 @@
+#include "runtime/attempt/steps/obstacles.hpp"
+
+#include <string>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "runtime/attempt/steps/command_runner.hpp"
+#include "runtime/attempt/steps/unusable_files.hpp"
+#include "runtime/base/text/ascii.hpp"
+
+namespace tgrun {
+namespace {
+
+/// With its remedy; empty if there is none.
+std::string obstacle_to(const Check& check, const Step& step, const Completed& ended) {
+  if (ended.exit.clean() || ended.exit.timed_out) return {};
+  const bool may_work_around = contains_any(to_lower(step.dispatch().spec().prompt),
+                                            {"mock", "stub", "offline", "hermetic", "sandbox"});
+  if (!may_work_around && step.is_stopped_by_sandbox(ended)) return ended.advice;
+  auto missing = find_what_is_missing(step, ended);
+  if (!missing) missing = find_lfs_pointer(check.run + '\n' + ended.output, step.paths().directory);
+  return missing ? fmt::format("It cannot pass, as {}. {}", missing->cause, missing->remedy) : "";
+}
+
+std::string obstacle_at_start(const Check& check, const Step& beside, const StopTokens& stop) {
+  Dispatch dispatch = beside.dispatch();
+  dispatch.role = Role::probe;
+  dispatch.commit = dispatch.starting_tree;
+  Step probe(std::move(dispatch), beside.context());
+  if (!probe.take_lease(stop) || probe.setup_failure()) return {};
+  const auto spec = probe.process(check.run);
+  if (!spec) return {};
+  const ProcessResult process = probe.context()->launcher->run(*spec, stop);
+  if (process.end != ProcessResult::End::ran) return {};
+  const auto reply = CommandRunner(probe, *spec).finish(process);
+  return reply ? obstacle_to(check, probe, reply->completed) : "";
+}
+
+}  // namespace
+
+std::optional<MissingTool> find_what_is_missing(const Step& step, const Completed& check) {
+  const Plan& plan = *step.dispatch().plan;
+  const Path& directory = step.paths().directory;
+  auto missing = find_unrunnable_script(check, plan, directory);
+  return missing ? missing : find_missing_tool(check.exit, check.output, plan, directory);
+}
+
+void look_for_obstacle(const Check& check, Step& step, CheckResult& result, const StopTokens& stop) {
+  const Dispatch& dispatch = step.dispatch();
+  const TaskSpec& task = dispatch.spec();
+  if (dispatch.role != Role::gate || task.prompt.empty() || !task.options->red_until.empty() ||
+      check.is_callback || step.setup_failure() || !step.paths().is_own_copy() ||
+      dispatch.starting_tree.empty())
+    return;
+  std::string obstacle = obstacle_to(check, step, result.completed);
+  if (obstacle.empty()) return;
+  if (result.completed.advice.empty()) result.completed.advice = obstacle;
+  if (task.max_attempts == 1) return;  // There is nothing to spare.
+  step.drop_lease();
+  result.is_beyond_work = obstacle_at_start(check, step, stop) == obstacle;
+  if (result.is_beyond_work) result.completed.advice = std::move(obstacle);
+}
+
+}  // namespace tgrun
