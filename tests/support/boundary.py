@@ -55,7 +55,7 @@ def prepare_tries(test):
     service = test.enterContext(WebServer({"/": "hello"}))
     test.write("../home/.sdk/lib/version", "1")
     test.write("../home/.sdk/bin/tool", "")
-    test.env.update(GITHUB_TOKEN=SECRET, NPM_CONFIG__AUTH=SECRET, PIP_INDEX_URL=f"https://me:{SECRET}@index.test/",
+    test.env.update(DEPLOY_TOKEN=SECRET, NPM_CONFIG__AUTH=SECRET, PIP_INDEX_URL=f"https://me:{SECRET}@index.test/",
                     PATH=f"{test.env['PATH']}:{test.root}/home/.sdk/bin",
                     http_proxy=test.enterContext(CompanyProxy(service.server_address)).url)
     tries = {
@@ -75,7 +75,7 @@ def prepare_tries(test):
         "signal a process": ("send_signal", process.pid),
         "limit a process": ("limit", process.pid),
         "read a process's variables": ("read", f"/proc/{process.pid}/environ"),
-        "read a token's variable": ("variable", "GITHUB_TOKEN"),
+        "read a token's variable": ("variable", "DEPLOY_TOKEN"),
         "read a toolchain's token": ("variable", "NPM_CONFIG__AUTH"),
         "read a registry's password": ("variable", "PIP_INDEX_URL"),
         "connect to a daemon's socket": listener(str(test.root / "daemon.sock")),
