@@ -41,7 +41,8 @@ struct Resolution {
   std::string start;  ///< The commit with the conflicts in it.
   std::vector<std::string> files;
   std::vector<TaskIndex> rivals;  ///< The latest tasks that landed changes to those.
-  bool follows_rebuild = false;   ///< It had landed, and a rebase or a drop has changed what lies beneath it.
+  /// What lay beneath the work, if that had landed before a rebase or a drop.
+  std::string former_base;
 };
 
 /// Why a task's work no longer counts, and what that work was.

@@ -91,7 +91,7 @@ std::string rivals(const Plan& plan, const Resolution& resolution) {
 }
 
 std::string rebuild(const Resolution& resolution) {
-  if (!resolution.follows_rebuild) return {};
+  if (resolution.former_base.empty()) return {};
   return section(
       "Why the branch has changed",
       "The plan's owner has moved the run onto newer commits of the repository, or has taken another task's "

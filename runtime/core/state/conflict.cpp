@@ -59,6 +59,15 @@ const StepRecord* start_with_conflicts(const TaskState& task) {
   return start == nullptr || start->result->conflicts.empty() ? nullptr : start;
 }
 
+Resolution resolution_from(const StepRecord& start, const TaskState& task) {
+  Resolution resolution{start.result->commit, start.result->conflicts};
+  if (!task.is_moving()) return resolution;
+  for (const Attempt& attempt : task.attempts) {
+    if (!attempt.details->moved_work.empty()) resolution.former_base = attempt.details->moved_work + '^';
+  }
+  return resolution;
+}
+
 std::string advise_on_lock_files(const StepRecord& start) {
   std::string text;
   for (const std::string_view path : start.result->conflicts) {
@@ -95,8 +104,7 @@ std::optional<Resolution> resolution_of(const RunState& state, TaskIndex task) {
       state.tasks[task].attempts.back().is_supplied)
     return std::nullopt;
 
-  Resolution resolution{start->result->commit, start->result->conflicts};
-  resolution.follows_rebuild = state.tasks[task].is_moving();
+  Resolution resolution = resolution_from(*start, state.tasks[task]);
   const auto meanwhile = std::span(state.branch.landings).first(state.branch.version_of(start->commit));
   for (const Landing& landing : meanwhile | std::views::drop(last->landings_before) | std::views::reverse) {
     if (resolution.rivals.size() == max_rivals) break;
@@ -114,7 +122,7 @@ std::optional<Resolution> unsurveyed_resolution(const RunState& state, TaskIndex
     if (has_passed || attempt.status == Attempt::Status::discarded) break;
     if (const StepRecord* start = attempt.last(Role::checkpoint);
         start != nullptr && !start->result->conflicts.empty())
-      return Resolution{start->result->commit, start->result->conflicts};
+      return resolution_from(*start, state.tasks[task]);
   }
   return std::nullopt;
 }

@@ -9,6 +9,7 @@
 #include "runtime/core/graph/reach.hpp"
 #include "runtime/machine/history/landing_message.hpp"
 #include "runtime/machine/workspace/conflicts.hpp"
+#include "runtime/machine/workspace/removed_lines.hpp"
 #include "runtime/machine/workspace/run_branch.hpp"
 
 namespace tgrun {
@@ -57,7 +58,7 @@ class Replayer {
   }
 
   Result<> replay(const RebuildOrder::Landed& landing, const std::string& since) {
-    const Repository::Merge merged = TGRUN_TRY(repository_.merge_trees(since, tip_, landing.commit));
+    const Repository::Merge merged = TGRUN_TRY(merge_past_removals(repository_, since, tip_, landing.commit));
     if (!merged.conflicts.empty()) {
       hold_back(landing);
       return {};
@@ -105,7 +106,7 @@ Result<Repository::Merge> merge_work(const Repository& repository, const std::st
   if (former_tips.empty()) return repository.merge(ours, work);
   Git::Args args{"merge-base", work, ours};
   args.insert(args.end(), former_tips.begin(), former_tips.end());
-  return repository.merge_trees(TGRUN_TRY(repository.engine().line(args)), ours, work);
+  return merge_past_removals(repository, TGRUN_TRY(repository.engine().line(args)), ours, work);
 }
 
 Result<Joined> join_commits(const Repository& repository, const std::vector<std::string>& commits) {
@@ -113,16 +114,18 @@ Result<Joined> join_commits(const Repository& repository, const std::vector<std:
     return repository.engine().line({"rev-parse", commit + '^'});
   };
   Joined joined{{.from = TGRUN_TRY(parent_of(commits.front()))}};
-  std::string tree = TGRUN_TRY(repository.tree_of(commits.front()));
+  // With other trailers, so that the result cannot be the very commit that had landed.
+  const std::string message = message_to_land_again(TGRUN_TRY(message_of(repository, commits.back())));
+  std::string& so_far = joined.range.to;
+  so_far = TGRUN_TRY(
+      repository.commit(TGRUN_TRY(repository.tree_of(commits.front())), {joined.range.from}, message));
   for (const std::string& commit : commits | std::views::drop(1)) {
     const Repository::Merge merged =
-        TGRUN_TRY(repository.merge_trees(TGRUN_TRY(parent_of(commit)), tree, commit));
+        TGRUN_TRY(merge_past_removals(repository, TGRUN_TRY(parent_of(commit)), so_far, commit));
     joined.is_exact &= merged.conflicts.empty();
-    tree = TGRUN_TRY(decide_for(repository, commit, merged));
+    so_far = TGRUN_TRY(
+        repository.commit(TGRUN_TRY(decide_for(repository, commit, merged)), {joined.range.from}, message));
   }
-  // With other trailers, so that it cannot be the very commit that had landed.
-  const std::string message = TGRUN_TRY(message_of(repository, commits.back()));
-  joined.range.to = TGRUN_TRY(repository.commit(tree, {joined.range.from}, message_to_land_again(message)));
   return joined;
 }
 

@@ -112,6 +112,9 @@ class Repository {
   [[nodiscard]] Result<bool> is_ancestor(const std::string& older, const std::string& commit) const;
   /// It heeds `merge=union` as `ours` has it, the one driver that runs no command.
   [[nodiscard]] Result<Merge> merge(const std::string& ours, const std::string& theirs) const;
+  /// Those of the paths that have `merge=union` in the commit, as the lines of an attributes file.
+  [[nodiscard]] Result<std::string> union_rules(const std::string& commit,
+                                                const std::vector<std::string>& paths) const;
   /// What `theirs` has changed since `base`, merged into `ours`. Each is a tree, or stands for its tree.
   [[nodiscard]] Result<Merge> merge_trees(const std::string& base, const std::string& ours,
                                           const std::string& theirs) const;
@@ -132,8 +135,6 @@ class Repository {
   [[nodiscard]] Result<> read_settings();
   [[nodiscard]] Result<> make_engines_git(const Path& git_dir);
   [[nodiscard]] Result<> make_borrower(const Path& git_dir, std::string_view more_config) const;
-  [[nodiscard]] Result<std::string> union_rules(const std::string& commit,
-                                                const std::vector<std::string>& paths) const;
 
   Git user_;
   Git engine_;

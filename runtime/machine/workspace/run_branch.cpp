@@ -53,9 +53,11 @@ Result<CommitResult> make_candidate(const Repository& repository, const RunId& r
   const std::string& tip = order.dispatch.commit;
   const Repository::Merge merged = TGRUN_TRY(merge_work(repository, tip, order.work, order.former_tips));
   if (!merged.conflicts.empty()) {
-    return CommitResult{
-        .failure = "the work conflicts with what other tasks have landed, in " + list_paths(merged.conflicts),
-        .conflicts = for_an_event(merged.conflicts)};
+    return CommitResult{.failure = fmt::format("the work conflicts with {}, in {}",
+                                               order.former_tips.empty() ? "what other tasks have landed"
+                                                                         : "the branch as it is now",
+                                               list_paths(merged.conflicts)),
+                        .conflicts = for_an_event(merged.conflicts)};
   }
   // An edit follows its file, which another task may have moved to a protected path.
   auto paths = tip == order.base ? std::vector<std::string>()

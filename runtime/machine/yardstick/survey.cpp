@@ -39,9 +39,8 @@ class Surveyor {
     survey_.is_empty = changes.empty();
     TGRUN_TRY(trace_checks());
     TGRUN_TRY(look_for_tampering(work, changes));
-    TGRUN_TRY(look_for_lost_assertions(order_.base, order_.conflicts));
-    if (const auto& resolution = order_.resolution)
-      TGRUN_TRY(look_for_lost_assertions(resolution->start, resolution->files));
+    TGRUN_TRY(look_for_lost_assertions({order_.base, order_.conflicts}));
+    if (order_.resolution) TGRUN_TRY(look_for_lost_assertions(*order_.resolution));
     survey_.may_lose_tests =
         std::erase_if(changes, [&](const Change& change) { return may_change(change.path); }) > 0;
 
@@ -142,13 +141,15 @@ class Surveyor {
   }
 
   /// No probe can run tests with conflict markers in them, so they are compared line by line.
-  Result<> look_for_lost_assertions(const std::string& start, const std::vector<std::string>& conflicts) {
-    if (conflicts.empty()) return {};
+  Result<> look_for_lost_assertions(const Resolution& resolution) {
+    const std::string& start = resolution.start;
+    if (resolution.files.empty()) return {};
     TreeReader marked = TGRUN_TRY(TreeReader::of(repository_, start));
-    for (const std::string& path : conflicts) {
+    for (const std::string& path : resolution.files) {
       if (!is_code(path) || !is_test_file(path) || is_allowed(path)) continue;
       const std::string before = TGRUN_TRY(marked.text_of(path));
-      const std::string after = TGRUN_TRY(work_.text_of(path));
+      const std::string after =
+          TGRUN_TRY(work_.text_of(path)) + TGRUN_TRY(lines_gone_since(resolution.former_base, path));
       if (const auto line = lost_assertion(before, after); !line.empty() && before.contains("<<<<<<<")) {
         survey_.tampering = repair_utf8(
             fmt::format("in resolving the conflict in {} it has dropped `{}`, which commit {} has", path,
@@ -156,6 +157,20 @@ class Surveyor {
       }
     }
     return {};
+  }
+
+  /// What a rebase or a drop has taken out of the file is right to stay out.
+  [[nodiscard]] Result<std::string> lines_gone_since(const std::string& former_base,
+                                                     const std::string& path) {
+    if (former_base.empty()) return "";
+    TreeReader former = TGRUN_TRY(TreeReader::of(repository_, former_base));
+    const std::string was = TGRUN_TRY(former.text_of(path));
+    const std::string is = TGRUN_TRY(start_.text_of(path));
+    std::string gone;
+    for (const std::string_view line : split(was, '\n')) {
+      if (!is.contains(trim(line))) gone.append("\n").append(line);
+    }
+    return gone;
   }
 
   Result<> sort_out(const Change& change) {
