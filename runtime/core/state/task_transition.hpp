@@ -14,6 +14,11 @@ concept ChangesTheRun = OneOf<Body, RunCreated, PlanSet, BaseSet, RunStarted, Ru
                               PauseLifted, TasksAdded, TaskEdited, PlanningCounted, RunSummarized,
                               WorkspaceRestored, BatchOpened, RunMoved, RebaseAsked, BranchRebuilt>;
 
+/// Those that it leaves to `evolve_step`.
+template <class Body>
+concept ChangesAStep = OneOf<Body, StepStarted, StepFinished, StepLost, StepUsage, StepBriefed, StepPlaced,
+                             CallHeld, CallDecided>;
+
 /// The half of `evolve` for an event of one task.
 [[nodiscard]] Result<> evolve_task(RunState& state, TaskIndex task, const Event& event);
 
