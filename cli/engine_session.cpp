@@ -14,7 +14,6 @@
 #include "cli/terminal/summary.hpp"
 #include "cli/user_engine.hpp"
 #include "runtime/base/text/ascii.hpp"
-#include "runtime/core/state/rebuild.hpp"
 #include "runtime/core/state/verified.hpp"
 #include "runtime/machine/process/descriptor_limit.hpp"
 #include "runtime/machine/process/environment.hpp"
@@ -187,19 +186,14 @@ Result<int> EngineSession::report(const Run& run, const RunOutcome& outcome) con
   const bool wants_apply = apply_ && !outcome->branch().empty() && state.status == RunStatus::done;
   const std::string reason = wants_apply ? reason_to_hold_back(state) : "";
   const bool applies = wants_apply && reason.empty();
-  if (!quiet_ || state.status != RunStatus::done) {
-    print_note(run_summary(state));
-    if (!applies) print_note(describe_branch(state).value_or(""));
-  }
+  if (!quiet_ || state.status != RunStatus::done)
+    print_note(applies ? run_outcome(state) : run_summary(state, describe_branch(state).value_or("")));
   if (wants_apply && !applies) {
     print_note(fmt::format("Nothing is applied: {}.\n", reason));
     return exit_status::not_done;
   }
   if (applies) return apply_run(state, {}, {}, false);
-  // A drop or a rebase has done what was asked, whatever the tasks that it did not touch have come to.
-  const bool has_done_its_part =
-      state.is_for_branch && state.status != RunStatus::cancelled && is_branch_settled(state);
-  return has_done_its_part ? exit_status::ok : exit_status_of(state);
+  return exit_status_of(state);
 }
 
 }  // namespace tgrun::cli

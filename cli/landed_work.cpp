@@ -40,7 +40,7 @@ Result<std::string> describe_branch(const RunState& state) {
   const RunRefs refs(state.id);
   const BranchStatus branch = TGRUN_TRY(TGRUN_TRY(open_engine())->branch_status(state.id));
   std::string text;
-  if (!state.all_done() && state.work_has_started) {
+  if (state.status != RunStatus::done && state.work_has_started && !state.is_for_branch) {
     text =
         "It goes on from its own base. To start from your files as they are now, run the plan with "
         "--fresh.\n";
@@ -57,11 +57,13 @@ Result<std::string> describe_branch(const RunState& state) {
                                                   : "catch up there: git merge --ff-only",
                               refs.tip());
   }
-  return text +
-         fmt::format("The work is {}; {}.\n  See it:   {}\n  Take it:  {}\n",
-                     branch.is_deleted ? "kept with the run" : "on the branch " + refs.branch_name(),
-                     branch.is_applied ? "it has been applied to your files" : "your files are as they were",
-                     command_for("diff", {}, state.id), command_for("apply", {}, state.id));
+  text += fmt::format("The work is {}; {}.\n  See it:   {}\n",
+                      branch.is_deleted ? "kept with the run" : "on the branch " + refs.branch_name(),
+                      branch.is_applied ? "it has been applied to your files" : "your files are as they were",
+                      command_for("diff", {}, state.id));
+  const std::string apply = command_for("apply", {}, state.id);
+  const auto next = overview_of(state).next;
+  return next && next->command == apply ? text : text + fmt::format("  Take it:  {}\n", apply);
 }
 
 }  // namespace tgrun::cli

@@ -97,12 +97,17 @@ std::string describe_progress(const RunState& state) {
   const auto unverified = std::ranges::count_if(state.graph.tasks(), [&](TaskIndex task) {
     return state.graph.status(task) == done && !state.verified(task);
   });
+  const auto dropped =
+      std::ranges::count_if(state.graph.tasks(), [&](TaskIndex task) { return state.is_dropped(task); });
   std::vector<std::string> parts;
   for (const TaskStatus status :
        {done, failed, blocked, running, reviewing, waiting, landing, pending, skipped}) {
     const std::size_t count = state.graph.progress().of(status);
     if (count == 0) continue;
     parts.push_back(fmt::format("{} {}", count, name_of(status)));
+    if (status == skipped && dropped > 0)
+      parts.back() = std::cmp_equal(dropped, count) ? fmt::format("{} dropped", count)
+                                                    : fmt::format("{} ({} dropped)", parts.back(), dropped);
     if (status == done && unverified > 0) parts.back() += fmt::format(" ({} unverified)", unverified);
   }
   return parts.empty() ? "no tasks" : fmt::to_string(fmt::join(parts, ", "));

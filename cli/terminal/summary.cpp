@@ -12,6 +12,7 @@
 #include "runtime/base/text/duration.hpp"
 #include "runtime/base/text/excerpt.hpp"
 #include "runtime/core/state/closing_gate.hpp"
+#include "runtime/core/state/rebuild.hpp"
 #include "runtime/core/state/standing.hpp"
 #include "runtime/core/state/verified.hpp"
 #include "runtime/machine/process/shell_words.hpp"
@@ -89,7 +90,7 @@ std::string describe_question(const RunState& state, TaskIndex task) {
                      indented(state.tasks[task].open_question(), "  | "), command_to_answer(id, state.id));
 }
 
-std::string run_summary(const RunState& state) {
+std::string run_outcome(const RunState& state) {
   std::string text;
   if (const auto finder = state.graph.find(state.branch.red_base)) {
     text = fmt::format("\nStopped: {}\n{}  Mend it and {}, or pass --allow-red-base.\n", state.cause,
@@ -111,11 +112,17 @@ std::string run_summary(const RunState& state) {
   text += fmt::format(
       "\n{}; took {}\n", run_headline(state),
       format_duration(state.periods.empty() ? Duration() : state.periods.back().to - state.started));
-  return text + describe_overview(state);
+  return text;
+}
+
+std::string run_summary(const RunState& state, std::string_view where_the_work_is) {
+  return run_outcome(state).append(where_the_work_is) + describe_overview(state);
 }
 
 int exit_status_of(const RunState& state) {
   if (state.status == RunStatus::cancelled) return exit_status::signal_base + state.signal.value_or(SIGTERM);
+  // A drop or a rebase has done what was asked, whatever the tasks that it did not touch have come to.
+  if (state.is_for_branch && is_branch_settled(state)) return exit_status::ok;
   if (state.status == RunStatus::interrupted) return exit_status::cannot_go_on;
   return state.status == RunStatus::done ? exit_status::ok : exit_status::not_done;
 }
