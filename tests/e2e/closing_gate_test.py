@@ -27,7 +27,7 @@ class ClosingGate(Repository):
         self.assertEqual([len(self.failures(name)) for name in "abde"], [1, 1, 1, 1])
         self.assertEqual((self.landed("answer"), set(self.verified().values())), ("42\n", {True}))
         self.tgrun("verify", "--at-tip")
-        self.assertRegex(self.tgrun("diff", "c").stdout, r"(?s)b/c\n.*\+42")
+        self.assertRegex(self.tgrun("diff", "c", "--stat").stdout, r"^ c \| 0\n 1 file changed")
 
     def test_a_check_that_stays_broken_fails_the_run_and_its_task_is_not_verified(self):
         done = self.run_jobs(chain(job("a", "echo 42 > answer", ANSWER), job("b", "echo 0 > answer")), "--apply",

@@ -12,7 +12,8 @@ class Conflicts(Repository):
         for note in self.notes.iterdir():
             note.unlink()
         meet = "; ".join(['touch "$NOTES/$TGRUN_TASK"', *map(await_note, names)])
-        self.run_jobs([job(name, f"{meet}; {script}") for name in names], f"-j{len(names)}", **keys)
+        self.run_jobs([job(name, f"{meet}; {script}") for name in names], f"-j{len(names)}", "--fresh",
+                      **keys)
         return sorted(names, key=lambda name: len(self.failures(name)))
 
     def test_tasks_on_one_file_take_turns_and_each_resolves_once(self):

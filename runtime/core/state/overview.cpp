@@ -82,7 +82,7 @@ std::optional<Overview::Next> next_for(const RunState& state, const std::vector<
       std::ranges::any_of(state.graph.tasks(), [&](TaskIndex task) { return state.is_open(task); }))
     return go_on;
   if (!has_changed_files(state)) return std::nullopt;
-  if (state.branch.base.has_remote) return Overview::Next{"Open a pull request", command("pr")};
+  if (state.branch.base.has_remote) return Overview::Next{"Open or update the pull request", command("pr")};
   return Overview::Next{"Take it", command("apply")};
 }
 
