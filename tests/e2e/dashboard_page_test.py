@@ -80,7 +80,7 @@ class LivePage(Project):
         wait_for(lambda: page.texts(".card.dim b") == ["c"], "all but b's kin to dim")
 
         fitted = page.box(card("a"))
-        ActionChains(page.driver).move_to_element_with_offset(frame, 0, 300).click_and_hold() \
+        ActionChains(page.driver).move_to_element_with_offset(frame, 0, 250).click_and_hold() \
             .move_by_offset(40, -30).release().perform()
         dragged = page.box(card("a"))
         self.assertEqual((round(dragged["x"] - fitted["x"]), round(dragged["y"] - fitted["y"])), (40, -30))

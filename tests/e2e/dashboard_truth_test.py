@@ -67,6 +67,7 @@ class DashboardLiveness(Project):
         engine.kill()
         page.wait_for(card("a"), "interrupted")
         page.wait_for(".progress", "1 interrupted, 1 pending")
+        page.wait_for(".attempt h3", "interrupted")
         page.wait_for(".next-step", "tgrun resume")
         page.wait_for(".step.is-interrupted", "so far")
         page.click('nav a[href*="runs"]')
@@ -137,8 +138,18 @@ class DashboardLegibility(Project):
         self.assertEqual(page.script("return document.documentElement.scrollWidth"), 390)
         self.assertTrue(page.is_in_sight(".tools button:last-child"))
         self.assertLess(page.box(".tools")["height"], 40)
+        self.assertLessEqual(page.box(".tools")["bottom"], page.box(".frame")["top"])
         page.click(".enlarge")
         wait_for(lambda: page.box(".evidence")["height"] == 760, "the evidence to fill the screen")
+
+    def test_a_wide_plan_uses_the_spare_width_and_the_counts_name_the_unverified(self):
+        tasks = [{"id": f"t{n}", "run": "true"} for n in range(11)] + chain(list("abcd"))
+        self.run_plan(tasks)
+        page = open_page(self)
+        page.wait_for(".progress", "15 done (15 unverified)")
+        page.find(".card")
+        self.assertGreaterEqual(page.script(SMALLEST_LETTERS), 10)
+        self.assertEqual([task["id"] for task in tasks if not page.is_in_sight(card(task["id"]))], [])
 
     def test_a_failure_leads_with_the_end_of_its_output(self):
         check = "seq 200; echo the real reason; false"
@@ -170,13 +181,17 @@ class DashboardWork(Repository):
             self.assertEqual(page.texts(".work .diff-code-insert"), ["hid", "++ b/x", "a‹U+202E›b‹U+001B›[8m"])
             self.tgrun("cancel")
 
-    def test_a_file_too_long_to_open_by_itself_is_whole_in_an_export(self):
-        self.run_jobs([job("a", "seq -f %070g 1600 > long")])
+    def test_a_long_file_is_drawn_as_it_scrolls_by_also_in_an_export(self):
+        self.run_jobs([job("a", "seq 40000 > long")])
         self.tgrun("dash", "--export", self.root / "run.html")
         page = Page(self, (self.root / "run.html").as_uri() + "#task=a")
         page.click(".work summary")
         page.find(".work .diff")
-        self.assertEqual([int(line) for line in page.texts(".work .diff-code-insert")], list(range(1, 1601)))
+        for at in [399, 200, 1]:
+            page.script("document.querySelectorAll('.work .stretch')[arguments[0]].scrollIntoView()", at)
+            wanted = {str(100 * at + n) for n in range(1, 101)}
+            wait_for(lambda: wanted <= set(page.texts(".work .diff-code-insert")), "the lines in view")
+            self.assertLess(len(page.texts(".work .diff-line")), 1000)
 
     def test_a_landing_check_names_its_owner(self):
         starts = f'touch "$NOTES/started" b; {await_note("go")}'

@@ -29,3 +29,9 @@ export function cardsAt(frames: Frame[], seq: number): Map<string, Card> {
   }
   return cards;
 }
+
+/** Whether the task is dropped after `seq` events, and was done until then. */
+export function wasDoneUntilDropped(frames: Frame[], seq: number, task: string): boolean {
+  const own = frames.slice(0, seq).flatMap(({ cards = [] }) => cards.filter(([id]) => id === task));
+  return own.at(-1)?.[4] === "dropped" && own.findLast((card) => card[4] !== "dropped")?.[1] === "done";
+}

@@ -1,29 +1,37 @@
 import type { JSX } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { RunButton } from "./acting";
-import type { Card, CardStatus, Outline } from "./api";
+import type { Card, CardStatus, Outline, Summary } from "./api";
 import { Feed, Slider } from "./feed";
 import { dateAndTime, dollars, timeOfDay, wallClock } from "./format";
 import { Graph } from "./graph/graph";
-import { cardsAt, extended, type History } from "./history";
+import { cardsAt, extended, wasDoneUntilDropped, type History } from "./history";
 import { OverviewView } from "./overview";
-import type { Drafts } from "./panel/drafts";
 import { TaskPanel } from "./panel/panel";
 import { usePoll } from "./poll";
 import { ResultsView } from "./results";
 import { goTo, hrefOf, type Route } from "./route";
 import type { Source } from "./source";
-import { Badge, isWorking, ProgressBar, statusOf, wordForWorking } from "./status";
+import { Badge, isWorking, ProgressBar, statusOf, wordForWorking, type Counts } from "./status";
 
 const pollMs = 400;
 
-function countsOf(outline: Outline, cards: Map<string, Card>): Partial<Record<CardStatus, number>> {
-  const counts: Partial<Record<CardStatus, number>> = {};
-  for (const { id } of outline.tasks) {
-    const status = cards.get(id)?.[1];
-    if (status) counts[status] = (counts[status] ?? 0) + 1;
+function countsOf(cards: Card[]): Counts {
+  const counts: Counts = {};
+  for (const [, status, , , note] of cards) {
+    counts[status] = (counts[status] ?? 0) + 1;
+    if ((status === "done" && note === "unverified") || (status === "skipped" && note === "dropped")) counts[note] = (counts[note] ?? 0) + 1;
   }
   return counts;
+}
+
+/** A stop makes a task pending in the log, though it still waits for its approval. */
+function withApprovals({ overview }: Summary, cards: Map<string, Card>): Map<string, Card> {
+  for (const { kind, task } of overview.needs) {
+    const card = cards.get(task);
+    if (kind === "approval" && card?.[1] === "pending") cards.set(task, [task, "waiting", card[2], card[3], "for approval"]);
+  }
+  return cards;
 }
 
 function withWorkingAs(word: CardStatus | undefined, cards: Map<string, Card>): Map<string, Card> {
@@ -45,14 +53,19 @@ interface Props {
 function RunView({ source, route, history: { summary, outline, frames }, isStale }: Props): JSX.Element {
   const { task } = route;
   const [replayed, setReplayed] = useState<number | null>(null);
-  const [drafts, setDrafts] = useState<Drafts>({});
   const showsResults = route.view === "results";
   const isLatest = replayed === null || showsResults;
   const seq = isLatest ? frames.length : replayed;
   const status = statusOf(summary, source.isExport, isStale);
   const isLive = status === "running" || status === "paused";
   const word = isLatest ? wordForWorking(summary, source.isExport) : undefined;
-  const cards = useMemo(() => withWorkingAs(word, cardsAt(frames, seq)), [frames, seq, word]);
+  const cards = useMemo(() => {
+    const logged = withWorkingAs(word, cardsAt(frames, seq));
+    return isLatest && summary.status !== "running" ? withApprovals(summary, logged) : logged;
+  }, [frames, seq, word, isLatest]);
+  const planned = outline.tasks.map(({ id }) => cards.get(id)).filter((card) => card !== undefined);
+  const failed = planned.filter((card) => card[1] === "failed" && card[4] !== "cancelled").map(([id]) => id);
+  const hadPassed = useMemo(() => task !== undefined && wasDoneUntilDropped(frames, seq, task), [frames, seq, task]);
   const choose = (chosen: string | undefined): void => goTo({ ...route, task: chosen });
   const isMoving = isLive || !isLatest;
   // The clock ticks without the graph being drawn again.
@@ -77,7 +90,7 @@ function RunView({ source, route, history: { summary, outline, frames }, isStale
         <h1 title={`Run ${summary.run}`}>{summary.name}</h1>
         {isLatest ? <Badge status={status} /> : <span class="badge is-waiting">replay</span>}
         <div class="standing">
-          <ProgressBar counts={countsOf(outline, cards)} />
+          <ProgressBar counts={countsOf(planned)} />
           {isLatest && <span class="totals">{[wallClock(summary), summary.spend, budget].filter(Boolean).join(" · ")}</span>}
         </div>
         <nav>
@@ -85,7 +98,7 @@ function RunView({ source, route, history: { summary, outline, frames }, isStale
           <a href={hrefOf({ ...route, view: "results" })} aria-current={showsResults && "page"}>Results</a>
           {!source.isExport && <a href={hrefOf({ view: "runs" })}>All runs</a>}
         </nav>
-        {isLatest && !isStale && <RunButton source={source} summary={summary} />}
+        {isLatest && !isStale && <RunButton source={source} summary={summary} failed={failed} />}
       </header>
       {status === "snapshot" && <p class="notice">This was exported on {dateAndTime(summary.now)}, before the run had ended.</p>}
       {isLatest && status === "interrupted" && !summary.cause && (
@@ -103,7 +116,7 @@ function RunView({ source, route, history: { summary, outline, frames }, isStale
         {task !== undefined && (
           <TaskPanel
             key={task} source={source} run={summary.run} task={task} seq={seq} isLatest={isLatest} isLive={isLive}
-            outline={outline} cards={cards} drafts={drafts} onDrafts={setDrafts} onChoose={choose}
+            outline={outline} cards={cards} hadPassed={hadPassed} awaitsResume={summary.status !== "running" || summary.paused} onChoose={choose}
             version={`${summary.status} ${frames.findLastIndex((frame) => (frame.task ?? task) === task)}`}
           />
         )}

@@ -1,13 +1,13 @@
 import type { JSX } from "preact";
 import type { AttemptStatus, CardStatus, RunStatus, Summary } from "./api";
 
-type Status = CardStatus | RunStatus | AttemptStatus | "paused" | "snapshot" | "unknown";
+export type Status = CardStatus | RunStatus | AttemptStatus | "paused" | "snapshot" | "unknown" | "dropped" | "stopped";
 
 /** Each status has a sign of its own, so that none is told by colour alone. */
 const signs: Record<Status, string> = {
   pending: "○", running: "▶", reviewing: "◉", waiting: "◷", landing: "↧", done: "✓", failed: "✕", blocked: "⊘",
   skipped: "»", cancelled: "■", interrupted: "!", paused: "‖", open: "▶", passed: "✓", discarded: "»",
-  asked: "?", unfinished: "…", snapshot: "▣", unknown: "?",
+  asked: "?", unfinished: "…", snapshot: "▣", unknown: "?", dropped: "»", stopped: "■",
 };
 
 export function isWorking(status: CardStatus | undefined): boolean {
@@ -40,14 +40,24 @@ const barOrder: CardStatus[] = [
   "done", "landing", "reviewing", "running", "interrupted", "unfinished", "waiting", "failed", "blocked", "skipped", "pending",
 ];
 
-export function ProgressBar({ counts }: { counts: Partial<Record<CardStatus, number>> }): JSX.Element {
+/** The unverified are among the done, and the dropped among the skipped. */
+export type Counts = Partial<Record<CardStatus | "unverified" | "dropped", number>>;
+
+/** As the command line words it. */
+function describeCount(status: CardStatus, { [status]: count = 0, unverified, dropped }: Counts): string {
+  if (status === "done" && unverified) return `${count} done (${unverified} unverified)`;
+  if (status === "skipped" && dropped) return dropped === count ? `${count} dropped` : `${count} skipped (${dropped} dropped)`;
+  return `${count} ${status}`;
+}
+
+export function ProgressBar({ counts }: { counts: Counts }): JSX.Element {
   const present = barOrder.filter((status) => counts[status]);
   return (
     <span class="progress">
       <span class="bar" aria-hidden="true">
         {present.map((status) => <span key={status} class={`is-${status}`} style={{ flexGrow: counts[status] }} />)}
       </span>
-      {present.map((status) => `${counts[status] ?? 0} ${status}`).join(", ")}
+      {present.map((status) => describeCount(status, counts)).join(", ")}
     </span>
   );
 }

@@ -8,8 +8,6 @@ export interface View extends Box {
 }
 
 export const margin = 16;
-/** The search box lies over the top of the frame. */
-const headroom = 36;
 
 /** Pans and zooms `world` within `frame` by its transform alone. `onView` hears of it only when more has to be drawn. */
 export class Camera {
@@ -55,14 +53,14 @@ export class Camera {
 
   /** What does not fit at `leastScale` is left below and to the right. */
   fit(leastScale = 0): void {
-    const [width, height] = [this.frame.clientWidth, this.frame.clientHeight - headroom];
+    const [width, height] = [this.frame.clientWidth, this.frame.clientHeight];
     const room = Math.min((width - 2 * margin) / this.size.width, (height - 2 * margin) / this.size.height);
     // If it has to be scrolled far anyway, it may as well fill the width.
     const wanted = room < 0.7 * leastScale ? Math.min(1, (width - 2 * margin) / this.size.width) : Math.min(1.15, room);
     const scale = Math.max(1e-4, leastScale, wanted);
     this.behaviour.scaleExtent([Math.max(1e-4, Math.min(room, 0.2)), 2.5]);
     const inset = (spare: number): number => Math.round(Math.max(margin, spare / 2));
-    const [x, y] = [inset(width - scale * this.size.width), headroom + inset(height - scale * this.size.height)];
+    const [x, y] = [inset(width - scale * this.size.width), inset(height - scale * this.size.height)];
     this.behaviour.transform(select(this.frame), zoomIdentity.translate(x, y).scale(scale));
     this.leastScale = leastScale;
     this.isFitted = true;

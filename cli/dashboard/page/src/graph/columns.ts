@@ -65,12 +65,16 @@ function join(from: Node, to: Node): void {
   to.before.push(from);
 }
 
+/** The most cards that a lane's column is ever given. */
+export function mostRowsOf(outline: Outline): number {
+  return Math.max(8, Math.ceil(2.5 * Math.sqrt(outline.tasks.length) / Math.max(1, lanesOf(outline).size)));
+}
+
 /** Puts each task right of its dependencies. A lane's column that is full spills into the next. */
-export function intoColumns(outline: Outline): Columns {
+export function intoColumns(outline: Outline, maxRows: number): Columns {
   const lanes = lanesOf(outline);
   const laneNumbers = new Map([...lanes.keys()].map((id, number) => [id, number]));
   const dependants = dependantsOf(outline.tasks);
-  const maxRows = Math.max(8, Math.ceil(2.5 * Math.sqrt(outline.tasks.length) / lanes.size));
   const columns: Node[][] = [];
   const place = (task: string | null, lane: number, column: number): Node => {
     const node: Node = { task, lane, column, before: [], after: [], row: 0, y: 0 };
@@ -80,7 +84,9 @@ export function intoColumns(outline: Outline): Columns {
 
   const cards = new Map<string, Node>();
   const filled = [...lanes.keys()].map((): number[] => []);
-  for (const { id, phase, deps } of inDependencyOrder(outline.tasks, dependants)) {
+  // Tasks without an edge can stand anywhere, so they take the places that are left.
+  const isLoose = ({ id, deps }: Task): number => Number(deps.length === 0 && dependants.get(id)?.length === 0);
+  for (const { id, phase, deps } of inDependencyOrder(outline.tasks, dependants).sort((a, b) => isLoose(a) - isLoose(b))) {
     const lane = laneNumbers.get(phase) ?? 0;
     const counts = filled[lane] ?? [];
     let column = deps.reduce((least, dep) => Math.max(least, (cards.get(dep)?.column ?? 0) + 1), 0);

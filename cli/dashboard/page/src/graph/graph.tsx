@@ -6,7 +6,7 @@ import { Camera, margin, type View } from "./camera";
 import { Edges, lineLength, Shapes, TaskCard, type Placed } from "./drawing";
 import { kinFinder } from "./kin";
 import { labeller } from "./labels";
-import { columnsWithin, layOut, maxTasksUpClose, overlaps, readableScale } from "./layout";
+import { layOut, maxTasksUpClose, overlaps, readableScale } from "./layout";
 
 /** With more cards than this in view, nobody could read them, and they are drawn as shapes. */
 const maxCards = 400;
@@ -27,16 +27,20 @@ function detailAt(scale: number): string {
   return scale >= readableScale ? "" : scale >= smallScale ? "small" : "tiny";
 }
 
-/** Beside the events, where the page has room for them. A task's panel does not count, or cards would jump as it opens. */
-function useMostColumns(): number {
-  const measure = (): number => columnsWithin((innerWidth > 800 ? innerWidth - 300 : innerWidth) - 2 * margin);
-  const [columns, setColumns] = useState(measure);
+/** The header, a full summary, the search box and the slider. */
+const barsHeight = 280;
+
+/** Beside the events, where the page has room for them. It goes by the window alone, or cards would jump as a panel opens or the summary grows. */
+function useRoom(): { width: number; height: number } {
+  const measure = (): { width: number; height: number } =>
+    ({ width: (innerWidth > 800 ? innerWidth - 300 : innerWidth) - 2 * margin, height: innerHeight - barsHeight - 2 * margin });
+  const [room, setRoom] = useState(measure);
   useEffect(() => {
-    const follow = (): void => setColumns(measure());
+    const follow = (): void => setRoom(measure());
     addEventListener("resize", follow);
     return () => removeEventListener("resize", follow);
   }, []);
-  return columns;
+  return room;
 }
 
 function obey(camera: Camera, key: string): boolean {
@@ -63,8 +67,9 @@ export function Graph({ outline, cards, chosen, isMoving, onChoose }: Props): JS
   const [search, setSearch] = useState("");
   const [toFocus, setToFocus] = useState<string>();
 
-  const mostColumns = useMostColumns();
-  const layout = useMemo(() => layOut(outline, mostColumns), [outline, mostColumns]);
+  const room = useRoom();
+  // A large graph is the same in any room, and too slow to lay out at each resize.
+  const layout = useMemo(() => layOut(outline, room), [outline, outline.tasks.length <= maxTasksUpClose && room]);
   const tasks = useMemo(() => new Map(outline.tasks.map((task) => [task.id, task])), [outline]);
   const labelOf = useMemo(() => labeller([...tasks.keys()]), [tasks]);
   const findKin = useMemo(() => kinFinder(layout.edges), [layout]);

@@ -1,5 +1,5 @@
 import type { Outline } from "../api";
-import { intoColumns, type Link, type Node } from "./columns";
+import { intoColumns, mostRowsOf, type Link, type Node } from "./columns";
 import { orderRows } from "./rows";
 
 export const card = { width: 216, height: 70 };
@@ -128,13 +128,13 @@ function addBand(layout: Layout, lanes: string[], columns: Node[][]): void {
 }
 
 /** How many columns fit into this width with cards that can be read. */
-export function columnsWithin(width: number): number {
+function columnsWithin(width: number): number {
   return Math.max(1, Math.floor((width / readableScale - widthOf(0)) / (card.width + gap.x)));
 }
 
 /** A small graph with more than `mostColumns` is broken into bands, so that it is not a thin strip. */
-export function layOut(outline: Outline, mostColumns: number): Layout {
-  const { lanes, columns, links } = intoColumns(outline);
+function layOutWithin(outline: Outline, mostColumns: number, mostRows: number): Layout {
+  const { lanes, columns, links } = intoColumns(outline, mostRows);
   orderRows(columns);
   const count = outline.tasks.length > maxTasksUpClose ? 1 : Math.ceil(columns.length / mostColumns);
   const bands: Bands = { columnsEach: Math.ceil(columns.length / count) || 1, gutters: [] };
@@ -150,6 +150,18 @@ export function layOut(outline: Outline, mostColumns: number): Layout {
   }
   layout.edges = links.map((link) => edgeOf(link, bands));
   return layout;
+}
+
+/** A small graph that is too high for the room gets shorter columns, as far as that makes it lower. */
+export function layOut(outline: Outline, room: { width: number; height: number }): Layout {
+  const [columns, mostRows] = [columnsWithin(room.width), mostRowsOf(outline)];
+  let best = layOutWithin(outline, columns, mostRows);
+  if (outline.tasks.length > maxTasksUpClose) return best;
+  for (let rows = mostRows - 1; rows > 1 && best.height * readableScale > room.height; rows--) {
+    const next = layOutWithin(outline, columns, rows);
+    if (next.height < best.height) best = next;
+  }
+  return best;
 }
 
 export function overlaps(a: Box, b: Box): boolean {

@@ -1,10 +1,10 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import type { Attempt, AttemptStatus, LogPiece, Step } from "../api";
+import type { Attempt, AttemptStatus, Card, LogPiece, Step } from "../api";
 import { counted } from "../format";
 import { usePoll } from "../poll";
 import type { Source } from "../source";
-import { Badge } from "../status";
+import { Badge, isWorking, type Status } from "../status";
 import { ChangedFiles } from "./changes";
 import { Fold } from "./fold";
 
@@ -81,8 +81,24 @@ export function StepView({ step, moment }: { step: Step; moment: Moment }): JSX.
   );
 }
 
-/** `status` is the attempt's at that moment, which a later retry does not change. */
-export function AttemptView({ attempt, status, moment }: { attempt: Attempt; status: AttemptStatus; moment: Moment }): JSX.Element {
+/** The log leaves an attempt open for as long as it could go on, so its task says whether it does. */
+function wordForOpen([, status, , , note]: Card, { isLatest, isLive }: Moment): Status {
+  if (isWorking(status)) return "open";
+  if (note === "dropped" || note === "cancelled") return note;
+  return status === "failed" || (status === "pending" && isLatest && !isLive) ? "stopped" : status;
+}
+
+interface Props {
+  attempt: Attempt;
+  /** The attempt's at that moment, which a later retry does not change. */
+  status: AttemptStatus;
+  card: Card;
+  /** Whether the task was done when it was dropped. */
+  hadPassed: boolean;
+  moment: Moment;
+}
+
+export function AttemptView({ attempt, status, card, hadPassed, moment }: Props): JSX.Element {
   const hasEnded = status !== "open";
   const steps = attempt.steps.filter(({ started_seq }) => started_seq <= moment.seq);
   // At a landing, another task may have run the check that failed it.
@@ -90,7 +106,8 @@ export function AttemptView({ attempt, status, moment }: { attempt: Attempt; sta
   if (hasEnded && culprit && !steps.some(({ dispatch }) => dispatch === culprit.dispatch)) steps.push(culprit);
   return (
     <section class="attempt">
-      <h3>Attempt {attempt.n} <Badge status={status} /></h3>
+      <h3>Attempt {attempt.n} <Badge status={hasEnded ? status : wordForOpen(card, moment)} /></h3>
+      {!hasEnded && hadPassed && <p>Its work had passed. The drop takes it off the branch, and keeps it for a retry.</p>}
       {hasEnded && attempt.failure && <p class="cause">{attempt.failure}</p>}
       <ol>{steps.map((step) => <StepView key={step.dispatch} step={step} moment={moment} />)}</ol>
       {(hasEnded || moment.isLatest) && attempt.is_approved && <p>Approved by a person.</p>}

@@ -1,13 +1,15 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
-import { Decoration, Diff, getChangeKey, Hunk, type ChangeData, type RenderGutter } from "react-diff-view";
+import { Decoration, Diff, getChangeKey, Hunk, type ChangeData, type HunkData, type RenderGutter } from "react-diff-view";
 import { counted } from "../format";
 import type { Comment, Comments } from "./drafts";
 import { Fold } from "./fold";
 import { readPatch, type FilePatch } from "./patch";
+import { Stretch } from "./stretch";
 
 /** Files open by themselves while they fit into this many lines. The others are a click away. */
 const linesAtOnce = 1500;
+const linesAStretch = 100;
 
 export interface Commenting {
   comments: Comments;
@@ -16,8 +18,8 @@ export interface Commenting {
 
 function commentOn(path: string, change: ChangeData): Comment {
   const line = change.type === "normal" ? change.newLineNumber : change.lineNumber;
-  const sign = { insert: "+", delete: "-", normal: " " }[change.type];
-  return { place: `${path}:${line}${change.type === "delete" ? ", a removed line" : ""}`, code: sign + change.content.slice(0, 300), text: "" };
+  const kind = { insert: ", an added line", delete: ", a removed line", normal: "" }[change.type];
+  return { place: `${path}:${line}${kind}`, code: change.content.slice(0, 300), text: "" };
 }
 
 function CommentBox({ comment, onChange }: { comment: Comment; onChange: (comment: Comment | undefined) => void }): JSX.Element {
@@ -50,7 +52,22 @@ function moveAmongLines(event: JSX.TargetedKeyboardEvent<HTMLElement>): void {
   event.preventDefault();
 }
 
-function Lines({ file: { path, hunks }, commenting }: { file: FilePatch; commenting?: Commenting }): JSX.Element {
+interface Part {
+  hunk: HunkData;
+  followsGap: boolean;
+  lineKeys: Set<string>;
+}
+
+function partsOf(hunks: HunkData[]): Part[] {
+  return hunks.flatMap((hunk, at) => Array.from({ length: Math.ceil(hunk.changes.length / linesAStretch) }, (_, part) => {
+    const changes = hunk.changes.slice(part * linesAStretch, (part + 1) * linesAStretch);
+    return { hunk: { ...hunk, changes }, followsGap: at > 0 && part === 0, lineKeys: new Set(changes.map(getChangeKey)) };
+  }));
+}
+
+/** A file that `isLong` is drawn as it scrolls by. Its first line and those with comments are always there, for the keyboard. */
+function Lines({ file: { path, hunks }, isLong, commenting }: { file: FilePatch; isLong: boolean; commenting?: Commenting }): JSX.Element {
+  const parts = useMemo(() => partsOf(hunks), [hunks]);
   const latest = useRef(commenting);
   latest.current = commenting;
   const keyOf = (lineKey: string): string => `${lineKey} ${path}`;
@@ -76,14 +93,16 @@ function Lines({ file: { path, hunks }, commenting }: { file: FilePatch; comment
     const lineKey = key.slice(0, key.indexOf(" "));
     if (comment && key === keyOf(lineKey)) widgets[lineKey] = <CommentBox comment={comment} onChange={(next) => commenting?.onChange(key, next)} />;
   }
+  const commented = Object.keys(widgets);
   return (
     <div onKeyDown={moveAmongLines}>
-      <Diff viewType="unified" diffType="modify" hunks={hunks} widgets={widgets} renderGutter={renderGutter}>
-        {(all) => all.flatMap((hunk, at) => [
-          ...(at > 0 ? [<Decoration key={`gap ${at}`}>⋯</Decoration>] : []),
-          <Hunk key={at} hunk={hunk} />,
-        ])}
-      </Diff>
+      {parts.map(({ hunk, followsGap, lineKeys }, at) => (
+        <Stretch key={at} lines={lineKeys.size + Number(followsGap)} isPinned={!isLong || at === 0 || commented.some((key) => lineKeys.has(key))}>
+          <Diff viewType="unified" diffType="modify" hunks={[hunk]} widgets={widgets} renderGutter={renderGutter}>
+            {() => [...(followsGap ? [<Decoration key="gap">⋯</Decoration>] : []), <Hunk key="lines" hunk={hunk} />]}
+          </Diff>
+        </Stretch>
+      ))}
     </div>
   );
 }
@@ -111,7 +130,7 @@ export function ChangedFiles({ patches, commenting }: { patches: string[]; comme
         const title = <><b>{file.path}</b> <span class="quiet">{file.facts.join(", ")}</span> <Counts {...file} /></>;
         return (
           <Fold key={at} class="file" title={title} open={fits}>
-            {file.raw === undefined ? lines > 0 && <Lines file={file} commenting={commenting} /> : <pre tabIndex={0}>{file.raw}</pre>}
+            {file.raw === undefined ? lines > 0 && <Lines file={file} isLong={!fits} commenting={commenting} /> : <pre tabIndex={0}>{file.raw}</pre>}
           </Fold>
         );
       })}

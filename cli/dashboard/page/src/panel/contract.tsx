@@ -1,8 +1,11 @@
 import type { JSX } from "preact";
 import type { Evidence } from "../api";
+import { Fold } from "./fold";
 
-export function Contract({ evidence }: { evidence: Evidence }): JSX.Element {
+/** The server does not date decisions, so a replay sets them apart. */
+export function Contract({ evidence, isLatest }: { evidence: Evidence; isLatest: boolean }): JSX.Element {
   const { validation, protect, may_change, services, red_until, decisions, require_review, approve } = evidence;
+  const decided = decisions.map((decision, at) => <li key={`decision ${at}`} class="decision">{decision}</li>);
   return (
     <ul class="contract" title={`Contract ${evidence.contract}`}>
       {validation.map((check, at) => (
@@ -18,10 +21,15 @@ export function Contract({ evidence }: { evidence: Evidence }): JSX.Element {
       {services.map(({ name, run }) => <li key={`service ${name}`}>beside the service {name}: <code>{run}</code></li>)}
       {may_change.map((pattern) => <li key={`may ${pattern}`}><code>{pattern}</code> may change</li>)}
       {red_until && <li>Its own checks are red until <code>{red_until}</code> is done</li>}
-      {decisions.map((decision, at) => <li key={`decision ${at}`} class="decision">{decision}</li>)}
+      {isLatest && decided}
       {require_review && <li>A reviewer passes it</li>}
       {approve && <li>A person approves it</li>}
       {validation.length === 0 && !require_review && <li>No check and no review, so it is never verified</li>}
+      {!isLatest && decided.length > 0 && (
+        <li class="undated">
+          <Fold title="Notes and answers of the whole run, also those written after this event"><ul>{decided}</ul></Fold>
+        </li>
+      )}
     </ul>
   );
 }

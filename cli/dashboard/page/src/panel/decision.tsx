@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Acting } from "../acting";
-import type { Evidence, TaskVerb } from "../api";
+import type { Card, Evidence, TaskVerb } from "../api";
 import { counted } from "../format";
-import { emptyDraft, noteOf, writtenComments, type Draft } from "./drafts";
+import { noteOf, writtenComments, type Draft } from "./drafts";
 
 interface Form {
   label: string;
@@ -21,18 +21,31 @@ const forms: Record<Exclude<TaskVerb, "approve">, Form> = {
   drop: { label: "Drop", effect: "Its work and that of its dependants leave the branch, and the rest is checked again. A retry brings it back." },
 };
 
+/** A task that a person has stopped has kept its work, which only a note makes it do again. */
+function effectOfRetry(card: Card | undefined, hadPassed: boolean, hasNote: boolean): string {
+  const isKept = card?.[1] === "skipped" || card?.[4] === "cancelled";
+  if (!isKept) return forms.retry.effect;
+  if (hasNote) return "With a note, its executor works on it again.";
+  return hadPassed
+    ? "Its work comes back as it was, with what was dropped with it. No agent is paid, unless it now conflicts or fails a check. With a note, it is done again."
+    : "It goes on at the step that it was in.";
+}
+
 interface Props {
   run: string;
   evidence: Evidence;
+  card: Card | undefined;
+  /** Whether it was done when it was dropped. */
+  hadPassed: boolean;
   acting: Acting;
   /** Whether the work that an approval would be for is on the page. */
   isShown: boolean;
   draft: Draft;
-  onDraft: (draft: Draft) => void;
+  onDraft: (draft: Draft | undefined) => void;
 }
 
 /** A task's buttons. */
-export function Decision({ run, evidence, acting, isShown, draft, onDraft }: Props): JSX.Element {
+export function Decision({ run, evidence, card, hadPassed, acting, isShown, draft, onDraft }: Props): JSX.Element {
   const { id: task, actions, subject, call, attempts } = evidence;
   const [opened, setOpened] = useState<keyof typeof forms>();
   const bar = useRef<HTMLFormElement>(null);
@@ -50,7 +63,7 @@ export function Decision({ run, evidence, acting, isShown, draft, onDraft }: Pro
   };
   const send = (chosen: TaskVerb): void => acting.send({ run, verb: chosen, task, text, subject }, () => {
     close();
-    if (text) onDraft(emptyDraft);
+    if (text) onDraft(undefined);
   });
   useLayoutEffect(() => {
     if (opened) bar.current?.querySelector<HTMLElement>("textarea, .cancel")?.focus();
@@ -64,7 +77,7 @@ export function Decision({ run, evidence, acting, isShown, draft, onDraft }: Pro
     )
     : (
       <button key={one} type="button" class={comments > 0 && forms[one].field ? "primary" : ""} data-verb={one} onClick={() => setOpened(one)}>
-        {forms[one].label}{forms[one].field && withComments}…
+        {forms[one].label}{forms[one].field && (withComments || (draft.text.trim() && " with your text"))}…
       </button>
     );
 
@@ -84,7 +97,7 @@ export function Decision({ run, evidence, acting, isShown, draft, onDraft }: Pro
           }}
         />
       )}
-      {form && <p class="quiet">{form.effect}</p>}
+      {form && <p class="quiet">{verb === "retry" ? effectOfRetry(card, hadPassed, text !== "") : form.effect}</p>}
       <div class="buttons">
         {form && (
           <button key="send" type="submit" class={form.field ? "primary" : "danger"} disabled={!isReady || acting.isBusy}>

@@ -8,9 +8,10 @@ import { AttemptView, StepView, type Moment } from "./attempts";
 import { ChangedFiles, type Commenting } from "./changes";
 import { Contract } from "./contract";
 import { Decision } from "./decision";
-import { emptyDraft, type Draft, type Drafts } from "./drafts";
+import { emptyDraft, noteOf, useDrafts, type Draft } from "./drafts";
 import { useFocusWhileOpen } from "./focus";
 import { Neighbours } from "./neighbours";
+import { Unsent } from "./unsent";
 
 /** What a person came for: why it failed, or what it asks. */
 function Lead({ evidence, card, moment }: { evidence: Evidence; card: Card | undefined; moment: Moment }): JSX.Element {
@@ -32,12 +33,14 @@ interface Props extends Moment {
   cards: Map<string, Card>;
   /** Changes when there is more to know of the task. */
   version: unknown;
-  drafts: Drafts;
-  onDrafts: (change: (drafts: Drafts) => Drafts) => void;
+  /** Whether the task is dropped, and was done until then. */
+  hadPassed: boolean;
+  /** Whether nothing more starts until the run is resumed. */
+  awaitsResume: boolean;
   onChoose: (task: string | undefined) => void;
 }
 
-export function TaskPanel({ outline, cards, version, drafts, onDrafts, onChoose, ...moment }: Props): JSX.Element {
+export function TaskPanel({ outline, cards, version, hadPassed, awaitsResume, onChoose, ...moment }: Props): JSX.Element {
   const { source, run, task, isLatest } = moment;
   const card = cards.get(task);
   const { value: evidence, error } = usePoll(() => source.evidence(run, task), null, [version]);
@@ -53,13 +56,21 @@ export function TaskPanel({ outline, cards, version, drafts, onDrafts, onChoose,
   const panel = useRef<HTMLElement>(null);
   useFocusWhileOpen(panel);
 
-  const draftKey = `${task} ${evidence?.subject ?? ""}`;
-  const draft = drafts[draftKey] ?? emptyDraft;
-  const setDraft = (next: Draft): void => onDrafts((all) => ({ ...all, [draftKey]: next }));
+  const [drafts, changeDrafts] = useDrafts(run, task);
+  const subject = evidence?.subject ?? "";
+  const draft = drafts[subject] ?? emptyDraft;
+  const setDraft = (next: Draft | undefined): void => changeDrafts({ [subject]: next });
   const mayAct = source.act !== null && isLatest;
   const commenting: Commenting | undefined = mayAct && !evidence?.call && evidence?.actions.some((verb) => verb === "retry" || verb === "reject")
     ? { comments: draft.comments, onChange: (key, comment) => setDraft({ ...draft, comments: { ...draft.comments, [key]: comment } }) }
     : undefined;
+  const takesNote = evidence?.actions.some((verb) => verb === "retry" || verb === "reject" || verb === "answer") === true;
+  const unsent = Object.entries(drafts).flatMap(([about, old]) => {
+    if (!old || !noteOf(old) || (about === subject && takesNote)) return [];
+    const use = (): void => changeDrafts({ [about]: undefined, [subject]: { ...draft, text: `${draft.text}\n\n${noteOf(old)}`.trim() } });
+    return <Unsent key={about} draft={old} onChange={(next) => changeDrafts({ [about]: next })} onUse={takesNote ? use : undefined} />;
+  });
+  const isApproved = card?.[1] === "pending" && card[2].at(-1) === "open" && evidence?.attempts.at(-1)?.is_approved === true;
 
   return (
     <aside ref={panel} class={`evidence${isLarge ? " large" : ""}`} aria-label={`Evidence of ${task}`} tabIndex={-1}>
@@ -87,17 +98,21 @@ export function TaskPanel({ outline, cards, version, drafts, onDrafts, onChoose,
             <h3>{evidence.prompt ? "Prompt" : "Command"}</h3>
             <pre tabIndex={0}>{evidence.prompt ?? evidence.run}</pre>
             <h3>Contract</h3>
-            <Contract evidence={evidence} />
+            <Contract evidence={evidence} isLatest={isLatest} />
             {evidence.attempts.map((attempt, at) => {
               const status = card?.[2][at];
-              return status && <AttemptView key={attempt.n} attempt={attempt} status={status} moment={moment} />;
+              return status && <AttemptView key={attempt.n} attempt={attempt} status={status} card={card} hadPassed={hadPassed} moment={moment} />;
             })}
           </>
         )}
       </div>
+      {isLatest && awaitsResume && isApproved && (
+        <p class="notice" role="status">It is approved, but the run stands still. {source.act ? "Resume" : <code>tgrun resume</code>} lands it.</p>
+      )}
+      {evidence && mayAct && !acting.isBusy && unsent}
       {evidence && mayAct && (evidence.actions.length > 0 || acting.refusal) && (
         <Decision
-          key={evidence.subject} run={run} evidence={evidence} acting={acting} draft={draft} onDraft={setDraft}
+          key={evidence.subject} run={run} evidence={evidence} card={card} hadPassed={hadPassed} acting={acting} draft={draft} onDraft={setDraft}
           isShown={!evidence.has_changes || evidence.call !== null || files !== undefined}
         />
       )}
