@@ -187,7 +187,7 @@ Result<int> EngineSession::report(const Run& run, const RunOutcome& outcome) con
   const std::string reason = wants_apply ? reason_to_hold_back(state) : "";
   const bool applies = wants_apply && reason.empty();
   if (!quiet_ || state.status != RunStatus::done)
-    print_note(applies ? run_outcome(state) : run_summary(state, describe_branch(state).value_or("")));
+    print_note(applies ? run_outcome(state) : run_summary(state));
   if (wants_apply && !applies) {
     print_note(fmt::format("Nothing is applied: {}.\n", reason));
     return exit_status::not_done;

@@ -66,4 +66,9 @@ Result<std::string> describe_branch(const RunState& state) {
   return next && next->command == apply ? text : text + fmt::format("  Take it:  {}\n", apply);
 }
 
+std::string run_summary(const RunState& state) {
+  return run_outcome(state) + describe_branch(state).value_or("") +
+         describe_overview(state, base_moved_by(state) > 0);
+}
+
 }  // namespace tgrun::cli

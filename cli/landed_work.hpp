@@ -16,4 +16,7 @@ namespace tgrun::cli {
 /// The status, with what only the repository can tell.
 [[nodiscard]] std::string status_json_with_base(const RunState& state);
 
+/// How a run has ended, where its work is, and the overview.
+[[nodiscard]] std::string run_summary(const RunState& state);
+
 }  // namespace tgrun::cli

@@ -6,6 +6,7 @@
 
 #include "actors/engine/run_repository.hpp"
 #include "runtime/core/state/closing_gate.hpp"
+#include "runtime/core/state/overview.hpp"
 #include "runtime/core/state/run_refs.hpp"
 #include "runtime/machine/history/branch_delivery.hpp"
 #include "runtime/machine/history/delivered_history.hpp"
@@ -16,6 +17,21 @@ namespace {
 
 Result<ChosenWork> work_to_deliver(const RunRepository& run, const std::vector<std::string>& tasks) {
   const RunState& state = run.state;
+  const auto is_missing = [&](TaskIndex task) {
+    const TaskState& progress = state.tasks[task];
+    const auto is_off = [](const Attempt& attempt) { return attempt.landed().empty(); };
+    return !state.is_set_aside(task) && progress.has_ever_landed() &&
+           (progress.is_moving() || std::ranges::all_of(progress.attempts, is_off));
+  };
+  const auto all = state.graph.tasks();
+  if (const auto missing = std::ranges::find_if(all, is_missing); tasks.empty() && missing != all.end()) {
+    const std::string& id = state.graph.id(*missing);
+    return bad_input(
+        fmt::format("the work of task \"{}\" is not back on the branch since a drop or a rebase. Go on with "
+                    "`{}`, or do without it: `{}`.",
+                    id, command_for(state.status == RunStatus::running ? "wait" : "resume", {}, state.id),
+                    command_for("drop", id, state.id)));
+  }
   if (state.branch.is_rebuild_due) {
     return bad_input(
         fmt::format("a drop or a rebase of run {0} has not ended, so its branch is not yet what you asked "

@@ -16,6 +16,7 @@
 #include "runtime/machine/process/descriptor_limit.hpp"
 #include "runtime/machine/store/log_file.hpp"
 #include "runtime/machine/store/retention.hpp"
+#include "runtime/machine/workspace/merged_work.hpp"
 #include "runtime/machine/workspace/shadow_git.hpp"
 
 namespace tgrun {
@@ -43,6 +44,10 @@ Result<> make_ready(Steering& steering, const RunId& run, const EngineCore& engi
     const RunRepository opened = TGRUN_TRY(RunRepository::open(run, engine));
     steering.commit =
         TGRUN_TRY(resolve_supplied(opened.repository, steering.commit, opened.state.branch.tip()));
+  }
+  if (steering.verb == Steering::Verb::drop) {
+    if (const auto opened = RunRepository::open(run, engine))
+      TGRUN_TRY(check_can_drop(opened->repository, opened->state, steering.task));
   }
   return make_storable(steering);
 }

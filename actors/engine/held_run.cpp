@@ -20,7 +20,7 @@ bool is_run_of(const RunEntry& entry, const RunRequest& request) {
   return entry.origin.plan_file == request.plan_file && entry.origin.workdir == request.plan->workdir;
 }
 
-/// Whether the plan keeps some of the run's tasks, and changes, adds or removes any. With the same tasks,
+/// Whether the plan keeps some of the run's tasks, and changes its goal or any task. With the same tasks,
 /// whoever runs it wants them done again.
 bool is_correction(const RunState& done, const std::shared_ptr<const Plan>& edited) {
   const auto plan = with_added_tasks(edited, *done.plan);
@@ -29,10 +29,11 @@ bool is_correction(const RunState& done, const std::shared_ptr<const Plan>& edit
   const auto kept = std::ranges::count_if(
       edited->tasks, [&](const TaskSpec& task) { return done.graph.find(task.id).has_value(); });
   const auto is_new = [&](const TaskSpec& task) { return !done.graph.find(task.id); };
-  return kept > 0 &&
-         ((*plan)->tasks.size() != done.tasks.size() || std::ranges::any_of(edited->tasks, is_new) ||
-          std::ranges::any_of(edit->effects,
-                              [](PlanEdit::Effect effect) { return effect != PlanEdit::Effect::none; }));
+  return kept > 0 && (edited->goal != done.plan->goal || (*plan)->tasks.size() != done.tasks.size() ||
+                      std::ranges::any_of(edited->tasks, is_new) ||
+                      std::ranges::any_of(edit->effects, [](PlanEdit::Effect effect) {
+                        return effect != PlanEdit::Effect::none;
+                      }));
 }
 
 Result<HeldRun> open_run(const RunFolder& folder, const Services& services) {

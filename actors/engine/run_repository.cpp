@@ -72,9 +72,10 @@ Result<RunRepository> RunRepository::open(const RunId& run, const EngineCore& en
 
 Result<bool> RunRepository::is_work_taken() const {
   const RunRefs refs(state.id);
-  for (const std::string& ref : {refs.applied(), refs.delivered()}) {
-    if (!TGRUN_TRY(repository.resolve(ref)).empty()) return true;
-  }
+  if (!TGRUN_TRY(repository.resolve(refs.delivered())).empty()) return true;
+  // It may be of only some tasks.
+  const std::string applied = TGRUN_TRY(repository.resolve(refs.applied()));
+  if (!applied.empty() && TGRUN_TRY(repository.changes(applied, state.branch.tip())).empty()) return true;
   const std::string head = TGRUN_TRY(repository.resolve("HEAD"));
   return has_changes(repository, head.empty() ? state.branch.base.commit : head, state.branch.base.commit,
                      state.branch.tip());

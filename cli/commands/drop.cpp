@@ -1,3 +1,6 @@
+#include <string>
+#include <vector>
+
 #include "cli/commands/commands.hpp"
 #include "cli/engine_session.hpp"
 #include "cli/requests.hpp"
@@ -7,22 +10,25 @@
 namespace tgrun::cli {
 
 Result<int> drop_command(Invocation& call) {
-  std::string task;
+  std::vector<std::string> tasks;
   RunChoice choice;
   PlanInput input;
   EngineSession session;
-  const Arguments own{required("TASK", &task, "A task whose work you do not want; `retry` brings it back"),
-                      choice.argument()};
+  const Arguments own{
+      required("TASK", &tasks, "The tasks whose work you do not want; `retry` brings one back"),
+      choice.argument()};
   TGRUN_TRY(call.parse(own + session.arguments() + input.caller_arguments()));
 
   const auto [folder, state] = TGRUN_TRY(choice.read());
-  if (state.status == RunStatus::running) {
-    TGRUN_TRY(session.check_nothing_is_set(input.picked));
-    const Steering drop{.verb = Steering::Verb::drop, .task = task, .is_from_model = input.is_from_model};
-    if (TGRUN_TRY(steer_if_live(folder, drop, session.prints_json()))) return exit_status::ok;
+  if (state.status == RunStatus::running) TGRUN_TRY(session.check_nothing_is_set(input.picked));
+  for (; !tasks.empty(); tasks.erase(tasks.begin())) {
+    const Steering drop{
+        .verb = Steering::Verb::drop, .task = tasks.front(), .is_from_model = input.is_from_model};
+    if (!TGRUN_TRY(steer_if_live(folder, drop, session.prints_json()))) break;
   }
+  if (tasks.empty()) return exit_status::ok;
   RunRequest request = TGRUN_TRY(request_to_resume(choice, input));
-  request.drop = {task};
+  request.drop = tasks;
   return session.drive(std::move(request));
 }
 

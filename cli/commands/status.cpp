@@ -4,6 +4,7 @@
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/status_view.hpp"
 #include "runtime/assist/forge/pull_request_text.hpp"
+#include "runtime/core/state/overview.hpp"
 
 namespace tgrun::cli {
 
@@ -14,10 +15,15 @@ Result<int> status_command(Invocation& call) {
                         choice.argument(),
                         call.json_flag()}));
   const auto [folder, state] = TGRUN_TRY(choice.read());
-  call.wants_json()
-      ? print_data(status_json_with_base(state))
-      : print_result(markdown ? pull_request_text(state, folder, ProposedWork::of(state))
-                              : status_view(state) + describe_moved_base(state, base_moved_by(state)));
+  if (call.wants_json()) {
+    print_data(status_json_with_base(state));
+  } else if (markdown) {
+    print_result(pull_request_text(state, folder, ProposedWork::of(state)));
+  } else {
+    const std::size_t moved_by = base_moved_by(state);
+    print_result(status_view(state) + '\n' + describe_moved_base(state, moved_by) +
+                 describe_overview(state, moved_by > 0));
+  }
   return exit_status::ok;
 }
 

@@ -101,7 +101,10 @@ void RunTimeline::add_frame(const Event& event) {
       changed.emplace_back(cards_[task] = std::move(card));
   };
   const auto task = state().graph.find(event.task);
-  task ? look_at(*task) : static_cast<void>(std::ranges::for_each(state().graph.tasks(), look_at));
+  // A drop takes the proof from every task, until the branch has been gated again.
+  task&& event.as<TaskDropped>() == nullptr
+      ? look_at(*task)
+      : static_cast<void>(std::ranges::for_each(state().graph.tasks(), look_at));
 
   std::string text = lines_(event);
   if (const auto* end = event.as<RunEnded>())

@@ -61,7 +61,7 @@ Result<std::string> describe_run(const ChosenRun& run) {
            "\nThe run waits for a person. Tell the user; `tgrun show TASK` says what they can do. Then call "
            "status with \"wait\".";
   const std::string reports = TGRUN_TRY(final_reports(run, max_answer_bytes));
-  return std::string(trim_start(run_summary(state, describe_branch(state).value_or("")))) +
+  return std::string(trim_start(run_summary(state))) +
          (reports.empty() ? "" : "\nWhat the final tasks report:\n" + reports);
 }
 

@@ -88,6 +88,7 @@ std::string describe_bound(std::optional<double> default_usd, const std::vector<
 }
 
 std::string ProgressLines::operator()(const Event& event) {
+  changes_branch_ |= event.as<RebaseAsked>() != nullptr || event.as<TaskDropped>() != nullptr;
   return event.task.empty() ? describe_run(event) : describe_task(event);
 }
 
@@ -112,8 +113,11 @@ std::string ProgressLines::describe_run(const Event& event) {
     return fmt::format("added    {}\n", headline(fmt::to_string(fmt::join(ids, ", ")), max_detail_bytes));
   }
   if (const auto* started = event.as<RunStarted>()) {
-    return (is_new_run_ ? "" : "Resuming the run; done tasks stay done.\n") +
-           describe_bound(started->default_budget_usd, started->unpriced);
+    const std::string bound = describe_bound(started->default_budget_usd, started->unpriced);
+    if (!started->is_for_branch)
+      return (is_new_run_ ? "" : "Resuming the run; done tasks stay done.\n") + bound;
+    return (changes_branch_ ? "" : "The run has that base already. To name another: tgrun rebase REF\n") +
+           bound;
   }
   const auto* edit = event.as<PlanSet>();
   if (edit != nullptr) trials_ = edit->plan->trials;

@@ -16,7 +16,6 @@
 #include "runtime/core/state/conflict.hpp"
 #include "runtime/core/state/failure_text.hpp"
 #include "runtime/core/state/metrics.hpp"
-#include "runtime/core/state/overview.hpp"
 #include "runtime/core/state/standing.hpp"
 #include "runtime/core/state/verified.hpp"
 #include "runtime/machine/process/wall_clock.hpp"
@@ -142,7 +141,8 @@ std::string run_headline(const RunState& state) {
 std::string status_view(const RunState& state) {
   std::vector<Row> rows{{"TASK", "STATUS", "ATTEMPTS", "NOTE"}};
   for (const TaskIndex task : state.graph.tasks()) {
-    rows.push_back({state.graph.id(task), std::string(name_of(state.graph.status(task))),
+    rows.push_back({state.graph.id(task),
+                    state.is_dropped(task) ? "dropped" : std::string(name_of(state.graph.status(task))),
                     std::to_string(state.tasks[task].attempts.size()), note_on(state, task)});
   }
   std::string text =
@@ -162,7 +162,7 @@ std::string status_view(const RunState& state) {
     if (state.waits_for_answer(task)) text += describe_question(state, task);
   }
   if (!state.summary.empty()) text += "\nSummary:\n" + indented(state.summary, "  ");
-  return text + '\n' + describe_overview(state);
+  return text;
 }
 
 }  // namespace tgrun::cli

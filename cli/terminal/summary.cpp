@@ -12,6 +12,7 @@
 #include "runtime/base/text/duration.hpp"
 #include "runtime/base/text/excerpt.hpp"
 #include "runtime/core/state/closing_gate.hpp"
+#include "runtime/core/state/old_tests.hpp"
 #include "runtime/core/state/rebuild.hpp"
 #include "runtime/core/state/standing.hpp"
 #include "runtime/core/state/verified.hpp"
@@ -65,6 +66,9 @@ std::string describe_unverified_task(const RunState& state, TaskIndex task) {
     return text + last_words(*breach->check) +
            "  If that check is meant to hold only at its own task, give it `lasting: false`.\n";
   if (doubt_on(state, task).empty()) return text;
+  if (!doubt_from_old_tests(state, task).empty())
+    text += fmt::format("  Read the failure before you take any of the work: {}\n",
+                        command_for("logs", state.graph.id(task), state.id));
   return text + "  If the task is meant to change that, name the files under `may_change`, and then: " +
          command_for("resume", {}, state.id) + '\n';
 }
@@ -113,10 +117,6 @@ std::string run_outcome(const RunState& state) {
       "\n{}; took {}\n", run_headline(state),
       format_duration(state.periods.empty() ? Duration() : state.periods.back().to - state.started));
   return text;
-}
-
-std::string run_summary(const RunState& state, std::string_view where_the_work_is) {
-  return run_outcome(state).append(where_the_work_is) + describe_overview(state);
 }
 
 int exit_status_of(const RunState& state) {

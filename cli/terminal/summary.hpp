@@ -9,8 +9,6 @@ namespace tgrun::cli {
 
 /// How a run ends: for each failure its cause, its last lines of output and what to type next.
 [[nodiscard]] std::string run_outcome(const RunState& state);
-/// The same, and then the overview.
-[[nodiscard]] std::string run_summary(const RunState& state, std::string_view where_the_work_is = {});
 
 /// The task's open question in full, and how to answer it.
 [[nodiscard]] std::string describe_question(const RunState& state, TaskIndex task);

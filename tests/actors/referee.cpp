@@ -25,7 +25,10 @@ void Referee::logged(const Event& event) {
   if (event.as<RunStarted>() != nullptr) provider_busy_until_ = {};
   logged_steering(event);
   logged_conflict(event);
-  if (const auto* started = event.as<RunStarted>()) is_for_branch_ = started->is_for_branch;
+  if (const auto* started = event.as<RunStarted>()) {
+    is_for_branch_ = started->is_for_branch;
+    rebuilds_.clear();
+  }
   holds_tasks_back_ |= is_one_of(event.type(), "task_dropped rebase_asked");
   if (const auto* rebuilt = event.as<BranchRebuilt>()) logged_rebuild(*rebuilt);
   if (event.task.empty()) return;
@@ -98,15 +101,17 @@ bool Referee::builds_on(const std::string& id, const std::string& other) const {
 void Referee::logged_rebuild(const BranchRebuilt& rebuilt) {
   expect(running_.empty(), "the branch is made again under a running step");
   holds_tasks_back_ = false;
-  tip_ = rebuilt_.first;
+  const auto [tip, lost] = rebuilds_.front();
+  rebuilds_.pop_front();
+  tip_ = tip;
   landed_ = tasks_between({}, tip_);
   for (auto& [id, task] : tasks_) {
     task.landings_before = landed_.size();
     task.has_its_turn = task.asks = false;
-    if (rebuilt_.second.contains(task.spec->options->red_until) &&
+    if (lost.contains(task.spec->options->red_until) &&
         std::ranges::count(landed_, task.spec->options->red_until) == 0)
       task.has_landed_with_another = false;
-    if (!rebuilt_.second.contains(id)) continue;
+    if (!lost.contains(id)) continue;
     task.has_good_work &=
         task.has_landed && std::ranges::count(rebuilt.taken_off, id, &BranchRebuilt::TakenOff::task) > 0;
     task.ended &= !task.done;

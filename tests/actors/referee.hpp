@@ -54,7 +54,9 @@ class Referee {
     return found != reds_.end() && found->second > 0;
   }
   /// The branch has been made again, and these tasks have lost a landing.
-  void rebuilt(std::string tip, std::set<std::string> lost) { rebuilt_ = {std::move(tip), std::move(lost)}; }
+  void rebuilt(std::string tip, std::set<std::string> lost) {
+    rebuilds_.emplace_back(std::move(tip), std::move(lost));
+  }
   /// Also if they are the same.
   [[nodiscard]] bool builds_on(const std::string& id, const std::string& other) const;
   void tip_moved(const std::string& id, const std::string& commit);
@@ -122,7 +124,7 @@ class Referee {
   bool is_paused_ = false;
   bool holds_tasks_back_ = false;  ///< For a drop or a rebase.
   bool is_for_branch_ = false;
-  std::pair<std::string, std::set<std::string>> rebuilt_;
+  std::deque<std::pair<std::string, std::set<std::string>>> rebuilds_;  ///< Not yet in the log.
   std::deque<std::uint64_t> unanswered_;
   std::map<std::string, Timestamp> provider_busy_until_;
   std::size_t max_workers_;

@@ -84,7 +84,9 @@ class Obstacles(Repository):
         self.commit({"model.bin": f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 9\n",
                      "check.py": "assert open('model.bin').read() == 'weights'\n"})
         for check, remedy in [("cat ~/data/set.csv", "readable: ["), ("python3 check.py", "git lfs pull"),
-                              ("touch /usr/share/made", "writable: [/usr/share]")]:
+                              ("touch /usr/share/made", "writable: [/usr/share]"),
+                              ("touch ~/data/made", f"writable: [{self.root}/home/data]"),
+                              ("test -f work && ./check.py", "chmod +x check.py")]:
             with self.subTest(check):
                 self.run_jobs([job("a", self.WORK, check)], "--fresh", expect=1)
                 self.assertIn(remedy, self.task("a")["cause"])

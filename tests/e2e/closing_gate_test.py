@@ -2,7 +2,7 @@
 
 import signal
 
-from support.project import PASS, Project, held, staffed
+from support.project import PASS, Project, held, staffed, wait_for
 from support.repository import Repository, await_note, job
 
 ANSWER = "grep -q 42 answer"
@@ -28,6 +28,14 @@ class ClosingGate(Repository):
         self.assertEqual((self.landed("answer"), set(self.verified().values())), ("42\n", {True}))
         self.tgrun("verify", "--at-tip")
         self.assertRegex(self.tgrun("diff", "c", "--stat").stdout, r"^ c \| 0\n 1 file changed")
+
+    def test_it_does_not_wait_for_an_approval(self):
+        self.plan(self.jobs([job("a", "echo 42 > answer", ANSWER), {"id": "b", "deps": "a", "run": "echo 0 > answer"},
+                             job("c", "touch c", approve=True)]))
+        self.start("plan.yaml")
+        self.wait_for_status(b="done", c="waiting")
+        wait_for(lambda: not self.task("a")["verified"], "the closing gate")
+        self.assertEqual(self.json("status")["status"], "running")
 
     def test_a_check_that_stays_broken_fails_the_run_and_its_task_is_not_verified(self):
         done = self.run_jobs(chain(job("a", "echo 42 > answer", ANSWER), job("b", "echo 0 > answer")), "--apply",

@@ -33,6 +33,13 @@ class Drop(Night):
         self.night([maker("a"), leaning])
         self.tgrun("drop", "a")
         self.assertEqual((self.paid(), self.work_on_branch(), self.landed("b")), (["b"], ["b"], "own\n"))
+        self.assertIn("I have dropped the task a, which had changed a", self.note("told-b"))
+
+    def test_a_retry_with_a_note_starts_from_the_dropped_work(self):
+        self.night([noted("a", "echo $TGRUN_ATTEMPT >> a"), noted("b", "echo $TGRUN_ATTEMPT >> b", deps=["a"])])
+        self.tgrun("drop", "a")
+        self.tgrun("retry", "a", "--note", "One more line.")
+        self.assertEqual([self.landed(name) for name in "ab"], ["1\n2\n"] * 2)
 
     def test_lines_that_were_added_after_its_own_stay_at_no_cost_also_in_a_union(self):
         self.commit({"NEWS": "News\n", ".gitattributes": "NEWS merge=union\n"})
@@ -102,6 +109,12 @@ class Correction(Night):
         self.write("../a.patch", self.tgrun("diff", "a").stdout)
         self.git("apply", "../a.patch")
         self.assertEqual([self.exists(name) for name in ("a1", "a2", "b")], [True, True, False])
+
+    def test_a_new_goal_or_a_part_that_was_taken_pays_for_nothing_else(self):
+        self.night(self.edited())
+        self.tgrun("apply", "b")
+        self.run_jobs(self.edited(), goal="Letters.", sandbox="off")
+        self.assertEqual((self.paid(), len(self.json("list"))), ([], 1))
 
     def test_the_same_plan_another_plan_or_work_that_was_taken_starts_a_new_run(self):
         self.night([maker("a")])

@@ -7,7 +7,7 @@ import signal
 import time
 
 from support.night import KEEP_BOTH, Night, maker, noted
-from support.project import PATIENCE_SECONDS, wait_for
+from support.project import PASS, PATIENCE_SECONDS, wait_for
 from support.repository import await_note
 
 
@@ -31,7 +31,7 @@ class Rebase(Night):
         self.assert_verified("a", "b")
         self.tgrun("verify")
         tip = self.head(self.branch())
-        self.tgrun("rebase")
+        self.assertIn("has that base already", self.tgrun("rebase").stderr)
         self.assertEqual(self.head(self.branch()), tip)
 
     def test_a_conflict_pays_its_own_task_and_not_those_that_built_on_it(self):
@@ -95,6 +95,37 @@ class Rebase(Night):
         self.commit({"f": "2\n"})
         self.tgrun("rebase")
         self.assertEqual((self.paid(), self.git("diff", "main", self.branch())), ([], ""))
+
+    def test_work_that_is_in_the_base_is_neither_lost_nor_said_to_be_dropped(self):
+        self.night([maker("a"), maker("b"), maker("c")])
+        self.tgrun("apply", "--branch", "topic")
+        self.tgrun("drop", "b", "c")
+        self.assertIn('has the work of task "b", which is dropped', self.tgrun("rebase", "topic", expect=2).stderr)
+        for name in "bc":
+            self.tgrun("retry", name)
+        self.tgrun("rebase", "topic")
+        self.assertIn("no drop can take it out", self.tgrun("drop", "a", expect=2).stderr)
+        self.commit({"later": ""})
+        self.assertIn("would be lost on main", self.tgrun("rebase", "main", expect=2).stderr)
+        self.git("merge", "-q", "--squash", "topic")
+        self.commit({})
+        self.tgrun("rebase", "main")
+        self.assertEqual((self.paid(), self.work_on_branch()), ([], ["a", "b", "c", "later"]))
+
+    def test_a_resolver_that_asks_holds_the_work_back_and_is_told_of_the_conflict_again(self):
+        script = (f"test $TGRUN_ATTEMPT = 2 && echo BLOCKED: whose? && exit; {KEEP_BOTH} README; "
+                  "grep -qx a README || echo a >> README")
+        self.night([noted("a", script, "grep -x a README"), maker("b", deps=["a"]), maker("c")],
+                   reviewer=f'cat > "$NOTES/judged-$TGRUN_TASK"; {PASS}')
+        self.commit({"README": "A project.\nmine\n"})
+        self.assertRegex(self.tgrun("status").stdout, r"tgrun rebase --run \w+\n$")
+        self.tgrun("rebase", expect=1)
+        self.assertIn('"a" is not back on the branch', self.tgrun("apply", expect=2).stderr)
+        self.tgrun("answer", "a", "Both.")
+        for prompt in self.note("told-a"), self.note("judged-a"):
+            self.assertIn("began to resolve conflicts in README", prompt)
+        self.assertEqual(self.paid(), ["a", "a"])
+        self.assert_verified("a", "b", "c")
 
     def test_it_follows_the_runs_branch_or_a_named_one_and_refuses_the_rest(self):
         self.night([maker("a")])

@@ -72,12 +72,12 @@ class Yardstick(Repository):
         self.assertEqual([self.task(name)["verified"] for name in "abc"], [True, True, False])
         self.assertIn("as they were before the edits of a, the check", self.task("c")["why_unverified"])
 
-    def side_by_side(self, first, second):
+    def side_by_side(self, first, second, *later):
         """Both start from the base, and they land in this order."""
         landed = f'git --git-dir="$CHECKOUT/.git" log --all --format=%B | grep -q "Task: {first["id"]}"'
         first["env"]["SCRIPT"] += "; " + await_note("started")
         second["env"]["SCRIPT"] += f'; touch "$NOTES/started"; until {landed}; do sleep 0.05; done'
-        self.run_jobs([first, second], "--fresh", "-j2", sandbox="off")
+        self.run_jobs([first, second, *later], "--fresh", "-j2", sandbox="off")
         (self.notes / "started").unlink()
 
     def test_a_weakened_test_holds_on_the_last_tree_as_it_was(self):
@@ -86,7 +86,7 @@ class Yardstick(Repository):
         for weakening, order in [(GUT, 1), (early_return, -1)]:
             with self.subTest(weakening):
                 tasks = [job("a", weakening, UNITTEST), job("b", "sed -i 's/a + b/0/' calc.py", "test -e calc.py")]
-                self.side_by_side(*tasks[::order])
+                self.side_by_side(*tasks[::order], {"id": "pack", "deps": ["a", "b"], "run": "touch packed"})
                 self.assertIn("on the last tree without its changes to tests/test_calc.py, the check",
                               self.task("a")["why_unverified"])
                 self.assertEqual([self.task(name)["verified"] for name in "ab"], [False, True])

@@ -9,10 +9,10 @@
 #include "runtime/base/text/excerpt.hpp"
 #include "runtime/core/state/failure_text.hpp"
 #include "runtime/machine/workspace/holdout_check.hpp"
+#include "runtime/machine/workspace/run_base.hpp"
 #include "runtime/machine/workspace/run_branch.hpp"
 #include "runtime/machine/workspace/shared_workspace.hpp"
 #include "runtime/machine/workspace/worktrees.hpp"
-#include "runtime/machine/workspace/run_base.hpp"
 
 namespace tgrun {
 namespace {

@@ -92,8 +92,9 @@ class TextWriter {
   [[nodiscard]] Entries changes() const {
     Entries entries;
     for (const auto& commit : work_->commits)
-      entries.push_back(
-          fmt::format("- {} {} (task {})\n", commit.commit, code(commit.subject), code(commit.task)));
+      entries.push_back(fmt::format("- {} {}(task {})\n", commit.commit,
+                                    commit.subject.empty() ? "" : code(commit.subject) + ' ',
+                                    code(commit.task)));
     return entries;
   }
 
@@ -230,7 +231,7 @@ ProposedWork ProposedWork::of(const RunState& state) {
   for (const Landing& landing : state.branch.landings) {
     const auto task = state.graph.find(landing.task);
     const std::string title = task ? state.spec(*task).options->title : "";
-    work.commits.push_back({landing.task, landing.commit, title.empty() ? landing.task : title});
+    work.commits.push_back({landing.task, landing.commit, title});
   }
   return work;
 }
@@ -246,8 +247,9 @@ std::string pull_request_title(const RunState& state, const RunFolder& folder, c
   if (work.commits.empty() || state.plan->name != Path(state.origin.plan_file).stem())
     return text.title(state.plan->name);
   const std::string& first = work.commits.front().subject;
-  return text.title(
-      work.commits.size() == 1 ? first : fmt::format("{}, and {} more", first, work.commits.size() - 1));
+  return text.title(work.commits.size() == 1
+                        ? first
+                        : fmt::format("{}, and {} more", trim(first, "."), work.commits.size() - 1));
 }
 
 std::string pull_request_text(const RunState& state, const RunFolder& folder, const ProposedWork& work,

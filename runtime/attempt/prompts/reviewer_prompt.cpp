@@ -58,7 +58,11 @@ std::string changes_to_judge(const Briefing& briefing,
 
 std::string work_to_judge(const ReviewOrder& order, const Briefing& briefing) {
   const auto& resolution = order.history.resolution;
-  if (!resolution) return changes_to_judge(briefing);
+  if (!resolution) {
+    const std::string& conflicts = order.history.conflicts;
+    return section("The executor was also told", conflicts.empty() ? "" : block_quote(conflicts)) +
+           changes_to_judge(briefing);
+  }
   return section(
              "What to judge",
              "The task's work passed its review before, and then conflicted with what the run's branch holds "

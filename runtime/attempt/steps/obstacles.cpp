@@ -12,23 +12,36 @@
 namespace tgrun {
 namespace {
 
+std::string unrunnable_script(const Step& step, const Completed& ended) {
+  const auto script = find_unrunnable_script(ended, *step.dispatch().plan, step.paths().directory);
+  if (!script) return {};
+  return fmt::format(
+      "It cannot pass, as {}. {} The run has its own copy of the file, so commit such a change, and `tgrun "
+      "rebase` before you resume.",
+      script->cause, script->remedy);
+}
+
 /// With its remedy; empty if there is none.
 std::string obstacle_to(const Check& check, const Step& step, const Completed& ended) {
   if (ended.exit.clean() || ended.exit.timed_out) return {};
   const bool may_work_around = contains_any(to_lower(step.dispatch().spec().prompt),
                                             {"mock", "stub", "offline", "hermetic", "sandbox"});
   if (!may_work_around && step.is_stopped_by_sandbox(ended)) return ended.advice;
+  if (std::string script = unrunnable_script(step, ended); !script.empty()) return script;
   auto missing = find_what_is_missing(step, ended);
   if (!missing) missing = find_lfs_pointer(check.run + '\n' + ended.output, step.paths().directory);
   return missing ? fmt::format("It cannot pass, as {}. {}", missing->cause, missing->remedy) : "";
 }
 
-std::string obstacle_at_start(const Check& check, const Step& beside, const StopTokens& stop) {
+std::string obstacle_at_start(const Check& check, const Step& beside, const Completed& ended,
+                              const StopTokens& stop) {
   Dispatch dispatch = beside.dispatch();
   dispatch.role = Role::probe;
   dispatch.commit = dispatch.starting_tree;
   Step probe(std::move(dispatch), beside.context());
   if (!probe.take_lease(stop) || probe.setup_failure()) return {};
+  // Without the work, the check may stop before it comes to that script.
+  if (std::string script = unrunnable_script(probe, ended); !script.empty()) return script;
   const auto spec = probe.process(check.run);
   if (!spec) return {};
   const ProcessResult process = probe.context()->launcher->run(*spec, stop);
@@ -58,7 +71,7 @@ void look_for_obstacle(const Check& check, Step& step, CheckResult& result, cons
   if (result.completed.advice.empty()) result.completed.advice = obstacle;
   if (task.max_attempts == 1) return;  // There is nothing to spare.
   step.drop_lease();
-  result.is_beyond_work = obstacle_at_start(check, step, stop) == obstacle;
+  result.is_beyond_work = obstacle_at_start(check, step, result.completed, stop) == obstacle;
   if (result.is_beyond_work) result.completed.advice = std::move(obstacle);
 }
 

@@ -106,7 +106,7 @@ class Advice {
         makes_namespace_ = true;
         continue;
       }
-      if (lower.contains("read-only file system")) add_write(line);
+      if (lower.contains("read-only file system") || makes_file_in_hidden_folder(line)) add_write(line);
       if (confinement_->sandbox.way() == SandboxWay::landlock &&
           contains_any(lower, {"permission denied", "eacces"}))
         add_denial(line);
@@ -199,6 +199,17 @@ class Advice {
       names_tmp_ |= folder == "/tmp" || folder == "/var/tmp";
     }
     if (paths_.empty() && contains_any(line, {" /", "'/", "\"/", "‘/"})) add_write(line);
+  }
+
+  [[nodiscard]] bool makes_file_in_hidden_folder(std::string_view line) const {
+    const Sandbox& sandbox = confinement_->sandbox;
+    if (!contains_any(line, {"cannot touch", "cannot create"})) return false;
+    return std::ranges::any_of(pieces_of(line, is_in_a_path), [&](std::string_view piece) {
+      const Path folder = Path(trim(piece, "‘’")).parent_path();
+      return folder.is_absolute() && !is_within(sandbox.home(), folder) && folder != "/tmp" &&
+             path_exists(folder) && !sandbox.shows(folder) && !sandbox.withholds(folder) &&
+             !sandbox.replaces(folder);
+    });
   }
 
   /// The program's own path may come first in the line. What is allowed has to exist.

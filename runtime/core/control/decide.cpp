@@ -108,8 +108,7 @@ std::vector<Command> decide(State& state, Input input, Timestamp now) {
   resume_tasks(state);
   const bool may_start = has_no_steering && keep_branch_current(state);
   if (may_start) start_tasks(state);
-  if (may_start && state.active.empty() && !await_provider(state) && !awaits_its_owner(state))
-    close_run(state);
+  if (may_start && state.active.empty() && !await_provider(state)) close_run(state);
 
   const bool awaits_worker = state.scheduler.settle(!state.is_stopping());
   const bool awaits_provider = await_provider(state);

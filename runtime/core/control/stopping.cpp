@@ -15,7 +15,9 @@ RunEnded natural_ending(const State& state) {
   std::string shortfall = state.scheduler.shortfall();
   if (shortfall.empty() && run.is_for_submissions && run.graph.progress().unended() > 0)
     shortfall = "only the submitted work was checked, and other tasks are still to be run";
-  const auto is_left = [&](TaskIndex task) { return run.graph.status(task) == TaskStatus::pending; };
+  const auto is_left = [&](TaskIndex task) {
+    return run.graph.status(task) == TaskStatus::pending && !run.tasks[task].has_ever_landed();
+  };
   if (shortfall.empty() && run.is_for_branch && std::ranges::any_of(run.graph.tasks(), is_left))
     shortfall = "only the branch was made again, and other tasks are still to be run";
   if (!shortfall.empty()) return {RunStatus::interrupted, shortfall};

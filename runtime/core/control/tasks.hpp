@@ -7,8 +7,8 @@ namespace tgrun::control {
 /// Starts every task that the scheduler allows.
 void start_tasks(State& state);
 
-/// For a run that has nothing else to wait for: starts its closing gate, or sends back the tasks that this
-/// has found at fault.
+/// For a run that has nothing else to wait for than a person: starts its closing gate, or sends back the
+/// tasks that this has found at fault.
 void close_run(State& state);
 
 /// Records what follows for an active task between two steps, up to the start of its next step or its end.

@@ -68,6 +68,21 @@ Resolution resolution_from(const StepRecord& start, const TaskState& task) {
   return resolution;
 }
 
+/// For an attempt that goes on from a resolution which has not passed.
+std::string describe_earlier_conflicts(const RunState& state, TaskIndex task) {
+  const auto resolution = state.spec(task).prompt.empty() ? std::nullopt : unsurveyed_resolution(state, task);
+  if (!resolution) return {};
+  return fmt::format(
+      "An earlier attempt began to resolve conflicts in {}, between this task's work and {}. The result has "
+      "to keep what both sides "
+      "meant, and to lose nothing of the branch's. The commit {} has the conflicts as they stood, with the "
+      "branch's lines first.\n",
+      fmt::join(resolution->files, ", "),
+      resolution->former_base.empty() ? "what other tasks had landed"
+                                      : "the run's branch after a rebase or a drop",
+      resolution->start);
+}
+
 std::string advise_on_lock_files(const StepRecord& start) {
   std::string text;
   for (const std::string_view path : start.result->conflicts) {
@@ -129,7 +144,7 @@ std::optional<Resolution> unsurveyed_resolution(const RunState& state, TaskIndex
 
 std::string describe_conflicts(const RunState& state, TaskIndex task) {
   const StepRecord* start = start_with_conflicts(state.tasks[task]);
-  if (start == nullptr) return {};
+  if (start == nullptr) return describe_earlier_conflicts(state, task);
   const bool is_command = state.spec(task).prompt.empty();
   std::string text = fmt::format("The work is carried onto the run's branch as it is now. {}: {}\n",
                                  is_command ? "These files conflicted, and are as the branch has them"

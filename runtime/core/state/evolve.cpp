@@ -42,9 +42,11 @@ void mark_as_older(Rare<std::vector<Decision>>& decisions) {
   for (Decision& decision : decisions.edit()) decision.predates_prompt = true;
 }
 
-std::string describe_edit(const TaskSpec& before, const TaskSpec& now) {
+std::string describe_edit(const TaskSpec& before, const TaskSpec& now, bool is_own_edit) {
   if (before.prompt != now.prompt) return "its prompt was edited. It read:\n" + before.prompt;
-  return "the plan was edited, in this task or in one that it depends on";
+  return is_own_edit ? "its command, dependencies or settings were edited"
+                     : "a task that it depends on was edited and done again, so this one has to fit that "
+                       "one's new work";
 }
 
 Result<> adopt(RunState& state, const std::shared_ptr<const Plan>& plan) {
@@ -58,7 +60,8 @@ Result<> adopt(RunState& state, const std::shared_ptr<const Plan>& plan) {
       edit.graph.set_status(*kept, state.graph.status(old));
       if (plan->tasks[*kept].prompt != state.spec(old).prompt) mark_as_older(tasks[*kept].decisions);
       if (edit.effects[*kept] == PlanEdit::Effect::redo)
-        redone[*kept] = describe_edit(state.spec(old), plan->tasks[*kept]);
+        redone[*kept] = describe_edit(state.spec(old), plan->tasks[*kept],
+                                      tasks[*kept].contract.work != edit.contracts[*kept].work);
     } else {
       state.spent_on_removed_tasks.add(state.tasks[old].attempts);
     }

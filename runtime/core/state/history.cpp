@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "runtime/base/text/excerpt.hpp"
 #include "runtime/core/state/conflict.hpp"
 #include "runtime/core/state/failure_text.hpp"
 
@@ -22,6 +23,29 @@ bool changed_nothing(const Attempt& attempt) {
          executor->result->tree == start->result->tree;
 }
 
+/// Its work was dropped, and is then to be done again.
+const Attempt* discarded_off_branch(const TaskState& task) {
+  const auto ended = ended_attempts(task);
+  const bool is_so = !ended.empty() && ended.back().status == Attempt::Status::discarded &&
+                     ended.back().landed().empty() && !ended.back().details->moved_work.empty();
+  return is_so ? &ended.back() : nullptr;
+}
+
+/// A task that has to fit its work to the rest would otherwise be tempted to bring those back.
+void add_drops(const RunState& state, TaskIndex task, History& history) {
+  if (state.branch.former_tips.empty() || !state.tasks[task].keeps_dependants()) return;
+  for (const TaskIndex other : state.graph.tasks()) {
+    const TaskState& dropped = state.tasks[other];
+    if (!dropped.is_dropped || !dropped.has_ever_landed()) continue;
+    const StepRecord* executor = dropped.attempts.back().last(Role::executor);
+    const std::string files = executor == nullptr ? "" : list_paths(executor->result->changed);
+    history.decisions.push_back(
+        {.text = fmt::format("I have dropped the task {}{}{}, and those that depend on it. Do without that "
+                             "work, and bring none of it back.",
+                             state.graph.id(other), files.empty() ? "" : ", which had changed ", files)});
+  }
+}
+
 EarlierChanges earlier_changes(const RunState& state, TaskIndex task) {
   using enum EarlierChanges;
   const auto ended = ended_attempts(state.tasks[task]);
@@ -35,7 +59,8 @@ EarlierChanges earlier_changes(const RunState& state, TaskIndex task) {
     return last == nullptr || was_restored ? uncertain : in_place;
   }
   if (state.tasks[task].is_mending()) return landed;
-  if (last != nullptr && !changed_nothing(*last)) return in_place;
+  if ((last != nullptr && !changed_nothing(*last)) || discarded_off_branch(state.tasks[task]) != nullptr)
+    return in_place;
   if (std::ranges::any_of(ended, [](const Attempt& any) { return !any.landed().empty(); })) return uncertain;
   return last == nullptr ? gone : none;
 }
@@ -77,6 +102,13 @@ const Attempt* attempt_to_build_on(const TaskState& task) {
   return status == Attempt::Status::failed || status == Attempt::Status::asked ? &ended.back() : nullptr;
 }
 
+std::string work_to_carry(const TaskState& task) {
+  if (task.attempts.back().is_supplied) return *task.supplied;
+  if (const Attempt* dropped = discarded_off_branch(task)) return dropped->work_to_land();
+  const Attempt* last = attempt_to_build_on(task);
+  return last != nullptr && last->landed().empty() ? last->work_to_land() : std::string();
+}
+
 History history_of(const RunState& state, TaskIndex task) {
   const TaskState& progress = state.tasks[task];
   History history{.changes = earlier_changes(state, task),
@@ -85,6 +117,7 @@ History history_of(const RunState& state, TaskIndex task) {
                   .decisions = *progress.decisions,
                   .redo = redo_of(progress)};
   add_landed_work(state, task, history);
+  add_drops(state, task, history);
   const Attempt* last = attempt_to_build_on(progress);
   if (last == nullptr) return history;
   if (last->status == Attempt::Status::failed) history.failure = feedback_from(*last);

@@ -19,4 +19,7 @@ namespace tgrun {
 /// One sentence that says who said what, and of what.
 [[nodiscard]] std::string describe_decision(const Decision& decision);
 
+/// The commit whose changes the open attempt starts with; empty if there is none.
+[[nodiscard]] std::string work_to_carry(const TaskState& task);
+
 }  // namespace tgrun

@@ -25,14 +25,17 @@ struct LandedEdit {
   std::vector<OwnedCheck> checks;  ///< The lasting ones that its work has passed with the tests as they were.
 };
 
-/// By work that began after the attempt's, and that the user or a reviewer has allowed to change tests.
+/// By work that began after the attempt's, and that the user or a reviewer has allowed to change those tests.
 bool is_superseded(const RunState& state, const Attempt& attempt) {
   const auto merge = std::ranges::find(attempt.steps, Role::merge, &StepRecord::role);
   if (merge == attempt.steps.end() || state.closing.tests_removed_seq < merge->started_seq) return false;
   return std::ranges::any_of(state.branch.landings, [&](const Landing& landing) {
     const auto other = state.graph.find(landing.task);
-    return other && state.tasks[*other].attempts.back().started_seq > merge->started_seq &&
-           may_remove_tests(state, *other);
+    if (!other || state.tasks[*other].attempts.back().started_seq < merge->started_seq) return false;
+    const StepRecord* executor = state.tasks[*other].attempts.back().last(Role::executor);
+    if (executor == nullptr || !may_remove_tests(state, *other)) return false;
+    const auto& changed = executor->result->changed;
+    return std::ranges::find_first_of(changed, attempt.survey()->files) != changed.end();
   });
 }
 
@@ -119,8 +122,9 @@ std::string doubt_from_old_tests(const RunState& state, TaskIndex task) {
   const auto edits = landed_edits(state, task);
   const OldTestsRun run = old_tests_run(state, task);
   if (run.edit >= edits.size() || run.reds < reds_on_old_tests) return {};
-  return fmt::format("on the last tree without its changes to {}, {}",
-                     list_paths(edits[run.edit].attempt->survey()->files), describe_failure(*run.red));
+  return fmt::format(
+      "on the last tree without its changes to {}, {}. Another task may have broken what those tests checked",
+      list_paths(edits[run.edit].attempt->survey()->files), describe_failure(*run.red));
 }
 
 }  // namespace tgrun

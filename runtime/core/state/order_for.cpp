@@ -15,12 +15,6 @@
 namespace tgrun {
 namespace {
 
-std::string work_to_carry(const TaskState& task) {
-  if (task.attempts.back().is_supplied) return *task.supplied;
-  const Attempt* last = attempt_to_build_on(task);
-  return last != nullptr && last->landed().empty() ? last->work_to_land() : std::string();
-}
-
 /// Makes the order for the step that a task is running.
 class OrderMaker {
  public:

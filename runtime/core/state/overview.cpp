@@ -112,8 +112,10 @@ Overview overview_of(const RunState& state) {
   return overview;
 }
 
-std::string describe_overview(const RunState& state) {
-  const Overview overview = overview_of(state);
+std::string describe_overview(const RunState& state, bool has_base_moved) {
+  Overview overview = overview_of(state);
+  if (has_base_moved && overview.needs.empty() && state.status == RunStatus::done && has_changed_files(state))
+    overview.next = {"Move it onto your branch", command_for("rebase", {}, state.id)};
   const auto id_of = [&](TaskIndex task) { return state.graph.id(task); };
   const auto with_state = [&](Overview::Need need) {
     return fmt::format("{} {}", id_of(need.task), words_for(state, need).state);

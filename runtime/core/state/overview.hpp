@@ -35,7 +35,7 @@ constexpr auto names_of(Overview::Need::Kind /*tag*/) {
 [[nodiscard]] Overview overview_of(const RunState& state);
 
 /// A line each for what needs the owner, what is ready, the cost and the next command, where there is any.
-[[nodiscard]] std::string describe_overview(const RunState& state);
+[[nodiscard]] std::string describe_overview(const RunState& state, bool has_base_moved = false);
 
 /// As one object, with the first hundred of each list.
 void write_overview(JsonWriter& json, const RunState& state);

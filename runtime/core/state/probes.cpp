@@ -365,6 +365,9 @@ std::string tests_lost_since_done(const RunState& state, TaskIndex task, const S
 bool may_remove_tests(const RunState& state, TaskIndex task) {
   if (state.plan->role_of(state.spec(task)).can.read_only()) return false;
   const Attempt& attempt = state.tasks[task].attempts.back();
+  const StepRecord* executor = attempt.last(Role::executor);
+  if (state.rules > 2 && state.has_branch() && executor != nullptr && executor->result->changed.empty())
+    return false;
   return attempt.survey() == nullptr || attempt.survey()->may_lose_tests ||
          review_of_doubt(attempt) != nullptr;
 }

@@ -42,8 +42,9 @@ Result<> check_retry(const RunState& state, TaskIndex task, const Steering& retr
   const std::string& culprit = state.tasks[task].cause;
   const TaskStatus status = state.graph.status(task);
   if (status == TaskStatus::blocked || (state.is_set_aside(task) && culprit != retry.task)) {
+    const char* set_aside = state.is_dropped(task) ? "dropped with" : "skipped with";
     return bad_input(fmt::format(R"(task "{}" is {} "{}"; retry that one)", retry.task,
-                                 status == TaskStatus::blocked ? "blocked by" : "skipped with", culprit));
+                                 status == TaskStatus::blocked ? "blocked by" : set_aside, culprit));
   }
   if (const std::string& other = state.spec(task).options->red_until;
       !other.empty() && !state.commit_of(task).empty()) {

@@ -1,6 +1,7 @@
 #include "runtime/machine/history/commit_message.hpp"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include <fmt/core.h>
@@ -9,6 +10,9 @@
 #include "runtime/base/text/code_fence.hpp"
 #include "runtime/base/text/excerpt.hpp"
 #include "runtime/base/text/redactor.hpp"
+#include "runtime/base/text/words.hpp"
+#include "runtime/machine/process/environment.hpp"
+#include "runtime/machine/reach/variables.hpp"
 #include "runtime/machine/workspace/credentials.hpp"
 
 namespace tgrun {
@@ -48,6 +52,26 @@ std::string without_ci_marks(std::string text) {
       text[at] = '(';
       text[at + mark.size() - 1] = ')';
     }
+  }
+  return text;
+}
+
+/// A forge closes an issue that a merged commit names after such a word.
+std::string without_closing_words(std::string text) {
+  for (auto mark = text.find('#'); mark != std::string::npos; mark = text.find('#', mark + 1)) {
+    if (mark + 1 == text.size() || !is_digit(text[mark + 1])) continue;
+    const std::size_t start = text.find_last_of(" \n:", mark) + 1;
+    const auto before =
+        words_of(std::string_view(text).substr(0, start).substr(start - std::min<std::size_t>(start, 40)));
+    const auto is_no_noun = [](const std::string& word) { return !is_one_of(word, "issue issues"); };
+    const auto verb = std::ranges::find_if(before.rbegin(), before.rend(), is_no_noun);
+    const auto closes = [&](std::string_view stem) { return verb->starts_with(stem); };
+    if (verb == before.rend() ||
+        std::ranges::none_of(std::array{"clos", "fix", "resolv", "implement"}, closes))
+      continue;
+    constexpr std::string_view filler = "what is in ";
+    text.insert(start, filler);
+    mark += filler.size();
   }
   return text;
 }
@@ -92,7 +116,10 @@ std::string harmless_text(std::string_view text, std::vector<std::string> secret
   const std::string plain = without_controls(repair_utf8(text));
   std::erase_if(secrets, is_guessable);
   for (const PrivateKey& key : private_keys_in(plain)) secrets.emplace_back(key.body);
-  return without_ci_marks(Redactor(std::move(secrets)).whole(plain));
+  std::string concealed = without_logins(Redactor(std::move(secrets)).whole(plain));
+  if (const std::string home = own_variable("HOME").value_or(""); home.size() > 1)
+    concealed = replace_all(concealed, home + '/', "~/");
+  return without_closing_words(without_ci_marks(std::move(concealed)));
 }
 
 bool is_trailer(std::string_view line) {

@@ -143,15 +143,10 @@ std::string subject_for_files(const std::vector<Repository::Change>& changes) {
   return fmt::format("{} {}", verb, count);
 }
 
+/// Not the command: the plan may be private, and have a password in it.
 std::string body_for_files(const TaskSpec& task, const std::vector<Repository::Change>& changes) {
-  constexpr std::size_t max_command_bytes = 400;
-  std::string body = changes.empty() ? fmt::format("The task {} changed no file.", task.id)
-                                     : fmt::format("This changes {}.", list_paths(paths_of(changes)));
-  // A command that reads the run's variables means nothing outside the run.
-  if (!changes.empty() && !task.run.empty() && task.run.size() <= max_command_bytes &&
-      !task.run.contains("TGRUN_"))
-    body += fmt::format(" It was made by:\n\n```\n{}\n```", trim(task.run));
-  return body;
+  return changes.empty() ? fmt::format("The task {} changed no file.", task.id)
+                         : fmt::format("This changes {}.", list_paths(paths_of(changes)));
 }
 
 }  // namespace

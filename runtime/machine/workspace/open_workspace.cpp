@@ -4,6 +4,7 @@
 
 #include "runtime/machine/workspace/checkout_note.hpp"
 #include "runtime/machine/workspace/holdout_check.hpp"
+#include "runtime/machine/workspace/merged_work.hpp"
 #include "runtime/machine/workspace/partial_clone.hpp"
 #include "runtime/machine/workspace/repository_faults.hpp"
 #include "runtime/machine/workspace/run_base.hpp"
@@ -35,6 +36,10 @@ Result<std::string> settle_base(const Repository& repository, const WorkspaceReq
   if (request.rebase)
     opening.rebase = TGRUN_TRY(
         take_next_base(repository, state.branch.next_base.value_or(state.branch.base), *request.rebase));
+  if (opening.rebase) TGRUN_TRY(check_next_base(repository, state, *opening.rebase));
+  for (const std::string& id : opening.drop) {
+    if (state.graph.find(id)) TGRUN_TRY(check_can_drop(repository, state, id));
+  }
   return state.branch.tip();
 }
 

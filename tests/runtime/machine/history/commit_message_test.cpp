@@ -18,6 +18,12 @@ std::string subject_for_prompt(const std::string& prompt) {
       .subject;
 }
 
+TEST(CommitMessage, ItClosesNoIssueAndHoldsNoLogin) {
+  EXPECT_EQ(harmless_text("Fixes #3. Closes: issue o/r#4; see #5.", {}),
+            "Fixes what is in #3. Closes: issue what is in o/r#4; see #5.");
+  EXPECT_FALSE(harmless_text("From https://me:hunter2pw@host.example/x", {}).contains("hunter2pw"));
+}
+
 TEST(CommitStyle, TakesTypesAreasAndCaseFromTheHistory) {
   EXPECT_EQ(restyled({"feat: add x"}, "Add a timeout"), "feat: add a timeout");
   EXPECT_EQ(restyled({"feat: add x"}, "Explain it", "README.md"), "docs: explain it");
