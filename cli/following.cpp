@@ -137,9 +137,8 @@ Result<PullRequestFeedback> Following::await_feedback(const RunId& run, bool has
 
     const bool has_checks =
         !feedback->passed.empty() || !feedback->failed.empty() || !feedback->stopped.empty();
-    const int looks_needed = !has_checks       ? looks_for_first_check
-                             : has_just_pushed ? looks_for_more_checks
-                                               : 0;
+    const int looks_with_checks = has_just_pushed ? looks_for_more_checks : 0;
+    const int looks_needed = has_checks ? looks_with_checks : looks_for_first_check;
     const Duration patience = feedback->pending.empty() ? wait_ : std::max(wait_, longest_ci);
     if (looks++ >= looks_needed && std::chrono::steady_clock::now() - start >= patience) return feedback;
   }

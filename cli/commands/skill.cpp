@@ -70,7 +70,8 @@ In a git repository the work lands on the branch `tgrun/<run>`, and `tgrun apply
 ## You never declare a task done
 
 Only its checks and its reviewer do. Tell the user what `tgrun status` says, failures included. If a task fails, read
-`tgrun show TASK` and retry it with a note. Never weaken a check to make it pass, and leave `tgrun approve` to the user.
+`tgrun show TASK` and retry it with a note. Never weaken a check to make it pass, and leave `tgrun approve`, `drop`,
+`rebase` and `pr` to the user.
 A task may stop to ask a question. Put it to the user, unless you know the answer: `tgrun answer TASK TEXT --from-model`.
 
 )";

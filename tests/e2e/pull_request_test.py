@@ -174,8 +174,8 @@ class PushedWork(OnForge):
         self.tgrun("rebase", f"origin/{branch}")
         self.tgrun("pr")
         self.assertEqual(self.pushed_files(), [".gitignore", "README", "a", "more", "theirs"])
-        self.tgrun("rebase", "main")
-        self.assertIn("1 commit that tgrun did not put there", self.tgrun("pr", expect=2).stderr)
+        self.assertIn("would be lost on main", self.tgrun("rebase", "main", expect=2).stderr)
+        self.tgrun("pr")
         self.assertIn("theirs", self.pushed_files())
 
     def test_the_users_hook_runs_and_a_commit_that_comes_just_before_the_push_stays(self):

@@ -49,7 +49,8 @@ class TextWriter {
     std::string text = summary() + goal(tenth) + section_of("What changed", changes(), 2 * tenth) +
                        section_of("Decisions", decisions(), 2 * tenth) +
                        section_of("Not verified", doubts(), 2 * tenth);
-    return text + section_of("Evidence", evidence(), 10 * tenth - std::min(text.size(), 10 * tenth)) + cost();
+    return text + section_of("Evidence", evidence(), (10 * tenth) - std::min(text.size(), 10 * tenth)) +
+           cost();
   }
 
  private:

@@ -71,7 +71,7 @@ bool has_changed_files(const RunState& state) {
 
 std::optional<Overview::Next> next_for(const RunState& state, const std::vector<Overview::Need>& needs) {
   const auto command = [&](std::string_view verb) { return command_for(verb, {}, state.id); };
-  const Overview::Next go_on{"To go on", command("resume")};
+  Overview::Next go_on{"To go on", command("resume")};
   const bool is_live = state.status == RunStatus::running;
   if (!needs.empty() && needs.front().kind < NeedKind::failure) return words_for(state, needs.front()).remedy;
   const bool was_cut_short = state.status == RunStatus::interrupted || state.status == RunStatus::cancelled;

@@ -22,10 +22,10 @@ Result<std::string> Signer::commit(const Git& user, Git::Args tree_and_parent,
   const Git git = user.with_setting("i18n.commitEncoding", "UTF-8");
   Git::Args args = std::move(tree_and_parent);
   args.insert(args.begin(), {"commit-tree", "--no-gpg-sign"});
-  const std::string plain = TGRUN_TRY(git.line(args, message));
+  std::string plain = TGRUN_TRY(git.line(args, message));
   if (!signs_) return plain;
   if (const auto at = known_.rfind(plain + ' '); at != std::string::npos) {
-    const std::string id = known_.substr(at + plain.size() + 1, plain.size());
+    std::string id = known_.substr(at + plain.size() + 1, plain.size());
     if (id.size() == plain.size() && git.run({"cat-file", "-e", id})) return id;
   }
   args[1] = "--gpg-sign";

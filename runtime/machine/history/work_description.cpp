@@ -135,8 +135,8 @@ std::string subject_for_files(const std::vector<Repository::Change>& changes) {
     while (!folder.empty() && !change.path.starts_with(folder + '/')) folder = Path(folder).parent_path();
   }
   const std::string count = counted(changes.size(), "file");
-  for (const std::string& what :
-       {list_paths(paths_of(changes)), list_paths(names), folder.empty() ? count : count + " in " + folder}) {
+  for (const std::string& what : {list_paths(paths_of(changes)), list_paths(names),
+                                  folder.empty() ? count : fmt::format("{} in {}", count, folder)}) {
     if (what.size() + verb.size() < commit_line_bytes && !what.contains('\n'))
       return fmt::format("{} {}", verb, what);
   }

@@ -64,7 +64,7 @@ class Ruleset {
   /// What cannot be allowed, such as a file that has gone, stays refused.
   void allow(int file, std::uint64_t rights) const {
     struct stat status{};
-    if (::fstat(file, &status) != 0) return;
+    if (file < 0 || ::fstat(file, &status) != 0) return;
     if (!S_ISDIR(status.st_mode))
       rights &= rights_of_a_stream | LANDLOCK_ACCESS_FS_EXECUTE | right_to_connect;
     const landlock_path_beneath_attr rule{.allowed_access = rights & handled_.files, .parent_fd = file};

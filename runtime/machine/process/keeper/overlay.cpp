@@ -1,8 +1,7 @@
 #include "runtime/machine/process/keeper/overlay.hpp"
 
 #include <cstdio>
-#include <cstdlib>
-#include <memory>
+#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -51,10 +50,11 @@ int run_on_overlay(std::span<const std::string_view> arguments) {
   constexpr int not_started = 127;
   const std::vector<std::string> folders(arguments.begin(), arguments.begin() + 3);
   const std::vector<std::string> argv(arguments.begin() + 3, arguments.end());
-  const std::unique_ptr<char, void (*)(void*)> directory(::getcwd(nullptr, 0), std::free);
+  std::error_code error;
+  const auto directory = std::filesystem::current_path(error);
   // The old working directory lies under the mount.
-  if (directory && enter_mount_namespace() && mount_overlay(folders[0], folders[1], folders[2]) &&
-      ::chdir(directory.get()) == 0)
+  if (!error && enter_mount_namespace() && mount_overlay(folders[0], folders[1], folders[2]) &&
+      ::chdir(directory.c_str()) == 0)
     ::execv(argv.front().c_str(), pointers_to(argv).data());
   const std::string message = errno_message("start a step on the setup's files in", folders[1]);
   std::ignore = std::fputs(("tgrun-keeper: " + message + '\n').c_str(), stderr);
