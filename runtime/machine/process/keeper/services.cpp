@@ -264,6 +264,7 @@ int run_with_services(std::span<const std::string_view> arguments) {
   sigset_t none;
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, nullptr);
+  std::ignore = std::signal(WTERMSIG(status), SIG_DFL);  // A sanitizer would take it for our own fault.
   std::ignore = std::raise(WTERMSIG(status));
   return 1;
 }
