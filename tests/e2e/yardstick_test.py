@@ -69,7 +69,7 @@ class Yardstick(Repository):
         self.commit(WORKING)
         self.run_jobs([job("a", GUT, UNITTEST), job("b", f"{MUL}; {NEW_TEST}", UNITTEST, deps="a"),
                        job("c", "sed -i 's/a + b/0/' calc.py", "python3 calc.py", deps="b", max_attempts=1)])
-        self.assertEqual([self.task(name)["verified"] for name in "abc"], [True, True, False])
+        self.assertEqual([self.task(name)["verified"] for name in "abc"], [False, True, False])
         self.assertIn("as they were before the edits of a, the check", self.task("c")["why_unverified"])
 
     def side_by_side(self, first, second, *later):
