@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "runtime/base/text/ascii.hpp"
+#include "runtime/core/graph/reach.hpp"
 #include "runtime/core/state/closing_gate.hpp"
 #include "runtime/core/state/next_step.hpp"
 #include "runtime/core/state/probes.hpp"
@@ -124,6 +125,10 @@ class TaskTransition : Transition {
     end_attempt(Attempt::Status::failed);
     attempt().failure = sent.cause;
     attempt().is_sent_back = true;
+    hold_back_dependants(state_, index_);
+    const auto is_done = [&](TaskIndex other) { return state_.graph.status(other) == done; };
+    for (const TaskIndex other : descendants(state_.graph, {index_}, is_done))
+      hold_back_dependants(state_, other);
     task_.failed_landings_in_a_row = 0;
     return become(pending);
   }
