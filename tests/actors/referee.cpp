@@ -300,9 +300,11 @@ void Referee::came_to_rest() {
   for (const auto& [id, task] : tasks_) {
     const bool needs_only_a_place =
         !task.has_begun && task.spec->options->locks.empty() && task.spec->prompt.empty();
-    expect(!needs_only_a_place ||
-               !std::ranges::all_of(task.spec->deps,
-                                    [&](const std::string& other) { return tasks_.at(other).done; }),
+    // A task further up may be on its way back to the branch, while those between stay done.
+    const auto holds_it_up = [&](const auto& other) {
+      return other.first != id && !other.second.done && builds_on(id, other.first);
+    };
+    expect(!needs_only_a_place || std::ranges::any_of(tasks_, holds_it_up),
            id + " is kept waiting though a worker is free");
   }
 }
