@@ -12,10 +12,10 @@
 
 namespace tgrun::cli {
 
-std::size_t base_moved_by(const RunState& state) {
-  if (state.branch.base.branch.empty()) return 0;
+BranchStatus branch_status_of(const RunState& state) {
+  if (state.branch.tip().empty()) return {};
   const auto engine = open_engine();
-  return engine ? (*engine)->branch_status(state.id).value_or(BranchStatus()).base_moved_by : 0;
+  return engine ? (*engine)->branch_status(state.id).value_or(BranchStatus()) : BranchStatus();
 }
 
 std::string describe_moved_base(const RunState& state, std::size_t commits) {
@@ -30,15 +30,15 @@ std::string describe_moved_base(const RunState& state, std::size_t commits) {
 }
 
 std::string status_json_with_base(const RunState& state) {
-  return status_json(state, [&](JsonWriter& json) {
-    if (const std::size_t commits = base_moved_by(state); commits > 0) json.field("base_moved_by", commits);
-  });
+  return status_json(state, branch_status_of(state));
 }
 
-Result<std::string> describe_branch(const RunState& state) {
+namespace {
+
+/// Where the run's work is and how to take it. Empty in shared isolation.
+std::string describe_branch(const RunState& state, const BranchStatus& branch) {
   if (state.branch.tip().empty()) return "";
   const RunRefs refs(state.id);
-  const BranchStatus branch = TGRUN_TRY(TGRUN_TRY(open_engine())->branch_status(state.id));
   std::string text;
   if (state.status != RunStatus::done && state.work_has_started && !state.is_for_branch) {
     text =
@@ -48,7 +48,7 @@ Result<std::string> describe_branch(const RunState& state) {
   if (!branch.displaced.empty())
     text += "Commits that the run did not make were taken off its branch, and are kept as:\n";
   for (const std::string& ref : branch.displaced) text += indented(ref, "  ");
-  if (!branch.has_work) return text;
+  if (!branch.has_work || branch.is_merged) return text;
   text += describe_moved_base(state, branch.base_moved_by);
   if (branch.is_behind) {
     return text + fmt::format("The branch {} is checked out, so it was not moved. To {} {}\n",
@@ -62,13 +62,16 @@ Result<std::string> describe_branch(const RunState& state) {
                       branch.is_applied ? "it has been applied to your files" : "your files are as they were",
                       command_for("diff", {}, state.id));
   const std::string apply = command_for("apply", {}, state.id);
-  const auto next = overview_of(state).next;
-  return next && next->command == apply ? text : text + fmt::format("  Take it:  {}\n", apply);
+  const auto next = overview_of(state, branch).next;
+  const bool comes_next = next && next->command == apply;
+  return comes_next || branch.is_applied ? text : text + fmt::format("  Take it:  {}\n", apply);
 }
 
+}  // namespace
+
 std::string run_summary(const RunState& state) {
-  return run_outcome(state) + describe_branch(state).value_or("") +
-         describe_overview(state, base_moved_by(state) > 0);
+  const BranchStatus branch = branch_status_of(state);
+  return run_outcome(state) + describe_branch(state, branch) + describe_overview(state, branch);
 }
 
 }  // namespace tgrun::cli

@@ -1,14 +1,12 @@
 #pragma once
 
+#include "messages/engine_results.hpp"
 #include "runtime/core/state/run_state.hpp"
 
 namespace tgrun::cli {
 
-/// Where the run's work is and how to take it. Empty in shared isolation.
-[[nodiscard]] Result<std::string> describe_branch(const RunState& state);
-
-/// As in BranchStatus. 0 where that cannot be told, as when the repository is gone.
-[[nodiscard]] std::size_t base_moved_by(const RunState& state);
+/// Empty where the repository cannot tell, as in shared isolation or when it is gone.
+[[nodiscard]] BranchStatus branch_status_of(const RunState& state);
 
 /// That the base has moved by so many commits, and the way on. Empty for none.
 [[nodiscard]] std::string describe_moved_base(const RunState& state, std::size_t commits);

@@ -59,6 +59,7 @@ struct BranchStatus {
   bool is_deleted = false;
   bool has_diverged = false;           ///< It is behind, and no fast-forward would bring it to the tip.
   bool is_applied = false;             ///< The user's files were given all that has landed.
+  bool is_merged = false;              ///< The user's branch has all that, or its pull request is merged.
   bool has_work = false;               ///< Not so after a question that was only researched.
   bool is_behind = false;              ///< It does not follow the run while it is checked out.
   std::vector<std::string> displaced;  ///< The refs that keep the commits which others had put on it.

@@ -32,6 +32,13 @@ UserPrograms programs_for(const RunRepository& opened) {
   return {opened.repository.launcher(), opened.repository.root(), opened.scratch->path() / "forge"};
 }
 
+/// So that the summary, which asks no forge, stops suggesting a pull request.
+Result<> note_as_merged(const RunRepository& opened) {
+  const std::string ref = RunRefs(opened.state.id).merged();
+  opened.repository.unlock_refs(ref);
+  return opened.repository.set_ref(ref, opened.state.branch.tip());
+}
+
 }  // namespace
 
 Result<PullRequest> Engine::open_pull_request(const RunId& run, const PullRequestOptions& options) {
@@ -52,8 +59,10 @@ Result<PullRequest> Engine::open_pull_request(const RunId& run, const PullReques
     return find_red_on(state, TGRUN_TRY(opened.fresh_gate(*core_, commit)), commit);
   };
   const UserPrograms programs = programs_for(opened);
-  return propose({&state, opened.folder, &opened.repository, &programs, std::move(history), find_red},
-                 options);
+  const Proposal proposal{&state, opened.folder, &opened.repository, &programs, std::move(history), find_red};
+  PullRequest request = TGRUN_TRY(propose(proposal, options));
+  if (request.state == PullRequestState::merged && request.had_commit) TGRUN_TRY(note_as_merged(opened));
+  return request;
 }
 
 Result<PullRequestFeedback> Engine::pull_request_feedback(const RunId& run) {
@@ -64,6 +73,7 @@ Result<PullRequestFeedback> Engine::pull_request_feedback(const RunId& run) {
   const Route route = TGRUN_TRY(route_of(opened.state, opened.repository, programs, record));
   PullRequestFeedback feedback = TGRUN_TRY(read_feedback(opened.state, route, record));
   if (!feedback.tasks.empty()) TGRUN_TRY(record.save(opened.folder));
+  if (feedback.state == PullRequestState::merged) TGRUN_TRY(note_as_merged(opened));
   return feedback;
 }
 

@@ -48,6 +48,15 @@ Result<bool> has_work(const RunState& state, const Repository& repository) {
              TGRUN_TRY(repository.tree_of(state.branch.base.commit));
 }
 
+Result<bool> is_merged(const RunState& state, const Repository& repository) {
+  const std::string tip = state.branch.tip();
+  if (TGRUN_TRY(repository.resolve(RunRefs(state.id).merged())) == tip) return true;
+  const BaseSet& base = state.branch.base;
+  const std::string now = base.branch.empty() ? "" : TGRUN_TRY(repository.resolve(base.branch));
+  if (now.empty() || now == base.head) return false;
+  return has_changes(repository, now, base.commit, tip);
+}
+
 }  // namespace
 
 Result<RunRepository> RunRepository::open(const RunId& run, const EngineCore& engine) {
@@ -119,7 +128,9 @@ Result<BranchStatus> Engine::branch_status(const RunId& run) const {
   status.is_behind = !branch.empty() && branch != state.branch.tip();
   status.has_diverged = status.is_behind && !TGRUN_TRY(descends_from(repository, state.branch.tip(), branch));
   status.is_applied = TGRUN_TRY(repository.resolve(refs.applied())) == state.branch.tip();
-  status.base_moved_by = TGRUN_TRY(count_base_moves(repository, state));
+  status.is_merged =
+      status.has_work && state.status == RunStatus::done && TGRUN_TRY(is_merged(state, repository));
+  if (!status.is_merged) status.base_moved_by = TGRUN_TRY(count_base_moves(repository, state));
   const auto displaced =
       TGRUN_TRY(repository.user().run({"for-each-ref", "--format=%(refname)", refs.displaced("")}));
   for (const std::string_view ref : split(displaced, '\n')) status.displaced.emplace_back(ref);

@@ -19,7 +19,7 @@ Result<PullRequest> push_and_tell(const RunId& run, const PullRequestOptions& op
   if (request.state == PullRequestState::open && request.base_moved_by == 0) {
     // The user's own branch may be ahead of the remote's.
     const RunState state = TGRUN_TRY(RunChoice(run).read()).state;
-    print_note(describe_moved_base(state, base_moved_by(state)));
+    print_note(describe_moved_base(state, branch_status_of(state).base_moved_by));
   }
   if (json) {
     print_pull_request_json(request, run);

@@ -20,9 +20,9 @@ Result<int> status_command(Invocation& call) {
   } else if (markdown) {
     print_result(pull_request_text(state, folder, ProposedWork::of(state)));
   } else {
-    const std::size_t moved_by = base_moved_by(state);
-    print_result(status_view(state) + '\n' + describe_moved_base(state, moved_by) +
-                 describe_overview(state, moved_by > 0));
+    const BranchStatus branch = branch_status_of(state);
+    print_result(status_view(state) + '\n' + describe_moved_base(state, branch.base_moved_by) +
+                 describe_overview(state, branch));
   }
   return exit_status::ok;
 }

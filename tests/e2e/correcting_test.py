@@ -141,6 +141,14 @@ class Overview(Night):
         self.assertEqual(notice["overview"], self.json("status")["overview"])
         self.assertEqual([need["kind"] for need in notice["overview"]["needs"]], ["question", "failure"])
 
+    def test_work_that_was_taken_leads_to_no_further_command(self):
+        self.night([maker("a")])
+        self.tgrun("apply")
+        self.assertNotIn("tgrun", self.tgrun("status").stdout.partition("Ready:")[2])
+        self.commit({"theirs": "A squash, with more.\n"})
+        self.assertTrue(self.tgrun("status").stdout.endswith("\n\nReady: a\nThe work has been merged.\n"))
+        self.assertIsNone(self.json("status")["overview"]["next"])
+
     def test_finished_work_leads_to_a_pull_request_if_there_is_a_remote(self):
         for verb in "apply", "pr":
             self.night([maker("a")])

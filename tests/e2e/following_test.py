@@ -119,6 +119,7 @@ class FollowingEnds(Followed):
         with self.on_forge() as state:
             state.update(calls=0, merge_at=70)
         self.assertIn("is merged", self.tgrun(*FOLLOW, "--wait", "8h").stderr)
+        self.assertIsNone(self.json("status")["overview"]["next"])
 
     def test_from_a_fork_a_reviewers_right_to_push_is_still_known(self):
         self.add_project("me/app", "mine", parent="acme/app")

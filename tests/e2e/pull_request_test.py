@@ -68,6 +68,7 @@ class Proposing:
         with self.on_forge() as state:
             state["requests"][0]["state"] = "merged"
         self.assertIn("is merged", self.tgrun("pr").stderr)
+        self.assertTrue(self.tgrun("status").stdout.endswith("Ready: a\nThe work has been merged.\n"))
         self.tgrun("add", "-", input="{id: more, run: touch more}")
         self.tgrun("resume")
         self.assertIn("tgrun rebase origin/main", self.tgrun("pr", expect=1).stderr)

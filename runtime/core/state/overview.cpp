@@ -69,7 +69,8 @@ bool has_changed_files(const RunState& state) {
   });
 }
 
-std::optional<Overview::Next> next_for(const RunState& state, const std::vector<Overview::Need>& needs) {
+std::optional<Overview::Next> next_for(const RunState& state, const std::vector<Overview::Need>& needs,
+                                       const BranchStatus& branch) {
   const auto command = [&](std::string_view verb) { return command_for(verb, {}, state.id); };
   Overview::Next go_on{"To go on", command("resume")};
   const bool is_live = state.status == RunStatus::running;
@@ -81,7 +82,8 @@ std::optional<Overview::Next> next_for(const RunState& state, const std::vector<
   if (state.status != RunStatus::done ||
       std::ranges::any_of(state.graph.tasks(), [&](TaskIndex task) { return state.is_open(task); }))
     return go_on;
-  if (!has_changed_files(state)) return std::nullopt;
+  if (!has_changed_files(state) || branch.is_applied || branch.is_merged) return std::nullopt;
+  if (branch.base_moved_by > 0) return Overview::Next{"Move it onto your branch", command("rebase")};
   if (state.branch.base.has_remote) return Overview::Next{"Open or update the pull request", command("pr")};
   return Overview::Next{"Take it", command("apply")};
 }
@@ -97,7 +99,7 @@ std::string list_some(const auto& items, const auto& name) {
 
 }  // namespace
 
-Overview overview_of(const RunState& state) {
+Overview overview_of(const RunState& state, const BranchStatus& branch) {
   Overview overview;
   for (const TaskIndex task : state.graph.tasks()) {
     if (const auto kind = need_of(state, task)) {
@@ -108,14 +110,12 @@ Overview overview_of(const RunState& state) {
     }
   }
   std::ranges::stable_sort(overview.needs, {}, &Overview::Need::kind);
-  overview.next = next_for(state, overview.needs);
+  overview.next = next_for(state, overview.needs, branch);
   return overview;
 }
 
-std::string describe_overview(const RunState& state, bool has_base_moved) {
-  Overview overview = overview_of(state);
-  if (has_base_moved && overview.needs.empty() && state.status == RunStatus::done && has_changed_files(state))
-    overview.next = {"Move it onto your branch", command_for("rebase", {}, state.id)};
+std::string describe_overview(const RunState& state, const BranchStatus& branch) {
+  const Overview overview = overview_of(state, branch);
   const auto id_of = [&](TaskIndex task) { return state.graph.id(task); };
   const auto with_state = [&](Overview::Need need) {
     return fmt::format("{} {}", id_of(need.task), words_for(state, need).state);
@@ -125,13 +125,14 @@ std::string describe_overview(const RunState& state, bool has_base_moved) {
   if (!overview.ready.empty()) text += fmt::format("Ready: {}\n", list_some(overview.ready, id_of));
   if (const std::string cost = describe_cost(state.spend()); !cost.empty())
     text += fmt::format("Cost: {}\n", cost);
+  if (branch.is_merged) text += "The work has been merged.\n";
   if (overview.next) text += fmt::format("{}: {}\n", overview.next->text, overview.next->command);
   return text;
 }
 
-void write_overview(JsonWriter& json, const RunState& state) {
+void write_overview(JsonWriter& json, const RunState& state, const BranchStatus& branch) {
   constexpr std::size_t most = 100;
-  const Overview overview = overview_of(state);
+  const Overview overview = overview_of(state, branch);
   json.object([&] {
     json.key("needs").objects(overview.needs | std::views::take(most), [&](Overview::Need need) {
       const NeedWords words = words_for(state, need);

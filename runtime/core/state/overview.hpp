@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "messages/engine_results.hpp"
 #include "runtime/base/json/json_writer.hpp"
 #include "runtime/core/state/run_state.hpp"
 
@@ -32,13 +33,14 @@ constexpr auto names_of(Overview::Need::Kind /*tag*/) {
   return std::array{"question", "approval", "call", "failure", "unverified"};
 }
 
-[[nodiscard]] Overview overview_of(const RunState& state);
+/// `branch` is what the repository knows and the log does not, such as that the work has been merged.
+[[nodiscard]] Overview overview_of(const RunState& state, const BranchStatus& branch = {});
 
 /// A line each for what needs the owner, what is ready, the cost and the next command, where there is any.
-[[nodiscard]] std::string describe_overview(const RunState& state, bool has_base_moved = false);
+[[nodiscard]] std::string describe_overview(const RunState& state, const BranchStatus& branch = {});
 
 /// As one object, with the first hundred of each list.
-void write_overview(JsonWriter& json, const RunState& state);
+void write_overview(JsonWriter& json, const RunState& state, const BranchStatus& branch = {});
 
 /// "tgrun <verb> <task> --run <id>", fit to paste into a shell.
 [[nodiscard]] std::string command_for(std::string_view verb, std::string_view task, const RunId& run);

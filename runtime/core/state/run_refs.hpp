@@ -18,6 +18,8 @@ class RunRefs {
   [[nodiscard]] std::string tip() const { return prefix() + "tip"; }
   [[nodiscard]] std::string applied() const { return prefix() + "applied"; }
   [[nodiscard]] std::string delivered() const { return prefix() + "delivered"; }
+  /// The tip when its pull request was seen to be merged.
+  [[nodiscard]] std::string merged() const { return prefix() + "merged"; }
   /// Keeps a line that the branch has had, before or after it was made again.
   [[nodiscard]] std::string line(const std::string& tip) const { return prefix() + "lines/" + tip; }
   [[nodiscard]] std::string displaced(const std::string& commit) const {

@@ -218,20 +218,20 @@ void write_metrics_fields(JsonWriter& json, const RunState& state, const Metrics
   json.field("critical_path_ms", metrics.critical_work);
 }
 
-std::string status_json(const RunState& state, const std::function<void(JsonWriter&)>& more) {
+std::string status_json(const RunState& state, const BranchStatus& branch) {
   std::string text;
-  stream_status_json(state, [&](std::string_view piece) { text += piece; }, more);
+  stream_status_json(state, [&](std::string_view piece) { text += piece; }, branch);
   return text;
 }
 
 void stream_status_json(const RunState& state, const std::function<void(std::string_view)>& take,
-                        const std::function<void(JsonWriter&)>& more) {
+                        const BranchStatus& branch) {
   constexpr std::size_t piece_bytes = 65536;
   std::string text;
   JsonWriter json(text);
   json.object([&] {
     write_run_fields(json, state);
-    write_overview(json.key("overview"), state);
+    write_overview(json.key("overview"), state, branch);
     json.key("metrics").object([&] { write_metrics_fields(json, state, Metrics::of(state)); });
     json.key("tasks").objects(state.graph.tasks(), [&](TaskIndex task) {
       write_task_fields(json, state, task);
@@ -239,7 +239,7 @@ void stream_status_json(const RunState& state, const std::function<void(std::str
       take(text);
       text.clear();
     });
-    if (more) more(json);
+    if (branch.base_moved_by > 0) json.field("base_moved_by", branch.base_moved_by);
   });
   take(text + '\n');
 }
