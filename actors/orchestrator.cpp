@@ -2,6 +2,8 @@
 
 #include <spdlog/logger.h>
 
+#include "runtime/attempt/steps/item_reports.hpp"
+#include "runtime/base/concurrency/guarded.hpp"
 #include "runtime/base/text/excerpt.hpp"
 #include "runtime/core/control/decide.hpp"
 #include "runtime/core/state/status_json.hpp"
@@ -37,6 +39,7 @@ Orchestrator::behavior_type Orchestrator::make_behavior() {
           [this](LogFailed& failure) { take(std::move(failure)); },
           [this](LogClosed closed) { take(closed); },
           [this](RebuildReport& report) { take(std::move(report)); },
+          [this](ListReport& report) { take(std::move(report)); },
           [this](Cancel /*cancel*/) {
             const int signal = run_->link().signal;
             take(control::CancelRun{signal == 0 ? std::nullopt : std::optional(signal)});
@@ -119,6 +122,12 @@ void Orchestrator::carry_out(control::StopTasks /*command*/) {
 void Orchestrator::carry_out(const control::AnswerSteering& command) {
   const auto asker = answers_.extract(command.ticket);
   if (command.answer) asker.mapped()(*command.answer);
+}
+
+void Orchestrator::carry_out(ListOrder order) {
+  run_->steps.brief->post([self = self(), context = step_context(run_), order = std::move(order)] {
+    tell(self, ListReport{order, guarded([&] { return read_list(order, *context->reports); })});
+  });
 }
 
 void Orchestrator::carry_out(control::EndLog command) {

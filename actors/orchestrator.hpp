@@ -11,7 +11,7 @@
 namespace tgrun {
 
 using OrchestratorHandle = Takes<StepReport, NewsReport, WakeDue, WorkerFreed, Written, Synced, LogFailed,
-                                 LogClosed, Cancel, Steer, SnapshotDue, RebuildReport>;
+                                 LogClosed, Cancel, Steer, SnapshotDue, RebuildReport, ListReport>;
 
 /// Drives one run, and decides nothing: it hands each message to `control::decide`, and carries out the
 /// commands that come back.
@@ -37,6 +37,7 @@ class Orchestrator final : public Actor<OrchestratorHandle> {
   void carry_out(const control::AnswerSteering& command);
   void carry_out(control::WakeAfter command) { remind(command.delay, WakeDue{}); }
   void carry_out(RebuildOrder order) { tell(lander_, RebuildRequest{std::move(order), self()}); }
+  void carry_out(ListOrder order);
   void carry_out(control::EndLog command);
   void carry_out(const control::Finish& command);
 

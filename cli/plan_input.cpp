@@ -1,11 +1,19 @@
 #include "cli/plan_input.hpp"
 
+#include <fmt/format.h>
+
 #include "cli/terminal/console.hpp"
+#include "runtime/base/text/ascii.hpp"
+#include "runtime/base/text/excerpt.hpp"
 
 namespace tgrun::cli {
 
 Argument PlanInput::file_argument() {
   return required("PLAN", &file, "A YAML or JSON file, or - for standard input");
+}
+
+Argument PlanInput::set_argument() {
+  return {"--set", &settings, "Give one of the plan's inputs a value; may be repeated", "NAME=VALUE"};
 }
 
 Arguments PlanInput::pick_arguments() {
@@ -28,6 +36,14 @@ Arguments PlanInput::caller_arguments() {
 Result<LoadOptions> PlanInput::load_options(const Path& directory) const {
   auto config = TGRUN_TRY(load_config(config_file()));
   LoadOptions options{.directory = directory, .config = std::move(config), .picked = picked};
+  for (std::string_view setting : settings) {
+    if (!setting.contains('='))
+      return bad_input(
+          fmt::format("--set takes NAME=VALUE, and {} has no =", in_quotes(repair_utf8(setting))));
+    const std::string_view name = trim(take_until(setting, '='));
+    options.inputs.push_back({std::string(name), std::string(setting)});
+  }
+  options.ignores_unknown_inputs = is_resumed;
   if (!is_from_model)
     return tools.empty() ? Result<LoadOptions>(options) : bad_input("--tools goes with --from-model");
   options.bounds = TGRUN_TRY(bounds_for(picked, tools, options.config, config_file().native()));

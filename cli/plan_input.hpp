@@ -11,9 +11,12 @@ struct PlanInput {
   std::string file;
   Staffing picked;
   bool is_from_model = false;
-  std::vector<std::string> tools;  ///< What a model may grant, as typed.
+  std::vector<std::string> tools;     ///< What a model may grant, as typed.
+  std::vector<std::string> settings;  ///< Each is NAME=VALUE.
+  bool is_resumed = false;            ///< Then they are the run's, and the plan may have lost some since.
 
   [[nodiscard]] Argument file_argument();
+  [[nodiscard]] Argument set_argument();
   [[nodiscard]] Arguments pick_arguments();
   [[nodiscard]] Argument tools_argument();
   /// The picks, and whether the caller is a model and what it may grant.

@@ -10,9 +10,16 @@
 namespace tgrun::cli {
 namespace {
 
+PlanInput input_of(const RunState& state) {
+  PlanInput input{.file = state.origin.plan_file, .picked = state.plan->picked, .is_resumed = true};
+  for (const auto& [name, value] : state.plan->input_values())
+    input.settings.push_back(fmt::format("{}={}", name, value));
+  return input;
+}
+
 /// A plan that a model wrote stays within its bounds, whoever resumes it.
 PlanInput input_as_before(const RunState& state, const PlanInput& given) {
-  PlanInput input{state.origin.plan_file, state.plan->picked};
+  PlanInput input = input_of(state);
   if (!given.picked.workers.empty()) input.picked.workers = given.picked.workers;
   if (!given.picked.reviewer.empty()) input.picked.reviewer = given.picked.reviewer;
   for (const TaskSpec& task : state.plan->tasks) {
@@ -70,7 +77,7 @@ Result<> check_is_confined(const RunState& state, const std::string& id, std::st
 
 Result<> check_is_unedited(const RunState& state, const std::string& id) {
   const TaskIndex task = TGRUN_TRY(state.find_task(id));
-  const auto loaded = PlanInput{state.origin.plan_file, state.plan->picked}.load(state.origin.directory);
+  const auto loaded = input_of(state).load(state.origin.directory);
   if (!loaded || !loaded->plan) return {};
   const Plan& plan = *loaded->plan;
   const auto now = std::ranges::find(plan.tasks, id, &TaskSpec::id);

@@ -26,6 +26,7 @@ struct Dispatch {
   DispatchId id{};
   std::uint32_t slot = 0;  ///< TGRUN_SLOT.
   bool has_sandbox = false;
+  bool hides_item = false;  ///< From a check of the whole plan.
   std::optional<Duration> timeout;
   std::string feedback;  ///< The task's history for a command, which has no prompt.
 

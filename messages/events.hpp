@@ -32,6 +32,7 @@ struct RunCreated {
   std::uint32_t format = log_format;
   RunId run;
   Origin origin;
+  std::vector<Variable> inputs;  ///< The same plan with other values is another run.
 };
 
 /// The repository is at another path now.
@@ -132,6 +133,12 @@ struct TasksAdded {
   static constexpr std::string_view type = "tasks_added";
   std::shared_ptr<const Plan> addition;  ///< As `Plan::extend` takes it.
   bool has_sandbox = false;
+};
+
+/// A fan-out's dependency has given its list. Each new item becomes a task, at the end of the plan.
+struct ItemsListed {
+  static constexpr std::string_view type = "items_listed";
+  std::vector<std::string> items;
 };
 
 /// What it cost to make the plan, in a run of its own.
@@ -373,7 +380,7 @@ using EventBody =
                  PauseLifted, TasksAdded, TaskCancelled, TaskSkipped, ApprovalAsked, AttemptApproved,
                  AttemptRejected, PlanningCounted, RunSummarized, StepBriefed, CallHeld, CallDecided,
                  ReportSubmitted, TaskEdited, StepPlaced, QuestionAsked, QuestionAnswered, TaskSentBack,
-                 BatchOpened, RunMoved, RebaseAsked, BranchRebuilt, TaskDropped>;
+                 BatchOpened, RunMoved, RebaseAsked, BranchRebuilt, TaskDropped, ItemsListed>;
 
 struct Event {
   EventBody body;

@@ -26,6 +26,7 @@ struct GateOrder {
     Dispatch own = dispatch;
     own.owner = listed.owner;
     own.timeout = listed.check.timeout.value_or(own.owner_spec().timeout.value_or(default_step_timeout));
+    own.hides_item = !own.plan->gives_item_to(own.owner_spec(), listed.check);
     return own;
   }
 };

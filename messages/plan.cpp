@@ -23,6 +23,7 @@ void add_new(std::vector<T>& items, const std::vector<T>& more, std::string T::*
 void TaskEdit::apply_to(TaskSpec& task) const {
   if (!title.empty()) task.options.edit().title = title;
   if (!prompt.empty()) task.prompt = prompt;
+  if (!prompt.empty() && !task.options->prompt_pattern.empty()) task.options.edit().prompt_pattern.clear();
   if (!run.empty()) task.run = run;
   for (const std::string& dependency : more_deps) {
     if (std::ranges::count(task.deps, dependency) == 0) task.deps.push_back(dependency);
@@ -72,6 +73,23 @@ std::vector<ServiceSpec> Plan::services_of(const TaskSpec& task) const {
     (same == all.end() ? all.emplace_back() : *same) = own;
   }
   return all;
+}
+
+bool Plan::gives_item_to(const TaskSpec& task, const Check& check) const {
+  if (!task.options->item) return false;
+  const auto asks = [](const ServiceSpec& service) {
+    return service.run.contains(item_variable) || service.ready.contains(item_variable);
+  };
+  return std::ranges::count(task.options->validation, check) > 0 || check.run.contains(item_variable) ||
+         std::ranges::any_of(services_of(task), asks);
+}
+
+std::vector<Variable> Plan::input_values() const {
+  std::vector<Variable> values;
+  for (const Input& input : inputs) {
+    if (input.value) values.push_back({input.name, *input.value});
+  }
+  return values;
 }
 
 std::vector<Check> Plan::base_checks() const {

@@ -17,6 +17,8 @@ inline constexpr int default_priority = 5;
 inline constexpr Duration default_step_timeout = std::chrono::minutes(30);
 inline constexpr Duration default_max_wait = std::chrono::hours(6);
 inline constexpr Duration default_service_timeout = std::chrono::minutes(1);
+inline constexpr const char* item_variable = "TGRUN_ITEM";
+
 /// Where a run stops that neither has a budget nor another default in the config.
 inline constexpr double usual_budget_usd = 50;
 /// `budget_usd: none`.
@@ -117,6 +119,34 @@ struct Phase {
   bool operator==(const Phase&) const = default;
 };
 
+/// A value that whoever runs the plan gives.
+struct Input {
+  std::string name;
+  std::string description;
+  std::optional<std::string> default_value;
+  std::optional<std::string> value;  ///< No run starts without one.
+
+  bool operator==(const Input&) const = default;
+};
+
+/// What a task is done for: each of `items`, or each line of the report of the dependency `source`.
+struct ForEach {
+  std::vector<std::string> items;
+  std::string source;
+
+  bool operator==(const ForEach&) const = default;
+};
+
+/// What a task has that was made for one item.
+struct Item {
+  std::string text;
+  std::string of;  ///< The task with the `for_each`.
+  /// A later list of the same run lacked it before it had come to anything, so nothing waits for it.
+  bool is_unlisted = false;
+
+  bool operator==(const Item&) const = default;
+};
+
 /// The keys that a plan sets for all its tasks, and that a task may set for itself.
 struct TaskSettings {
   std::optional<bool> require_review;
@@ -145,6 +175,9 @@ struct TaskOptions {
   std::vector<std::string> may_change;
   std::string red_until;  ///< The task that makes its checks green, and that its work lands with.
   std::vector<ServiceSpec> services;
+  std::optional<ForEach> for_each;
+  std::optional<Item> item;
+  std::string prompt_pattern;  ///< The prompt as it was written, if values have been filled into it.
 
   bool operator==(const TaskOptions&) const = default;
 };
@@ -164,6 +197,17 @@ struct TaskSpec {
   bool is_added = false;       ///< It came to the run by `add`, and is in no plan file.
   bool is_from_model = false;  ///< It was held to the bounds of a plan that a model wrote.
 
+  /// Then its keys are the pattern for its items' tasks, and all that it does itself is to join their
+  /// reports.
+  [[nodiscard]] bool is_fan_out() const { return options->for_each.has_value(); }
+  /// The id of the dependency whose report has its items, or nothing.
+  [[nodiscard]] std::string_view list_source() const {
+    return options->for_each ? options->for_each->source : std::string_view();
+  }
+  /// The id of the fan-out that it is an item of, or nothing.
+  [[nodiscard]] std::string_view fan_out() const {
+    return options->item ? options->item->of : std::string_view();
+  }
   bool operator==(const TaskSpec&) const = default;
 };
 
@@ -220,6 +264,7 @@ struct Plan {
   TaskSettings defaults;  ///< Filled into its tasks already, and kept for those that are added.
   std::vector<ServiceSpec> services;
   std::vector<Check> trials;  ///< A few that stand for the checks of all its tasks.
+  std::vector<Input> inputs;
 
   bool operator==(const Plan&) const = default;
 
@@ -237,6 +282,8 @@ struct Plan {
   [[nodiscard]] const SandboxSpec& sandbox_of(const TaskSpec& task) const {
     return task.options->sandbox ? *task.options->sandbox : sandbox;
   }
+  /// By name, for the inputs that have one.
+  [[nodiscard]] std::vector<Variable> input_values() const;
   /// For a run that is given no budget.
   [[nodiscard]] double default_budget_usd() const { return configs_budget_usd.value_or(usual_budget_usd); }
   [[nodiscard]] bool uses_worktrees() const { return isolation == Isolation::worktree; }
@@ -247,6 +294,10 @@ struct Plan {
   /// The checks that have a command. Hold-out checks come last, so that none of their files shows in
   /// another's output. A task with `red_until` leaves the plan's to that other task.
   [[nodiscard]] std::vector<Check> gate_of(const TaskSpec& task) const;
+
+  /// Whether this check of the task is given its item. A plan-wide one measures the tree, so it is not run
+  /// again for each item unless it asks for that.
+  [[nodiscard]] bool gives_item_to(const TaskSpec& task, const Check& check) const;
 
   /// The names are empty when nobody is named.
   [[nodiscard]] const std::vector<std::string>& workers_of(const TaskSpec& task) const;

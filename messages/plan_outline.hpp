@@ -38,6 +38,7 @@ struct TaskOutline {
   std::vector<std::string> may_change;
   std::string red_until;
   std::vector<ServiceSpec> services;
+  std::optional<ForEach> for_each;
 };
 
 struct PlanOutline {
@@ -61,6 +62,7 @@ struct PlanOutline {
   std::vector<Variable> setup_env;
   std::vector<TaskOutline> tasks;
   std::vector<ServiceSpec> services;
+  std::vector<Variable> inputs;  ///< Each with its value.
 };
 
 /// The validation step that runs the registered gate of this name.

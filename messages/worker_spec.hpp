@@ -28,10 +28,12 @@ enum class WorkerKind : std::uint8_t {
   opencode,
   openai,
   anthropic,
+  acp,
   callback
 };
 constexpr auto names_of(WorkerKind /*tag*/) {
-  return std::array{"command", "claude", "codex", "gemini", "opencode", "openai", "anthropic", "callback"};
+  return std::array{"command", "claude",    "codex", "gemini",  "opencode",
+                    "openai",  "anthropic", "acp",   "callback"};
 }
 
 /// Whether tgrun's own agent does the work, against a provider's API.

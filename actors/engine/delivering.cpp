@@ -44,7 +44,7 @@ Result<ChosenWork> work_to_deliver(const RunRepository& run, const std::vector<s
     if (state.graph.status(task) != TaskStatus::done)
       return bad_input(fmt::format("task \"{}\" is {}, and only the work of a done task is handed over", id,
                                    name_of(state.graph.status(task))));
-    if (state.commit_of(task).empty())
+    if (state.commit_of(task).empty() && !state.spec(task).is_fan_out())
       return bad_input(fmt::format("the work of task \"{}\" lands only with that of {}", id,
                                    state.spec(task).options->red_until));
   }

@@ -24,9 +24,10 @@ namespace {
 
 using SharedPlan = Result<std::shared_ptr<const Plan>>;
 
-Result<LoadOptions> load_options(const EngineCore& engine) {
+Result<LoadOptions> load_options(const EngineCore& engine, const std::vector<Variable>& inputs = {}) {
   std::error_code error;
-  LoadOptions options{.directory = std::filesystem::current_path(error), .config = engine.roster};
+  LoadOptions options{
+      .directory = std::filesystem::current_path(error), .config = engine.roster, .inputs = inputs};
   if (error) return cannot_go_on("there is no current directory: " + error.message());
   return options;
 }
@@ -90,12 +91,12 @@ SharedPlan Engine::make_plan(const PlanOutline& outline) const {
   return take_plan(TGRUN_TRY(tgrun::make_plan(outline, TGRUN_TRY(load_options(*core_)))), *core_);
 }
 
-SharedPlan Engine::parse_plan(std::string_view yaml_or_json) const {
-  return take_plan(tgrun::parse_plan(yaml_or_json, "plan", TGRUN_TRY(load_options(*core_))), *core_);
+SharedPlan Engine::parse_plan(std::string_view yaml_or_json, const std::vector<Variable>& inputs) const {
+  return take_plan(tgrun::parse_plan(yaml_or_json, "plan", TGRUN_TRY(load_options(*core_, inputs))), *core_);
 }
 
-SharedPlan Engine::load_plan(const Path& file) const {
-  return take_plan(TGRUN_TRY(tgrun::load_plan(file, TGRUN_TRY(load_options(*core_)))), *core_);
+SharedPlan Engine::load_plan(const Path& file, const std::vector<Variable>& inputs) const {
+  return take_plan(TGRUN_TRY(tgrun::load_plan(file, TGRUN_TRY(load_options(*core_, inputs)))), *core_);
 }
 
 SharedPlan Engine::parse_addition(std::string_view yaml_or_json, const Plan& plan) const {

@@ -124,10 +124,13 @@ class Engine {
   ~Engine();
 
   // A plan that can name this engine's callbacks. It works in the current directory unless it has a
-  // `workdir`. An error holds all that is wrong with it, and warnings go to the logger.
+  // `workdir`. An error holds all that is wrong with it, and warnings go to the logger. `inputs` are as for
+  // `--set`.
   [[nodiscard]] Result<std::shared_ptr<const Plan>> make_plan(const PlanOutline& outline) const;
-  [[nodiscard]] Result<std::shared_ptr<const Plan>> parse_plan(std::string_view yaml_or_json) const;
-  [[nodiscard]] Result<std::shared_ptr<const Plan>> load_plan(const Path& file) const;
+  [[nodiscard]] Result<std::shared_ptr<const Plan>> parse_plan(
+      std::string_view yaml_or_json, const std::vector<Variable>& inputs = {}) const;
+  [[nodiscard]] Result<std::shared_ptr<const Plan>> load_plan(const Path& file,
+                                                              const std::vector<Variable>& inputs = {}) const;
   /// Tasks as `tgrun add` takes them, for a `Steering` of a run of `plan`.
   [[nodiscard]] Result<std::shared_ptr<const Plan>> parse_addition(std::string_view yaml_or_json,
                                                                    const Plan& plan) const;

@@ -16,8 +16,17 @@ namespace {
 constexpr Duration engine_timeout = std::chrono::milliseconds(500);
 constexpr Duration process_timeout = std::chrono::seconds(10);
 
+/// An input that the plan has gained since is no other value while it has its default.
+bool has_values(const Plan& plan, const std::vector<Variable>& values) {
+  return std::ranges::all_of(plan.inputs, [&](const Input& input) {
+    const Variable* known = find_named(values, input.name);
+    return input.value == (known == nullptr ? input.default_value : known->value);
+  });
+}
+
 bool is_run_of(const RunEntry& entry, const RunRequest& request) {
-  return entry.origin.plan_file == request.plan_file && entry.origin.workdir == request.plan->workdir;
+  return entry.origin.plan_file == request.plan_file && entry.origin.workdir == request.plan->workdir &&
+         has_values(*request.plan, entry.inputs);
 }
 
 /// Whether the plan keeps some of the run's tasks, and changes its goal or any task. With the same tasks,
@@ -63,7 +72,8 @@ Result<HeldRun> create_run(const RunRequest& request, const Store& store, const 
   const Timestamp created = time_for_new_run(request, store, services.clock());
   HeldRun run = TGRUN_TRY(open_run(TGRUN_TRY(store.create(services.new_run_id())), services));
   run.recorder = Recorder({}, [created] { return created; });
-  TGRUN_TRY(run.recorder.record(Event{RunCreated{.run = run.folder.id(), .origin = origin}}));
+  TGRUN_TRY(run.recorder.record(
+      Event{RunCreated{.run = run.folder.id(), .origin = origin, .inputs = request.plan->input_values()}}));
   written = run.recorder.take_unwritten();
   run.recorder = Recorder(run.recorder.take_state(), services.clock);
   TGRUN_TRY(run.log->append(written));
@@ -108,6 +118,7 @@ Forecast forecast_for(const RunRequest& request, const RunId& run, const EngineC
 }
 
 bool goes_on(const RunState& latest, const RunRequest& request, const EngineCore& engine) {
+  if (latest.seq > 1 && !has_values(*request.plan, latest.plan->input_values())) return false;
   // A run that was killed just before it could say "done" has yet to report its end.
   if (!latest.all_done() || latest.status != RunStatus::done) return true;
   if (!latest.has_branch() || !request.plan->uses_worktrees() || !request.base.empty()) return false;

@@ -37,7 +37,9 @@ std::map<std::string, std::string> Engine::next_prompts(const RunReport& report)
   std::map<std::string, std::string> prompts;
   for (const TaskIndex task : state.graph.tasks()) {
     const TaskStatus status = state.graph.status(task);
-    if (status != TaskStatus::done && status != TaskStatus::skipped && !state.spec(task).prompt.empty())
+    const TaskSpec& spec = state.spec(task);
+    if (status != TaskStatus::done && status != TaskStatus::skipped && !spec.prompt.empty() &&
+        !spec.is_fan_out())
       prompts.emplace(state.graph.id(task), next_prompt(state, task, *knowledge));
   }
   return prompts;

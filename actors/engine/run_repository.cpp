@@ -30,10 +30,21 @@ std::vector<std::string> commits_of(const TaskState& task) {
   return commits;
 }
 
+std::vector<std::string> commits_of_items(const RunState& state, const std::string& fan_out) {
+  std::vector<std::string> commits;
+  for (const Landing& landing : state.branch.landings) {
+    const auto task = state.graph.find(landing.task);
+    if (task && state.spec(*task).fan_out() == fan_out) commits.push_back(landing.commit);
+  }
+  return commits;
+}
+
 Result<CommitRange> range_of(const RunRepository& run, const std::string& id) {
   const RunState& state = run.state;
   if (id.empty()) return CommitRange{state.branch.base.commit, state.branch.tip()};
-  const auto commits = commits_of(state.tasks[TGRUN_TRY(state.find_task(id))]);
+  const TaskIndex task = TGRUN_TRY(state.find_task(id));
+  const auto commits =
+      state.spec(task).is_fan_out() ? commits_of_items(state, id) : commits_of(state.tasks[task]);
   if (commits.empty()) return bad_input("task \"" + id + "\" has no work yet");
   if (commits.size() > 1) return TGRUN_TRY(join_commits(run.repository, commits)).range;
   return CommitRange{TGRUN_TRY(run.repository.engine().line({"rev-parse", commits.front() + '^'})),

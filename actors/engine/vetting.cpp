@@ -5,6 +5,7 @@
 #include "runtime/attempt/steps/preflight.hpp"
 #include "runtime/attempt/steps/sandbox_need.hpp"
 #include "runtime/base/text/suggestion.hpp"
+#include "runtime/core/plan/filling.hpp"
 #include "runtime/core/plan/plan_check.hpp"
 #include "runtime/machine/loader/embedded.hpp"
 
@@ -14,7 +15,11 @@ namespace {
 Result<> check_names(const Plan& plan, const std::vector<std::string>& names) {
   const auto ids = plan.tasks | std::views::transform(&TaskSpec::id);
   for (const std::string& name : names) {
-    if (std::ranges::find(ids, name) != ids.end()) continue;
+    // The run may have taken it from a report.
+    const auto may_be_item = [&](const TaskSpec& task) {
+      return !task.list_source().empty() && name.starts_with(task.id + '.');
+    };
+    if (std::ranges::find(ids, name) != ids.end() || std::ranges::any_of(plan.tasks, may_be_item)) continue;
     return bad_input(fmt::format("the plan has no task \"{}\".{}", name, did_you_mean(name, ids)));
   }
   return {};
@@ -35,6 +40,7 @@ std::shared_ptr<const Plan> checks_alone(const Plan& plan, std::string_view id) 
 Result<> check_request(const RunRequest& request, const EngineCore& engine) {
   const Plan& plan = *request.plan;
   TGRUN_TRY(check_plan(plan));
+  if (std::string lack = describe_missing_inputs(plan); !lack.empty()) return bad_input(std::move(lack));
   if (engine.options.max_workers == 0) return bad_input("a run needs at least one worker");
   TGRUN_TRY(check_budget(request.budget_usd));
   if (!plan.uses_worktrees() && !(request.base + request.from).empty())

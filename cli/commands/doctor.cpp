@@ -29,9 +29,10 @@ void write_symptom(JsonWriter& json, const Symptom& symptom) {
 
 Result<int> doctor_command(Invocation& call) {
   PlanInput input;
-  TGRUN_TRY(
-      call.parse(Arguments{{"PLAN", &input.file, "Also run this plan's setup and gates"}, call.json_flag()} +
-                 input.pick_arguments()));
+  TGRUN_TRY(call.parse(Arguments{{"PLAN", &input.file, "Also run this plan's setup and gates"},
+                                 input.set_argument(),
+                                 call.json_flag()} +
+                       input.pick_arguments()));
 
   std::shared_ptr<const Plan> plan;
   if (!input.file.empty())

@@ -28,6 +28,7 @@ Result<int> graph_command(Invocation& call) {
   PlanInput input;
   std::string format_text = "mermaid";
   TGRUN_TRY(call.parse({input.file_argument(),
+                        input.set_argument(),
                         {"--format", &format_text, "mermaid (the default), dot or order", "FORMAT"},
                         call.json_flag()}));
 

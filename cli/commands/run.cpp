@@ -13,6 +13,7 @@ Result<int> run_command(Invocation& call) {
   bool dry_run = false;
   const Arguments own{
       input.file_argument(),
+      input.set_argument(),
       {"--fresh", &fresh, "Start a new run even if the last is unfinished"},
       {"--dry-run", &dry_run, "Print the order and the prompts, and start nothing"},
       {"--base", &base, "Start from this commit, and not from your files as they are", "REF"}};

@@ -5,6 +5,7 @@
 #include "cli/terminal/console.hpp"
 #include "runtime/base/text/excerpt.hpp"
 #include "runtime/base/text/plural.hpp"
+#include "runtime/core/plan/filling.hpp"
 
 namespace tgrun::cli {
 namespace {
@@ -24,9 +25,11 @@ void write_diagnostics(JsonWriter& json, const Diagnostics& diagnostics, bool er
 Result<int> validate_command(Invocation& call) {
   PlanInput input;
   bool strict = false;
-  TGRUN_TRY(call.parse(
-      Arguments{input.file_argument(), {"--strict", &strict, "Treat warnings as errors"}, call.json_flag()} +
-      input.caller_arguments()));
+  TGRUN_TRY(call.parse(Arguments{input.file_argument(),
+                                 input.set_argument(),
+                                 {"--strict", &strict, "Treat warnings as errors"},
+                                 call.json_flag()} +
+                       input.caller_arguments()));
 
   const LoadedPlan loaded = TGRUN_TRY(input.load(std::filesystem::current_path()));
   const bool is_valid = loaded.plan && (!strict || loaded.diagnostics.all().empty());
@@ -42,6 +45,8 @@ Result<int> validate_command(Invocation& call) {
     if (is_valid)
       print_result(fmt::format("{} is valid: {}\n", loaded.diagnostics.file(),
                                counted(loaded.plan->tasks.size(), "task")));
+    if (const std::string lack = is_valid ? describe_missing_inputs(*loaded.plan) : ""; !lack.empty())
+      print_note(fmt::format("To run, {}\n", lack));
   }
   return is_valid ? exit_status::ok : exit_status::bad_input;
 }

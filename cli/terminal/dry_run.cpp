@@ -7,6 +7,7 @@
 #include "cli/terminal/status_view.hpp"
 #include "cli/terminal/summary.hpp"
 #include "runtime/base/text/plural.hpp"
+#include "runtime/core/state/fan_out.hpp"
 
 namespace tgrun::cli {
 namespace {
@@ -29,6 +30,9 @@ std::string describe_task(const RunState& state, TaskIndex task, const Prompts& 
   const std::uint32_t turn = state.tasks[task].turn();
   std::string text =
       fmt::format("{}{}{}\n", spec.id, spec.deps.empty() ? "" : ", after ", fmt::join(spec.deps, ", "));
+  if (spec.is_fan_out() && has_list(state, task)) return text + "   joins the reports of its items\n";
+  if (spec.is_fan_out())
+    text += fmt::format("   a task for each line that {} reports:\n", spec.list_source());
   if (const Attempt* attempt = state.tasks[task].open_attempt())
     text += fmt::format("   attempt {} {}\n", attempt->number, note_on(state, task));
   text += spec.prompt.empty() ? indented(spec.run, "   run: ")
@@ -42,7 +46,7 @@ std::string describe_task(const RunState& state, TaskIndex task, const Prompts& 
   if (!spec.options->red_until.empty())
     text += fmt::format("   its gate has to be red, and it lands with {}\n", spec.options->red_until);
   if (spec.approve) text += "   then it waits for approval\n";
-  return text + indented(prompt_of(spec, prompts), "   | ");
+  return text + indented(spec.is_fan_out() ? spec.prompt : prompt_of(spec, prompts), "   | ");
 }
 
 }  // namespace

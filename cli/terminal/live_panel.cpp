@@ -2,6 +2,7 @@
 
 #include <condition_variable>
 #include <mutex>
+#include <set>
 
 #include <fmt/format.h>
 #include <unistd.h>
@@ -13,6 +14,7 @@
 #include "runtime/base/text/dollars.hpp"
 #include "runtime/base/text/duration.hpp"
 #include "runtime/base/text/excerpt.hpp"
+#include "runtime/core/state/fan_out.hpp"
 #include "runtime/core/state/metrics.hpp"
 #include "runtime/core/state/run_state.hpp"
 #include "runtime/machine/process/wall_clock.hpp"
@@ -44,6 +46,17 @@ TaskRow row_of(const RunFolder& folder, const RunState& state, TaskIndex task, T
   const TaskState& progress = state.tasks[task];
   const TaskSpec& spec = state.spec(task);
   TaskRow row{.id = clipped(printable(spec.id), max_name_columns)};
+  if (spec.is_fan_out()) {
+    row.detail = describe_items(state, task);
+    return row;
+  }
+  // Paths differ at their ends.
+  if (const std::size_t prefix = spec.fan_out().size(); prefix > 0) {
+    const std::string_view own = std::string_view(spec.id).substr(prefix + 1);
+    constexpr std::size_t room = max_name_columns - 3;
+    row.id =
+        own.size() <= room ? fmt::format("  {}", own) : fmt::format("  …{}", own.substr(own.size() - room));
+  }
   if (!progress.attempts.empty()) row.attempt = fmt::format("attempt {}", progress.attempts.size());
   const StepRecord* step = progress.running_step();
   if (step == nullptr) {
@@ -64,13 +77,24 @@ TaskRow row_of(const RunFolder& folder, const RunState& state, TaskIndex task, T
   return row;
 }
 
-/// Those that need a person come first, and those that only wait come last.
+/// Those that need a person come first, and those that only wait come last. Items stand beneath their
+/// fan-out.
 std::vector<TaskIndex> panel_tasks(const RunState& state) {
-  auto tasks = active_tasks(state.graph);
-  std::ranges::sort(tasks, {}, [&](TaskIndex task) {
+  auto active = active_tasks(state.graph);
+  std::ranges::sort(active, {}, [&](TaskIndex task) {
     const bool needs_person = state.waits_for_approval(task) || state.waits_for_answer(task);
     return std::tuple(!needs_person, state.graph.status(task) == waiting, task);
   });
+  std::vector<TaskIndex> tasks;
+  std::set<TaskIndex> shown;
+  for (const TaskIndex task : active) {
+    const auto fan_out = fan_out_of(state, task);
+    if (!shown.insert(fan_out.value_or(task)).second) continue;
+    tasks.push_back(fan_out.value_or(task));
+    if (fan_out)
+      std::ranges::copy_if(active, std::back_inserter(tasks),
+                           [&](TaskIndex other) { return fan_out_of(state, other) == fan_out; });
+  }
   return tasks;
 }
 

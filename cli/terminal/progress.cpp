@@ -109,6 +109,7 @@ std::string ProgressLines::describe_run(const Event& event) {
     return "paused   running steps finish, and no other starts until `tgrun resume`\n";
   if (event.as<PauseLifted>() != nullptr) return "resumed  steps start again\n";
   if (const auto* added = event.as<TasksAdded>()) {
+    note_fan_outs(*added->addition);
     const auto ids = added->addition->tasks | std::views::transform(&TaskSpec::id);
     return fmt::format("added    {}\n", headline(fmt::to_string(fmt::join(ids, ", ")), max_detail_bytes));
   }
@@ -120,11 +121,28 @@ std::string ProgressLines::describe_run(const Event& event) {
            bound;
   }
   const auto* edit = event.as<PlanSet>();
-  if (edit != nullptr) trials_ = edit->plan->trials;
+  if (edit != nullptr) {
+    trials_ = edit->plan->trials;
+    note_fan_outs(*edit->plan);
+  }
   return edit == nullptr || is_new_run_ ? "" : describe_edit(*edit);
 }
 
+void ProgressLines::note_fan_outs(const Plan& plan) {
+  for (const TaskSpec& task : plan.tasks) {
+    if (task.is_fan_out()) fan_outs_.insert(task.id);
+  }
+}
+
 std::string ProgressLines::describe_task(const Event& event) {
+  if (const auto* listed = event.as<ItemsListed>())
+    return line("listed", event,
+                listed->items.empty() ? "the list is empty" : counted(listed->items.size(), "item"));
+  if (fan_outs_.contains(event.task)) {
+    const auto* step = event.as<StepStarted>();
+    if (step != nullptr && step->role == Role::executor) return {};
+    if (event.as<TaskDone>() != nullptr) return line("done", event, "no item is left to do");
+  }
   if (const auto* step = event.as<StepStarted>())
     return describe_takeover(event, *step) + describe_start(event, *step);
   if (const auto* step = event.as<StepFinished>()) {

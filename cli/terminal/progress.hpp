@@ -19,6 +19,7 @@ class ProgressLines {
 
  private:
   [[nodiscard]] std::string describe_run(const Event& event);
+  void note_fan_outs(const Plan& plan);
   [[nodiscard]] std::string describe_task(const Event& event);
   [[nodiscard]] static std::string describe_steering(const Event& event);
   [[nodiscard]] std::string describe_takeover(const Event& event, const StepStarted& step);
@@ -39,6 +40,7 @@ class ProgressLines {
   std::map<std::string, Timestamp> started_;
   std::set<std::string> warnings_;
   std::vector<Check> trials_;
+  std::set<std::string> fan_outs_;
   /// By task, while its step runs or has to be repeated.
   std::map<std::string, std::string> latest_workers_;
   std::set<std::string> was_lost_;

@@ -15,7 +15,9 @@
 #include "runtime/base/text/excerpt.hpp"
 #include "runtime/core/state/conflict.hpp"
 #include "runtime/core/state/failure_text.hpp"
+#include "runtime/core/state/fan_out.hpp"
 #include "runtime/core/state/metrics.hpp"
+#include "runtime/core/state/overview.hpp"
 #include "runtime/core/state/standing.hpp"
 #include "runtime/core/state/verified.hpp"
 #include "runtime/machine/process/wall_clock.hpp"
@@ -26,6 +28,10 @@ namespace {
 std::string describe_place(const StepRecord& step) {
   if (step.placement) return fmt::format(", job {} on {}", step.placement->job, step.placement->node);
   return has_process(step.role) ? ", in Slurm's queue" : "";
+}
+
+std::string describe_proof(const RunState& state, TaskIndex task) {
+  return state.verified(task) ? "verified" : "unverified: " + why_unverified(state, task);
 }
 
 std::string describe_metrics(const RunState& state) {
@@ -58,8 +64,11 @@ std::vector<TaskIndex> active_tasks(const TaskGraph& graph) {
 std::string note_on(const RunState& state, TaskIndex task) {
   const TaskState& progress = state.tasks[task];
   const TaskStatus status = state.graph.status(task);
-  if (status == TaskStatus::done)
-    return state.verified(task) ? "verified" : "unverified: " + why_unverified(state, task);
+  if (state.spec(task).is_fan_out() && (progress.cause.empty() || shown_status(state, task) != status)) {
+    if (status != TaskStatus::done || items_of(state, task).empty()) return describe_items(state, task);
+    return fmt::format("{}; {}", describe_items(state, task), describe_proof(state, task));
+  }
+  if (status == TaskStatus::done) return describe_proof(state, task);
   if (!progress.cause.empty()) return describe_cause(state, task);
   if (const CallHeld* call = progress.open_call())
     return "waits for approval to call " + headline(describe_call(*call), 200);
@@ -138,15 +147,26 @@ std::string run_headline(const RunState& state) {
                      describe_progress(state), spend.empty() ? "" : "; ", spend);
 }
 
-std::string status_view(const RunState& state) {
+std::string task_table(const RunState& state, std::span<const TaskIndex> tasks) {
   std::vector<Row> rows{{"TASK", "STATUS", "ATTEMPTS", "NOTE"}};
-  for (const TaskIndex task : state.graph.tasks()) {
+  for (const TaskIndex task : tasks) {
     rows.push_back({state.graph.id(task),
-                    state.is_dropped(task) ? "dropped" : std::string(name_of(state.graph.status(task))),
-                    std::to_string(state.tasks[task].attempts.size()), note_on(state, task)});
+                    state.is_dropped(task) ? "dropped" : std::string(name_of(shown_status(state, task))),
+                    state.spec(task).is_fan_out() ? "" : std::to_string(state.tasks[task].attempts.size()),
+                    note_on(state, task)});
   }
+  return format_table(std::move(rows));
+}
+
+std::string status_view(const RunState& state) {
+  std::vector<TaskIndex> tasks;
+  std::ranges::copy_if(state.graph.tasks(), std::back_inserter(tasks),
+                       [&](TaskIndex task) { return !state.spec(task).options->item; });
   std::string text =
       fmt::format("{}\n{}{}", run_headline(state), state.cause, state.cause.empty() ? "" : "\n");
+  constexpr std::size_t max_value_bytes = 200;
+  for (const auto& [name, value] : state.plan->input_values())
+    text += fmt::format("  input {}: {}\n", name, headline(value, max_value_bytes));
   const Spend spend = state.spend();
   if (spend.of_planning().reported())
     text += fmt::format("  planning: {}\n", describe_spend(spend.of_planning()));
@@ -157,7 +177,12 @@ std::string status_view(const RunState& state) {
   if (const auto budget = state.budget_usd())
     text +=
         fmt::format("  budget: {} of {} spent\n", format_dollars(state.billed_usd), format_dollars(*budget));
-  text += describe_metrics(state) + '\n' + format_table(std::move(rows));
+  text += describe_metrics(state) + '\n' + task_table(state, tasks);
+  for (const TaskIndex task : tasks) {
+    if (!items_of(state, task).empty())
+      text += fmt::format("\nThe items of {}: {}\n", state.graph.id(task),
+                          command_for("show", state.graph.id(task), state.id));
+  }
   for (const TaskIndex task : state.graph.tasks()) {
     if (state.waits_for_answer(task)) text += describe_question(state, task);
   }

@@ -26,6 +26,9 @@ namespace tgrun::cli {
 [[nodiscard]] std::string describe_stale_commits(const RunState& state);
 
 /// The headline and a row for each task.
+[[nodiscard]] std::string task_table(const RunState& state, std::span<const TaskIndex> tasks);
+
+/// A fan-out has one row.
 [[nodiscard]] std::string status_view(const RunState& state);
 
 }  // namespace tgrun::cli

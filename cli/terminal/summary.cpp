@@ -1,6 +1,7 @@
 #include "cli/terminal/summary.hpp"
 
 #include <csignal>
+#include <map>
 #include <ranges>
 
 #include <fmt/format.h>
@@ -12,6 +13,7 @@
 #include "runtime/base/text/duration.hpp"
 #include "runtime/base/text/excerpt.hpp"
 #include "runtime/core/state/closing_gate.hpp"
+#include "runtime/core/state/fan_out.hpp"
 #include "runtime/core/state/old_tests.hpp"
 #include "runtime/core/state/rebuild.hpp"
 #include "runtime/core/state/standing.hpp"
@@ -36,6 +38,10 @@ std::string last_words(const StepRecord& step) {
 std::string describe_failed_task(const RunState& state, TaskIndex task) {
   const TaskState& progress = state.tasks[task];
   const std::string& id = state.graph.id(task);
+  if (const std::string source(state.spec(task).list_source()); !source.empty() && !progress.is_cancelled) {
+    return fmt::format("\n{} failed: {}\n  The list:        {}\n  Make it again:   {}\n", id, progress.cause,
+                       command_for("result", source, state.id), command_for("retry", source, state.id));
+  }
   const bool has_steps = !progress.attempts.empty() && !progress.attempts.back().steps.empty();
   const std::string when =
       progress.attempts.size() > 1 ? fmt::format(" in attempt {}", progress.attempts.size()) : "";
@@ -86,6 +92,35 @@ std::string describe_need(const RunState& state, Overview::Need need) {
   std::unreachable();
 }
 
+/// An item that is set aside with its whole fan-out, or by a later list.
+bool goes_without_saying(const RunState& state, TaskIndex task) {
+  const auto& item = state.spec(task).options->item;
+  const auto fan_out = fan_out_of(state, task);
+  return item && fan_out && (item->is_unlisted || state.tasks[*fan_out].cause == item->of);
+}
+
+/// Of a fan-out's items, the first few stand for the rest.
+std::string describe_needs(const RunState& state) {
+  constexpr std::size_t most_items = 3;
+  std::string text;
+  std::map<TaskIndex, std::size_t> counts;
+  for (const Overview::Need need : overview_of(state).needs) {
+    const auto fan_out = fan_out_of(state, need.task);
+    if (!fan_out || ++counts[*fan_out] <= most_items) text += describe_need(state, need);
+  }
+  for (const TaskIndex task : state.graph.tasks()) {
+    if (!state.spec(task).is_fan_out() || !has_list(state, task) ||
+        state.graph.status(task) == TaskStatus::failed)
+      continue;
+    const std::string& id = state.graph.id(task);
+    text += fmt::format("\n{}: {}\n", id, note_on(state, task));
+    if (counts[task] > most_items)
+      text += fmt::format("  {} more need you. All its items: {}\n", counts[task] - most_items,
+                          command_for("show", id, state.id));
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string describe_question(const RunState& state, TaskIndex task) {
@@ -101,17 +136,21 @@ std::string run_outcome(const RunState& state) {
                        last_words(state.tasks[*finder].attempts.back().steps.back()),
                        state.work_has_started ? "rebase again" : "run the plan again");
   }
-  for (const Overview::Need need : overview_of(state).needs) text += describe_need(state, need);
+  text += describe_needs(state);
   for (const TaskIndex task : state.graph.tasks()) {
     const std::string& id = state.graph.id(task);
     if (state.graph.status(task) == TaskStatus::done) text += describe_leftovers(state, task);
-    if (state.is_set_aside(task) && state.tasks[task].cause == id)
+    if (state.is_set_aside(task) && state.tasks[task].cause == id && !goes_without_saying(state, task))
       text += fmt::format("\n{} stays {}, with what depends on it, until: {}\n", id,
                           state.is_dropped(task) ? "dropped" : "skipped", command_for("retry", id, state.id));
   }
   for (const std::string& check : state.flaky_checks)
     text += fmt::format("\nNote that {}.\n", describe_flaky({.run = check}));
-  if (state.status == RunStatus::interrupted && !state.cause.empty())
+  const bool has_left_items = std::ranges::any_of(state.graph.tasks(), [&](TaskIndex task) {
+    return state.spec(task).options->item && state.graph.status(task) == TaskStatus::pending;
+  });
+  if (!state.cause.empty() &&
+      (state.status == RunStatus::interrupted || (has_left_items && state.branch.red_base.empty())))
     text += fmt::format("\nStopped: {}\n", state.cause);
   text += fmt::format(
       "\n{}; took {}\n", run_headline(state),

@@ -9,6 +9,7 @@
 #include "runtime/base/text/duration.hpp"
 #include "runtime/base/text/excerpt.hpp"
 #include "runtime/core/state/failure_text.hpp"
+#include "runtime/core/state/fan_out.hpp"
 #include "runtime/core/state/history.hpp"
 #include "runtime/core/state/probes.hpp"
 #include "runtime/core/state/run_refs.hpp"
@@ -24,6 +25,8 @@ constexpr std::size_t max_headline_bytes = 200;
 std::string describe_contract(const RunState& state, const TaskSpec& spec) {
   constexpr std::size_t max_prompt_bytes = 4000;
   std::string text;
+  if (const auto& item = spec.options->item) text += fmt::format("Item of {}: {}\n", item->of, item->text);
+  if (!spec.list_source().empty()) text += fmt::format("For each line of: {}\n", spec.list_source());
   if (!spec.deps.empty()) text += fmt::format("Depends on: {}\n", fmt::join(spec.deps, ", "));
   text += spec.run.empty() ? "Prompt:\n" : "Command:\n";
   text += indented(excerpt(spec.run + spec.prompt, max_prompt_bytes), "  ");
@@ -151,7 +154,12 @@ std::string task_view(const RunState& state, TaskIndex task, const RunFolder& fo
   std::string text = spec.id;
   if (!spec.options->title.empty())
     text += fmt::format(" ({})", headline(spec.options->title, max_headline_bytes));
-  text += fmt::format(": {}", name_of(status));
+  text += fmt::format(": {}", name_of(shown_status(state, task)));
+  if (spec.is_fan_out()) {
+    const auto items = items_of(state, task);
+    return fmt::format("{}: {}\n{}{}", text, note_on(state, task), describe_contract(state, spec),
+                       items.empty() ? "" : '\n' + task_table(state, items));
+  }
   if (status == TaskStatus::done)
     text += state.verified(task) ? ", verified" : ", unverified: " + why_unverified(state, task);
   if (!progress.cause.empty())

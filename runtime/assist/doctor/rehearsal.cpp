@@ -111,6 +111,7 @@ Result<> rehearse(const std::shared_ptr<const Plan>& plan, const std::string& co
   std::set<std::string> seen;
   for (const TaskIndex task : plan->tasks.indices()) {
     const TaskSpec& spec = plan->tasks[task];
+    if (spec.is_fan_out()) continue;  // Its checks mean nothing without an item.
     dispatch.task = task;
     GateOrder order{dispatch};
     // A task's own checks run together, since each may build for the next.

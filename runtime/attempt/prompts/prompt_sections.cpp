@@ -7,6 +7,7 @@
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/base/text/excerpt.hpp"
 #include "runtime/base/text/references.hpp"
+#include "runtime/core/plan/filling.hpp"
 
 namespace tgrun::prompt {
 namespace {
@@ -56,17 +57,19 @@ std::string section(std::string_view heading, std::string_view body) {
   return body.empty() ? "" : fmt::format("\n## {}\n\n{}", heading, body);
 }
 
-FilledTask fill_in(const TaskSpec& task, const Briefing& briefing) {
+FilledTask fill_in(const Plan& plan, const TaskSpec& task, const Briefing& briefing) {
   constexpr std::size_t max_repeated_bytes = 256'000;
   std::set<std::string, std::less<>> named;
   std::size_t repeated_bytes = 0;
-  std::string filled = substitute_references(task.prompt, task.deps, [&](std::string_view id) {
+  const auto report_of = [&](std::string_view id) {
     const auto found = briefing.reports.find(id);
     const auto report = found == briefing.reports.end() ? std::string_view() : trim(found->second, "\r\n");
     if (!named.emplace(id).second) repeated_bytes += report.size();
     const bool fits = repeated_bytes <= max_repeated_bytes || report.empty();
     return fits ? std::string(report) : fmt::format("(the report of {}: see $TGRUN_OUTPUTS)", id);
-  });
+  };
+  std::string filled = edit_around_values(
+      plan, task, [&](std::string_view text) { return substitute_references(text, task.deps, report_of); });
   std::string others;
   for (const auto& [id, report] : briefing.reports) {
     if (!named.contains(id) && !trim(report).empty()) {

@@ -19,7 +19,7 @@ struct FilledTask {
   std::string prompt;         ///< With its `#dep` filled in.
   std::string other_reports;  ///< A section for each report that it does not name.
 };
-[[nodiscard]] FilledTask fill_in(const TaskSpec& task, const Briefing& briefing);
+[[nodiscard]] FilledTask fill_in(const Plan& plan, const TaskSpec& task, const Briefing& briefing);
 
 [[nodiscard]] std::string context_files(const Briefing& briefing);
 [[nodiscard]] std::string contract(const Dispatch& dispatch);

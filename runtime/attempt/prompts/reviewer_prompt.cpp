@@ -150,7 +150,7 @@ std::string doubt_prompt(const ReviewOrder& order, const Briefing& briefing, con
 
 std::string reviewer_prompt(const ReviewOrder& order, const Briefing& briefing) {
   const TaskSpec& task = order.dispatch.spec();
-  const prompt::FilledTask filled = prompt::fill_in(task, briefing);
+  const prompt::FilledTask filled = prompt::fill_in(*order.dispatch.plan, task, briefing);
   if (!order.doubt.empty()) return doubt_prompt(order, briefing, filled.prompt);
   const bool only_reads = order.dispatch.plan->role_of(task).can.read_only();
   return "You are the reviewer of work that someone else did. Decide whether it does what the task asks and "

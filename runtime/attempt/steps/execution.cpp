@@ -2,6 +2,7 @@
 
 #include "runtime/attempt/prompts/question.hpp"
 #include "runtime/attempt/steps/briefing.hpp"
+#include "runtime/attempt/steps/item_reports.hpp"
 #include "runtime/attempt/steps/worker_runner.hpp"
 #include "runtime/base/text/excerpt.hpp"
 #include "runtime/machine/store/reports.hpp"
@@ -14,6 +15,11 @@ Result<std::string> question_in(const Reply& reply, const Step& step) {
   if (reply.completed.exit.timed_out || reply.completed.exit.signal) return "";
   if (std::string asked = tidy_question(reply.question); !asked.empty()) return asked;
   return parse_question(reply.text ? *reply.text : TGRUN_TRY(read_excerpt(step.files().output, max_bytes)));
+}
+
+std::unique_ptr<Runner> reply_with(const std::string& report) {
+  return std::make_unique<ReadyReply>(
+      Reply{.completed = {.output = excerpt(report, event_excerpt_bytes)}, .text = report});
 }
 
 Result<> keep_report(const Reply& reply, const Step& step) {
@@ -31,6 +37,7 @@ Result<> keep_report(const Reply& reply, const Step& step) {
 
 Result<std::unique_ptr<Runner>> prepare(const ExecutorOrder& order, Step& step, const StopTokens& stop) {
   const TaskSpec& task = order.dispatch.spec();
+  if (task.is_fan_out()) return reply_with(TGRUN_TRY(join_reports(order, *step.context()->reports)));
   TGRUN_TRY(step.take_lease(stop, &order));
   // If earlier work broke the setup, this attempt is the chance to mend it.
   if (step.setup_failure() && order.dispatch.commit == order.base) return step.lose_to_setup();
@@ -39,11 +46,7 @@ Result<std::unique_ptr<Runner>> prepare(const ExecutorOrder& order, Step& step, 
   if (order.worker.is_repeat && (changes == EarlierChanges::in_place || changes == EarlierChanges::landed))
     step.need_services(ServiceNeed::those_that_start);
 
-  if (order.supplied) {
-    const std::string report = step.redact(*order.supplied);
-    const Reply reply{.completed = {.output = excerpt(report, event_excerpt_bytes)}, .text = report};
-    return std::make_unique<ReadyReply>(reply);
-  }
+  if (order.supplied) return reply_with(step.redact(*order.supplied));
   if (task.prompt.empty()) return std::make_unique<CommandRunner>(step, TGRUN_TRY(step.process(task.run)));
 
   Briefing briefing = TGRUN_TRY(gather_briefing(step));
@@ -62,6 +65,7 @@ Result<ExecutorResult> judge(const ExecutorOrder& order, Step& step, Reply reply
   if (!order.worker.name.empty()) result.question = TGRUN_TRY(question_in(reply, step));
   TGRUN_TRY(keep_report(reply, step));
   result.completed = std::move(reply.completed);
+  if (order.dispatch.spec().is_fan_out()) return result;
   TGRUN_TRY(step.keep_leftovers(result.completed));
   TGRUN_TRY(step.lease()->take_work(order, result));
   // The diff is for people, who want it most where a red gate keeps the work from its reviewer.

@@ -10,6 +10,7 @@
 #include "runtime/attempt/workers/built_in.hpp"
 #include "runtime/attempt/workers/worker.hpp"
 #include "runtime/base/text/ascii.hpp"
+#include "runtime/core/plan/items.hpp"
 #include "runtime/machine/loader/roster.hpp"
 #include "runtime/machine/process/own_programs.hpp"
 
@@ -96,6 +97,16 @@ Result<> check_task(const Dispatch& dispatch, const std::vector<std::string>& wo
   return {};
 }
 
+/// A fan-out's keys are a pattern, which can be checked only with some item in it.
+Result<Dispatch> with_any_item(const Plan& plan, const TaskSpec& fan_out) {
+  TaskSpec task = TGRUN_TRY(task_for_item(plan, fan_out, {"item", fan_out.id}, fan_out.id));
+  task.deps = {fan_out.id};  // So that nobody looks for its context files yet.
+  auto alone = std::make_shared<Plan>(plan);
+  alone->tasks.clear();
+  alone->tasks.push_back(std::move(task));
+  return Dispatch{.plan = std::move(alone)};
+}
+
 std::vector<const WorkerSpec*> unpriced_of(const Plan& plan, const TaskSpec& task) {
   std::vector<const WorkerSpec*> unpriced;
   for (const std::string& name : plan.workers_needed(task)) {
@@ -126,7 +137,9 @@ Result<> preflight(const std::shared_ptr<const Plan>& plan) {
     if (task.options->env.empty() && task.options->context.empty() && task.options->tools.empty() &&
         !checked.emplace(workers, reads_context_at_once).second)
       continue;
-    if (const auto fit = check_task({.plan = plan, .task = index}, workers); !fit) {
+    const Dispatch dispatch =
+        task.is_fan_out() ? TGRUN_TRY(with_any_item(*plan, task)) : Dispatch{.plan = plan, .task = index};
+    if (const auto fit = check_task(dispatch, workers); !fit) {
       return std::unexpected(
           Error{fit.error().kind, fmt::format("task \"{}\": {}", task.id, fit.error().message)});
     }

@@ -7,6 +7,7 @@
 #include <fmt/ranges.h>
 
 #include "runtime/base/text/ascii.hpp"
+#include "runtime/core/plan/filling.hpp"
 #include "runtime/core/plan/secrets.hpp"
 #include "runtime/machine/reach/variables.hpp"
 
@@ -53,6 +54,17 @@ void lead_into_slot(Environment& environment, const StepPaths& paths) {
     environment.unset(name);
 }
 
+/// A setup has only the inputs that are among its variables, since what it makes serves other runs too.
+void set_values(Environment& environment, const Dispatch& dispatch, bool is_setup) {
+  const TaskSpec& task = dispatch.owner_spec();
+  // This tgrun may itself be a step of another run.
+  environment.unset(item_variable);
+  if (is_setup) return;
+  for (const auto& [name, value] : dispatch.plan->input_values())
+    environment.set(variable_of_input(name), value);
+  if (task.options->item && !dispatch.hides_item) environment.set(item_variable, task.options->item->text);
+}
+
 /// Whether a sandbox of the plan lets the variable in by its name.
 bool is_listed(const Plan& plan, const std::string& name) {
   const auto lists = [&](const SandboxSpec& spec) {
@@ -86,6 +98,7 @@ Result<Environment> step_environment(const Dispatch& dispatch, const RunFolder& 
   } else {
     environment.set("TGRUN_FEEDBACK", folder.feedback(dispatch.spec().id, dispatch.attempt));
   }
+  set_values(environment, dispatch, is_setup);
   const auto variables = is_setup ? dispatch.plan->env_of_setup() : dispatch.plan->env_of(task);
   TGRUN_TRY(environment.apply(variables));
   if (worker != nullptr) TGRUN_TRY(environment.apply(worker->env));

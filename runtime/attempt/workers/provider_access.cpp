@@ -59,6 +59,7 @@ class AccessFinder {
       case WorkerKind::openai:
       case WorkerKind::anthropic: for_built_in(); break;
       case WorkerKind::command: for_command(); break;
+      case WorkerKind::acp:
       case WorkerKind::callback: break;
     }
     add_base_urls(fmt::to_string(fmt::join(worker_->args, "\n")));

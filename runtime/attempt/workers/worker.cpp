@@ -16,6 +16,7 @@ std::unique_ptr<Worker> Worker::of(const Plan& plan, const WorkerSpec& spec) {
     case WorkerKind::openai:
     case WorkerKind::anthropic: return built_in_worker(plan, spec);
     case WorkerKind::command:
+    case WorkerKind::acp:
     case WorkerKind::callback: break;
   }
   return command_worker(plan, spec);

@@ -1,5 +1,6 @@
 #include "runtime/core/control/decide.hpp"
 
+#include "runtime/core/control/lists.hpp"
 #include "runtime/core/control/steering.hpp"
 #include "runtime/core/control/steps.hpp"
 #include "runtime/core/control/stopping.hpp"
@@ -106,14 +107,14 @@ std::vector<Command> decide(State& state, Input input, Timestamp now) {
 
   const bool has_no_steering = follow_steerings(state);
   resume_tasks(state);
-  const bool may_start = has_no_steering && keep_branch_current(state);
+  const bool may_start = has_no_steering && keep_branch_current(state) && keep_lists_current(state);
   if (may_start) start_tasks(state);
   if (may_start && state.active.empty() && !await_provider(state)) close_run(state);
 
   const bool awaits_worker = state.scheduler.settle(!state.is_stopping());
   const bool awaits_provider = await_provider(state);
-  const bool is_over = state.active.empty() && !state.is_rebuilding && !awaits_worker && !awaits_provider &&
-                       !awaits_its_owner(state);
+  const bool is_over = state.active.empty() && !state.is_rebuilding && !state.is_reading_list &&
+                       !awaits_worker && !awaits_provider && !awaits_its_owner(state);
   is_over ? wind_up(state) : append_events(state);
   return std::exchange(state.commands, {});
 }

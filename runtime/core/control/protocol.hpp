@@ -3,6 +3,7 @@
 #include <optional>
 #include <variant>
 
+#include "messages/item_list.hpp"
 #include "messages/orchestrator.hpp"
 #include "messages/rebuild.hpp"
 
@@ -31,7 +32,7 @@ struct SteeringRequest {
 
 /// All that can happen to a live run.
 using Input = std::variant<Begin, StepReport, NewsReport, TaskDown, CancelRun, SteeringRequest, WorkerFreed,
-                           WakeDue, Written, Synced, LogFailed, LogClosed, RebuildReport>;
+                           WakeDue, Written, Synced, LogFailed, LogClosed, RebuildReport, ListReport>;
 
 struct SpawnTask {
   TaskIndex task{};
@@ -83,6 +84,6 @@ struct Finish {
 
 /// All that a live run does. `Append` and `EndLog` carry its events.
 using Command = std::variant<Append, SpawnTask, OrderStep, CutStepShort, PassOnDecision, RetireTask,
-                             StopTasks, AnswerSteering, WakeAfter, EndLog, Finish, RebuildOrder>;
+                             StopTasks, AnswerSteering, WakeAfter, EndLog, Finish, RebuildOrder, ListOrder>;
 
 }  // namespace tgrun::control

@@ -64,7 +64,8 @@ struct State {
   std::optional<RunEnded> ending;
   std::optional<Error> error;
   bool is_wake_due = false;
-  bool is_rebuilding = false;     ///< The lander has a RebuildOrder, so nothing may change meanwhile.
+  bool is_rebuilding = false;  ///< The lander has a RebuildOrder, so nothing may change meanwhile.
+  bool is_reading_list = false;
   std::vector<Command> commands;  ///< Of the input at hand.
 };
 

@@ -22,6 +22,8 @@ RunEnded natural_ending(const State& state) {
     shortfall = "only the branch was made again, and other tasks are still to be run";
   if (!shortfall.empty()) return {RunStatus::interrupted, shortfall};
   const RunStatus status = final_status(run);
+  if (std::string held = state.scheduler.first_items().describe_stop(run); !held.empty())
+    return {status, std::move(held)};
   const RunEnded closing = closing_verdict(run);
   return {status, status == closing.status ? closing.cause : ""};
 }

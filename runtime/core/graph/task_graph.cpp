@@ -12,6 +12,18 @@ Result<TaskGraph> TaskGraph::of(const Plan& plan) {
   graph.own_shape().by_id.reserve(plan.tasks.size());
   graph.marks_.reserve(plan.tasks.size());
   for (const TaskSpec& task : plan.tasks) TGRUN_TRY(graph.add(task.id, task.deps, task.priority));
+  // A fan-out waits for its items, and they wait for its list.
+  for (const TaskIndex task : graph.tasks()) {
+    const auto& item = plan.tasks[task].options->item;
+    if (!item) continue;
+    const auto fan_out = graph.find(item->of);
+    if (!fan_out || !plan.tasks[*fan_out].is_fan_out())
+      return bad_input(
+          fmt::format(R"(task "{}" is an item of "{}", which has no "for_each")", graph.id(task), item->of));
+    if (!item->is_unlisted) graph.link(task, *fan_out);
+    const auto source = graph.find(plan.tasks[*fan_out].list_source());
+    if (source && std::ranges::count(graph.dependencies(task), *source) == 0) graph.link(*source, task);
+  }
   return graph;
 }
 

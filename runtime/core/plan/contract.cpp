@@ -39,6 +39,14 @@ class Digest {
       add(field, fmt::format("{1}{0}{2}{0}{3}", '\0', service.name, service.run, service.ready));
   }
 
+  void add(std::string_view field, const std::optional<ForEach>& for_each) {
+    if (!for_each) return;
+    add(field, fmt::format("of {}", for_each->source));
+    add(field, for_each->items);
+  }
+  void add(std::string_view field, const std::optional<Item>& item) {
+    if (item) add(field, item->text);
+  }
   void add(std::string_view /*field*/, const std::vector<Check>& checks) {
     for (const Check& check : checks) {
       keys::for_each_by<Check, keys::hash_position>([&](const auto& row) {

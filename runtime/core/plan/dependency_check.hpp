@@ -9,6 +9,7 @@ struct TaskLocations {
   SourceLocation id;
   Field deps;
   Field prompt;
+  Field for_each;
 };
 
 /// Reports ids used twice, dependencies that do not exist, and cycles.

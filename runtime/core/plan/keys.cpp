@@ -64,10 +64,12 @@ static_assert(covers<Plan>(&Plan::secrets) && covers<Plan, TaskSettings>() && co
 static_assert(covers<TaskSpec, TaskOutline>() &&
                   covers<Plan, PlanOutline>(&PlanOutline::sandbox, &PlanOutline::sandbox_readable,
                                             &PlanOutline::sandbox_allow, &PlanOutline::sandbox_variables,
-                                            &PlanOutline::setup, &PlanOutline::setup_env),
+                                            &PlanOutline::setup, &PlanOutline::setup_env,
+                                            &PlanOutline::inputs),
               "a member of an outline is in no row of keys.hpp");
 static_assert(covers<Check>() && covers<Resources>() && covers<SandboxSpec>() && covers<Setup>() &&
-                  covers<Phase>() && covers<ServiceSpec>() && covers<Variable>(),
+                  covers<Phase>() && covers<ServiceSpec>() && covers<Variable>() && covers<ForEach>() &&
+                  covers<Item>() && covers<Input>(),
               "a member of a part of a plan has no row in keys.hpp");
 static_assert(covers<WorkerSpec>() && covers<Price>() && covers<ModelPrice>() && covers<McpServer>() &&
                   covers<AgentRole>() && covers<AgentRole, Abilities>(),

@@ -66,6 +66,23 @@ inline constexpr Table of<ServiceSpec>{
 inline constexpr auto services = key("services", by_hand([] { return map_of(defined("service")); }),
                                      "Servers by name, such as a database. Each executor and check gets its own.");
 
+template <>
+inline constexpr Table of<ForEach>{
+  row(no_key, stored(1, &ForEach::items).as("items")), row(no_key, stored(2, &ForEach::source).as("source"))};
+
+template <>
+inline constexpr Table of<Item>{
+  row(no_key, stored(1, &Item::text).as("text")), row(no_key, stored(2, &Item::of).as("of")),
+  row(no_key, stored(3, &Item::is_unlisted).as("is_unlisted"))};
+
+template <>
+inline constexpr Table of<Input>{
+  row(key("default", by_hand(text), "Its value unless --set gives another. Without one, --set has to."),
+      stored(3, &Input::default_value)),
+  row(key("description", text, "What it is for."), stored(2, &Input::description)),
+  row(no_key, stored(1, &Input::name).as("name")),
+  row(no_key, stored(4, &Input::value).as("value"))};
+
 inline constexpr Shape task_id = by_hand([]() -> std::string {
   return R"({"type":["string","number","boolean"],"pattern":"^[^.\\s/][^\\s/]*$"})";
 });
@@ -83,6 +100,8 @@ inline constexpr Table of<TaskSpec>{
   row(run, stored(3, &TaskSpec::run), &TaskOutline::run, work(2, "run")),
   row(key("deps dependencies depends_on needs", names, "The tasks that have to be done first."),
       stored(4, &TaskSpec::deps), &TaskOutline::deps, work(3, "dep")),
+  row(key("for_each", by_hand(names), "A list, or the dependency whose report has an item a line. Each item becomes a task."),
+      stored(31, &TaskOptions::for_each), &TaskOutline::for_each, work(15, "for_each")),
   row(validation, stored(14, &TaskOptions::validation), &TaskOutline::validation, checks(9, "", &Plan::checks_of)),
   row(require_review, stored(8, &TaskSpec::require_review), &TaskOutline::require_review, checks(10, "review")),
   row(max_attempts, stored(6, &TaskSpec::max_attempts), &TaskOutline::max_attempts, unhashed),
@@ -113,6 +132,8 @@ inline constexpr Table of<TaskSpec>{
       stored(26, &TaskOptions::resources), &TaskOutline::resources, unhashed),
   row(key("artifacts", paths, "Ignored products to keep."),
       stored(21, &TaskOptions::artifacts), &TaskOutline::artifacts, work(4, "artifact")),
+  row(no_key, stored(32, &TaskOptions::item).as("item"), none, work(16, "item")),
+  row(no_key, stored(33, &TaskOptions::prompt_pattern).as("prompt_pattern"), none, unhashed),
   row(no_key, stored(10, &TaskSpec::is_added).as("is_added"), none, unhashed),
   row(no_key, stored(11, &TaskSpec::is_from_model).as("is_from_model"), none, unhashed),
   row(ignored("status state result attempts output error done completed verified verdict evidence cost_usd commit "
@@ -151,7 +172,10 @@ inline constexpr Table of<Plan>{
       stored(2, &Plan::goal), &PlanOutline::goal),
   row(description),
   row(reasoning),
-  row(key("tasks", tasks, "A list of tasks, or a map by id."), stored(39, &Plan::tasks), &PlanOutline::tasks),
+  row(key("inputs", by_hand([] { return either({map_of(either({defined("input"), R"({"type":"null"})"})), R"({"type":"array","items":{"type":"string"}})"}); }),
+          "Values that --set gives. A prompt says ${name}, and a command reads $TGRUN_INPUT_NAME."),
+      stored(39, &Plan::inputs)),
+  row(key("tasks", tasks, "A list of tasks, or a map by id."), stored(40, &Plan::tasks), &PlanOutline::tasks),
   row(key("phases", by_hand([] { return one_or_more(either({defined("text"), defined("phase")})); }), "The dashboard's lanes."),
       stored(13, &Plan::phases)),
   row(key("workdir", by_hand(command), "Where all steps run, relative to the plan file."),

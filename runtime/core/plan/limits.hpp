@@ -7,6 +7,8 @@ namespace tgrun::limits {
 inline constexpr std::size_t mebibyte = std::size_t{1} << 20;
 
 inline constexpr std::size_t tasks = 1'000'000;
+inline constexpr std::size_t items = 10'000;
+inline constexpr std::size_t item_bytes = 4096;
 inline constexpr std::size_t json_bytes = 256 * mebibyte;
 inline constexpr std::size_t yaml_bytes = 32 * mebibyte;
 inline constexpr std::size_t yaml_punctuation = 500'000;

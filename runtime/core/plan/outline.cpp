@@ -39,6 +39,15 @@ class OutlineWriter {
       entry("allow", plan.sandbox_allow);
       entry("variables", plan.sandbox_variables);
     });
+    if (!plan.inputs.empty()) {
+      text("inputs");
+      map([&] {
+        for (const Variable& input : plan.inputs) {
+          text(input.name);
+          value(std::vector<Variable>{{"default", input.value}});
+        }
+      });
+    }
     if (plan.setup.empty() && plan.setup_env.empty()) return;
     text("setup");
     map([&] {
@@ -91,6 +100,10 @@ class OutlineWriter {
     map([&] { outline_entries<TaskSpec>(task); });
     task_ = nullptr;
     location_.line = 1;
+  }
+
+  void value(const ForEach& for_each) {
+    for_each.source.empty() ? value(for_each.items) : text(for_each.source);
   }
 
   void value(Check check) {

@@ -96,6 +96,7 @@ void write_definitions(JsonWriter& json) {
   json.key("mode").raw(either({R"({"const":false})", word_of({"auto", "required", "off", "no", "false"})}));
   json.key("has_id").raw(has_key("id"));
   write_map(json, "check", of<Check>);
+  write_map(json, "input", of<Input>);
   write_map(json, "phase", of<Phase>);
   write_map(json, "plan", of<Plan>);
   write_map(json, "price", of<Price>);

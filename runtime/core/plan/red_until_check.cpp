@@ -16,6 +16,7 @@ std::string objection_to(const Plan& plan, const TaskSpec& tests, const TaskSpec
   if (other.id == tests.id) return "names the task itself";
   if (!other.options->red_until.empty())
     return fmt::format("names {}, which is red until another task itself", in_quotes(other.id));
+  if (tests.is_fan_out() || other.is_fan_out()) return R"(cannot be used with "for_each", on either task)";
   if (is_in_run)
     return fmt::format("names {}, which the run has already; add the two together", in_quotes(other.id));
   if (plan.gate_of(tests).empty())

@@ -79,6 +79,7 @@ void Scheduler::start_over(const RunState& state, const std::vector<TaskIndex>& 
   graph_.rank_by([&](TaskIndex task) { return forecast_.weight_of(graph_.id(task)); });
   locks_.forget_waiters();
   landings_.forget_waiters();
+  first_items_.forget_waiters();
   turns_.start_over(state);
   closing_.clear();
   for (auto& [worker, load] : loads_) load.waiters.clear();
@@ -95,6 +96,7 @@ std::optional<Scheduler::Grant> Scheduler::grant(const RunState& state, Timestam
   while (!was_refused_) {
     wake_for_workers(state, now);
     wake(turns_.wake(state, landings_.merging()));
+    wake(first_items_.wake(state));
     if (auto landing = grant_landing(state)) return landing;
     const auto task = graph_.next();
     if (!task) return grant_closing(state);
@@ -126,6 +128,8 @@ std::optional<Scheduler::Grant> Scheduler::grant_work(const RunState& state, Tas
   const std::string worker = available_worker(state, named, now);
   if (is_out_of_budget(state, task, worker)) {
     leave_out(task, describe_spent_budget(state, task));
+  } else if (first_items_.holds(state, task)) {
+    graph_.set_status(task, TaskStatus::waiting);
   } else if (!turns_.may_work(state, task, landings_.merging())) {
     graph_.set_status(task, TaskStatus::waiting);
     turns_.wait(task);
@@ -135,6 +139,7 @@ std::optional<Scheduler::Grant> Scheduler::grant_work(const RunState& state, Tas
     return std::nullopt;
   } else if (locks_.try_take(task, locks)) {
     graph_.set_status(task, TaskStatus::running);
+    first_items_.note_start(state, task);
     ++granted_;
     Grant grant{.task = task, .slot = shared_->take_slot()};
     if (!worker.empty()) ++loads_[grant.workers.emplace_back(worker)].running;

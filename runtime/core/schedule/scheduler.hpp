@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "runtime/core/schedule/first_items.hpp"
 #include "runtime/core/schedule/landing_queue.hpp"
 #include "runtime/core/schedule/lock_table.hpp"
 #include "runtime/core/schedule/shared_limit.hpp"
@@ -73,6 +74,7 @@ class Scheduler {
   /// Once nothing runs or waits: why a task was left out, for want of a budget or a provider. Empty if none
   /// was.
   [[nodiscard]] const std::string& shortfall() const { return shortfall_; }
+  [[nodiscard]] const FirstItems& first_items() const { return first_items_; }
 
  private:
   struct WorkerLoad {
@@ -102,6 +104,7 @@ class Scheduler {
   LockTable locks_;
   LandingQueue landings_;
   ConflictTurns turns_;
+  FirstItems first_items_;
   std::deque<TaskIndex> closing_;
   std::map<std::string, WorkerLoad> loads_;
   std::size_t granted_ = 0;

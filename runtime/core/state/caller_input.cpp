@@ -55,6 +55,7 @@ Result<> check_submission(const RunState& state, TaskIndex task, std::string_vie
     return refuse(
         "in worktree isolation its checks would not see your folder. Leave it to a worker, or use a plan "
         "with `isolation: shared`.");
+  if (spec.is_fan_out()) return refuse("its work is that of its items");
   if (!spec.run.empty()) return refuse("its work is a command, which only the engine runs");
   if (!is_verifiable(*state.plan, spec))
     return refuse("it has neither a gate nor a review, so nothing could prove it. Run it.");
@@ -110,6 +111,10 @@ Result<> check_edit(const RunState& state, TaskIndex task, const TaskEdit& edit)
   if (!spec.is_added && !state.origin.plan_file.empty())
     return bad_input(fmt::format("task \"{}\" comes from {}. Edit that file, and run it again.", spec.id,
                                  state.origin.plan_file));
+  if (spec.is_fan_out() || spec.options->item)
+    return bad_input(fmt::format(
+        R"(task "{}" is part of a "for_each", which cannot be edited in a run. Retry it with a note, or add another task.)",
+        spec.id));
   if (!(spec.run.empty() ? edit.run : edit.prompt).empty())
     return bad_input(fmt::format(R"(task "{}" has a "{}", and has to keep one)", spec.id,
                                  spec.run.empty() ? "prompt" : "run"));

@@ -15,6 +15,10 @@ bool reads_task_name(const RunState& state, const Check& check) {
          check.run.contains("TGRUN_TASK");
 }
 
+bool is_for_one_task(const RunState& state, TaskIndex task, const Check& check) {
+  return reads_task_name(state, check) || state.plan->gives_item_to(state.spec(task), check);
+}
+
 bool services_read_task_name(const std::vector<ServiceSpec>& services) {
   return std::ranges::any_of(services, [](const ServiceSpec& service) {
     return service.run.contains("TGRUN_TASK") || service.ready.contains("TGRUN_TASK");
@@ -30,8 +34,9 @@ CheckGroup group_of(const RunState& state, TaskIndex task, std::vector<Check> ch
     text += fmt::format("{1}{0}{2}{0}{3}{0}", '\0', service.name, service.run, service.ready);
   if (services_read_task_name(services)) text += state.graph.id(task);
   for (const Check& check : checks) {
-    text += fmt::format("{1}{0}{2}{0}{3}{4}{0}{5}{0}", '\0', check.run, check.report, check.holdout,
-                        check.holdout_digest, reads_task_name(state, check) ? state.graph.id(task) : "");
+    text +=
+        fmt::format("{1}{0}{2}{0}{3}{4}{0}{5}{0}", '\0', check.run, check.report, check.holdout,
+                    check.holdout_digest, is_for_one_task(state, task, check) ? state.graph.id(task) : "");
   }
   return {GroupKey{XXH3_64bits(text.data(), text.size())}, std::move(checks)};
 }
@@ -39,6 +44,7 @@ CheckGroup group_of(const RunState& state, TaskIndex task, std::vector<Check> ch
 }  // namespace
 
 std::vector<CheckGroup> lasting_groups(const RunState& state, TaskIndex task) {
+  if (state.spec(task).is_fan_out()) return {};
   const auto& own = state.spec(task).options->validation;
   auto checks = state.plan->gate_of(state.spec(task));
   std::erase_if(checks, [](const Check& check) { return !check.is_lasting(); });
@@ -56,7 +62,7 @@ std::vector<CheckGroup> lasting_groups(const RunState& state, TaskIndex task) {
 
 std::string_view distinction_of(const RunState& state, TaskIndex task, const Check& check) {
   const TaskOptions& own = *state.spec(task).options;
-  const bool is_like_any = own.env.empty() && own.services.empty() && !reads_task_name(state, check) &&
+  const bool is_like_any = own.env.empty() && own.services.empty() && !is_for_one_task(state, task, check) &&
                            !services_read_task_name(state.plan->services);
   if (is_like_any) return {};
   return state.graph.id(task);

@@ -13,13 +13,13 @@ namespace tgrun {
 namespace {
 
 bool writes(const RunState& state, TaskIndex task) {
-  return !state.plan->role_of(state.spec(task)).can.read_only();
+  return !state.plan->role_of(state.spec(task)).can.read_only() && !state.spec(task).is_fan_out();
 }
 
 /// What a callback does in a shared folder is the embedding program's own business.
 bool is_agents(const RunState& state, TaskIndex task) {
   const TaskSpec& spec = state.spec(task);
-  return state.rules > 1 && !spec.prompt.empty() &&
+  return state.rules > 1 && !spec.prompt.empty() && !spec.is_fan_out() &&
          (state.has_branch() ||
           (writes(state, task) && !state.plan->is_callback(state.plan->worker_of(spec, 1))));
 }

@@ -3,13 +3,21 @@
 #include <unordered_set>
 
 #include "runtime/core/graph/reach.hpp"
+#include "runtime/core/state/fan_out.hpp"
 
 namespace tgrun {
 namespace {
 
 std::vector<TaskIndex> dependants_with_work(const RunState& state, const std::vector<TaskIndex>& tasks) {
-  return descendants(state.graph, tasks,
-                     [&](TaskIndex task) { return state.tasks[task].current() != nullptr; });
+  const auto has_work = [&](TaskIndex task) { return state.tasks[task].current() != nullptr; };
+  std::vector<TaskIndex> next;
+  for (const TaskIndex task : tasks) {
+    std::ranges::copy_if(state.graph.dependants(task), std::back_inserter(next), [&](TaskIndex other) {
+      return has_work(other) && !is_only_listed_by(state.spec(other), state.graph.id(task));
+    });
+  }
+  std::ranges::copy(descendants(state.graph, next, has_work), std::back_inserter(next));
+  return next;
 }
 
 std::vector<Event> discard(const RunState& state, const std::vector<TaskIndex>& tasks,

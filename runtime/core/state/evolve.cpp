@@ -7,6 +7,7 @@
 #include "runtime/core/graph/reach.hpp"
 #include "runtime/core/state/batch.hpp"
 #include "runtime/core/state/closing_gate.hpp"
+#include "runtime/core/state/fan_out.hpp"
 #include "runtime/core/state/next_step.hpp"
 #include "runtime/core/state/plan_edit.hpp"
 #include "runtime/core/state/rebuild.hpp"
@@ -49,9 +50,21 @@ std::string describe_edit(const TaskSpec& before, const TaskSpec& now, bool is_o
                        "one's new work";
 }
 
+/// A fan-out that has another source than before has yet to take its list.
+void note_fan_outs(RunState& state, const Plan& plan) {
+  const auto before = std::exchange(state.listed_at, {});
+  for (const TaskSpec& task : plan.tasks) {
+    if (task.list_source().empty()) continue;
+    const auto known = state.graph.find(task.id);
+    const bool is_same = known && state.spec(*known).list_source() == task.list_source();
+    state.listed_at[task.id] = is_same ? before.at(task.id) : 0;
+  }
+}
+
 Result<> adopt(RunState& state, const std::shared_ptr<const Plan>& plan) {
   PlanEdit edit = TGRUN_TRY(PlanEdit::between(state, *plan));
 
+  note_fan_outs(state, *plan);
   PerTask<TaskState> tasks(edit.graph.size());
   std::map<TaskIndex, std::string> redone;
   for (const TaskIndex old : state.graph.tasks()) {
@@ -125,10 +138,10 @@ Result<> apply(RunState& state, const RunSummarized& summarized, const Event& /*
   return {};
 }
 
-Result<> apply(RunState& state, const TasksAdded& added, const Event& /*event*/) {
-  auto plan = std::make_shared<Plan>(*state.plan);
-  plan->extend(*added.addition);
+/// For a plan that has the run's tasks at their places, and more after them.
+Result<> grow(RunState& state, std::shared_ptr<const Plan> plan) {
   PlanEdit edit = TGRUN_TRY(PlanEdit::between(state, *plan));
+  note_fan_outs(state, *plan);
   const std::size_t known = state.tasks.size();
   state.tasks.resize(edit.graph.size());
   const auto order = edit.graph.order();
@@ -147,7 +160,33 @@ Result<> apply(RunState& state, const TasksAdded& added, const Event& /*event*/)
   }
   state.plan = std::move(plan);
   state.graph = std::move(edit.graph);
+  return {};
+}
+
+Result<> apply(RunState& state, const TasksAdded& added, const Event& /*event*/) {
+  auto plan = std::make_shared<Plan>(*state.plan);
+  plan->extend(*added.addition);
+  TGRUN_TRY(grow(state, std::move(plan)));
   state.has_sandbox |= added.has_sandbox;
+  return {};
+}
+
+Result<> apply(RunState& state, const ItemsListed& listed, const Event& event) {
+  const TaskIndex fan_out = TGRUN_TRY(state.find_task(event.task));
+  if (state.status != RunStatus::running || !is_list_due(state, fan_out))
+    return cannot_go_on("no list is due");
+  const auto before = state.plan;
+  TGRUN_TRY(grow(state, std::make_shared<Plan>(TGRUN_TRY(plan_with_list(state, fan_out, listed.items)))));
+  state.listed_at[event.task] = event.seq;
+  for (const TaskIndex task : before->tasks.indices()) {
+    const auto& item = state.spec(task).options->item;
+    if (!item || item == before->tasks[task].options->item) continue;
+    forget_unfinished_checks(state, task);
+    reset_counts(state.tasks[task]);
+    state.tasks[task].wait = {};
+    state.tasks[task].cause = item->is_unlisted ? state.graph.id(task) : "";
+    state.graph.set_status(task, item->is_unlisted ? TaskStatus::skipped : TaskStatus::pending);
+  }
   return {};
 }
 
@@ -260,7 +299,7 @@ Result<> dispatch(RunState& state, const Event& event) {
   if ((event.as<RunCreated>() != nullptr) != (event.seq == 1)) {
     return cannot_go_on("a log starts with its one run_created");
   }
-  if (!event.task.empty() && event.as<TaskEdited>() == nullptr)
+  if (!event.task.empty() && event.as<TaskEdited>() == nullptr && event.as<ItemsListed>() == nullptr)
     return evolve_task(state, TGRUN_TRY(state.find_task(event.task)), event);
   return std::visit([&](const auto& body) { return tgrun::apply(state, body, event); }, event.body);
 }

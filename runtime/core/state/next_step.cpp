@@ -21,7 +21,8 @@ StepStarted start_of(const RunState& state, TaskIndex task, const Standing& stan
                    .contract = state.tasks[task].contract.text(),
                    .check = standing.check().check.run,
                    .commit = standing.commit};
-  const bool needs_worker = step.role == Role::executor && !spec.prompt.empty() && !attempt.is_supplied;
+  const bool needs_worker =
+      step.role == Role::executor && !spec.prompt.empty() && !spec.is_fan_out() && !attempt.is_supplied;
   if (needs_worker) step.worker = state.plan->worker_of(spec, state.tasks[task].turn());
   if (step.role == Role::reviewer)
     step.worker = state.plan->reviewers_of(spec, state.tasks[task].turn()).at(standing.seat);
@@ -118,7 +119,7 @@ std::optional<Event> next_review(const RunState& state, TaskIndex task, Timestam
 
 bool wants_to_land(const RunState& state, TaskIndex task) {
   if (!state.has_branch() || state.tasks[task].open_attempt() == nullptr ||
-      !state.spec(task).options->red_until.empty())
+      !state.spec(task).options->red_until.empty() || state.spec(task).is_fan_out())
     return false;
   const Standing standing = standing_of(state, task);
   return standing.proven() || (standing.needs && is_landing(*standing.needs));
@@ -127,7 +128,7 @@ bool wants_to_land(const RunState& state, TaskIndex task) {
 std::string next_worker(const RunState& state, TaskIndex task) {
   const TaskSpec& spec = state.spec(task);
   const TaskState& progress = state.tasks[task];
-  if (spec.prompt.empty() && !spec.require_review) return {};
+  if ((spec.prompt.empty() && !spec.require_review) || spec.is_fan_out()) return {};
   const Attempt* attempt = progress.open_attempt();
   const Standing standing = attempt == nullptr ? Standing{Role::executor} : standing_of(state, task);
   const auto needs = standing.needs;

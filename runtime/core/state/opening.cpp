@@ -5,6 +5,7 @@
 #include "runtime/core/state/budget.hpp"
 #include "runtime/core/state/caller_input.hpp"
 #include "runtime/core/state/dependants.hpp"
+#include "runtime/core/state/item_steering.hpp"
 #include "runtime/core/state/plan_edit.hpp"
 #include "runtime/core/state/steer.hpp"
 
@@ -69,13 +70,18 @@ Result<> record_opening(Recorder& recorder, const Opening& opening) {
   if (opening.keeps_guards) TGRUN_TRY(check_guards_are_kept(state, *opening.plan));
   if (opening.planning) TGRUN_TRY(recorder.record(Event{*opening.planning}));
   // An edit of the plan may put an end to the question, and the answer is still the later word.
+  std::vector<Steering> answers;
   if (opening.answer)
-    TGRUN_TRY(check_answer(state, TGRUN_TRY(state.find_task(opening.answer->task)), opening.answer->text));
+    answers = spread_over_items(
+        state, {.verb = Steering::Verb::answer, .task = opening.answer->task, .text = opening.answer->text});
+  for (const Steering& answer : answers)
+    TGRUN_TRY(check_answer(state, TGRUN_TRY(state.find_task(answer.task)), answer.text));
   const auto seq_before_plan = state.seq;
   TGRUN_TRY(record_plan(recorder, opening.plan));
   const bool plan_changed = state.seq != seq_before_plan;
 
-  if (opening.answer) TGRUN_TRY(record_answer(recorder, *opening.answer, opening.keeps_guards));
+  for (const Steering& answer : answers)
+    TGRUN_TRY(record_answer(recorder, {answer.task, answer.text}, opening.keeps_guards));
   for (const std::string& id : opening.only) {
     if (const auto task = state.find_task(id); !task) return std::unexpected(task.error());
   }

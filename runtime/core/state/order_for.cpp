@@ -6,6 +6,7 @@
 #include "runtime/core/state/check_groups.hpp"
 #include "runtime/core/state/closing_gate.hpp"
 #include "runtime/core/state/conflict.hpp"
+#include "runtime/core/state/fan_out.hpp"
 #include "runtime/core/state/history.hpp"
 #include "runtime/core/state/old_tests.hpp"
 #include "runtime/core/state/probes.hpp"
@@ -124,6 +125,7 @@ class OrderMaker {
     std::erase_if(order.neighbours, [&](const Neighbour& other) {
       return std::ranges::count(order.dispatch.bound_to, other.task) > 0;
     });
+    order.items = items_of(state_, task_);
     if (attempt_.is_supplied)
       order.supplied =
           step_.commit.empty() ? *progress_.supplied : "A person supplied this work as a commit.\n";
@@ -182,6 +184,7 @@ std::vector<Neighbour> neighbours_of(const RunState& state, TaskIndex task) {
       if (position >= state.tasks.size()) continue;  // Also if it has wrapped around.
       const auto other = static_cast<TaskIndex>(position);
       const TaskStatus status = state.graph.status(other);
+      if (state.spec(other).is_fan_out()) continue;
       if (is_active(status)) {
         at_work.push_back({other, status});
       } else if (others.size() < most && !is_given_up(status) &&

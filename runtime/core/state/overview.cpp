@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <set>
 #include <utility>
 
 #include <fmt/format.h>
@@ -9,6 +10,7 @@
 
 #include "runtime/base/text/words.hpp"
 #include "runtime/core/state/closing_gate.hpp"
+#include "runtime/core/state/fan_out.hpp"
 #include "runtime/core/state/spend.hpp"
 #include "runtime/core/state/standing.hpp"
 #include "runtime/core/state/verified.hpp"
@@ -24,7 +26,8 @@ std::optional<NeedKind> need_of(const RunState& state, TaskIndex task) {
   if (state.tasks[task].open_call() != nullptr) return NeedKind::call;
   if (needs_approval(state, task)) return NeedKind::approval;
   if (status == TaskStatus::failed) return NeedKind::failure;
-  if (status != TaskStatus::done || state.verified(task) || !is_verifiable(*state.plan, state.spec(task)))
+  if (status != TaskStatus::done || state.spec(task).is_fan_out() || state.verified(task) ||
+      !is_verifiable(*state.plan, state.spec(task)))
     return std::nullopt;
   // What a resume will check needs nobody's judgement.
   const bool is_yet_to_be_gated =
@@ -69,6 +72,20 @@ bool has_changed_files(const RunState& state) {
   });
 }
 
+/// The first need. One command tries all the failed items of a fan-out again.
+Overview::Need for_all_items(const RunState& state, const std::vector<Overview::Need>& needs) {
+  const Overview::Need first = needs.front();
+  const auto fan_out = first.kind == NeedKind::failure ? fan_out_of(state, first.task) : std::nullopt;
+  const bool has_several = fan_out && progress_of_items(state, *fan_out).of(TaskStatus::failed) > 1;
+  return {first.kind, has_several ? *fan_out : first.task};
+}
+
+bool is_ready(const RunState& state, TaskIndex task) {
+  return state.graph.status(task) == TaskStatus::done &&
+         (state.verified(task) || !is_verifiable(*state.plan, state.spec(task)) ||
+          (state.spec(task).is_fan_out() && items_of(state, task).empty()));
+}
+
 std::optional<Overview::Next> next_for(const RunState& state, const std::vector<Overview::Need>& needs,
                                        const BranchStatus& branch) {
   const auto command = [&](std::string_view verb) { return command_for(verb, {}, state.id); };
@@ -77,7 +94,7 @@ std::optional<Overview::Next> next_for(const RunState& state, const std::vector<
   if (!needs.empty() && needs.front().kind < NeedKind::failure) return words_for(state, needs.front()).remedy;
   const bool was_cut_short = state.status == RunStatus::interrupted || state.status == RunStatus::cancelled;
   if (was_cut_short || (is_live && state.is_paused)) return go_on;
-  if (!needs.empty()) return words_for(state, needs.front()).remedy;
+  if (!needs.empty()) return words_for(state, for_all_items(state, needs)).remedy;
   if (is_live) return Overview::Next{"Watch it", command("wait")};
   if (state.status != RunStatus::done ||
       std::ranges::any_of(state.graph.tasks(), [&](TaskIndex task) { return state.is_open(task); }))
@@ -104,11 +121,16 @@ Overview overview_of(const RunState& state, const BranchStatus& branch) {
   for (const TaskIndex task : state.graph.tasks()) {
     if (const auto kind = need_of(state, task)) {
       overview.needs.push_back({*kind, task});
-    } else if (state.graph.status(task) == TaskStatus::done &&
-               (state.verified(task) || !is_verifiable(*state.plan, state.spec(task)))) {
+    } else if (is_ready(state, task)) {
       overview.ready.push_back(task);
     }
   }
+  // A fan-out that is ready stands for its items.
+  std::set<std::string_view> whole;
+  for (const TaskIndex task : overview.ready) {
+    if (state.spec(task).is_fan_out()) whole.insert(state.graph.id(task));
+  }
+  std::erase_if(overview.ready, [&](TaskIndex task) { return whole.contains(state.spec(task).fan_out()); });
   std::ranges::stable_sort(overview.needs, {}, &Overview::Need::kind);
   overview.next = next_for(state, overview.needs, branch);
   return overview;

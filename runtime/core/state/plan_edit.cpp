@@ -1,5 +1,7 @@
 #include "runtime/core/state/plan_edit.hpp"
 
+#include "runtime/core/state/fan_out.hpp"
+
 namespace tgrun {
 namespace {
 
@@ -22,15 +24,18 @@ Result<PlanEdit> PlanEdit::between(const RunState& state, const Plan& plan) {
   edit.effects.resize(plan.tasks.size());
 
   PerTask<bool> work_changed(plan.tasks.size());
+  PerTask<bool> changed_above(plan.tasks.size());
   for (const TaskIndex task : *order) {
     const Contract contract = edit.contracts[task] = Contract::of(plan, plan.tasks[task]);
     const auto known = state.graph.find(plan.tasks[task].id);
     if (!known) continue;
     const TaskState& before = state.tasks[*known];
-    work_changed[task] =
-        contract.work != before.contract.work ||
-        std::ranges::any_of(edit.graph.dependencies(task),
-                            [&](TaskIndex dependency) -> bool { return work_changed[dependency]; });
+    changed_above[task] =
+        std::ranges::any_of(edit.graph.dependencies(task), [&](TaskIndex dependency) -> bool {
+          return is_only_listed_by(plan.tasks[task], edit.graph.id(dependency)) ? changed_above[dependency]
+                                                                                : work_changed[dependency];
+        });
+    work_changed[task] = contract.work != before.contract.work || changed_above[task];
     const Attempt* attempt = before.current();
     if (attempt == nullptr) continue;
     const StepRecord* executor = attempt->last(Role::executor);

@@ -121,6 +121,8 @@ struct RunState {
   std::shared_ptr<const Plan> plan = std::make_shared<Plan>();
   TaskGraph graph;  ///< Holds each task's status.
   PerTask<TaskState> tasks;
+  /// The fan-outs that take their items from a report, each with the `seq` at which it last did, or 0.
+  std::map<std::string, std::uint64_t, std::less<>> listed_at;
   Branch branch;
   Closing closing;
   FlakyChecks flaky_checks;

@@ -32,6 +32,7 @@ std::optional<Standing> before_work(const RunState& state, TaskIndex task) {
     return Standing{Role::base_check, state.branch.base.commit, owned_by({}, plan.base_checks()),
                     state.branch.base_checks_passed};
   }
+  if (spec.is_fan_out()) return std::nullopt;
   // A reviewed command gets a checkpoint too: its reviewer is shown the changes since. For work that was
   // submitted it is too late.
   const bool may_write = (!spec.prompt.empty() || spec.require_review) &&
@@ -103,6 +104,7 @@ Standing standing_of(const RunState& state, TaskIndex task) {
   if (!executor->result->question.empty()) return {.asks = true};
   if (!executor->result->succeeded()) return {.refuted_by = executor};
 
+  if (spec.is_fan_out()) return {};  // Its checks and its review are those of its items.
   // Work that has landed is gated again only after an edit of its checks, and then as it landed.
   const std::string commit = attempt.landed().empty() ? attempt.work() : attempt.landed();
   if (auto standing = at_gate(attempt, commit, gate_list_of(state, task).checks)) return *standing;

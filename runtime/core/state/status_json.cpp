@@ -1,6 +1,7 @@
 #include "runtime/core/state/status_json.hpp"
 
 #include "runtime/core/state/failure_text.hpp"
+#include "runtime/core/state/fan_out.hpp"
 #include "runtime/core/state/overview.hpp"
 #include "runtime/core/state/probes.hpp"
 #include "runtime/core/state/run_refs.hpp"
@@ -124,6 +125,14 @@ void write_attempt(JsonWriter& json, const Attempt& attempt) {
   json.key("steps").objects(attempt.steps, [&](const StepRecord& step) { write_step(json, step); });
 }
 
+void write_progress(JsonWriter& json, const Progress& progress) {
+  json.object([&] {
+    json.field("total", progress.total);
+    for (std::size_t status = 0; status < progress.counts.size(); ++status)
+      json.field(name_of(static_cast<TaskStatus>(status)), progress.counts.at(status));
+  });
+}
+
 void write_decisions(JsonWriter& json, const std::vector<Decision>& decisions) {
   json.objects(decisions, [&](const Decision& decision) {
     json.field("kind", decision.kind);
@@ -155,12 +164,10 @@ void write_run_fields(JsonWriter& json, const RunState& state) {
   json.field("seq", state.seq);
   json.field("budget_usd", state.budget_usd());
   write_spend_by_role(json, state.spend());
-  const Progress& progress = state.graph.progress();
-  json.key("progress").object([&] {
-    json.field("total", progress.total);
-    for (std::size_t status = 0; status < progress.counts.size(); ++status) {
-      json.field(name_of(static_cast<TaskStatus>(status)), progress.counts.at(status));
-    }
+  write_progress(json.key("progress"), state.graph.progress());
+  if (state.plan->inputs.empty()) return;
+  json.key("inputs").object([&] {
+    for (const Variable& input : state.plan->input_values()) json.field(input.name, input.value);
   });
 }
 
@@ -173,6 +180,11 @@ void write_task_fields(JsonWriter& json, const RunState& state, TaskIndex task) 
   json.field("phase", or_null(spec.options->phase));
   json.field("deps", spec.deps);
   json.field("status", status);
+  if (spec.is_fan_out()) write_progress(json.key("items"), progress_of_items(state, task));
+  if (const auto& item = spec.options->item) {
+    json.field("item", item->text);
+    json.field("item_of", item->of);
+  }
   if (state.is_dropped(task)) json.field("dropped", true);
   json.field("verified", state.verified(task));
   if (status == TaskStatus::done && !state.verified(task) && is_verifiable(*state.plan, spec))

@@ -6,6 +6,7 @@
 #include "runtime/core/graph/reach.hpp"
 #include "runtime/core/state/caller_input.hpp"
 #include "runtime/core/state/dependants.hpp"
+#include "runtime/core/state/item_steering.hpp"
 #include "runtime/core/state/plan_edit.hpp"
 #include "runtime/core/state/rebuild.hpp"
 #include "runtime/core/state/standing.hpp"
@@ -54,6 +55,9 @@ Result<> check_retry(const RunState& state, TaskIndex task, const Steering& retr
                     "task for more tests.",
                     retry.task, other));
   }
+  if (!retry.commit.empty() && state.spec(task).is_fan_out())
+    return bad_input(fmt::format(
+        "--from: task \"{}\" has \"for_each\", so name the item that the commit is for", retry.task));
   if (!retry.commit.empty() && !state.spec(task).options->artifacts.empty()) {
     return bad_input(fmt::format(
         "--from: task \"{}\" has artifacts, which a commit cannot bring. Use --note.", retry.task));
@@ -98,9 +102,33 @@ EventBody decision_on(const RunState& state, TaskIndex task, const Steering& ste
   return AttemptApproved{state.tasks[task].contract.text(), state.tasks[task].attempts.back().work()};
 }
 
-}  // namespace
+Result<> retry_one(Recorder& recorder, const Steering& retry) {
+  const RunState& state = recorder.state();
+  const std::string& id = retry.task;
+  const TaskIndex task = TGRUN_TRY(state.find_task(id));
+  TGRUN_TRY(check_retry(state, task, retry));
+  if (state.graph.status(task) == TaskStatus::done) {
+    TGRUN_TRY(recorder.record(discard_with_dependants(state, {task}, id + " is retried")));
+  } else if (state.graph.status(task) == TaskStatus::failed || state.is_set_aside(task) ||
+             !state.tasks[task].open_question().empty()) {
+    TGRUN_TRY(recorder.record(Event{TaskReopened{}, id}));
+  }
+  // A list that was refused may do this time.
+  for (const TaskIndex other : state.graph.dependants(task)) {
+    if (state.spec(other).list_source() == id && state.graph.status(other) == TaskStatus::failed &&
+        !state.tasks[other].is_cancelled)
+      TGRUN_TRY(recorder.record(Event{TaskReopened{}, state.graph.id(other)}));
+  }
+  // An attempt that went on behind its executor would hear of neither a note nor a commit.
+  const Attempt* open = state.tasks[task].open_attempt();
+  if (open != nullptr &&
+      (!retry.commit.empty() || (!retry.text.empty() && open->last(Role::executor) != nullptr)))
+    TGRUN_TRY(recorder.record(discard_with_dependants(state, {task}, id + " is retried")));
+  if (!retry.text.empty()) TGRUN_TRY(recorder.record(Event{NoteAdded{retry.text, retry.is_from_model}, id}));
+  return retry.commit.empty() ? Result<>() : recorder.record(Event{WorkSupplied{retry.commit}, id});
+}
 
-Result<Tasks> check_steering(const RunState& state, const Steering& steering) {
+Result<Tasks> check_for_one(const RunState& state, const Steering& steering) {
   const Steering::Verb verb = steering.verb;
   if (verb == pause || verb == resume || verb == add || verb == summarize ||
       (verb == cancel && steering.task.empty())) {
@@ -132,7 +160,8 @@ Result<Tasks> check_steering(const RunState& state, const Steering& steering) {
   return Tasks{task};
 }
 
-Result<> record_steering(Recorder& recorder, const Steering& steering, bool has_sandbox) {
+/// Without the holds that follow from it.
+Result<> record_for_one(Recorder& recorder, const Steering& steering, bool has_sandbox) {
   const RunState& state = recorder.state();
   switch (steering.verb) {
     case pause: return state.is_paused ? Result<>() : recorder.record(Event{RunPaused{}});
@@ -148,10 +177,7 @@ Result<> record_steering(Recorder& recorder, const Steering& steering, bool has_
       break;
     case summarize: return recorder.record(Event{RunSummarized{steering.text}});
     case edit: TGRUN_TRY(recorder.record(Event{TaskEdited{steering.edit}, steering.task})); break;
-    case submit:
-      TGRUN_TRY(record_submission(recorder, steering.task, steering.text));
-      TGRUN_TRY(record_releases(recorder, false));
-      break;
+    case submit: TGRUN_TRY(record_submission(recorder, steering.task, steering.text)); break;
     case add: TGRUN_TRY(recorder.record(Event{TasksAdded{steering.addition, has_sandbox}})); break;
     case cancel: TGRUN_TRY(recorder.record(Event{TaskCancelled{}, steering.task})); break;
     case skip: TGRUN_TRY(recorder.record(Event{TaskSkipped{}, steering.task})); break;
@@ -160,32 +186,30 @@ Result<> record_steering(Recorder& recorder, const Steering& steering, bool has_
       TGRUN_TRY(recorder.record(drop_events(state, task)));
       break;
     }
-    case retry:
-      TGRUN_TRY(record_retry(recorder, steering));
-      TGRUN_TRY(record_releases(recorder, false));
-      break;
+    case retry: TGRUN_TRY(retry_one(recorder, steering)); break;
   }
+  return {};
+}
+
+}  // namespace
+
+Result<Tasks> check_steering(const RunState& state, const Steering& steering) {
+  Tasks tasks;
+  for (const Steering& one : spread_over_items(state, steering))
+    std::ranges::copy(TGRUN_TRY(check_for_one(state, one)), std::back_inserter(tasks));
+  return tasks;
+}
+
+Result<> record_steering(Recorder& recorder, const Steering& steering, bool has_sandbox) {
+  for (const Steering& one : spread_over_items(recorder.state(), steering))
+    TGRUN_TRY(record_for_one(recorder, one, has_sandbox));
+  if (steering.verb == retry || steering.verb == submit) TGRUN_TRY(record_releases(recorder, false));
   return record_holds(recorder);
 }
 
 Result<> record_retry(Recorder& recorder, const Steering& retry) {
-  const RunState& state = recorder.state();
-  const std::string& id = retry.task;
-  const TaskIndex task = TGRUN_TRY(state.find_task(id));
-  TGRUN_TRY(check_retry(state, task, retry));
-  if (state.graph.status(task) == TaskStatus::done) {
-    TGRUN_TRY(recorder.record(discard_with_dependants(state, {task}, id + " is retried")));
-  } else if (state.graph.status(task) == TaskStatus::failed || state.is_set_aside(task) ||
-             !state.tasks[task].open_question().empty()) {
-    TGRUN_TRY(recorder.record(Event{TaskReopened{}, id}));
-  }
-  // An attempt that went on behind its executor would hear of neither a note nor a commit.
-  const Attempt* open = state.tasks[task].open_attempt();
-  if (open != nullptr &&
-      (!retry.commit.empty() || (!retry.text.empty() && open->last(Role::executor) != nullptr)))
-    TGRUN_TRY(recorder.record(discard_with_dependants(state, {task}, id + " is retried")));
-  if (!retry.text.empty()) TGRUN_TRY(recorder.record(Event{NoteAdded{retry.text, retry.is_from_model}, id}));
-  return retry.commit.empty() ? Result<>() : recorder.record(Event{WorkSupplied{retry.commit}, id});
+  for (const Steering& one : spread_over_items(recorder.state(), retry)) TGRUN_TRY(retry_one(recorder, one));
+  return {};
 }
 
 bool is_being_landed(const RunState& state, TaskIndex task) {

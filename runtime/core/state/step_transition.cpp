@@ -61,8 +61,8 @@ class StepTransition : Transition {
                           (step.result.succeeded() && !trim(verdict->evidence).empty()),
                       "a PASS needs evidence and a reviewer that exited cleanly"));
     TGRUN_TRY(require(step.result.question.empty() || step.role == Role::executor, "only an executor asks"));
-    const bool makes_commit =
-        step.role == Role::checkpoint || step.role == Role::executor || step.role == Role::merge;
+    const bool makes_commit = step.role == Role::checkpoint || step.role == Role::merge ||
+                              (step.role == Role::executor && !spec().is_fan_out());
     TGRUN_TRY(require(!makes_commit || !state_.has_branch() || !step.result.succeeded() ||
                           (!step.result.commit.empty() && !step.result.tree.empty()),
                       "it names no commit"));

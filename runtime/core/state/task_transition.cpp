@@ -5,6 +5,7 @@
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/core/graph/reach.hpp"
 #include "runtime/core/state/closing_gate.hpp"
+#include "runtime/core/state/fan_out.hpp"
 #include "runtime/core/state/next_step.hpp"
 #include "runtime/core/state/probes.hpp"
 #include "runtime/core/state/rebuild.hpp"
@@ -46,14 +47,17 @@ class TaskTransition : Transition {
 
   Result<> operator()(const AttemptStarted& /*started*/) {
     TGRUN_TRY(require_workable());
+    TGRUN_TRY(require(!is_list_due(state_, index_), "it has not taken its list"));
     TGRUN_TRY(require(task_.open_attempt() == nullptr, "its last attempt is still open"));
     TGRUN_TRY(require(event_.attempt == task_.attempts.size() + 1, "the attempt is out of turn"));
     TGRUN_TRY(require(task_.charged_attempts < spec().max_attempts, "it has no attempts left"));
-    TGRUN_TRY(
-        require(task_.keeps_dependants() ||
-                    std::ranges::none_of(state_.graph.dependants(index_),
-                                         [&](TaskIndex other) { return state_.graph.status(other) == done; }),
-                "a done task builds on the work that it would replace"));
+    TGRUN_TRY(require(task_.keeps_dependants() ||
+                          std::ranges::none_of(state_.graph.dependants(index_),
+                                               [&](TaskIndex other) {
+                                                 return state_.graph.status(other) == done &&
+                                                        !is_only_listed_by(state_.spec(other), spec().id);
+                                               }),
+                      "a done task builds on the work that it would replace"));
     task_.attempts.push_back(
         {.number = event_.attempt, .started_seq = event_.seq, .is_supplied = !task_.supplied->empty()});
     task_.unclear_reviews = 0;
@@ -134,7 +138,7 @@ class TaskTransition : Transition {
   }
 
   Result<> operator()(const TaskFailed& failure) {
-    TGRUN_TRY(require_workable());
+    if (!is_list_due(state_, index_)) TGRUN_TRY(require_workable());
     forget_unfinished_checks(state_, index_);
     task_.cause = failure.cause;
     return become(failed);

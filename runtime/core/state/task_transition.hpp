@@ -10,9 +10,10 @@ concept OneOf = (std::same_as<Body, Listed> || ...);
 /// The events that `evolve` applies itself. One that is not listed does not compile until `evolve_task` takes
 /// it.
 template <class Body>
-concept ChangesTheRun = OneOf<Body, RunCreated, PlanSet, BaseSet, RunStarted, RunEnded, RunPaused,
-                              PauseLifted, TasksAdded, TaskEdited, PlanningCounted, RunSummarized,
-                              WorkspaceRestored, BatchOpened, RunMoved, RebaseAsked, BranchRebuilt>;
+concept ChangesTheRun =
+    OneOf<Body, RunCreated, PlanSet, BaseSet, RunStarted, RunEnded, RunPaused, PauseLifted, TasksAdded,
+          TaskEdited, PlanningCounted, RunSummarized, WorkspaceRestored, BatchOpened, RunMoved, RebaseAsked,
+          BranchRebuilt, ItemsListed>;
 
 /// Those that it leaves to `evolve_step`.
 template <class Body>

@@ -1,8 +1,11 @@
 #include "runtime/core/state/verified.hpp"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "runtime/core/state/closing_gate.hpp"
+#include "runtime/core/state/fan_out.hpp"
 #include "runtime/core/state/old_tests.hpp"
 #include "runtime/core/state/probes.hpp"
 
@@ -20,6 +23,7 @@ bool is_empty_and_unreviewed(const RunState& state, TaskIndex task) {
 
 std::string flaw_in_proof(const RunState& state, TaskIndex task) {
   if (!is_verifiable(*state.plan, state.spec(task))) return "it has no check or review";
+  if (state.spec(task).is_fan_out()) return items_of(state, task).empty() ? "its list is empty" : "";
   if (is_empty_and_unreviewed(state, task)) return "it changed no file, and nobody reviewed that";
   return doubt_on(state, task);
 }
@@ -27,6 +31,13 @@ std::string flaw_in_proof(const RunState& state, TaskIndex task) {
 std::string why_unverified(const RunState& state, TaskIndex task) {
   if (const auto breach = breach_of(state, task)) return describe_breach(*breach);
   if (!state.tasks[task].attempts.back().is_verified) return flaw_in_proof(state, task);
+  if (state.spec(task).is_fan_out()) {
+    const auto doubted =
+        std::ranges::count_if(items_of(state, task), [&](TaskIndex item) { return !state.verified(item); });
+    return doubted == 0
+               ? ""
+               : fmt::format("{} of its items {} not verified", doubted, doubted == 1 ? "is" : "are");
+  }
   if (const std::string& other = state.spec(task).options->red_until;
       !other.empty() && state.commit_of(task).empty())
     return fmt::format("its checks are red until {} is done, and its work lands only then", other);

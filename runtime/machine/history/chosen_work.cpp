@@ -60,7 +60,8 @@ TaskSet needed_by(const RunState& state, const std::string& task) {
     const auto index = state.graph.find(*id);
     if (!is_new || !index) continue;
     const TaskSpec& spec = state.spec(*index);
-    open.insert(open.end(), spec.deps.begin(), spec.deps.end());
+    for (const TaskIndex dependency : state.graph.dependencies(*index))
+      open.push_back(state.graph.id(dependency));
     if (!spec.options->red_until.empty()) open.push_back(spec.options->red_until);
   }
   return needed;

@@ -4,10 +4,13 @@
 
 #include "runtime/core/graph/task_graph.hpp"
 #include "runtime/core/plan/dependency_check.hpp"
+#include "runtime/core/plan/items.hpp"
 #include "runtime/core/plan/keys.hpp"
 #include "runtime/core/plan/red_until_check.hpp"
 #include "runtime/core/plan/secrets.hpp"
 #include "runtime/core/plan/source_parser.hpp"
+#include "runtime/machine/loader/input_reader.hpp"
+#include "runtime/machine/loader/item_reader.hpp"
 #include "runtime/machine/loader/plan_parts.hpp"
 #include "runtime/machine/loader/service_turns.hpp"
 
@@ -95,6 +98,8 @@ Plan read_addition(const Node& root, std::string_view text, const Path& file, Pl
   check_commented_references(whole, locations, text, diagnostics);
 
   if (bounds) keep_users_yardstick(whole, locations, diagnostics);
+  fill_tasks(whole, locations, diagnostics);
+  if (!diagnostics.has_errors()) add_written_items(whole, locations);
   addition.tasks.assign(whole.tasks.begin() + known, whole.tasks.end());
   check_picks(picked, roster, diagnostics);
   for (TaskSpec& task : addition.tasks) {
@@ -124,11 +129,21 @@ LoadedPlan parse_addition(std::string_view text, const Path& file, const Plan& p
 }
 
 Result<std::shared_ptr<const Plan>> with_added_tasks(std::shared_ptr<const Plan> plan, const Plan& earlier) {
-  if (std::ranges::none_of(earlier.tasks, &TaskSpec::is_added)) return plan;
+  const auto is_runs_own = [](const TaskSpec& task) { return task.is_added || task.options->item; };
+  if (std::ranges::none_of(earlier.tasks, is_runs_own)) return plan;
   const TaskGraph defined = TGRUN_TRY(TaskGraph::of(*plan));
   Plan addition;
-  std::ranges::copy_if(earlier.tasks, std::back_inserter(addition.tasks),
-                       [&](const TaskSpec& task) { return task.is_added && !defined.find(task.id); });
+  for (const TaskSpec& task : earlier.tasks) {
+    if (defined.find(task.id)) continue;
+    const auto& item = task.options->item;
+    const auto fan_out = item ? defined.find(item->of) : std::nullopt;
+    if (item && fan_out && !plan->tasks[*fan_out].list_source().empty()) {
+      addition.tasks.push_back(TGRUN_TRY(task_for_item(*plan, plan->tasks[*fan_out], *item, task.id)));
+    } else if (task.is_added && !fan_out) {
+      addition.tasks.push_back(task);
+    }
+  }
+  if (addition.tasks.empty()) return plan;
   std::ranges::copy_if(earlier.phases, std::back_inserter(addition.phases), [&](const Phase& phase) {
     return std::ranges::any_of(addition.tasks,
                                [&](const TaskSpec& task) { return task.options->phase == phase.id; });

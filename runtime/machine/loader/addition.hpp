@@ -10,8 +10,8 @@ namespace tgrun {
                                         Roster roster, const std::optional<ModelBounds>& bounds = {},
                                         const Staffing& picked = {});
 
-/// The plan as its file has it now, with the tasks that were added to the run of `earlier`. A task that the
-/// file has come to define is the file's.
+/// The plan as its file has it now, with the tasks that were added to the run of `earlier`, and the items
+/// that it took from reports. A task that the file has come to define is the file's.
 [[nodiscard]] Result<std::shared_ptr<const Plan>> with_added_tasks(std::shared_ptr<const Plan> plan,
                                                                    const Plan& earlier);
 

@@ -10,6 +10,8 @@
 #include "runtime/core/plan/red_until_check.hpp"
 #include "runtime/core/plan/secrets.hpp"
 #include "runtime/core/plan/source_parser.hpp"
+#include "runtime/machine/loader/input_reader.hpp"
+#include "runtime/machine/loader/item_reader.hpp"
 #include "runtime/machine/loader/plan_parts.hpp"
 #include "runtime/machine/loader/service_turns.hpp"
 #include "runtime/machine/loader/source.hpp"
@@ -52,10 +54,12 @@ Plan read_plan(const Node& root, std::string_view text, const Path& file, const 
                .denied_commands = roster.policy.deny,
                .allowed_commands = roster.policy.allow,
                .is_memory_off = roster.is_memory_off,
-               .services = read_services(fields["services"], roster.policy)};
+               .services = read_services(fields["services"], roster.policy),
+               .inputs = read_inputs(fields["inputs"], options, diagnostics)};
   Plan plan = keys::read(fields, std::move(by_hand), guards);
   if (options.bounds) ModelBounds::check_budget(fields["budget_usd"], plan);
   if (options.bounds) plan.sandbox.mode = SandboxSpec::Mode::required;
+  fill_plan(plan, fields, options.bounds.has_value(), diagnostics);
   const TaskReader reader(plan, roster, guards, plan.defaults, diagnostics, options.bounds);
   if (!fields["tasks"].mentioned()) {
     diagnostics.error(root.location(), "the plan has no \"tasks\"");
@@ -67,10 +71,12 @@ Plan read_plan(const Node& root, std::string_view text, const Path& file, const 
   settle_red_until(plan, locations, diagnostics);
   check_dependencies(plan, locations, diagnostics);
   check_commented_references(plan, locations, text, diagnostics);
+  fill_tasks(plan, locations, diagnostics);
   keep_what_is_used(plan, roster);
   if (!diagnostics.has_errors()) plan.trials = choose_trials(plan);
   if (!plan.mcp_servers.empty()) check_ask(roster.ask, roster.servers, diagnostics);
   extract_secrets(plan);
+  if (!diagnostics.has_errors()) add_written_items(plan, locations);
   return plan;
 }
 

@@ -16,6 +16,8 @@ struct LoadOptions {
   Roster config = Roster::built_in();
   Staffing picked;
   std::optional<ModelBounds> bounds;  ///< For a plan that a model wrote.
+  std::vector<Variable> inputs;       ///< As `--set` gives them.
+  bool ignores_unknown_inputs = false;
 };
 
 /// There is a plan unless there is an error. There may be warnings either way.

@@ -13,6 +13,7 @@
 #include "runtime/core/plan/limits.hpp"
 #include "runtime/core/plan/plan_check.hpp"
 #include "runtime/core/plan/roles.hpp"
+#include "runtime/machine/loader/item_reader.hpp"
 #include "runtime/machine/loader/prose.hpp"
 
 namespace tgrun {
@@ -144,6 +145,8 @@ std::pair<TaskSpec, TaskLocations> TaskReader::read(const Node& node, const Fiel
   const SourceLocation location = id.mentioned() ? id.location() : node.location();
   const Field prompt = read_work(fields, location, task);
   if (fields["red_until"]) guards_->need_worktrees(fields["red_until"]);
+  if (auto for_each = read_for_each(fields["for_each"], task, *plan_))
+    task.options.edit().for_each = std::move(for_each);
   read_agent_and_tools(fields, task);
   decide_review(settings, location, task);
   if (bounds_) {
@@ -158,7 +161,7 @@ std::pair<TaskSpec, TaskLocations> TaskReader::read(const Node& node, const Fiel
     fields["phase"].reject(fmt::format("names {}, which is not under \"phases\".{}", in_quotes(phase),
                                        did_you_mean(phase, phases_ | std::views::take(100))));
   }
-  return {std::move(task), TaskLocations{location, fields["deps"], prompt}};
+  return {std::move(task), TaskLocations{location, fields["deps"], prompt, fields["for_each"]}};
 }
 
 Field TaskReader::read_work(const Fields& fields, SourceLocation location, TaskSpec& task) const {

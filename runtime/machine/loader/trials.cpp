@@ -119,7 +119,8 @@ class TrialChooser {
       if (check.is_callback || !check.holdout.empty()) return;
       const CheckNeeds needs = needs_of(check.run);
       const bool is_new = seen_.insert(check.run).second;
-      if (is_new && may_run && !needs.way.empty() && !ways_.contains(needs.way) &&
+      // Without an item, it may miss what only that would name.
+      if (is_new && may_run && !task.is_fan_out() && !needs.way.empty() && !ways_.contains(needs.way) &&
           runs_.size() < max_trial_runs) {
         runs_.push_back({.run = check.run, .timeout = trial_timeout, .is_trial = true});
         ways_.insert(needs.way);

@@ -68,6 +68,7 @@ void fields(auto& field, Is<RunCreated> auto& event) {
   field("format", event.format);
   field("run", event.run);
   fields(field, event.origin);
+  field("inputs", event.inputs);
 }
 
 void fields(auto& field, Is<RunMoved> auto& event) {
@@ -108,6 +109,10 @@ void fields(auto& /*field*/, Is<RunPaused, PauseLifted, BatchOpened, AttemptStar
 void fields(auto& field, Is<TasksAdded> auto& event) {
   field("has_sandbox", event.has_sandbox);
   field("addition", event.addition);
+}
+
+void fields(auto& field, Is<ItemsListed> auto& event) {
+  field("items", event.items);
 }
 
 void fields(auto& field, Is<WorkspaceRestored> auto& event) {

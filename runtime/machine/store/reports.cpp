@@ -105,6 +105,14 @@ Result<std::string> Reports::read(const std::string& task, std::size_t max_bytes
   return read_report(folder_, task, max_bytes);
 }
 
+Result<std::string> Reports::read_as_stored(const std::string& task, std::size_t max_bytes) {
+  TGRUN_TRY(restore(task));
+  const std::size_t size = size_of_file(folder_.report(task)).value_or(0);
+  if (size > max_bytes)
+    return bad_input(fmt::format("the report is over the limit of {} MiB", max_bytes >> 20U));
+  return size == 0 ? "" : read_file(folder_.report(task));
+}
+
 Result<Reports::Hold> Reports::provide(std::span<const std::string> tasks) {
   Hold hold;
   for (const std::string& task : tasks) {

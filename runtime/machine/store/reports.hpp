@@ -32,6 +32,9 @@ class Reports {
   /// Bounded, and empty only for a task that reported nothing.
   [[nodiscard]] Result<std::string> read(const std::string& task, std::size_t max_bytes);
 
+  /// All its bytes. A longer one is refused.
+  [[nodiscard]] Result<std::string> read_as_stored(const std::string& task, std::size_t max_bytes);
+
   /// Gives each of `tasks` a file, so that a command can read a silent dependency like any other.
   [[nodiscard]] Result<Hold> provide(std::span<const std::string> tasks);
 

@@ -30,6 +30,7 @@ std::optional<RunEntry> read_entry(const RunFolder& folder, EventDecoder& decode
     }
     if (event && event->as<RunCreated>() != nullptr) {
       entry->origin = event->as<RunCreated>()->origin;
+      entry->inputs = event->as<RunCreated>()->inputs;
       entry->created = event->ts;
     }
     return false;

@@ -16,6 +16,7 @@ struct RunEntry {
   Origin origin;
   Timestamp created;
   std::optional<Error> damage;  ///< Of that line. The origin is then a guess, or empty.
+  std::vector<Variable> inputs;
 };
 
 /// The runs in a storage.

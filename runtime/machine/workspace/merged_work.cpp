@@ -7,6 +7,7 @@
 
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/core/graph/reach.hpp"
+#include "runtime/core/state/fan_out.hpp"
 #include "runtime/core/state/overview.hpp"
 #include "runtime/machine/workspace/replay.hpp"
 
@@ -52,6 +53,7 @@ Result<> check_can_drop(const Repository& repository, const RunState& state, con
   const TaskIndex named = TGRUN_TRY(state.find_task(id));
   auto tasks = descendants(state.graph, {named}, [](TaskIndex /*any*/) { return true; });
   tasks.insert(tasks.begin(), named);
+  std::ranges::copy(items_of(state, named), std::back_inserter(tasks));
   for (const TaskIndex task : tasks) {
     if (!TGRUN_TRY(is_in_base(repository, state.tasks[task]))) continue;
     return bad_input(

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "messages/item_list.hpp"
+#include "runtime/core/state/run_state.hpp"
+
+namespace tgrun {
+
+/// The tasks of a fan-out's items. Empty for any other task.
+[[nodiscard]] std::vector<TaskIndex> items_of(const RunState& state, TaskIndex task);
+
+/// The fan-out that the task is an item of.
+[[nodiscard]] std::optional<TaskIndex> fan_out_of(const RunState& state, TaskIndex task);
+
+/// Whether the task takes no more than its item from that dependency. Then its work stands when the list is
+/// made again.
+[[nodiscard]] bool is_only_listed_by(const TaskSpec& task, const std::string& dependency);
+
+/// Whether the fan-out has all its items: they are in the plan, or it has taken them from the report.
+[[nodiscard]] bool has_list(const RunState& state, TaskIndex fan_out);
+
+/// Whether its dependency is done with a report that the fan-out has yet to take its items from.
+[[nodiscard]] bool is_list_due(const RunState& state, TaskIndex fan_out);
+
+/// For a fan-out whose list is due, if there is one. No task may start before that is read.
+[[nodiscard]] std::optional<ListOrder> next_list_order(const RunState& state);
+
+/// The plan with the tasks of a new list. An item that this lacks stays if it has come to anything, since a
+/// list of what is left to do will lack all that is done.
+[[nodiscard]] Result<Plan> plan_with_list(const RunState& state, TaskIndex fan_out,
+                                          const std::vector<std::string>& items);
+
+/// How many of its items have each status.
+[[nodiscard]] Progress progress_of_items(const RunState& state, TaskIndex fan_out);
+
+/// As in "37 of 100 items done, 2 failed".
+[[nodiscard]] std::string describe_items(const RunState& state, TaskIndex fan_out);
+
+/// A fan-out is pending or blocked until all its items are done, and is shown by what they do meanwhile.
+[[nodiscard]] TaskStatus shown_status(const RunState& state, TaskIndex task);
+
+}  // namespace tgrun
