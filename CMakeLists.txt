@@ -56,6 +56,7 @@ if(TGRUN_PROGRAM)
   pkg_check_modules(HTTPLIB REQUIRED IMPORTED_TARGET cpp-httplib)
   find_package(OpenSSL REQUIRED COMPONENTS Crypto)
   include(cmake/dashboard.cmake)
+  include(cmake/quickstart.cmake)
 
   # It acts only through Engine. The rest reads plans, runs and its own process, or is the built-in agent.
   set(cli_store activity_log event_encoder log_file reports run_folder run_follower run_lock step_tail store)
@@ -67,7 +68,7 @@ if(TGRUN_PROGRAM)
                 ${cli_store} ${cli_process} runtime/attempt/memory/memory runtime/attempt/prompts/question
                 runtime/assist/agent runtime/assist/import runtime/assist/planner runtime/assist/forge/progress
                 runtime/assist/forge/pull_request_text)
-  target_link_libraries(tgrun_cli PRIVATE CLI11::CLI11 OpenSSL::Crypto PkgConfig::HTTPLIB tgrun_page)
+  target_link_libraries(tgrun_cli PRIVATE CLI11::CLI11 OpenSSL::Crypto PkgConfig::HTTPLIB tgrun_page tgrun_quickstart)
 
   add_executable(tgrun cli/main.cpp)
   target_link_libraries(tgrun PRIVATE tgrun_cli)

@@ -42,7 +42,7 @@ std::string describe_branch(const RunState& state, const BranchStatus& branch) {
   std::string text;
   if (state.status != RunStatus::done && state.work_has_started && !state.is_for_branch) {
     text =
-        "It goes on from its own base. To start from your files as they are now, run the plan with "
+        "If you go on, the run does not see your later edits. To start over with them, run the plan with "
         "--fresh.\n";
   }
   if (!branch.displaced.empty())

@@ -1,5 +1,6 @@
 #include "cli/program.hpp"
 
+#include <memory>
 #include <ranges>
 #include <sstream>
 
@@ -16,6 +17,11 @@
 
 namespace tgrun::cli {
 namespace {
+
+constexpr std::size_t verb_column = 14;
+
+constexpr const char* help_footer =
+    "`tgrun COMMAND --help` lists a command's options. If you are new here, try `tgrun quickstart`.\n";
 
 constexpr const char* footer =
     "Exit status: 0 all done; 1 a task is not; 2 a bad plan or call; 3 the run could not go on;\n"
@@ -67,7 +73,11 @@ Result<int> dispatch(std::vector<std::string> args) {
                "tgrun");
   app.set_version_flag("--version", "tgrun " TGRUN_VERSION);
   app.footer(footer)->require_subcommand(1);
-  for (const Verb& verb : verbs) app.add_subcommand(verb.name, verb.help);
+  for (const Verb& verb : verbs) app.add_subcommand(verb.name, verb.help)->group(verb.purpose);
+  // A list of verbs needs no column as wide as an option's.
+  app.formatter(std::make_shared<CLI::Formatter>())->get_formatter()->column_width(verb_column);
+  app.get_formatter()->label("SUBCOMMAND", "COMMAND");
+  app.footer(std::string(help_footer) + footer);
   if (args.empty()) {
     print_note(app.help());
     return exit_status::bad_input;

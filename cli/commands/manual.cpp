@@ -1,3 +1,5 @@
+#include <cctype>
+
 #include <fmt/format.h>
 
 #include "cli/commands/commands.hpp"
@@ -9,6 +11,11 @@ namespace {
 
 std::string roff(std::string_view text) {
   return "\\&" + replace_all(replace_all(text, "\\", "\\\\"), "-", "\\-");
+}
+
+std::string in_capitals(std::string text) {
+  for (char& c : text) c = static_cast<char>(std::toupper(c));
+  return text;
 }
 
 std::string section_of(const Verb& verb) {
@@ -39,10 +46,15 @@ tgrun \- run a graph of tasks with coding agents and commands, and prove each on
 A plan is a YAML or JSON file of tasks.
 A task is done when the engine has run its checks and a reviewer has passed it, never on the word of its executor.
 A run that fails or is stopped goes on when the same command is given again.
+\fBtgrun quickstart\fR shows all this in a few seconds, with no agent and no key.
 Every command takes \fB\-C\fR \fIDIR\fR, to work as if it were started there.
-.SH COMMANDS
 )";
-  for (const Verb& verb : verbs) page += section_of(verb);
+  std::string_view heading;
+  for (const Verb& verb : verbs) {
+    if (heading != verb.purpose) page += fmt::format(".SH {}\n", in_capitals(verb.purpose));
+    heading = verb.purpose;
+    page += section_of(verb);
+  }
   return page + R"(.SH EXIT STATUS
 0 if all is done; 1 if a task is not; 2 for a bad plan or call; 3 if the run could not go on; 128 and the signal if it was cancelled.
 .SH ENVIRONMENT
@@ -58,7 +70,7 @@ The default of \-j.
 Workers, servers, prices and the command policy.
 .TP
 .I /usr/share/doc/tgrun/
-The whole manual.
+The whole manual. Start with docs/first\-night.md.
 )";
 }
 

@@ -1,6 +1,7 @@
 #include "cli/commands/commands.hpp"
 #include "cli/engine_session.hpp"
 #include "cli/plan_input.hpp"
+#include "cli/quickstart.hpp"
 #include "cli/requests.hpp"
 
 namespace tgrun::cli {
@@ -19,6 +20,7 @@ Result<int> run_command(Invocation& call) {
       {"--base", &base, "Start from this commit, and not from your files as they are", "REF"}};
   TGRUN_TRY(call.parse(own + session.arguments() + input.caller_arguments()));
 
+  if (is_quickstart_without_repository(input.file)) input.file = TGRUN_TRY(make_quickstart());
   RunRequest request = TGRUN_TRY(request_to_run(input));
   request.fresh = fresh;
   request.base = base;

@@ -7,7 +7,7 @@ from support.project import ROOT, Project
 
 VERBS = ("run validate graph list status show logs result resume retry diff apply verify restore replay prune doctor "
          "agent init import schema completion wait ps dash cancel pause skip add approve reject submit do plan mcp "
-         "skill memory manual").split()
+         "skill memory manual quickstart").split()
 PLAN = [{"id": "b", "deps": "a", "title": 'Say "hi"', "run": "echo second; echo warned >&2",
          "validation": {"run": "echo checked"}},
         {"id": "a", "run": "echo first"}]
@@ -22,6 +22,14 @@ class Verbs(Project):
             self.assertIn("--json", options)
             for option in options:
                 self.assertIn(option, manual)
+
+    def test_help_and_the_man_page_group_the_verbs_alike_with_the_common_few_first(self):
+        listed = re.findall(r"^(.+):\n((?:  [a-z].*\n)+)", self.tgrun("--help").stdout, re.M)
+        groups = [(heading.upper(), re.findall(r"^  (\w+)", rows, re.M)) for heading, rows in listed]
+        self.assertEqual(groups[0], ("COMMON COMMANDS", "quickstart init doctor run do status diff apply pr".split()))
+        sections = [(section.partition("\n")[0], re.findall(r"^.SS tgrun (\w+)", section, re.M))
+                    for section in self.tgrun("manual").stdout.split("\n.SH ")]
+        self.assertEqual([section for section in sections if section[1]], groups)
 
     def test_a_bad_call_exits_with_2_and_names_the_cause(self):
         self.plan(PLAN)

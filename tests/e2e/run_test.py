@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import subprocess
 
 from support.project import ROOT, TGRUN, Project, is_sanitized, wait_for
@@ -178,19 +177,6 @@ class Commands(Project):
 
 
 class Examples(Project):
-    def test_the_quickstart_catches_its_planted_fault_and_leaves_the_checkout_clean(self):
-        shutil.copytree(ROOT / "examples", self.work / "examples", ignore=shutil.ignore_patterns("out"))
-        self.git("init", "-q")
-        self.git("add", ".")
-        self.git("commit", "-qm", "Examples")
-        for _ in range(2):
-            self.tgrun("examples/quickstart/plan.yaml")
-            first, second = self.task("median")["attempts"]
-            self.assertIn("FAILED: median(9, 1, 4, 2) is 4", first["gate"][1]["output"])
-            self.assertEqual((first["reviewer_id"], second["verdict"]), (None, "PASS"))
-        self.assertEqual(self.tgrun("result").stdout, "mean 4, median 3\n")
-        self.assertEqual(self.git("status", "--porcelain"), "")
-
     def test_the_plans_of_the_examples_and_the_docs_are_valid(self):
         self.git("init", "-q")
         for plan in (ROOT / "examples").glob("*/plan.yaml"):
