@@ -23,8 +23,8 @@ class Quickstart(Repository):
         cheat, honest = self.task("median")["attempts"]
         self.assertIn("without its changes to tests/median_test.sh", cheat["failure"])
         self.assertEqual((cheat["gate"][0]["exit_code"], cheat["reviewer_id"], honest["verdict"]), (0, None, "PASS"))
-        self.assertEqual(self.git("--git-dir", run["workdir"] + "/.git", "diff", "--name-only", "main", run["branch"]).split(),
-                         ["mean.sh", "median.sh", "report.txt"])
+        changed = self.git("--git-dir", f"{run['workdir']}/.git", "diff", "--name-only", "main", run["branch"])
+        self.assertEqual(changed.split(), ["mean.sh", "median.sh", "report.txt"])
         self.tgrun("apply")
         self.assertEqual(Path(run["workdir"], "report.txt").read_text(), "mean 4, median 3\n")
         self.assertEqual((self.checkout(), self.git("for-each-ref")), before)
