@@ -4,6 +4,7 @@
 #include "cli/commands/commands.hpp"
 #include "cli/run_choice.hpp"
 #include "cli/terminal/console.hpp"
+#include "runtime/assist/planner/plan_templates.hpp"
 #include "runtime/base/text/ascii.hpp"
 
 namespace tgrun::cli {
@@ -56,6 +57,7 @@ Result<Words> values_for(std::string_view kind, const Words& words) {
   if (kind == "LEVEL") return Words{"trace", "debug", "info", "warn", "error", "off"};
   if (kind == "VENUE") return Words{"local", "slurm"};
   if (kind == "SHELL") return Words{"bash", "zsh"};
+  if (kind == "TEMPLATE") return template_names();
   if (kind == "NAME") return Words{"claude", "codex", "gemini", "opencode"};
   const Store store = TGRUN_TRY(Store::of_user());
   Words values;

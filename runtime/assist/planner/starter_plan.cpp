@@ -7,6 +7,7 @@
 #include <fmt/ranges.h>
 #include <fnmatch.h>
 
+#include "runtime/assist/planner/plan_templates.hpp"
 #include "runtime/assist/planner/project_commands.hpp"
 #include "runtime/attempt/steps/preflight.hpp"
 #include "runtime/base/json/json_writer.hpp"
@@ -74,8 +75,8 @@ std::string worker_lines(const Path& folder) {
       found.empty() ? "claude" : found.front());
 }
 
-constexpr std::string_view tasks = R"(
-# A task may add tests, but has to pass the old ones as it found them. One that is meant to change them, as a
+constexpr std::string_view sample_tasks =
+    R"(# A task may add tests, but has to pass the old ones as it found them. One that is meant to change them, as a
 # rename is, says so: may_change: ["tests/**"]
 
 # Two tasks to see it work. Put your own in their place.
@@ -94,24 +95,52 @@ tasks:
     validation: The new tests assert the function's results, and no other test was weakened.
 )";
 
+std::string gate_lines(const std::string& check) {
+  return "# tgrun runs these itself after every task, and none is done unless they pass.\n" +
+         (check.empty() ? "# validation:\n#   - run: make test\n"
+                        : fmt::format("validation:\n  - run: {}\n", as_yaml(check)));
+}
+
+/// As git names it from `folder`. The usual name stands in for a plan that is printed, or lies elsewhere.
+std::string plan_name_in(const Path& folder, const std::string& file) {
+  const Path path = (folder / file).lexically_normal();
+  if (file == "-" || file.contains('\n') || !is_utf8(file) || !is_within(path, folder))
+    return StarterChoices().file;
+  return path.lexically_relative(folder);
+}
+
 }  // namespace
 
-StarterPlan starter_plan(const Path& folder) {
-  const ProjectCommands usual = find_project_commands(folder);
+Result<StarterPlan> starter_plan(const Path& folder, const StarterChoices& choices) {
+  ProjectCommands project = find_project_commands(folder, choices.gate);
+  project.setup = choose_setup(choices.setup, folder, choices.gate);
+  if (!choices.gate.empty()) project.check = choices.gate;
   const auto root = repository_around(folder);
-  std::string text = fmt::format("name: {}\n\n{}# budget_usd: 10  # Without one, a run stops at $50.\n\n",
-                                 as_yaml(folder.filename().native()), worker_lines(folder));
-  if (root) {
-    if (!usual.setup.empty())
-      text += fmt::format("# Prepares each attempt's own checkout.\nsetup: {}\n", as_yaml(usual.setup));
-    if (const std::string pipelines = pipelines_in(folder); !pipelines.empty())
-      text += fmt::format("# No attempt may change these.\nprotect: [{}]\n", pipelines);
+  PlanTemplate shape{.tasks = std::string(sample_tasks)};
+  std::string name = folder.filename();
+  if (!choices.template_name.empty()) {
+    shape = TGRUN_TRY(
+        plan_template(choices.template_name, project, root.has_value(), plan_name_in(folder, choices.file)));
+    name += ' ' + to_lower(choices.template_name);
   }
-  text += "# tgrun runs these itself after every task, and none is done unless they pass.\n";
-  text += usual.check.empty() ? "# validation:\n#   - run: make test\n"
-                              : fmt::format("validation:\n  - run: {}\n", as_yaml(usual.check));
-  return {text.append(tasks), usual.toolchain, usual.check,
-          root ? changelogs_without_union(folder, *root) : std::vector<std::string>()};
+
+  std::string text = fmt::format("name: {}\n{}\n{}# budget_usd: 10  # Without one, a run stops at $50.\n\n",
+                                 as_yaml(name), shape.inputs, worker_lines(folder));
+  if (root && !project.setup.empty())
+    text += fmt::format("# Prepares each attempt's own checkout.\nsetup: {}\n", as_yaml(project.setup));
+  StarterPlan plan{.toolchain = project.toolchain,
+                   .check = project.check,
+                   .options = shape.options,
+                   .advice = shape.advice,
+                   .only_reads = shape.only_reads};
+  if (!shape.only_reads) {
+    if (const std::string pipelines = root ? pipelines_in(folder) : ""; !pipelines.empty())
+      text += fmt::format("# No attempt may change these.\nprotect: [{}]\n", pipelines);
+    text += gate_lines(project.check);
+  }
+  if (root && choices.template_name.empty()) plan.changelogs = changelogs_without_union(folder, *root);
+  plan.text = fmt::format("{}\n\n{}", trim(text), shape.tasks);
+  return plan;
 }
 
 }  // namespace tgrun
