@@ -51,6 +51,8 @@ tasks:
 - A task has an `id`, and a `prompt` for a worker or a `run` for the shell. `deps` names the tasks whose results it needs.
 - Under `validation`, the engine runs each `run`, and the reviewer judges each `expect`. Give every task that changes files a command that fails unless the work is right.
 - `services: {db: {run: COMMAND, ready: COMMAND}}` starts a server beside each worker and check.
+- For the same change in many files, write one task with `for_each`: a list, or the id of a dependency that prints an item a line. Its prompt says `${item}`, and its commands read `"$TGRUN_ITEM"`.
+- `tgrun init --template bug`, `feature`, `migrate` or `review` writes a ready plan, and prints the command that runs it.
 - `agent: researcher` only reads, and its report is its work. `approve: true` waits for a person. `tgrun schema` prints all keys.
 - **Each prompt has to stand alone.** Its worker sees nothing of your conversation, so give the goal, the files, and what must not change. `#id` stands for that dependency's report; put such a prompt in quotes.
 

@@ -21,6 +21,11 @@ Parameters task_parameters() {
        "#id stands for that dependency's report."},
       {"run", text, "A shell command, in place of a prompt."},
       {"deps", texts, "The ids of the tasks whose results it needs."},
+      {"for_each", texts,
+       "Do the task once for each of these items, each time with its own checks, review and commit. Or give "
+       "only "
+       "the id of one of its deps, whose report has an item a line. The prompt says ${item}, and a command "
+       "reads \"$TGRUN_ITEM\"."},
       {"validation", checks,
        "How the work is checked. The engine runs each \"run\", which has to exit with 0; a reviewer "
        "judges each \"expect\"."},
@@ -83,6 +88,7 @@ Result<Reply> create_task(Session& session, JsonValue arguments) {
 
   const ChosenRun run = TGRUN_TRY(ChosenRun::read(TGRUN_TRY(session.folder_for(arguments))));
   TGRUN_TRY(session.check_budget_of(run.state));
+  Draft::settle_for_each(keys);
   for (std::size_t number = run.state.tasks.size() + 1; keys["id"].empty(); ++number) {
     if (const std::string id = fmt::format("t{}", number); !run.state.graph.find(id))
       keys["id"] = to_json(id);

@@ -89,7 +89,8 @@ Result<Reply> assess(JsonValue arguments) {
                       : "This is likely one task. The choice is yours."},
        {"verbs", found.verbs},
        {"files", found.files},
-       {"sequencing", found.sequencing}});
+       {"sequencing", found.sequencing},
+       {"is_migration", found.is_migration}});
 }
 
 }  // namespace

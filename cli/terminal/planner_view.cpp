@@ -39,6 +39,11 @@ std::string commands_of(const std::vector<Check>& checks, std::string_view label
   return text;
 }
 
+std::string describe_for_each(const ForEach& each) {
+  if (!each.source.empty()) return fmt::format("   a task for each line of the report of {}\n", each.source);
+  return fmt::format("   a task for each of: {}\n", fmt::join(each.items, ", "));
+}
+
 }  // namespace
 
 void show_planner(const RunFolder& folder, std::uint64_t after_seq) {
@@ -102,8 +107,10 @@ std::string plan_preview(const Plan& plan) {
   const auto order = graph.order();
   for (const TaskIndex task : *order) {
     const TaskSpec& spec = plan.tasks[task];
+    if (!spec.fan_out().empty()) continue;  // An item is shown by the task that it is made from.
     text +=
         fmt::format("\n{}{}{}\n", spec.id, spec.deps.empty() ? "" : ", after ", fmt::join(spec.deps, ", "));
+    if (const auto& each = spec.options->for_each) text += describe_for_each(*each);
     const std::string worker = plan.worker_of(spec, 1);
     text += spec.prompt.empty()
                 ? indented(spec.run, "   run: ")

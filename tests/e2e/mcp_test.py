@@ -102,6 +102,21 @@ class Drafts(Served):
         self.assertIn("still open: e", client.refusal("final_answer", summary="All five."))
         self.assertIn("Removed 1 run", client("prune", age="all"))
 
+    def test_a_fan_out_takes_its_items_from_a_list_or_from_a_dependency(self):
+        client = self.drafted({"id": "lines", "deps": ["names"], "for_each": ["names"], "run": 'touch "$TGRUN_ITEM"'},
+                              {"id": "listed", "for_each": ["c", "d"], "run": 'touch "$TGRUN_ITEM"'},
+                              {"id": "names", "run": "echo a; echo b"})
+        client("run")
+        self.assertEqual([name for name in ["a", "b", "c", "d", "names"] if self.exists(name)], list("abcd"))
+
+    def test_a_task_is_red_until_one_that_is_yet_to_come(self):
+        self.git("init", "-q")
+        client = self.drafted()
+        self.assertIn('"fix", which does not exist',
+                      client("create_task", id="test", prompt="Show it.", validation=MADE, red_until="fix"))
+        self.assertEqual(client("create_task", id="fix", prompt="Fix it."), "Task fix is in the draft.")
+        self.assertIn("needs a check", client.refusal("update_task", id="test", validation=None))
+
     def test_a_draft_is_edited_freely_and_names_its_faults(self):
         client = self.drafted({"id": "a", "run": "true", "validation": {"run": "false"}, "approve": True})
         self.assertIn('"c", which does not exist', client("create_task", id="b", run="true", deps=["a", "c"]))

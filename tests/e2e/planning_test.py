@@ -50,6 +50,19 @@ class Plan(Planned):
         self.tgrun("plan-2.yaml")
         self.assertEqual(self.landed("b"), "b\n")
 
+    def test_a_fan_out_is_asked_for_shown_and_kept(self):
+        each = {"prompt": "Make ${item}.", "validation": {"run": 'test -e "$TGRUN_TASK"'}}
+        self.staff({"inputs": {"last": {"default": "y"}},
+                    "tasks": [{"id": "names", "run": "echo x; echo $TGRUN_INPUT_LAST"},
+                              {"id": "one", "for_each": ["names"], **each},
+                              {"id": "two", "deps": "names", "for-each": "names", **each}]})
+        shown = self.tgrun("plan", "Keep ${HOME} and ${item} as they are", "--gate", "test -e two.y").stdout
+        self.assertIn("\none\n   a task for each of: names\n", shown)
+        self.assertIn("\ntwo, after names\n   a task for each line of the report of names\n", shown)
+        self.assertRegex(self.prompts()[0], r"(?s)`for_each`.*A bug:.*A feature:.*A review.*many files:")
+        self.tgrun("plan.yaml", "--from-model")
+        self.assertLessEqual({"one.names", "two.x", "two.y"}, set(self.landed_files()))
+
     def test_faults_are_fed_back_three_times_and_no_more(self):
         self.staff({"tasks": TASKS, "notify": "x"}, {"tasks": CYCLE}, "No plan today", {"tasks": TASKS})
         done = self.tgrun("plan", GOAL, expect=1)

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
+#include <span>
 
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/base/text/words.hpp"
@@ -72,6 +74,34 @@ bool names_a_file(std::string_view word) {
   const std::string_view extension = name.substr(name.rfind('.') + 1);
   return !extension.empty() && !is_digit(extension.front()) && std::ranges::all_of(extension, is_alnum) &&
          (name.starts_with('.') || extension.size() <= max_extension_bytes);
+}
+
+constexpr std::string_view migrating_verbs =
+    "convert migrate port rewrite translate converter migrar reescrever traduzir";
+constexpr std::string_view quantifiers = "all each every cada todas todos";
+constexpr std::string_view project_parts =
+    "class classes component components file files module modules package packages page pages script scripts "
+    "test tests arquivo arquivos componente componentes modulo modulos pacote pacotes pagina paginas teste "
+    "testes";
+
+/// A verb of migration, and after it many files: "all the JavaScript files", "120 modules" or "src/*.js".
+bool orders_a_migration(std::string_view sentence) {
+  constexpr std::size_t max_words_between = 3;
+  constexpr int least_count = 5;
+  const auto is_part = [](const std::string& word) { return is_one_of(word, project_parts); };
+  const auto words = words_of(sentence);
+  bool migrates = false;
+  for (std::size_t at = 0; at < words.size(); ++at) {
+    const auto verb = verb_by_form().find(words[at]);
+    const bool is_thing = at > 0 && is_one_of(words[at - 1], determiners);
+    migrates |= verb != verb_by_form().end() && !is_thing && is_one_of(verb->second, migrating_verbs);
+    const bool is_many = is_one_of(words[at], quantifiers) || parse_number<int>(words[at]) >= least_count;
+    const auto next = std::span(words).subspan(at + 1) | std::views::take(max_words_between + 1);
+    // In "and make sure that all tests pass", the tests are not what is migrated.
+    if (is_one_of(words[at], "and so that then until e que")) migrates = false;
+    if (migrates && is_many && std::ranges::any_of(next, is_part)) return true;
+  }
+  return migrates && (sentence.contains("/*.") || sentence.contains(" *."));
 }
 
 constexpr std::string_view question_words =
@@ -167,12 +197,14 @@ Assessment Assessment::of(std::string_view goal) {
       before = word;
     }
   }
+  found.is_migration = !is_question(goal) && std::ranges::any_of(sentences_of(goal), orders_a_migration);
   return found;
 }
 
 std::size_t Assessment::score() const {
-  return std::min<std::size_t>(verbs.size(), 5) + std::min<std::size_t>(files.size(), 3) +
-         std::min<std::size_t>(sequencing.size(), 2);
+  const std::size_t points = std::min<std::size_t>(verbs.size(), 5) + std::min<std::size_t>(files.size(), 3) +
+                             std::min<std::size_t>(sequencing.size(), 2) + (is_migration ? 5 : 0);
+  return std::min<std::size_t>(points, 10);
 }
 
 }  // namespace tgrun

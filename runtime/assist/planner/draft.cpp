@@ -35,6 +35,14 @@ std::string Draft::Task::label() const {
   return {};
 }
 
+void Draft::settle_for_each(Keys& task) {
+  if (task["for_each"].empty() || task["deps"].empty()) return;
+  const auto items = scalar_texts(JsonParser().parse(task["for_each"]));
+  const auto deps = scalar_texts(JsonParser().parse(task["deps"]));
+  if (items.size() == 1 && std::ranges::count(deps, items.front()) > 0)
+    task["for_each"] = to_json(items.front());
+}
+
 Draft::Keys Draft::keys_of(JsonValue object) {
   Keys found;
   const auto entries = json_as<simdjson::dom::object>(object);
@@ -83,6 +91,7 @@ Result<std::string> Draft::create(Keys keys) {
   constexpr std::size_t max_tasks = 500;
   if (tasks_.size() == max_tasks)
     return bad_input("a draft holds at most 500 tasks. Write a larger plan to a file, and run that.");
+  settle_for_each(keys);
   std::erase_if(keys, [](const auto& entry) { return entry.second.empty(); });
   for (std::size_t number = tasks_.size() + 1; !keys.contains("id"); ++number) {
     if (const std::string id = fmt::format("t{}", number); !find(id)) keys["id"] = to_json(id);
@@ -99,6 +108,7 @@ Result<> Draft::update(const std::string& id, const Keys& changes) {
   Task& task = *TGRUN_TRY(find(id));
   Task changed = task;
   for (const auto& [key, value] : changes) changed.keys[key] = value;
+  settle_for_each(changed.keys);
   std::erase_if(changed.keys, [](const auto& entry) { return entry.second.empty(); });
   TGRUN_TRY(check_alone(changed));
   task = std::move(changed);
@@ -154,12 +164,27 @@ std::string Draft::faults_of(const std::vector<Task>& tasks) const {
   return lines;
 }
 
-/// Beside a stand-in for the tasks to come, so that the plan is not empty and has the isolation of one with a
-/// prompt.
+/// Between stand-ins for the tasks that it names, which may be yet to come. They also see to it that the plan
+/// is not empty, and has the isolation of one with a prompt.
 Result<> Draft::check_alone(std::optional<Task> task) const {
-  const std::string stand_in = to_json(task && task->id == "other" ? "another" : "other");
-  std::vector<Task> tasks{{.keys = {{"id", stand_in}, {"prompt", stand_in}, {"require_review", "true"}}}};
-  if (task) tasks.emplace_back(std::move(*task)).keys.erase("deps");
+  std::vector<Task> tasks;
+  const auto add_stand_in = [&](std::string id) {
+    if (task && task->id == id) id += "-2";
+    id = to_json(id);
+    tasks.push_back({.keys = {{"id", id}, {"prompt", id}, {"require_review", "true"}}});
+    return id;
+  };
+  const std::string earlier = add_stand_in("earlier");
+  if (task) {
+    Keys& keys = task->keys;
+    const auto names_a_task = [&](const char* key) {
+      return keys.contains(key) && !scalar_text(JsonParser().parse(keys.at(key))).empty();
+    };
+    keys["deps"] = earlier;
+    if (names_a_task("for_each")) keys["for_each"] = earlier;
+    if (names_a_task("red_until")) keys["red_until"] = add_stand_in("later");
+    tasks.push_back(std::move(*task));
+  }
   const std::string faults = faults_of(tasks);
   if (faults.empty()) return {};
   return bad_input(faults);

@@ -30,6 +30,10 @@ class Draft {
   [[nodiscard]] static Keys keys_of(JsonValue object);
   [[nodiscard]] static std::string json_of(const Keys& keys);
 
+  /// A tool's schema has no unions, so `for_each` comes as a list. If that holds only one of the task's
+  /// dependencies, its report is meant. May add keys with empty values.
+  static void settle_for_each(Keys& task);
+
   [[nodiscard]] static Result<Draft> open(Keys settings, LoadOptions options);
   /// From what `json` gave.
   [[nodiscard]] static Result<Draft> read(std::string_view json, LoadOptions options);

@@ -53,6 +53,14 @@ void copy_value(YamlWriter& yaml, const Node& node, std::string_view key) {
       if (key == "sandbox") yaml.field("mode", "required");
       copy_entries(yaml, node, maps.at(key), {"mode"});
     });
+  } else if (node.is(Node::Kind::map) && key == "inputs") {
+    yaml.map([&] {
+      node.for_each_entry([&](const Node& name, const Node& input) {
+        yaml.text(name.text()).map([&] {
+          if (input.is(Node::Kind::map)) copy_entries(yaml, input, keys::of<Input>);
+        });
+      });
+    });
   } else if (node.is(Node::Kind::map)) {
     yaml.map([&] {
       node.for_each_entry(
@@ -139,7 +147,9 @@ Result<std::string> rewrite_plan(std::string_view source, bool is_in_repository,
 
   YamlWriter yaml;
   yaml.map([&] {
-    if (!goal.empty()) yaml.field("goal", goal);
+    // The user's words stay as they are, also where they look like an input.
+    const bool has_inputs = fields["inputs"] && !fields["inputs"].node().children().empty();
+    yaml.field("goal", has_inputs ? replace_all(goal, "${", "$${") : goal);
     copy_entries(yaml, root, keys::of<Plan>,
                  {"tasks", "isolation", setup.is_users ? "setup" : "", goal.empty() ? "" : "goal",
                   gate.empty() ? "" : "may_change", gate.empty() ? "" : "services"});

@@ -41,6 +41,9 @@ A task may also have:
 - `red_until: ID`: it only writes tests, which are red until the task ID makes them pass. Only in a git repository.
 - `lasting: false` in a check: a later task is meant to undo what it checks. All other checks must hold to the end.
 - `must_fail_first: true` in a check: the check has to be red before the work, as the test of a bug is.
+- `for_each`: a list of items, or the id of one of its `deps` whose report has an item on each line and nothing else. The task
+  is then done once for each item, each time with its own worker, checks, review and commit. Its prompt and title say `${item}`.
+  A command reads `"$TGRUN_ITEM"` instead. A task that depends on it waits for all the items, and gets their reports.
 
 A plan has this shape:
 
@@ -56,6 +59,26 @@ tasks:
     prompt: "Describe the new syntax in docs/lists.md. The parser's author reports: #parser"
 ```
 
+Four kinds of goal come up often. Where the goal is one of them, start from its shape:
+- A bug: one task adds a test that shows it, and has the test command as its check and `red_until: fix`. The task `fix`
+  depends on it, and removes the cause.
+- A feature: the same pair of tests and code for each independent part. If its interface is still open, a researcher settles
+  that first, and both depend on its report.
+- A review of a branch: a task with a command under `run`, in place of a prompt, prints the diff. A researcher, which can run
+  no command, gets that report and lists its findings with file and line. No task changes a file.
+- The same change in many files: never write a task for each. Let a command list them, and use `for_each` with a check of that
+  one file. What all the items need, such as a helper, is a task before them.
+
+```yaml
+  - {id: files, run: "git ls-files 'src/*.js'"}
+  - id: port
+    deps: [files]
+    for_each: files
+    title: Port ${item} to TypeScript
+    prompt: Port ${item} to TypeScript, and change no other file.
+    validation: [{run: 'npx tsc --noEmit "${TGRUN_ITEM%.js}.ts"'}]
+```
+
 )";
 
 std::string instructions_for(const PlannerBrief& brief) {
@@ -66,7 +89,9 @@ std::string instructions_for(const PlannerBrief& brief) {
               ? "No task may have `tools`.\n"
               : fmt::format("Under `tools`, a task that needs them may have: {}.\n", fmt::join(tools, ", "));
   if (!repository_around(options.directory)) {
-    text += "All tasks work in this one folder.\n";
+    text +=
+        "All tasks work in this one folder, which is in no git repository. So one task writes both a test "
+        "and its code.\n";
   } else if (const std::string setup = choose_setup(brief.setup, options.directory, brief.gate);
              setup.empty()) {
     text += "Each task works in a fresh checkout, without the files that git ignores.";
@@ -83,7 +108,8 @@ std::string instructions_for(const PlannerBrief& brief) {
   if (!brief.gate.empty()) {
     text += fmt::format(
         "The user's own check has to pass once all the work is done. A last task is added for it, so "
-        "make none yourself. No task may have `may_change` or `red_until`. It is: {}\n",
+        "make none yourself. No task may have `may_change` or `red_until`, so one task writes both a test "
+        "and its code. It is: {}\n",
         brief.gate);
   }
   return text;

@@ -41,6 +41,19 @@ TEST(Assessment, AGraphIsAdvisedFromSix) {
   EXPECT_TRUE(Assessment::of("add fix move merge, then split").advises_graph());
 }
 
+TEST(Assessment, OneChangeInManyFilesIsAGraph) {
+  for (const char* goal : {"Port all of the JavaScript files to TypeScript", "Convert src/*.js to ES modules",
+                           "Migrate the 120 components to hooks", "Rewrite every test with pytest",
+                           "Migre todos os arquivos para o novo logger"}) {
+    EXPECT_TRUE(Assessment::of(goal).advises_graph()) << goal;
+  }
+  for (const char* goal : {"Port a.js to TypeScript", "Rewrite it so that all tests pass", "Convert 2 files",
+                           "How do I migrate all files?", "Log the port in each test"}) {
+    EXPECT_FALSE(Assessment::of(goal).advises_graph()) << goal;
+  }
+  EXPECT_EQ(Assessment::of("First port all files, then add, fix, move and split a.c, b.c, c.c").score(), 10U);
+}
+
 TEST(Assessment, AQuestionAsksToBeToldAndOrdersNoChange) {
   for (const char* goal :
        {"Why is the cache slow?", "how do I build and test this?", "Where is the TTL checked",
