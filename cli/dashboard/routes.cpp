@@ -46,7 +46,7 @@ Result<> write_log(JsonWriter& json, const RunTimeline& timeline, TaskIndex task
 
 }  // namespace
 
-Result<const RunTimeline*> Routes::timeline_of(const std::string& run) {
+Result<RunTimeline*> Routes::timeline_of(const std::string& run) {
   constexpr std::size_t max_timelines = 8;
   if (run.empty()) return bad_input("the request names no run");
   const RunFolder folder = TGRUN_TRY(store_.find(run));
@@ -84,9 +84,11 @@ Result<std::string> Routes::answer(std::string_view route, const Query& query) {
     catalog_.write(json, store_);
     return text;
   }
-  const RunTimeline& timeline = *TGRUN_TRY(timeline_of(query("run")));
+  RunTimeline& timeline = *TGRUN_TRY(timeline_of(query("run")));
   if (route == "run") {
-    timeline.write_update(json, parse_number<std::uint64_t>(query("after")).value_or(0));
+    const auto after = parse_number<std::uint64_t>(query("after")).value_or(0);
+    if (after == 0) timeline.look_at_branch();  // As a page opens; git is too slow for each poll.
+    timeline.write_update(json, after);
   } else if (route == "results") {
     write_results(json, timeline.state());
   } else if (route == "task" || route == "log") {

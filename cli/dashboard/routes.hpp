@@ -21,7 +21,7 @@ class Routes {
   [[nodiscard]] Result<std::string> answer(std::string_view route, const Query& query);
 
  private:
-  [[nodiscard]] Result<const RunTimeline*> timeline_of(const std::string& run);
+  [[nodiscard]] Result<RunTimeline*> timeline_of(const std::string& run);
   [[nodiscard]] Result<std::string> changes(const Query& query);
 
   Store store_;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "cli/landed_work.hpp"
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/status_view.hpp"
 #include "runtime/base/text/ascii.hpp"
@@ -58,7 +59,7 @@ void write_outline(JsonWriter& json, const RunState& state) {
 
 }  // namespace
 
-void write_summary_fields(JsonWriter& json, const RunState& state) {
+void write_summary_fields(JsonWriter& json, const RunState& state, const BranchStatus& branch) {
   write_run_fields(json, state);
   const Timestamp now = wall_clock();
   const Duration since_last_event =
@@ -66,7 +67,7 @@ void write_summary_fields(JsonWriter& json, const RunState& state) {
   json.field("now", now);
   json.field("wall_ms", wall_time_at(state, Timestamp::max()) + since_last_event);
   json.field("spend", describe_spend(state.spend()));
-  write_overview(json.key("overview"), state);
+  write_overview(json.key("overview"), state, branch);
 }
 
 std::string_view owner_of(const StepRecord& step, const std::string& task) {
@@ -89,7 +90,12 @@ Result<> RunTimeline::catch_up() {
   return run_.catch_up([this](const Event& event) { add_frame(event); });
 }
 
+void RunTimeline::look_at_branch() {
+  if (state().status == RunStatus::done) branch_ = branch_status_of(state());
+}
+
 void RunTimeline::add_frame(const Event& event) {
+  branch_ = {};
   if (event.as<PlanSet>() != nullptr || event.as<TasksAdded>() != nullptr ||
       event.as<TaskEdited>() != nullptr) {
     outline_seq_ = event.seq;
@@ -123,7 +129,7 @@ void RunTimeline::add_frame(const Event& event) {
 
 void RunTimeline::write_update(JsonWriter& json, std::uint64_t after) const {
   json.object([&] {
-    json.key("summary").object([&] { write_summary_fields(json, state()); });
+    json.key("summary").object([&] { write_summary_fields(json, state(), branch_); });
     if (after < outline_seq_) json.key("outline").object([&] { write_outline(json, state()); });
     json.key("frames").array([&] {
       for (std::size_t at = after; at < frames_.size(); ++at) json.raw(frames_[at]);

@@ -4,13 +4,14 @@
 #include <vector>
 
 #include "cli/terminal/progress.hpp"
+#include "messages/engine_results.hpp"
 #include "runtime/base/json/json_writer.hpp"
 #include "runtime/machine/store/run_follower.hpp"
 
 namespace tgrun::cli {
 
 /// The run's figures, into an open object.
-void write_summary_fields(JsonWriter& json, const RunState& state);
+void write_summary_fields(JsonWriter& json, const RunState& state, const BranchStatus& branch = {});
 
 /// Whose check a step of `task` runs. Empty where it could be no other's.
 [[nodiscard]] std::string_view owner_of(const StepRecord& step, const std::string& task);
@@ -28,6 +29,9 @@ class RunTimeline {
   [[nodiscard]] const RunFolder& folder() const { return run_.folder(); }
   [[nodiscard]] const RunState& state() const { return run_.state(); }
 
+  /// Asks the repository what has become of a done run's work. That holds until the next event.
+  void look_at_branch();
+
   /// What a page lacks that has the first `after` events.
   void write_update(JsonWriter& json, std::uint64_t after) const;
 
@@ -35,6 +39,7 @@ class RunTimeline {
   void add_frame(const Event& event);
 
   RunFollower run_;
+  BranchStatus branch_;
   ProgressLines lines_;
   std::vector<std::string> frames_;
   PerTask<std::string> cards_;     ///< The latest of each task.

@@ -155,6 +155,17 @@ with socket.create_connection(("127.0.0.1", int(re.search(rb":(\\d+)", request)[
 """
 
 
+class DashboardSummary(DashboardClient, Repository):
+    def test_a_page_that_is_opened_after_the_merge_suggests_nothing_more(self):
+        self.run_jobs([job("a", "touch file")])
+        self.serve()
+        run = self.run_folder().name
+        self.assertIn("tgrun apply", self.api("run", run=run)["summary"]["overview"]["next"]["command"])
+        self.git("merge", "-q", self.branch())
+        for after in 0, self.json("status")["seq"]:
+            self.assertIsNone(self.api("run", run=run, after=after)["summary"]["overview"]["next"])
+
+
 class DashboardApprovals(DashboardClient, Repository):
     def test_an_approval_is_for_the_work_that_was_shown(self):
         self.plan(self.jobs([job("a", "echo $TGRUN_ATTEMPT > file", approve=True)]))
