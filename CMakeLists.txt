@@ -60,10 +60,10 @@ if(TGRUN_PROGRAM)
 
   # It acts only through Engine. The rest reads plans, runs and its own process, or is the built-in agent.
   set(cli_store activity_log event_encoder log_file reports run_folder run_follower run_lock step_tail store)
-  set(cli_process descriptor_limit environment keeper_protocol process_table shell_words spawn wall_clock)
+  set(cli_process descriptor_limit environment keeper_protocol own_programs process_table shell_words spawn wall_clock)
   list(TRANSFORM cli_store PREPEND runtime/machine/store/)
   list(TRANSFORM cli_process PREPEND runtime/machine/process/)
-  tgrun_add_floor(cli EXCEPT cli/main.cpp
+  tgrun_add_floor(cli EXCEPT "cli/(main.cpp|portable/)"
     MAY_INCLUDE messages actors/engine/engine actors/engine/run runtime/base runtime/core runtime/machine/loader
                 ${cli_store} ${cli_process} runtime/attempt/memory/memory runtime/attempt/prompts/question
                 runtime/assist/agent runtime/assist/import runtime/assist/planner runtime/assist/forge/progress

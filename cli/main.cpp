@@ -2,6 +2,7 @@
 #include <tuple>
 
 #include <fcntl.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "cli/command.hpp"
@@ -14,6 +15,8 @@ int main(int argc, char** argv) {
   for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
     if (fcntl(fd, F_GETFD) < 0) std::ignore = open("/dev/null", O_RDONLY);
   }
+  // For `ps` and `pkill`. It may have been started through a bundle's loader, or as /proc/self/exe.
+  prctl(PR_SET_NAME, "tgrun");
   try {
     return tgrun::cli::run_program({argv + 1, argv + argc});
   } catch (const std::exception& exception) {

@@ -11,6 +11,7 @@
 #include "runtime/base/io/file.hpp"
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/machine/process/environment.hpp"
+#include "runtime/machine/process/own_programs.hpp"
 #include "runtime/machine/process/spawn.hpp"
 
 namespace tgrun::cli {
@@ -31,7 +32,8 @@ Result<std::string> call_tgrun(const std::vector<std::string>& arguments, std::s
   TGRUN_TRY(write_file(name_of_stream(STDIN_FILENO), input));
   std::vector<std::string> words{"tgrun"};
   words.insert(words.end(), arguments.begin(), arguments.end());
-  const pid_t pid = spawn.start("/proc/self/exe", words, Environment().entries());
+  const Path program = bundled_program("tgrun").value_or("/proc/self/exe");
+  const pid_t pid = spawn.start(program.c_str(), words, Environment().entries());
   if (pid == 0)
     return bad_input(errno == E2BIG ? "an argument is over the limit of 100,000 bytes"
                                     : errno_message("start", "tgrun"));

@@ -12,6 +12,10 @@ target_compile_options(tgrun_options INTERFACE -pthread -Wall -Wextra -Wpedantic
                        -Wnon-virtual-dtor -Wno-missing-field-initializers)
 # g++ 12 sees an overlap in every `"text" + std::string` (GCC bug 105651).
 target_compile_options(tgrun_options INTERFACE $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+# RapidJSON 1.1.0 has an unused template that does not compile, which g++ notices from version 15 on.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 15)
+  target_compile_options(tgrun_options INTERFACE -Wno-template-body)
+endif()
 
 find_program(TGRUN_CCACHE ccache)
 if(TGRUN_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)

@@ -1,4 +1,4 @@
-# cmake --install, and the Debian package that `cpack` makes of it.
+# cmake --install, the Debian package that `cpack` makes of it, and the target `portable`.
 include(CMakePackageConfigHelpers)
 
 set(config_folder ${CMAKE_INSTALL_LIBDIR}/cmake/tgrun)
@@ -27,6 +27,14 @@ install(FILES README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 
 if(PROJECT_IS_TOP_LEVEL)
+  add_executable(tgrun-starter EXCLUDE_FROM_ALL cli/portable/starter.cpp)
+  target_link_libraries(tgrun-starter PRIVATE tgrun_options -static)
+  add_custom_target(portable
+    COMMAND ${PROJECT_SOURCE_DIR}/scripts/bundle.py ${PROJECT_BINARY_DIR} ${PROJECT_VERSION} ${PROJECT_DESCRIPTION}
+    DEPENDS tgrun tgrun-starter
+    COMMENT "Making the portable archive and the wheel"
+    VERBATIM)
+
   set(CPACK_GENERATOR DEB)
   set(CPACK_STRIP_FILES ON)
   set(CPACK_PACKAGE_CONTACT "The tgrun project")

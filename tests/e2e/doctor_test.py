@@ -54,6 +54,12 @@ class Doctor(Repository):
             self.assertEqual(found[subject]["state"], "problem")
             self.assertIn(remedy, found[subject]["remedy"])
 
+    def test_a_run_refuses_an_old_git_before_any_work(self):
+        self.install("git", 'case "$*" in *" version") echo git version 2.34.1 ;; *) exec /usr/bin/git "$@" ;; esac')
+        said = self.run_jobs([job("a", 'touch "$NOTES/spent"')], expect=2).stderr
+        self.assertIn("git version 2.34.1 is too old for tgrun. Install git 2.38 or newer", said)
+        self.assertIsNone(self.note("spent"))
+
     def test_with_a_plan_it_runs_the_setup_and_gates_in_a_sandboxed_slot_and_spends_nothing(self):
         checks = ["test -e made.o", "test -e work", 'touch "$CHECKOUT/x"', {"run": "true", "must_fail_first": True}]
         self.plan(self.jobs([job("a", 'touch "$NOTES/spent"', *checks)], setup="touch made.o"))

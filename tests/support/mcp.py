@@ -3,8 +3,6 @@
 import json
 import subprocess
 
-from support.project import TGRUN
-
 # `search` asks the address in its first argument; a call of any other tool is added to that file.
 SERVER = '''
 import json, sys, urllib.request
@@ -35,7 +33,7 @@ class Client:
     def __init__(self, test, *options):
         self.test = test
         self.process = test.enterContext(subprocess.Popen(
-            [*test.wrapper, TGRUN, "mcp", *options], cwd=test.work, env=test.env, stdin=subprocess.PIPE,
+            [*test.wrapper, *test.program, "mcp", *options], cwd=test.work, env=test.env, stdin=subprocess.PIPE,
             stdout=subprocess.PIPE, text=True))
         test.addCleanup(self.process.kill)
         self.count = 0

@@ -106,13 +106,16 @@ class ModelServer(ThreadingHTTPServer):
 
     It never sees a request that a real provider would refuse; `broken_rules` has the words of each such refusal."""
 
-    def __init__(self, model, port=0):
+    def __init__(self, model, port=0, tls=None):
         super().__init__(("127.0.0.1", port), Handler)
         self.model = model
         self.requests = []
         self.answered = []
         self.broken_rules = []
         self.url = f"http://127.0.0.1:{self.server_port}"
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
+            self.url = f"https://localhost:{self.server_port}"
         threading.Thread(target=self.serve_forever, kwargs={"poll_interval": 0.02}, daemon=True).start()
 
     def handle_error(self, *_):

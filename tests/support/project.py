@@ -49,6 +49,7 @@ def staffed(tasks, worker="echo worked", reviewer=PASS, **keys):
 class Project(unittest.TestCase):
     maxDiff = None
     wrapper = ()  # The command that tgrun and git are started through.
+    program = (TGRUN,)
 
     def setUp(self):
         self.root = Path(self.enterContext(tempfile.TemporaryDirectory())).resolve()
@@ -89,8 +90,8 @@ class Project(unittest.TestCase):
         options.setdefault("cwd", self.work)
         if "input" not in options:
             options.setdefault("stdin", subprocess.DEVNULL)
-        done = subprocess.run([*self.wrapper, TGRUN, *map(str, args)], env=self.env, capture_output=True, text=text,
-                              timeout=PATIENCE_SECONDS, **options)
+        done = subprocess.run([*self.wrapper, *self.program, *map(str, args)], env=self.env, capture_output=True,
+                              text=text, timeout=PATIENCE_SECONDS, **options)
         self.assertEqual(done.returncode, expect, f"tgrun {args}\n{done.stdout[-3000:]}\n{done.stderr[-3000:]}")
         return done
 

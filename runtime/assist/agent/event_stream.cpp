@@ -1,11 +1,14 @@
 #include "runtime/assist/agent/event_stream.hpp"
 
 #include <array>
+#include <optional>
 #include <utility>
 
 #include <curl/curl.h>
 
+#include "runtime/base/io/file.hpp"
 #include "runtime/base/text/ascii.hpp"
+#include "runtime/machine/process/environment.hpp"
 
 namespace tgrun::agent {
 namespace {
@@ -15,6 +18,19 @@ using Receiver = std::function<bool(std::string_view)>;
 
 std::size_t pass_on(const char* bytes, std::size_t /*one*/, std::size_t count, void* receiver) {
   return (*static_cast<Receiver*>(receiver))({bytes, count}) ? count : 0;
+}
+
+/// The certificates to trust. curl knows only where they lie on the system that it was built for.
+std::optional<std::string> certificate_file() {
+  for (const char* variable : {"CURL_CA_BUNDLE", "SSL_CERT_FILE"}) {
+    if (auto file = own_variable(variable); file && path_exists(*file)) return file;
+  }
+  // Debian, Arch and Alpine; Red Hat and Fedora; SUSE.
+  for (const char* file : {"/etc/ssl/certs/ca-certificates.crt",
+                           "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem", "/etc/ssl/ca-bundle.pem"}) {
+    if (path_exists(file)) return file;
+  }
+  return std::nullopt;
 }
 
 int http_status(CURL* curl) {
@@ -67,6 +83,7 @@ HttpEnd EventStream::post(const HttpRequest& request, const std::function<void(s
 
   curl_easy_setopt(curl, CURLOPT_URL, request.url.c_str());
   curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
+  if (const auto file = certificate_file()) curl_easy_setopt(curl, CURLOPT_CAINFO, file->c_str());
   curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers.get());
   curl_easy_setopt(curl, CURLOPT_USERAGENT, "tgrun");
   curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request.body.c_str());

@@ -30,17 +30,12 @@ Symptom examine_store(const Path& store, const Path& scratch) {
 }
 
 Symptom examine_git(Launcher& launcher, const Path& scratch) {
-  constexpr std::pair least{2, 38};
   const char* remedy = "Install git 2.38 or newer.";
   if (!Environment().has_program("git", "/")) return {"git", problem, "it is not on PATH", remedy};
-  const auto answer = Git(launcher, scratch, {}).line({"version"});
-  if (!answer) return {"git", problem, answer.error().message, remedy};
-  std::string_view version = *answer;
-  consume(version, "git version ");
-  const int major = parse_number<int>(take_until(version, '.')).value_or(0);
-  if (std::pair(major, parse_number<int>(take_until(version, '.')).value_or(0)) < least)
-    return {"git", problem, *answer, remedy};
-  return {"git", ok, *answer};
+  const auto version = Git(launcher, scratch, {}).version();
+  if (version) return {"git", ok, *version};
+  const std::string& cause = version.error().message;
+  return {"git", problem, cause.substr(0, cause.find(". Install")), remedy};
 }
 
 Symptom examine_sandbox(Launcher& launcher, const Path& scratch) {

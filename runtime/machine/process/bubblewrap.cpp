@@ -4,11 +4,13 @@
 
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/machine/process/environment.hpp"
+#include "runtime/machine/process/own_programs.hpp"
 
 namespace tgrun {
 namespace {
 
-/// On the engine's PATH, but not in the step's own folder, where an agent could have put one.
+/// On the engine's PATH, but not in the step's own folder, where an agent could have put one. The system's
+/// comes before a bundle's, as it may be the only one that is allowed to make namespaces.
 Result<Path> find_bubblewrap(const Mounts& mounts, const Path& directory) {
   const std::string folders = own_variable("PATH").value_or("/bin:/usr/bin");
   for (const Path folder : split(folders, ':')) {
@@ -22,6 +24,7 @@ Result<Path> find_bubblewrap(const Mounts& mounts, const Path& directory) {
                              over->first.has_relative_path();
     if (!is_projects) return program;
   }
+  if (auto bundled = bundled_program("bwrap")) return *std::move(bundled);
   return bad_input("it is not installed");
 }
 

@@ -6,7 +6,7 @@
 namespace tgrun {
 namespace {
 
-/// The file of the library, or of the program that it is linked into.
+/// The file of the library, or of the program that it is linked into. In a bundle, that of the loader.
 Path own_file() {
   Dl_info found{};
   link_map* object = nullptr;
@@ -35,6 +35,17 @@ Result<Path> keeper_program() {
 
 Result<Path> tgrun_program() {
   return find_own("tgrun");
+}
+
+const std::optional<Path>& bundle_folder() {
+  static const auto folder = [file = own_file()] {
+    return file.filename() == "tgrun-ld.so" ? std::optional(file.parent_path()) : std::nullopt;
+  }();
+  return folder;
+}
+
+std::optional<Path> bundled_program(const char* name) {
+  return bundle_folder().transform([&](const Path& folder) { return folder / name; });
 }
 
 }  // namespace tgrun

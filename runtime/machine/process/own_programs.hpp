@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "runtime/base/io/file.hpp"
 
 namespace tgrun {
@@ -8,5 +10,12 @@ namespace tgrun {
 
 [[nodiscard]] Result<Path> keeper_program();
 [[nodiscard]] Result<Path> tgrun_program();
+
+/// In the portable archive and the wheel, the folder of all that their programs need to start. Its layout is
+/// in cli/portable/starter.cpp.
+[[nodiscard]] const std::optional<Path>& bundle_folder();
+
+/// A program of that folder.
+[[nodiscard]] std::optional<Path> bundled_program(const char* name);
 
 }  // namespace tgrun

@@ -370,6 +370,7 @@ Result<std::vector<std::string>> Sandbox::landlock_line(const Path& keeper, Envi
 Result<> Sandbox::wrap(ProcessSpec& spec, Environment& environment) {
   const Path keeper = TGRUN_TRY(keeper_program());
   const Path directory = follow(spec.directory);
+  if (const auto& bundle = bundle_folder(); bundle && !shows(*bundle)) allow_reading(*bundle);
   offer(keeper);
   if (!own_folder_.empty()) TGRUN_TRY(remove_tree(own_folder_));
   auto line = TGRUN_TRY(way_ == SandboxWay::landlock ? landlock_line(keeper, environment)

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "runtime/base/text/excerpt.hpp"
+#include "runtime/machine/process/own_programs.hpp"
 #include "runtime/machine/process/sandbox.hpp"
 
 namespace tgrun {
@@ -64,9 +65,11 @@ SandboxWay sandbox_way() {
 }
 
 std::string bubblewrap_remedy() {
-  if (!Environment().has_program("bwrap", "/"))
-    return "Install bubblewrap, as with `sudo apt install bubblewrap`.";
-  return "bubblewrap has to be allowed to make user namespaces.\n"
+  const std::string install = "Install bubblewrap, as with `sudo apt install bubblewrap`.";
+  const bool is_installed = Environment().has_program("bwrap", "/");
+  if (!is_installed && !bundle_folder()) return install;
+  return (is_installed ? "" : install + '\n') +
+         "bubblewrap has to be allowed to make user namespaces.\n"
          "On Ubuntu 24.04 and later, give it an AppArmor profile:\n"
          "  echo 'abi <abi/4.0>, profile bwrap /usr/bin/bwrap flags=(unconfined) { userns, }' |\n"
          "    sudo tee /etc/apparmor.d/bwrap && sudo apparmor_parser -r /etc/apparmor.d/bwrap\n"

@@ -8,6 +8,7 @@
 #include "runtime/base/io/temporary_file.hpp"
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/base/text/excerpt.hpp"
+#include "runtime/machine/process/own_programs.hpp"
 
 namespace tgrun {
 namespace {
@@ -30,6 +31,14 @@ std::string cause_of(const ProcessResult& result, const Path& errors) {
   const auto start = std::min(text.find("fatal: "), text.find("error: "));
   return start == std::string::npos ? std::string(last_lines(text, 1))
                                     : text.substr(start, text.find('\n', start) - start);
+}
+
+/// `merge-tree --write-tree` came with git 2.38.
+bool is_too_old(std::string_view version) {
+  consume(version, "git version ");
+  const int major = parse_number<int>(take_until(version, '.')).value_or(0);
+  const int minor = parse_number<int>(take_until(version, '.')).value_or(0);
+  return std::pair(major, minor) < std::pair(2, 38);
 }
 
 }  // namespace
@@ -88,10 +97,26 @@ Path Git::scratch_file() const {
   return scratch_ / fmt::format("git-{}-{}", ::getpid(), ++count);
 }
 
+/// The user's git knows the user's repositories best, so a bundle's only stands in for one that is too old.
+Git::Args Git::program() const {
+  const auto needs_bundled = [&] {
+    Git users(*launcher_, scratch_, {});
+    users.may_use_bundled_ = false;
+    const auto version = users.line({"version"});
+    return version && is_too_old(*version);
+  };
+  if (const auto& bundle = bundle_folder(); bundle && may_use_bundled_) {
+    // Without the option, the commands that it starts would be the old git's.
+    if (static const bool is_needed = needs_bundled(); is_needed)
+      return {*bundle / "git", "--exec-path=" + bundle->native()};
+  }
+  return {"/usr/bin/env", "git"};
+}
+
 Result<bool> Git::call(const Args& args, std::string_view input, const Path& output, bool may_say_no) const {
   const TemporaryFile input_file(scratch_file());
   const TemporaryFile errors(scratch_file());
-  ProcessSpec spec{.argv = {"/usr/bin/env", "git"},
+  ProcessSpec spec{.argv = program(),
                    .environment = environment_.entries(),
                    .directory = directory_,
                    .output_file = output,
@@ -148,6 +173,15 @@ Result<> Git::run_into(const Path& file, const Args& args) const {
   TGRUN_TRY(write_file(file, ""));
   TGRUN_TRY(call(args, {}, file, false));
   return {};
+}
+
+Result<std::string> Git::version() const {
+  std::string version = TGRUN_TRY(line({"version"}));
+  if (!is_too_old(version)) return version;
+  return bad_input(
+      fmt::format("{} is too old for tgrun. Install git 2.38 or newer, or use tgrun's portable "
+                  "archive, which works with an older git.",
+                  version));
 }
 
 std::string each_with_a_zero(const std::vector<std::string>& paths) {

@@ -45,12 +45,16 @@ class Git {
   /// For output of any size.
   [[nodiscard]] Result<> run_into(const Path& file, const Args& args) const;
 
+  /// What `git version` says. An error, with the way out, if that git is too old for tgrun.
+  [[nodiscard]] Result<std::string> version() const;
+
   [[nodiscard]] Launcher& launcher() const { return *launcher_; }
 
   /// A name in the scratch folder that no other call has.
   [[nodiscard]] Path scratch_file() const;
 
  private:
+  [[nodiscard]] Args program() const;
   [[nodiscard]] Result<bool> call(const Args& args, std::string_view input, const Path& output,
                                   bool may_say_no) const;
   [[nodiscard]] Result<Answer> read_call(const Args& args, std::string_view input, bool may_say_no) const;
@@ -62,6 +66,7 @@ class Git {
   Environment environment_;
   Args settings_;
   StopTokens stop_;
+  bool may_use_bundled_ = true;
 };
 
 /// The paths as git reads them under -z.

@@ -62,6 +62,7 @@ Result<std::unique_ptr<Workspace>> open_workspace(Launcher& launcher, const Work
     return std::make_unique<SharedWorkspace>(launcher, folder, plan.workdir,
                                              TGRUN_TRY(SlotPool::open(folder.slot_pools(), plan.workdir)));
   }
+  TGRUN_TRY(Git(launcher, folder.scratch(), {}).version());
   Repository repository =
       TGRUN_TRY(Repository::open(launcher, plan.workdir, folder.scratch(), folder.process_lock()));
   const RunRefs refs(folder.id());
