@@ -34,6 +34,10 @@ void Referee::logged(const Event& event) {
   if (event.task.empty()) return;
   Task& task = tasks_.at(event.task);
   if (event.as<NoteAdded>() != nullptr) return;
+  if (const auto* listed = event.as<ItemsListed>()) {
+    logged_list(event.task, *listed);
+    return;
+  }
   if (const auto* step = event.as<StepStarted>()) start_seqs_[step->dispatch] = event.seq;
   if (event.as<TaskSentBack>() != nullptr) {
     expect(!task.spec->prompt.empty(), event.task + " is a command, and is sent back");
@@ -85,11 +89,38 @@ void Referee::logged_landing(const Task& lander) {
     Task& task = tasks_.at(member);
     expect(!std::exchange(task.has_landed, true), member + " lands twice");
     task.has_lost_conflict = task.has_its_turn = false;
+    task.has_ever_landed = true;
     landed_.push_back(member);
     for (auto& [id, tests] : tasks_)
       tests.has_landed_with_another |= tests.spec->options->red_until == member;
   }
   tip_ = lander.candidate;
+}
+
+/// Here an item is a copy of its fan-out, which depends on it.
+void Referee::logged_list(const std::string& id, const ItemsListed& listed) {
+  const TaskSpec& pattern = *std::ranges::find(plan_->tasks, id, &TaskSpec::id);
+  expect(tasks_.at(std::string(pattern.list_source())).done, id + " takes a list that is not done");
+  const auto keep = [&](TaskSpec spec) {
+    return made_specs_.emplace_back(std::make_shared<TaskSpec>(std::move(spec))).get();
+  };
+  for (const std::string& item : listed.items) {
+    TaskSpec spec = pattern;
+    spec.id = fmt::format("{}.{}", id, item);
+    spec.options.edit().for_each.reset();
+    if (Task& task = tasks_[spec.id]; task.spec == nullptr) task.spec = keep(std::move(spec));
+  }
+  TaskSpec whole = pattern;
+  for (auto& [other, task] : tasks_) {
+    if (!other.starts_with(id + '.')) continue;
+    const bool is_unlisted = !task.done && !task.has_ever_landed &&
+                             std::ranges::count(listed.items, other.substr(id.size() + 1)) == 0;
+    if (!is_unlisted) whole.deps.push_back(other);
+    if (std::exchange(task.is_unlisted, is_unlisted) == is_unlisted) continue;
+    task.ended = task.is_skipped = task.is_put_aside = is_unlisted;
+    task.asks = task.has_question = task.has_its_turn = task.is_dropped = false;
+  }
+  tasks_.at(id).spec = keep(std::move(whole));
 }
 
 bool Referee::builds_on(const std::string& id, const std::string& other) const {
@@ -141,6 +172,11 @@ void Referee::logged_conflict(const Event& event) {
 void Referee::check_promotion(const std::string& id) {
   Task& task = tasks_.at(id);
   task.done = task.has_good_work = true;
+  if (task.spec->is_fan_out()) {
+    for (const std::string& other : task.spec->deps)
+      expect(tasks_.at(other).done, fmt::format("{} is done before {}", id, other));
+    return;
+  }
   expect(task.has_consent || !task.spec->approve, id + " is done without approval");
   expect(task.moved_tip || !plan_->uses_worktrees() || !task.spec->options->red_until.empty(),
          id + " is done, but has not landed");
@@ -153,11 +189,13 @@ void Referee::check_promotion(const std::string& id) {
 
 void Referee::check_last_tree() {
   const auto is_done_by_an_agent = [](const auto& entry) {
-    return entry.second.done && !entry.second.spec->prompt.empty();
+    return entry.second.done && !entry.second.spec->prompt.empty() && !entry.second.spec->is_fan_out();
   };
   if (std::ranges::none_of(tasks_, is_done_by_an_agent)) return;
   for (const auto& [id, task] : tasks_) {
-    if (!task.done || (!task.spec->options->red_until.empty() && !task.has_landed_with_another)) continue;
+    if (!task.done || task.spec->is_fan_out() ||
+        (!task.spec->options->red_until.empty() && !task.has_landed_with_another))
+      continue;
     for (const Check& check : task.spec->options->validation)
       expect(is_green(tip_, *task.spec, check),
              "the run is done, but no check of " + id + " was green on its last tree");
@@ -243,13 +281,25 @@ void Referee::logged_end(const RunEnded& end) {
   if (end.status == RunStatus::done) check_last_tree();
   is_paused_ &= end.status != RunStatus::done;
   for (auto& [id, task] : tasks_) task.asks = false;
+  // Three items of a fan-out that have come to nothing may hold back the others, and what needs those.
+  const auto is_held_up = [&](const std::string& id) {
+    return std::ranges::any_of(plan_->tasks, [&](const TaskSpec& fan_out) {
+      const auto is_stuck = [&](const auto& entry) {
+        return entry.first.starts_with(fan_out.id + '.') && !entry.second.done &&
+               (entry.second.ended || entry.second.has_question);
+      };
+      return (id.starts_with(fan_out.id + '.') || builds_on(id, fan_out.id)) &&
+             std::ranges::count_if(tasks_, is_stuck) >= 3;
+    });
+  };
   for (const auto& [id, task] : tasks_) {
     expect(end.status != RunStatus::done || task.done || task.is_skipped,
            "the run is done, but " + id + " is not");
     const auto rests_on_it = [&](const std::string& landed) { return builds_on(landed, id); };
     expect(end.status != RunStatus::done || !task.is_dropped || std::ranges::none_of(landed_, rests_on_it),
            "the run is done, with work on its branch that was dropped with " + id);
-    const bool gives_up = end.status == RunStatus::failed || end.status == RunStatus::waiting;
+    const bool gives_up =
+        (end.status == RunStatus::failed || end.status == RunStatus::waiting) && !is_held_up(id);
     expect(!gives_up || task.ended || needs_an_answer(task), "the run gave up while " + id + " could run");
   }
   expect(end.status != RunStatus::waiting || !task_with_a_question().empty(), "the run waits for nothing");

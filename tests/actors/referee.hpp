@@ -89,6 +89,8 @@ class Referee {
     bool is_dropped = false;     ///< By name.
     bool has_good_work = false;  ///< It was done, and nothing has been found against that since.
     bool has_landed = false;
+    bool has_ever_landed = false;
+    bool is_unlisted = false;
     std::uint64_t start_seq = 0;  ///< Of its latest step.
     std::string work;
     // From the processes.
@@ -116,11 +118,13 @@ class Referee {
   void logged_landing(const Task& lander);
   void logged_conflict(const Event& event);
   void logged_rebuild(const BranchRebuilt& rebuilt);
+  void logged_list(const std::string& id, const ItemsListed& listed);
   void logged_end(const RunEnded& end);
   void logged_steering(const Event& event);
 
   std::shared_ptr<const Plan> plan_;
   std::vector<std::shared_ptr<const Plan>> additions_;
+  std::vector<std::shared_ptr<const TaskSpec>> made_specs_;  ///< Of fan-outs and their items.
   bool is_paused_ = false;
   bool holds_tasks_back_ = false;  ///< For a drop or a rebase.
   bool is_for_branch_ = false;

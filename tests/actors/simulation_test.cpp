@@ -78,6 +78,9 @@ TEST_P(Seeds, EveryPromiseHolds) {
                            "closing_gate",
                            "probe",
                            "red test",
+                           "items_listed",
+                           "items held back",
+                           "unlisted item",
                            "reviews side by side"}) {
     EXPECT_GT(tally[what], 0) << what;
   }

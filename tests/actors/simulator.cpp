@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "runtime/base/text/ascii.hpp"
+#include "runtime/core/plan/items.hpp"
 #include "runtime/core/state/status_json.hpp"
 #include "runtime/machine/store/event_decoder.hpp"
 #include "runtime/machine/store/event_encoder.hpp"
@@ -65,6 +66,9 @@ std::shared_ptr<const Plan> Simulator::random_plan() {
     if (plan->uses_worktrees() && !task.options->validation.empty() && i + 1 < count && !follows_red_tests &&
         one_in(5))
       task.options.edit().red_until = fmt::format("t{}", i + 1);
+    if (!task.prompt.empty() && !task.deps.empty() && task.options->red_until.empty() && !follows_red_tests &&
+        one_in(3))
+      task.options.edit().for_each = ForEach{.source = task.deps.front()};
     plan->tasks.push_back(std::move(task));
   }
   std::ranges::shuffle(plan->tasks, random_);
@@ -190,6 +194,10 @@ void Simulator::check_replay(const RunReport& end) {
   EventDecoder decoder;
   RunState state;
   for (const std::string_view line : split(text, '\n')) must(evolve(state, must(decoder.decode(line))));
+  if (state.cause.contains("not started")) ++tally_["items held back"];
+  for (const TaskSpec& task : state.plan->tasks) {
+    if (task.options->item && task.options->item->is_unlisted) ++tally_["unlisted item"];
+  }
   if (!state.flaky_checks.empty()) ++tally_["flaky check"];
   for (const TaskState& task : state.tasks) {
     if (task.cause.starts_with("it could not land: ")) ++tally_["red on its own work"];
@@ -265,6 +273,8 @@ void Simulator::end_a_process() {
   } else if (process.launch.is_paid() && one_in(8)) {
     output = "BLOCKED: which one?";
     is_good = false;
+  } else if (role == Role::executor && gives_list(*plan_, process.launch.task)) {
+    for (const char* item : {"a\n", "b\n", "c\n", "d\n", "e\n"}) output += one_in(3) ? "" : item;
   }
   if (!output.empty()) {
     must(write_file(process.spec.output_file, output));
@@ -279,6 +289,7 @@ void Simulator::steer_at_random(const Run& run) {
   constexpr std::array verbs{cancel, pause, resume, retry, retry, skip, add, approve, reject, answer, drop};
   Steering steering{verbs.at(below(verbs.size())), fmt::format("t{}", below(plan_->tasks.size() + added_)),
                     "why"};
+  if (steering.verb != add && one_in(6)) steering.task += ".a";
   if (steering.verb == add) {
     const TaskSpec task{.id = fmt::format("t{}", plan_->tasks.size() + added_++),
                         .run = "work",
