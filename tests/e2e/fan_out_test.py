@@ -160,6 +160,15 @@ class FanOutOnABranch(Repository):
         self.run_plan(self.migration(plan={"validation": [{"run": "sh look"}]}))
         self.assertEqual(set(self.note("seen").split()), {"[]"})
 
+    def test_a_check_that_cannot_start_stops_the_run_before_any_item(self):
+        self.sources("a")
+        for check in ['python3 -m no_such_module "$TGRUN_ITEM"', 'no-such-program "$TGRUN_ITEM"']:
+            done = self.run_plan(self.migration(validation=[{"run": check}]), "--fresh", expect=1)
+            self.assertIn("a check cannot start", done.stderr)
+        self.assertEqual(self.paid(), [])
+        self.run_plan(self.migration(TALLY + "touch a.py", validation=[{"run": 'python3 -m "${TGRUN_ITEM%.js}"'}]),
+                      "--fresh")
+
     def test_an_item_cannot_lead_a_path_out_of_the_repository(self):
         self.write("../secret", "hunter2")
         for item, key in [("../secret", "context"), (self.root / "secret", "context"), ("**", "may_change")]:

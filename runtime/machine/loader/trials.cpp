@@ -92,6 +92,15 @@ CheckNeeds needs_of(const std::string& script) {
   return needs;
 }
 
+/// The base has no item, so a check is tried up to the word that reads one.
+std::string before_item(const std::string& script) {
+  const std::size_t item = script.find(item_variable);
+  if (item == std::string::npos) return script;
+  const std::size_t space = script.find_last_of(whitespace, item);
+  const std::string start = script.substr(0, space == std::string::npos ? 0 : space);
+  return parse_shell(start) ? start : "";
+}
+
 class TrialChooser {
  public:
   explicit TrialChooser(const Plan& plan)
@@ -115,12 +124,12 @@ class TrialChooser {
     }
     // Nothing runs before the work in the user's own folder.
     bool may_run = plan_->uses_worktrees();
-    for (const Check& check : plan_->gate_of(task)) {
+    for (Check& check : plan_->gate_of(task)) {
       if (check.is_callback || !check.holdout.empty()) return;
+      check.run = before_item(check.run);
       const CheckNeeds needs = needs_of(check.run);
       const bool is_new = seen_.insert(check.run).second;
-      // Without an item, it may miss what only that would name.
-      if (is_new && may_run && !task.is_fan_out() && !needs.way.empty() && !ways_.contains(needs.way) &&
+      if (is_new && may_run && !needs.way.empty() && !ways_.contains(needs.way) &&
           runs_.size() < max_trial_runs) {
         runs_.push_back({.run = check.run, .timeout = trial_timeout, .is_trial = true});
         ways_.insert(needs.way);

@@ -74,6 +74,7 @@ class LiveRun {
     return batch.sync_now ? "write and sync" : "write";
   }
   [[nodiscard]] static std::string word(const RebuildOrder& /*order*/) { return "rebuild"; }
+  [[nodiscard]] static std::string word(const ListOrder& /*order*/) { return "list"; }
   [[nodiscard]] std::string word(const SpawnTask& spawn) const { return about("spawn ", spawn.task); }
   [[nodiscard]] std::string word(const OrderStep& order) const {
     return fmt::format("{} {}", name_of(state_.step_of(order.task)->role), run().graph.id(order.task));
