@@ -45,6 +45,19 @@ TEST_F(OwnCode, AnAttemptIsGatedReviewedAndRetriedWithFeedback) {
                                            HasSubstr("too soon"), HasSubstr("said FAIL: of attempt 3")));
 }
 
+TEST_F(OwnCode, EachItemOfAFanOutIsACallOfItsOwn) {
+  own.executors["w"] = [](const Job& job) {
+    return job.task->prompt + " " + job.task->options->item.value().text;
+  };
+  const auto plan = must(engine().make_plan(
+      {.workdir = work,
+       .worker = "w",
+       .tasks = {{.id = "a", .prompt = "${verb} ${item}:", .for_each = ForEach{.items = {"x", "y"}}}},
+       .inputs = {{"verb", "Port"}}}));
+  const RunReport end = must(must(engine().start({.plan = plan})).wait());
+  EXPECT_EQ(must(end.result("a")), "## x\n\nPort x: x\n\n## y\n\nPort y: y\n");
+}
+
 TEST_F(OwnCode, ACallbackCanAskAndItsHostAnswers) {
   own.executors["w"] = [](const Job& job) {
     return job.feedback.contains("blue") ? "painted" : "BLOCKED: which colour?";
