@@ -47,6 +47,8 @@ add_executable(tgrun-keeper ${keeper_sources} runtime/machine/process/keeper_pro
                runtime/base/io/descriptor.cpp runtime/base/text/address.cpp)
 set_target_properties(tgrun-keeper PROPERTIES UNITY_BUILD ${TGRUN_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(tgrun-keeper PRIVATE tgrun_options tgrun::seccomp Threads::Threads)
+# Each sandbox starts it twice, and loading the C++ library would take longer than its work.
+target_link_options(tgrun-keeper PRIVATE -static-libstdc++ -static-libgcc LINKER:--as-needed)
 
 include(cmake/library.cmake)
 

@@ -109,12 +109,14 @@ class RoleActor : public Actor<Handle> {
     return {source.get_token(), context_->kill};
   }
 
-  /// If this actor is killed, the launcher's thread lets go of the step last, and must not clear a runner
-  /// away itself.
+  /// This actor lets go of the step last, or if it is killed the launcher's thread does. Neither may clear
+  /// away a runner or a sandbox's files itself. The next step need not wait for that, but it does need the
+  /// slot.
   [[nodiscard]] std::shared_ptr<Step> make_step(Dispatch dispatch, std::shared_ptr<Lease> lease) const {
     return {new Step(std::move(dispatch), context_, std::move(lease)), [](Step* step) {
               const auto destroy = [step] { std::default_delete<Step>()(step); };
-              step->runner ? step->context()->brief->post(destroy) : destroy();
+              if (!step->runner) step->drop_lease();
+              step->runner || step->is_sandboxed() ? step->context()->brief->post(destroy) : destroy();
             }};
   }
 

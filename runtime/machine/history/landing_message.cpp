@@ -90,7 +90,7 @@ Result<std::string> work_message(const Repository& repository, const RunRefs& re
 
   // A person's commit has given its message to the one that the attempt starts from.
   if (order.supplied && order.dispatch.commit != order.base)
-    account.commits = {TGRUN_TRY(message_of(repository, order.dispatch.commit))};
+    account.commits = {TGRUN_TRY(repository.message_of(order.dispatch.commit))};
   const auto plain = [&](std::string_view text) {
     return harmless_text(replace_all(text, account.slot.native() + '/', ""), account.secrets);
   };
@@ -118,7 +118,7 @@ Result<std::string> work_message(const Repository& repository, const RunRefs& re
 Result<std::string> landing_message(const Repository& repository, const RunId& run, const MergeOrder& order,
                                     const std::vector<std::string>& secrets) {
   const TaskSpec& task = order.dispatch.spec();
-  auto stored = parse_stored(TGRUN_TRY(message_of(repository, order.work)));
+  auto stored = parse_stored(TGRUN_TRY(repository.message_of(order.work)));
   if (!stored) {
     const auto changes = TGRUN_TRY(repository.changes(order.base, order.work));
     stored = {tidied(describe_work(with_harmless_words(task, secrets), "", changes), secrets)};
@@ -131,10 +131,6 @@ std::string message_to_land_again(std::string_view landed) {
   const std::size_t end = std::min(landed.rfind("\n\n"), landed.size());
   return CommitMessage::parse(landed.substr(0, end))
       .with_trailers(fmt::format("{}landed{}", work_trailer, users_trailers(trim(landed.substr(end)))));
-}
-
-Result<std::string> message_of(const Repository& repository, const std::string& commit) {
-  return std::string(trim(TGRUN_TRY(repository.engine().run({"log", "-1", "--format=%B", commit, "--"}))));
 }
 
 }  // namespace tgrun

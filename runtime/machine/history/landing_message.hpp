@@ -37,6 +37,4 @@ struct WorkAccount {
 /// From a landing's message, that for work which has been taken off the branch.
 [[nodiscard]] std::string message_to_land_again(std::string_view landed);
 
-[[nodiscard]] Result<std::string> message_of(const Repository& repository, const std::string& commit);
-
 }  // namespace tgrun

@@ -59,8 +59,8 @@ Result<> Checkout::load() {
   const auto listing = TGRUN_TRY(repository().listing_of(commit_));
   std::string conversions = fmt::format("{} {} {}", repository().lfs_storage().native(),
                                         source_->lfs_files_lacking, repository().attributes());
-  for (const TreeListing::Entry* file : listing->files_named(".gitattributes"))
-    conversions.append(file->id).append(file->path);
+  for (const TreeListing::Entry& file : listing->attribute_files())
+    conversions.append(file.id).append(file.path);
   conversions_ = digest_of(conversions);
 
   const std::string text = read_file(stamps_file_).value_or("");
@@ -134,7 +134,7 @@ Result<> Checkout::write_named(const PathSet& paths) const {
                         "--pathspec-file-nul"},
                        each_with_a_zero(present)));
   }
-  return splice_index(index_, paths, news.path(), commit_.size() / 2);
+  return splice_index(index_, paths, news.path(), repository().id_bytes());
 }
 
 Result<> Checkout::write(const Differences& differences) {

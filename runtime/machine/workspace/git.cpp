@@ -92,6 +92,11 @@ Git Git::until(StopTokens stop) const {
   return git;
 }
 
+Path Git::object_folder() const {
+  return environment_.find("GIT_OBJECT_DIRECTORY")
+      .value_or(environment_.find("GIT_DIR").value_or("") + "/objects");
+}
+
 Path Git::scratch_file() const {
   static std::atomic<std::uint64_t> count = 0;
   return scratch_ / fmt::format("git-{}-{}", ::getpid(), ++count);

@@ -50,6 +50,8 @@ class Git {
 
   [[nodiscard]] Launcher& launcher() const { return *launcher_; }
 
+  /// Where a git that is `in_private` puts new objects.
+  [[nodiscard]] Path object_folder() const;
   /// A name in the scratch folder that no other call has.
   [[nodiscard]] Path scratch_file() const;
 

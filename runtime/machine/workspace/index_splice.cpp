@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <future>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -11,19 +12,23 @@
 #include <arpa/inet.h>
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <openssl/evp.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "runtime/base/io/descriptor.hpp"
 #include "runtime/base/io/file.hpp"
 #include "runtime/base/text/ascii.hpp"
+#include "runtime/machine/workspace/object_id.hpp"
 
 namespace tgrun {
 namespace {
 
 constexpr std::string_view index_signature("DIRC\0\0\0\2", 8);
 constexpr std::size_t number_bytes = 4;
+// An entry has ten numbers of a stat, the id, two bytes of flags, the path, and zeros up to a multiple of
+// eight.
+constexpr std::size_t mode_offset = 6 * number_bytes;
+constexpr std::size_t id_offset = 10 * number_bytes;
 
 std::uint32_t take_number(std::string_view& bytes) {
   std::uint32_t number = 0;
@@ -50,6 +55,11 @@ class IndexReader {
   [[nodiscard]] bool is_at_end() const { return left_ == 0; }
   [[nodiscard]] std::string_view path() const { return path_; }
 
+  [[nodiscard]] Leaf leaf() const {
+    std::string_view from_mode = rest_.substr(mode_offset);
+    return {fmt::format("{:06o}", take_number(from_mode)), id_in_hex(rest_.substr(id_offset, id_bytes_))};
+  }
+
   std::string_view take() {
     const std::string_view entry = rest_.substr(0, size_);
     rest_.remove_prefix(size_);
@@ -71,11 +81,10 @@ class IndexReader {
   }
 
  private:
-  /// Ten numbers of a stat, the id, two bytes of flags, the path, and zeros up to a multiple of eight.
   void read_entry() {
     constexpr std::size_t alignment = 8;
     if (left_ == 0) return;
-    const std::size_t start = (10 * number_bytes) + id_bytes_ + 2;
+    const std::size_t start = id_offset + id_bytes_ + 2;
     const std::size_t end = rest_.find('\0', start);
     size_ = ((end / alignment) + 1) * alignment;
     if (end != std::string_view::npos && size_ <= rest_.size()) {
@@ -119,21 +128,23 @@ std::string without_stale_trees(std::string_view cache, const PathSet& paths, st
 
 /// The pieces, and their checksum.
 Result<> write_index(const Path& index, const std::vector<std::string_view>& pieces, std::size_t id_bytes) {
-  constexpr std::size_t sha1_bytes = 20;
-  const std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> hash(EVP_MD_CTX_new(), EVP_MD_CTX_free);
-  if (EVP_DigestInit_ex(hash.get(), id_bytes == sha1_bytes ? EVP_sha1() : EVP_sha256(), nullptr) != 1)
-    return cannot_go_on("cannot take the checksum of " + index.native());
+  // In a large repository it takes as long as the writing.
+  auto checksum = std::async([&] { return hash_like_git(pieces, id_bytes); });
   TGRUN_TRY(remove_tree(index));
-  for (const std::string_view piece : pieces) {
-    EVP_DigestUpdate(hash.get(), piece.data(), piece.size());
-    TGRUN_TRY(append_file(index, piece));
-  }
-  std::string checksum(id_bytes, '\0');
-  EVP_DigestFinal_ex(hash.get(), reinterpret_cast<unsigned char*>(checksum.data()), nullptr);
-  return append_file(index, checksum);
+  for (const std::string_view piece : pieces) TGRUN_TRY(append_file(index, piece));
+  return append_file(index, TGRUN_TRY(checksum.get()));
 }
 
 }  // namespace
+
+Result<Leaves> leaves_in_index(const Path& index, std::size_t id_bytes) {
+  const std::string bytes = path_exists(index) ? TGRUN_TRY(read_file(index)) : "";
+  IndexReader reader(bytes, id_bytes);
+  Leaves leaves;
+  for (; !reader.is_at_end(); reader.take()) leaves.emplace(reader.path(), reader.leaf());
+  if (!reader.is_sound()) return cannot_go_on(index.native() + " is not as git has written it");
+  return leaves;
+}
 
 Result<> splice_index(const Path& index, const PathSet& paths, const Path& news, std::size_t id_bytes) {
   const Descriptor file = Descriptor::open(index, O_RDONLY);

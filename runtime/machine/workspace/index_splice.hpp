@@ -5,8 +5,12 @@
 #include "messages/error.hpp"
 #include "messages/path.hpp"
 #include "runtime/machine/workspace/repository.hpp"
+#include "runtime/machine/workspace/tree_edit.hpp"
 
 namespace tgrun {
+
+/// What an index of the engine's git holds. It need not exist.
+[[nodiscard]] Result<Leaves> leaves_in_index(const Path& index, std::size_t id_bytes);
 
 /// Takes `paths` out of git's `index`, and puts in the entries that the index `news` has for them.
 /// That need not exist.

@@ -64,8 +64,7 @@ Result<std::map<std::string, std::string>> texts_behind(const Repository& reposi
 Result<bool> uses_lfs(const Repository& repository, const std::string& commit) {
   std::string ids;
   const auto listing = TGRUN_TRY(repository.listing_of(commit));
-  for (const TreeListing::Entry* file : listing->files_named(".gitattributes"))
-    ids.append(file->id).push_back('\n');
+  for (const TreeListing::Entry& file : listing->attribute_files()) ids.append(file.id).push_back('\n');
   return !ids.empty() &&
          TGRUN_TRY(repository.engine().run({"cat-file", "--batch"}, ids)).contains("filter=lfs");
 }

@@ -63,7 +63,7 @@ class Replayer {
       hold_back(landing);
       return {};
     }
-    const std::string message = TGRUN_TRY(message_of(repository_, landing.commit));
+    const std::string message = TGRUN_TRY(repository_.message_of(landing.commit));
     tip_ = TGRUN_TRY(repository_.commit(merged.tree, {tip_}, message));
     rebuilt_.replayed.push_back({landing.commit, tip_, merged.tree});
     return {};
@@ -115,7 +115,7 @@ Result<Joined> join_commits(const Repository& repository, const std::vector<std:
   };
   Joined joined{{.from = TGRUN_TRY(parent_of(commits.front()))}};
   // With other trailers, so that the result cannot be the very commit that had landed.
-  const std::string message = message_to_land_again(TGRUN_TRY(message_of(repository, commits.back())));
+  const std::string message = message_to_land_again(TGRUN_TRY(repository.message_of(commits.back())));
   std::string& so_far = joined.range.to;
   so_far = TGRUN_TRY(
       repository.commit(TGRUN_TRY(repository.tree_of(commits.front())), {joined.range.from}, message));

@@ -65,6 +65,12 @@ Result<> Repository::keep_objects_in(const Path& folder, std::string tip) {
   return borrow_objects(folder, {objects_});
 }
 
+std::size_t Repository::id_bytes() const {
+  constexpr std::size_t sha1_bytes = 20;
+  constexpr std::size_t sha256_bytes = 32;
+  return object_format_ == "sha256" ? sha256_bytes : sha1_bytes;
+}
+
 std::vector<Path> Repository::lent_folders() const {
   std::vector<Path> folders{own_objects_, objects_};
   if (!lfs_storage_.empty()) folders.push_back(lfs_storage_ / "objects");
@@ -192,7 +198,15 @@ Result<ListingCache::Listing> Repository::listing_of(const std::string& commit) 
   return listings_->get(engine_, commit);
 }
 
+bool Repository::is_seen_at(const std::string& ref, const std::string& commit) const {
+  return !ref.empty() && read_file(common_ / ref).value_or("") == commit + '\n';
+}
+
 Result<Publication> Repository::publish(const std::string& commit) const {
+  if (is_seen_at(tip_ref_, commit)) return Publication();
+  if (const std::string parent = listings_->parent_of(commit); is_seen_at(tip_ref_, parent))
+    return Publication::of(engine_, fmt::format("{}\n^{}\n", commit, parent), own_objects_, objects_);
+
   // What these reach is safe from `git gc`. An attempt's ref would not do, since it is overwritten.
   Git::Args args{"rev-list", "--boundary", commit, "--ignore-missing", "--not", "HEAD", "--branches"};
   if (!tip_ref_.empty()) args.push_back(tip_ref_);
@@ -230,16 +244,22 @@ Result<std::string> Repository::commit(const std::string& tree, const std::vecto
   std::string id = TGRUN_TRY(engine_.line(args, message + '\n'));
   if (!tree.contains('^')) listings_->note_tree(id, tree);
   if (parents.size() == 1) listings_->note_parent(id, parents.front());
+  messages_->put(id, std::string(trim(message)));
   return id;
 }
 
+Result<std::string> Repository::message_of(const std::string& commit) const {
+  if (auto known = messages_->find(commit)) return std::move(*known);
+  return std::string(trim(TGRUN_TRY(engine_.run({"log", "-1", "--format=%B", commit, "--"}))));
+}
+
 Result<bool> Repository::is_ancestor(const std::string& older, const std::string& commit) const {
-  if (listings_->is_noted_parent(older, commit)) return true;
+  if (!older.empty() && listings_->parent_of(commit) == older) return true;
   return TGRUN_TRY(engine_.ask({"merge-base", "--is-ancestor", older, commit})).yes;
 }
 
 Result<Repository::Merge> Repository::merge(const std::string& ours, const std::string& theirs) const {
-  if (listings_->is_noted_parent(ours, theirs)) return Merge{TGRUN_TRY(tree_of(theirs))};
+  if (!ours.empty() && listings_->parent_of(theirs) == ours) return Merge{TGRUN_TRY(tree_of(theirs))};
   Merge merged = TGRUN_TRY(merge_commits(engine_, ours, theirs));
   if (merged.conflicts.empty()) return merged;
   // A merge without a checkout reads no .gitattributes by itself.
@@ -254,8 +274,8 @@ Result<std::string> Repository::union_rules(const std::string& commit,
                                             const std::vector<std::string>& paths) const {
   Leaves files;
   const auto listing = TGRUN_TRY(listing_of(commit));
-  for (const TreeListing::Entry* file : listing->files_named(".gitattributes"))
-    files[std::string(file->path)] = {std::string(file->mode), std::string(file->id)};
+  for (const TreeListing::Entry& file : listing->attribute_files())
+    files[std::string(file.path)] = {std::string(file.mode), std::string(file.id)};
   if (files.empty()) return "";
   const TemporaryFile index(engine_.scratch_file());
   const Git git = engine_.with("GIT_INDEX_FILE", index.path());
@@ -277,13 +297,13 @@ Result<Repository::Merge> Repository::merge_trees(const std::string& base, const
 Result<std::vector<Repository::Change>> Repository::changes(const std::string& from,
                                                             const std::string& to) const {
   if (from == to) return {};
-  const std::string raw =
-      TGRUN_TRY(engine_.run({"diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", from, to}));
+  const std::string raw = TGRUN_TRY(listings_->difference(engine_, from, to));
   std::vector<Change> all;
   for (std::string_view rest = raw; consume(rest, ":");) {
     const auto facts = split(take_until(rest, '\0'), ' ');
-    all.push_back({std::string(facts.at(0)), std::string(facts.at(1)), std::string(facts.at(2)),
-                   std::string(take_until(rest, '\0'))});
+    Change change{std::string(facts.at(0)), std::string(facts.at(1)), std::string(facts.at(2)),
+                  std::string(take_until(rest, '\0'))};
+    if (change.old_mode != "040000" && change.new_mode != "040000") all.push_back(std::move(change));
   }
   return all;
 }
@@ -297,7 +317,7 @@ Result<std::string> Repository::without(const std::string& to, const std::vector
   if (changes.empty()) return to;
   Leaves leaves;
   for (const Change& change : changes) leaves[change.path] = {change.old_mode, change.old_id};
-  return edit_tree(engine_, *TGRUN_TRY(listing_of(to)), leaves);
+  return edit_tree(engine_, *TGRUN_TRY(listing_of(to)), leaves, id_bytes());
 }
 
 Result<std::string> Repository::stage_checkout(const Path& index, const PathSet& left_out) const {

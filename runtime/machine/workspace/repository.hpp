@@ -1,9 +1,11 @@
 #pragma once
 
+#include <cstddef>
 #include <set>
 #include <string>
 #include <vector>
 
+#include "runtime/base/concurrency/recent_values.hpp"
 #include "runtime/machine/workspace/git.hpp"
 #include "runtime/machine/workspace/publication.hpp"
 #include "runtime/machine/workspace/tree_edit.hpp"
@@ -50,6 +52,8 @@ class Repository {
   [[nodiscard]] const Path& root() const { return root_; }
   /// Of the workdir: empty, or ending in /.
   [[nodiscard]] const std::string& prefix() const { return prefix_; }
+  /// The size of an object's id.
+  [[nodiscard]] std::size_t id_bytes() const;
   /// The folders that a git directory made by `lend_to` reads.
   [[nodiscard]] std::vector<Path> lent_folders() const;
   /// What all its worktrees share: the `.git` of the first.
@@ -92,6 +96,8 @@ class Repository {
 
   /// The commit that a name stands for; empty if none.
   [[nodiscard]] Result<std::string> resolve(const std::string& name) const;
+  /// Whether the ref's own file has this id, which takes no call of git. A ref that is packed has none.
+  [[nodiscard]] bool is_seen_at(const std::string& ref, const std::string& commit) const;
   /// Here and below, a commit is an id or counts from one.
   [[nodiscard]] Result<std::string> tree_of(const std::string& commit) const;
 
@@ -109,6 +115,7 @@ class Repository {
   /// Empty parents are left out.
   [[nodiscard]] Result<std::string> commit(const std::string& tree, const std::vector<std::string>& parents,
                                            const std::string& message) const;
+  [[nodiscard]] Result<std::string> message_of(const std::string& commit) const;
   [[nodiscard]] Result<bool> is_ancestor(const std::string& older, const std::string& commit) const;
   /// It heeds `merge=union` as `ours` has it, the one driver that runs no command.
   [[nodiscard]] Result<Merge> merge(const std::string& ours, const std::string& theirs) const;
@@ -149,6 +156,8 @@ class Repository {
   std::string promisor_;
   std::string attributes_;
   std::shared_ptr<ListingCache> listings_ = std::make_shared<ListingCache>();
+  /// Of the commits that it has made.
+  std::shared_ptr<RecentValues<std::string>> messages_ = std::make_shared<RecentValues<std::string>>();
   Path common_;
   std::string object_format_;
   std::string ignore_rules_;

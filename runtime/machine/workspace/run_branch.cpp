@@ -1,5 +1,6 @@
 #include "runtime/machine/workspace/run_branch.hpp"
 
+#include <future>
 #include <map>
 #include <set>
 
@@ -36,7 +37,7 @@ Result<CommitResult> start_attempt(const Repository& repository, const RunRefs& 
     const bool is_command = order.dispatch.spec().prompt.empty() && !order.is_supplied;
     result.tree = TGRUN_TRY(is_command ? decide_for(repository, ours, merged)
                                        : tree_to_resolve(repository, merged, ours, order.carried));
-    const std::string message = order.is_supplied ? TGRUN_TRY(message_of(repository, order.carried))
+    const std::string message = order.is_supplied ? TGRUN_TRY(repository.message_of(order.carried))
                                                   : "Earlier work on " + order.dispatch.spec().id;
     result.commit = TGRUN_TRY(repository.commit(result.tree, {base.commit}, message));
     base.conflicts = merged.conflicts;
@@ -78,6 +79,7 @@ Result<CommitResult> make_candidate(const Repository& repository, const RunId& r
 
 Result<> move_tip(const Repository& repository, const RunRefs& refs, const std::string& commit,
                   const std::string& earlier_base) {
+  auto publishing = std::async([&] { return repository.publish(commit); });
   const std::string known = TGRUN_TRY(repository.user().run(
       {"for-each-ref", "--format=%(refname) %(objectname) %(if)%(worktreepath)%(then)in-use%(end)",
        refs.tip(), refs.branch()}));
@@ -97,7 +99,7 @@ Result<> move_tip(const Repository& repository, const RunRefs& refs, const std::
       orders += fmt::format("update {} {}\n", refs.displaced(before), before);
     }
   }
-  const Publication objects = TGRUN_TRY(repository.publish(commit));
+  const Publication objects = TGRUN_TRY(publishing.get());
   TGRUN_TRY(repository.user().run({"update-ref", "--no-deref", "-m", "tgrun", "--stdin"}, orders));
   return {};
 }

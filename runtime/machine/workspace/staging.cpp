@@ -8,6 +8,7 @@
 #include "runtime/base/io/temporary_file.hpp"
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/base/text/path_pattern.hpp"
+#include "runtime/machine/workspace/index_splice.hpp"
 #include "runtime/machine/workspace/leaks.hpp"
 #include "runtime/machine/workspace/lfs.hpp"
 #include "runtime/machine/workspace/line_ends.hpp"
@@ -181,11 +182,8 @@ Result<Leaves> hash_touched(const Checkout& checkout, Touched& touched, const Pa
   const TemporaryFile index(checkout.git().scratch_file());
   const Git git = checkout.git().with("GIT_INDEX_FILE", index.path());
   TGRUN_TRY(git.run({"update-index", "--add", "--replace", "-z", "--stdin"}, each_with_a_zero(files)));
-  const std::string staged = TGRUN_TRY(git.run({"ls-files", "-z", "--stage"}));
-  for (std::string_view line : split(staged, '\0')) {
-    const auto facts = split(take_until(line, '\t'), ' ');
-    leaves[std::string(line)] = {std::string(facts.at(0)), std::string(facts.at(1))};
-  }
+  for (auto& [path, leaf] : TGRUN_TRY(leaves_in_index(index.path(), checkout.repository().id_bytes())))
+    leaves[path] = std::move(leaf);
   std::ranges::copy_if(files, std::back_inserter(touched.unreadable),
                        [&](const std::string& path) { return !leaves.contains(path); });
 
@@ -287,8 +285,9 @@ Result<SlotContents> stage_slot(std::span<Checkout> checkouts, const PathSet& ne
   contents.leaks.erase(std::ranges::unique(contents.leaks).begin(), contents.leaks.end());
 
   const Leaves leaves = TGRUN_TRY(hash_touched(whole, touched, not_for_lfs));
-  contents.tree = TGRUN_TRY(leaves.empty() ? repository.tree_of(whole.commit())
-                                           : edit_tree(repository.engine(), whole.listing(), leaves));
+  contents.tree = TGRUN_TRY(
+      leaves.empty() ? repository.tree_of(whole.commit())
+                     : edit_tree(repository.engine(), whole.listing(), leaves, repository.id_bytes()));
   uncommittable.insert(touched.unreadable.begin(), touched.unreadable.end());
   contents.uncommittable.assign(uncommittable.begin(), uncommittable.end());
   return contents;

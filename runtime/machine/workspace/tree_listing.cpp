@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/base/text/ascii.hpp"
+#include "runtime/machine/workspace/object_id.hpp"
 
 namespace tgrun {
 namespace {
@@ -11,10 +12,20 @@ namespace {
 TreeListing::Entry entry_in(std::string& text, std::string_view mode, std::string_view id,
                             std::string_view path) {
   using enum TreeListing::Kind;
-  if (mode == "000000") return {absent, mode, id, path};
-  if (mode != "040000") return {mode == "160000" ? submodule : file, mode, id, path};
-  text[static_cast<std::size_t>(path.end() - text.data())] = '/';
-  return {folder, mode, id, path};
+  TreeListing::Entry entry{.kind = file,
+                           .depth = static_cast<std::uint16_t>(std::ranges::count(path, '/')),
+                           .mode = mode,
+                           .id = id,
+                           .path = path};
+  if (mode == "000000") entry.kind = absent;
+  if (mode == "160000") entry.kind = submodule;
+  if (mode == "040000") {
+    entry.kind = folder;
+    text[static_cast<std::size_t>(path.end() - text.data())] = '/';
+  }
+  entry.holds_attributes =
+      entry.kind == file && (path == ".gitattributes" || path.ends_with("/.gitattributes"));
+  return entry;
 }
 
 }  // namespace
@@ -60,6 +71,7 @@ TreeListing TreeListing::after(std::string changes) const {
 void TreeListing::add(const Entry& entry) {
   entries_.push_back(entry);
   if (entry.kind == Kind::submodule) submodules_.push_back(entry);
+  if (entry.holds_attributes) attribute_files_.push_back(entry);
 }
 
 std::vector<TreeListing::Entry>::const_iterator TreeListing::first_from(std::string_view key) const {
@@ -113,10 +125,9 @@ void ListingCache::note_parent(const std::string& commit, const std::string& par
   parents_[commit] = parent;
 }
 
-bool ListingCache::is_noted_parent(const std::string& parent, const std::string& commit) {
+std::string ListingCache::parent_of(const std::string& commit) {
   const std::scoped_lock lock(mutex_);
-  const auto found = parents_.find(commit);
-  return found != parents_.end() && found->second == parent;
+  return parents_.contains(commit) ? parents_[commit] : "";
 }
 
 std::string ListingCache::tree_of(const std::string& commit) {
@@ -124,30 +135,52 @@ std::string ListingCache::tree_of(const std::string& commit) {
   return trees_.contains(commit) ? trees_[commit] : "";
 }
 
+std::string ListingCache::name_of(const std::string& commit) {
+  const std::string tree = tree_of(commit);
+  return tree.empty() ? commit : tree;
+}
+
+Result<std::string> ListingCache::difference(const Git& git, const std::string& from, const std::string& to) {
+  constexpr std::size_t max_kept_bytes = 1 << 20;
+  const std::string name = name_of(from) + ' ' + name_of(to);
+  if (auto known = differences_.find(name)) return std::move(*known);
+  std::string text = TGRUN_TRY(
+      git.run({"diff-tree", "-r", "-t", "-z", "--no-renames", "--ignore-submodules=none", from, to}));
+  // Any name but an id may mean another tree the next time.
+  if (is_object_id(from) && is_object_id(to) && text.size() <= max_kept_bytes) differences_.put(name, text);
+  return text;
+}
+
+ListingCache::NamedListing ListingCache::nearest_to(const std::string& name,
+                                                    const std::string& parents_name) {
+  const std::scoped_lock lock(mutex_);
+  if (const auto known = std::ranges::find(recent_, name, &NamedListing::first); known != recent_.end()) {
+    std::rotate(known, known + 1, recent_.end());
+    return recent_.back();
+  }
+  if (const auto parent = std::ranges::find(recent_, parents_name, &NamedListing::first);
+      parent != recent_.end())
+    return *parent;
+  return recent_.empty() ? NamedListing() : recent_.back();
+}
+
 Result<ListingCache::Listing> ListingCache::get(const Git& git, const std::string& commit) {
   constexpr std::size_t max_kept = 8;
   constexpr std::size_t max_texts = 1000;
-  std::unique_lock lock(mutex_);
-  const std::string name = trees_.contains(commit) ? trees_[commit] : commit;
-  if (const auto known = std::ranges::find(recent_, name, &decltype(recent_)::value_type::first);
-      known != recent_.end()) {
-    std::rotate(known, known + 1, recent_.end());
-    return recent_.back().second;
-  }
-  auto [last, listing] = recent_.empty() ? decltype(recent_)::value_type() : recent_.back();
-  lock.unlock();
+  const std::string name = name_of(commit);
+  auto [other, listing] = nearest_to(name, name_of(parent_of(commit)));
+  if (listing && other == name) return listing;
 
-  // The last commit may be one that `git gc` has removed since.
-  auto changes =
-      listing && listing->texts_.size() < max_texts
-          ? git.run({"diff-tree", "-r", "-t", "-z", "--no-renames", "--ignore-submodules=none", last, commit})
-          : bad_input("there is no listing to go on from");
+  // The other commit may be one that `git gc` has removed since.
+  auto changes = listing && listing->texts_.size() < max_texts
+                     ? difference(git, other, commit)
+                     : bad_input("there is no listing to go on from");
   if (!changes) {
     listing = std::make_shared<TreeListing>(TGRUN_TRY(TreeListing::of(git, commit)));
   } else if (!changes->empty()) {
     listing = std::make_shared<TreeListing>(listing->after(std::move(*changes)));
   }
-  lock.lock();
+  const std::scoped_lock lock(mutex_);
   if (recent_.size() == max_kept) recent_.erase(recent_.begin());
   return recent_.emplace_back(name, std::move(listing)).second;
 }

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "runtime/base/concurrency/recent_values.hpp"
 #include "runtime/machine/workspace/git.hpp"
 
 namespace tgrun {
@@ -17,6 +18,9 @@ class TreeListing {
   enum class Kind : std::uint8_t { absent, file, folder, submodule };
   struct Entry {
     Kind kind = Kind::absent;
+    // These two spare a walk through all entries from reading their paths.
+    bool holds_attributes = false;
+    std::uint16_t depth = 0;  ///< How many folders it lies in.
     std::string_view mode;
     std::string_view id;
     std::string_view path;
@@ -38,6 +42,8 @@ class TreeListing {
   /// The files of this name, in any folder.
   [[nodiscard]] std::vector<const Entry*> files_named(std::string_view name) const;
   [[nodiscard]] const std::vector<Entry>& submodules() const { return submodules_; }
+  /// Each `.gitattributes`.
+  [[nodiscard]] const std::vector<Entry>& attribute_files() const { return attribute_files_; }
 
  private:
   friend class ListingCache;
@@ -50,10 +56,11 @@ class TreeListing {
   std::vector<std::shared_ptr<const std::string>> texts_;  ///< What the views point into.
   std::vector<Entry> entries_;
   std::vector<Entry> submodules_;
+  std::vector<Entry> attribute_files_;
 };
 
 /// The listings that were last asked for. The commits of a run differ little, so git is asked only for the
-/// difference from the last one.
+/// difference from one of those.
 class ListingCache {
  public:
   using Listing = std::shared_ptr<const TreeListing>;
@@ -61,19 +68,33 @@ class ListingCache {
   /// `commit` has to mean the same for ever, as an id does.
   [[nodiscard]] Result<Listing> get(const Git& git, const std::string& commit);
 
+  /// The output of `git diff-tree -r -t -z`. An attempt's is needed for its inspection, its message, its
+  /// listing and its survey.
+  [[nodiscard]] Result<std::string> difference(const Git& git, const std::string& from,
+                                               const std::string& to);
+
   /// Commits of one tree then share a listing.
   void note_tree(const std::string& commit, const std::string& tree);
   /// For a commit of the engine's that has one.
   void note_parent(const std::string& commit, const std::string& parent);
-  [[nodiscard]] bool is_noted_parent(const std::string& parent, const std::string& commit);
-  /// Empty if none was noted.
+  /// Each is empty if none was noted.
+  [[nodiscard]] std::string parent_of(const std::string& commit);
   [[nodiscard]] std::string tree_of(const std::string& commit);
 
  private:
+  using NamedListing = std::pair<std::string, Listing>;
+
+  /// Its tree, if that was noted.
+  [[nodiscard]] std::string name_of(const std::string& commit);
+  /// The listing of this name, which is then the latest; or else the one that is likely to differ least, if
+  /// any.
+  [[nodiscard]] NamedListing nearest_to(const std::string& name, const std::string& parents_name);
+
+  RecentValues<std::string> differences_;
   std::mutex mutex_;
   std::map<std::string, std::string> trees_;
   std::map<std::string, std::string> parents_;
-  std::vector<std::pair<std::string, Listing>> recent_;  ///< The latest is last.
+  std::vector<NamedListing> recent_;  ///< The latest is last.
 };
 
 }  // namespace tgrun

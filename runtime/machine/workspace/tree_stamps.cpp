@@ -1,6 +1,7 @@
 #include "runtime/machine/workspace/tree_stamps.hpp"
 
 #include <array>
+#include <atomic>
 #include <cstring>
 #include <thread>
 
@@ -132,9 +133,23 @@ void TreeStamps::compare_files(const Path& tree, std::span<const TreeListing::En
   }
 }
 
-Differences TreeStamps::compare(const Path& tree, bool may_be_edited) {
-  constexpr std::size_t files_for_a_thread = 2000;
+/// Each thread takes a batch at a time, so that none waits for one whose core has other work.
+void TreeStamps::compare_on_all_cores(const Path& tree, std::span<const TreeListing::Entry* const> files) {
+  constexpr std::size_t batch_size = 500;
   constexpr std::size_t max_threads = 8;
+  std::atomic<std::size_t> next = 0;
+  const auto take_batches = [&] {
+    for (std::size_t at = next.fetch_add(batch_size); at < files.size(); at = next.fetch_add(batch_size))
+      compare_files(tree, files.subspan(at, std::min(batch_size, files.size() - at)));
+  };
+  const auto threads =
+      std::min<std::size_t>({std::thread::hardware_concurrency(), max_threads, files.size() / batch_size});
+  std::vector<std::jthread> others;
+  while (others.size() + 1 < threads) others.emplace_back(take_batches);
+  take_batches();
+}
+
+Differences TreeStamps::compare(const Path& tree, bool may_be_edited) {
   Differences found;
   if (auto unlisted = unlisted_in(tree, "", *listing_)) {
     found.unlisted = std::move(*unlisted);
@@ -142,10 +157,10 @@ Differences TreeStamps::compare(const Path& tree, bool may_be_edited) {
     found.shut.emplace_back(".");
   }
   std::vector<const TreeListing::Entry*> doubtful;
-  std::vector<std::pair<std::string_view, FolderState>> above{{"", FolderState::changed}};
+  std::vector<FolderState> above{FolderState::changed};  // The tree's own folder, and those on the way down.
   for (const TreeListing::Entry& entry : listing_->entries()) {
-    while (!entry.path.starts_with(above.back().first)) above.pop_back();
-    FolderState state = above.back().second;
+    above.resize(entry.depth + 1U);
+    FolderState state = above.back();
     if (entry.kind == TreeListing::Kind::file) {
       if (state == FolderState::missing) stamp_of(entry) = 0;
       if (stamp_of(entry) != 0 && (may_be_edited || state == FolderState::changed))
@@ -153,7 +168,7 @@ Differences TreeStamps::compare(const Path& tree, bool may_be_edited) {
       continue;
     }
     if (state != FolderState::missing) state = compare_folder(tree, entry, found);
-    if (entry.kind == TreeListing::Kind::folder) above.emplace_back(entry.key(), state);
+    if (entry.kind == TreeListing::Kind::folder) above.push_back(state);
     if (state == FolderState::same) continue;
     stamp_of(entry) = 0;
     found.folders.push_back(&entry);
@@ -161,14 +176,7 @@ Differences TreeStamps::compare(const Path& tree, bool may_be_edited) {
       found.files.push_back(&entry);
   }
 
-  const std::size_t cores = std::clamp<std::size_t>(std::thread::hardware_concurrency(), 1, max_threads);
-  const std::size_t share = std::max(files_for_a_thread, (doubtful.size() / cores) + 1);
-  std::vector<std::jthread> threads;
-  std::span rest(doubtful);
-  for (; rest.size() > share; rest = rest.subspan(share))
-    threads.emplace_back([&, files = rest.first(share)] { compare_files(tree, files); });
-  compare_files(tree, rest);
-  threads.clear();
+  compare_on_all_cores(tree, doubtful);
 
   for (auto stamp = stamps_.begin(); (stamp = std::find(stamp, stamps_.end(), 0)) != stamps_.end(); ++stamp) {
     const TreeListing::Entry& entry = listing_->entries().begin()[stamp - stamps_.begin()];

@@ -58,6 +58,7 @@ class TreeStamps {
   [[nodiscard]] FolderState compare_folder(const Path& tree, const TreeListing::Entry& folder,
                                            Differences& found);
   void compare_files(const Path& tree, std::span<const TreeListing::Entry* const> files);
+  void compare_on_all_cores(const Path& tree, std::span<const TreeListing::Entry* const> files);
   [[nodiscard]] Stamp& stamp_of(const TreeListing::Entry& entry);
 
   ListingCache::Listing listing_;

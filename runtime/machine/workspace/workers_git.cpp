@@ -5,6 +5,7 @@
 #include "runtime/base/io/copy_tree.hpp"
 #include "runtime/base/io/temporary_file.hpp"
 #include "runtime/base/text/ascii.hpp"
+#include "runtime/machine/workspace/object_id.hpp"
 #include "runtime/machine/workspace/strays.hpp"
 
 namespace tgrun {
@@ -31,10 +32,6 @@ printf '%s\n' "$words" | sed -e '/^--$/q' -e 's/^--source=//' -e 12q | while rea
 done >> .git/tgrun-checkouts 2> /dev/null
 exit 0
 )sh";
-
-bool is_object_id(std::string_view text) {
-  return (text.size() == 40 || text.size() == 64) && trim(text, "0123456789abcdef").empty();
-}
 
 /// Empty unless it is a plain file, with no link on the way to it.
 std::string read_in_git(const Path& tree, const Path& name) {

@@ -1,5 +1,8 @@
 #include "runtime/machine/workspace/worktrees.hpp"
 
+#include <cstdint>
+#include <future>
+
 #include <fmt/core.h>
 
 #include "runtime/base/text/ascii.hpp"
@@ -54,15 +57,18 @@ class Worktrees::SlotLease final : public Lease {
     result.tree = inspection.tree;
     inspection.fault = without_secrets(inspection.fault, owner_->secrets_->all());
     result.changed = for_an_event(inspection.changed);
+    auto reads_task_name = std::async([&] {
+      return owner_->task_name_.look(repository, order.dispatch,
+                                     order.has_red_tests ? order.base + '^' : order.base, result.tree,
+                                     protection);
+    });
     const std::string message = TGRUN_TRY(work_message(
         repository, owner_->refs_, owner_->style_, order,
         {result.completed.output, work.messages, result.tree, slot_.tree(), owner_->secrets_->all()}));
     result.commit = TGRUN_TRY(repository.commit(result.tree, {order.base}, message));
     TGRUN_TRY(repository.set_ref(owner_->refs_.attempt(task.id, order.dispatch.attempt), result.commit));
     TGRUN_TRY(remove_tree(slot_.file(SlotPool::unsaved_work)));
-    result.reads_task_name = TGRUN_TRY(owner_->task_name_.look(
-        repository, order.dispatch, order.has_red_tests ? order.base + '^' : order.base, result.tree,
-        protection));
+    result.reads_task_name = TGRUN_TRY(reads_task_name.get());
 
     const bool is_handed_in = result.completed.succeeded() && result.question.empty();
     if (is_handed_in && inspection.fault.empty() && result.tree == TGRUN_TRY(repository.tree_of(order.base)))
@@ -216,7 +222,10 @@ Result<std::unique_ptr<Lease>> Worktrees::lease(const Dispatch& dispatch, const 
 
   // An agent goes on from what it had done when it was cut short. A command starts again.
   const std::string ref = refs_.attempt(dispatch.spec().id, dispatch.attempt);
-  const std::string saved = work != nullptr ? TGRUN_TRY(repository_.resolve(ref)) : "";
+  std::string saved;
+  if (work != nullptr)
+    saved =
+        repository_.is_seen_at(ref, dispatch.commit) ? dispatch.commit : TGRUN_TRY(repository_.resolve(ref));
   const bool goes_on = !saved.empty() && work->worker.is_repeat && !dispatch.spec().prompt.empty();
   std::string commit = goes_on ? saved : dispatch.commit;
   if (dispatch.old_tests) commit = TGRUN_TRY(commit_with_old_tests(repository_, commit, *dispatch.old_tests));
@@ -309,9 +318,15 @@ Result<> Worktrees::salvage(Slot& slot) const {
 
 Result<> Worktrees::write_changes(const std::string& base, const std::string& commit, const Path& patch,
                                   const StopTokens& stop) {
+  constexpr std::uintmax_t max_kept_bytes = 1 << 20;
+  const std::string name = base + ' ' + commit;
+  if (const auto known = patches_.find(name)) return write_file(patch, *known);
   const auto [from, to] = TGRUN_TRY(with_lfs_text(repository_, base, commit));
-  return repository_.engine().until(stop).run_into(patch,
-                                                   {"diff-tree", "-r", "-M", "--patch-with-stat", from, to});
+  TGRUN_TRY(repository_.engine().until(stop).run_into(
+      patch, {"diff-tree", "-r", "-M", "--patch-with-stat", from, to}));
+  if (std::error_code error; file_size(patch, error) <= max_kept_bytes)
+    patches_.put(name, TGRUN_TRY(read_file(patch)));
+  return {};
 }
 
 }  // namespace tgrun

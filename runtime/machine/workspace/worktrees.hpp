@@ -4,6 +4,7 @@
 #include <memory>
 #include <mutex>
 
+#include "runtime/base/concurrency/recent_values.hpp"
 #include "runtime/base/text/redactions.hpp"
 #include "runtime/core/state/run_refs.hpp"
 #include "runtime/machine/history/commit_style.hpp"
@@ -67,6 +68,7 @@ class Worktrees final : public Workspace {
   CommitStyle style_;
   std::vector<std::string> included_;
   mutable TaskNameSearch task_name_;
+  RecentValues<std::string> patches_;  ///< An executor's is asked for again by each reviewer.
   std::string base_;
   std::mutex setup_note_mutex_;
   std::once_flag has_tried_mounting_;
