@@ -65,6 +65,19 @@ class Trials(Repository):
         self.assertIsNone(self.note("paid"))
         self.run_jobs([job("a", "chmod +x check.sh", "./check.sh", prompt="Make it executable.")], "--fresh")
 
+    def test_so_does_one_that_no_trial_comes_to_and_a_resume_pays_nothing_either(self):
+        self.write("fine.sh", "#!/bin/sh\n").chmod(0o755)
+        self.commit({"check.sh": "#!/bin/sh\n"})
+        for check, isolation in [("./check.sh", "worktree"), ("test -f b && ./check.sh", "worktree"),
+                                 ("./check.sh", "shared")]:
+            with self.subTest(check=check, isolation=isolation):
+                self.run_jobs([job("a", PAY, "./fine.sh", "./later.sh"), job("b", PAY, check)], "--fresh",
+                              isolation=isolation, expect=1)
+                self.assertRegex(self.tgrun("resume", expect=1).stderr, "nothing was spent: .*check.sh is not exec")
+                self.assertIsNone(self.note("paid"))
+        self.run_jobs([job("a", "touch a", "./fine.sh"), job("b", "touch b", "chmod +x check.sh && ./check.sh")],
+                      "--fresh")
+
     def test_a_service_whose_program_is_missing_stops_the_run(self):
         services = {"db": {"run": "no-database --port 5000", "ready": "true"}}
         errors = self.run_jobs([job("a", PAY), job("b", PAY, deps="a", services=services)], expect=1).stderr
@@ -86,7 +99,7 @@ class Obstacles(Repository):
         for check, remedy in [("cat ~/data/set.csv", "readable: ["), ("python3 check.py", "git lfs pull"),
                               ("touch /usr/share/made", "writable: [/usr/share]"),
                               ("touch ~/data/made", f"writable: [{self.root}/home/data]"),
-                              ("test -f work && ./check.py", "chmod +x check.py")]:
+                              ("test ! -f work || ./check.py", "chmod +x check.py")]:
             with self.subTest(check):
                 self.run_jobs([job("a", self.WORK, check)], "--fresh", expect=1)
                 self.assertIn(remedy, self.task("a")["cause"])
@@ -100,9 +113,23 @@ class Obstacles(Repository):
         self.run_jobs(tasks, sandbox=self.sandbox(readable=str(data.resolve())))
         self.assertEqual(self.note("paid"), "\n")
 
-    def test_a_resume_with_it_still_there_lets_the_executor_try(self):
-        self.run_jobs([job("a", self.WORK, "grep 2 work || touch /usr/share/made")], expect=1)
+    def test_no_resume_pays_while_it_is_there(self):
+        self.commit({"check.sh": "#!/bin/sh\n"})
+        for attempts in 3, 1:
+            self.run_jobs([job("a", self.WORK, "test ! -f work || ./check.sh", max_attempts=attempts)], "--fresh",
+                          expect=1)
+            for _ in range(2):
+                self.assertIn("chmod +x check.sh", self.tgrun("resume", expect=1).stderr)
+        self.assertEqual(self.note("paid"), "\n\n")
+        (self.work / "check.sh").chmod(0o755)
+        self.commit({})
+        self.tgrun("rebase")
         self.tgrun("resume")
+        self.assertEqual((self.note("paid"), self.landed("work")), ("\n\n", "1\n"))
+
+    def test_a_retry_with_a_note_lets_the_executor_try(self):
+        self.run_jobs([job("a", self.WORK, "grep 2 work || touch /usr/share/made")], expect=1)
+        self.tgrun("retry", "a", "--note", "Do without that folder.")
         self.assertEqual(self.note("paid"), "\n\n")
 
     def test_one_that_the_work_has_brought_goes_back_to_it(self):

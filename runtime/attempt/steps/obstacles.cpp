@@ -69,7 +69,6 @@ void look_for_obstacle(const Check& check, Step& step, CheckResult& result, cons
   std::string obstacle = obstacle_to(check, step, result.completed);
   if (obstacle.empty()) return;
   if (result.completed.advice.empty()) result.completed.advice = obstacle;
-  if (task.max_attempts == 1) return;  // There is nothing to spare.
   step.drop_lease();
   result.is_beyond_work = obstacle_at_start(check, step, result.completed, stop) == obstacle;
   if (result.is_beyond_work) result.completed.advice = std::move(obstacle);

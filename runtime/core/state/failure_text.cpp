@@ -93,7 +93,8 @@ std::string describe_obstacle(const StepRecord& check) {
   return with_advice(
       describe_failure(check),
       "The check meets that without the work too, so no further attempt was paid for. The work is "
-      "kept, and a resume checks it again");
+      "kept, and a resume checks it again. To have the executor work around it, use `tgrun retry` with "
+      "--note");
 }
 
 std::string describe_flaky(const Check& check) {

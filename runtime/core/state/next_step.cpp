@@ -51,16 +51,6 @@ std::string dead_end(const TaskState& task, const Attempt& attempt) {
                      describe_failure(attempt.steps.back()));
 }
 
-/// Whoever resumes the task with the obstacle still there wants its executor to try.
-bool is_new_obstacle(const TaskState& task, const StepRecord& check) {
-  const auto is_same = [&](const StepRecord& step) {
-    return &step != &check && step.result->is_beyond_work && step.result->advice == check.result->advice;
-  };
-  return check.result->is_beyond_work && std::ranges::none_of(task.attempts, [&](const Attempt& attempt) {
-           return std::ranges::any_of(attempt.steps, is_same);
-         });
-}
-
 }  // namespace
 
 std::vector<Event> next_events(const RunState& state, TaskIndex task, Timestamp now) {
@@ -91,7 +81,7 @@ std::vector<Event> next_events(const RunState& state, TaskIndex task, Timestamp 
 
   const Standing standing = standing_of(state, task);
   if (attempt->details->is_red_on_own_work) return fail(describe_red_on_own_work(*standing.refuted_by));
-  if (standing.refuted_by != nullptr && is_new_obstacle(progress, *standing.refuted_by))
+  if (standing.refuted_by != nullptr && standing.refuted_by->result->is_beyond_work)
     return fail(describe_obstacle(*standing.refuted_by));
   if (standing.refuted_by != nullptr) {
     const std::string cause =

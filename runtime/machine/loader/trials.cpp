@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 #include <span>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -66,6 +67,7 @@ std::string way_to_start(TrialWords words) {
 
 struct CheckNeeds {
   std::vector<std::string> programs;  ///< That it takes from PATH in any case.
+  std::vector<std::string> scripts;   ///< Likewise, those that it starts by their path in the project.
   std::string way;                    ///< Of the first command that has one.
 };
 
@@ -74,6 +76,7 @@ CheckNeeds needs_of(const std::string& script) {
   CheckNeeds needs;
   // After a branch, or a change to PATH, only the shell knows what is run.
   bool is_certain = true;
+  bool is_in_place = true;  // The folder and the modes of its files are as at the start.
   for (const ShellStatement& statement : list.statements) {
     is_certain &= std::ranges::none_of(statement.pipelines, &ShellPipeline::follows_or);
     for (const ShellPipeline& pipeline : statement.pipelines) {
@@ -82,10 +85,16 @@ CheckNeeds needs_of(const std::string& script) {
                       !is_one_of(command.word(0), ". alias eval export source");
         if (command.word(0).empty()) continue;
         const TrialWords words = without_wrappers(command.words);
+        is_in_place &= !is_one_of(words.front(), "cd pushd chmod");
         if (!is_literal_word(words.front()) || is_one_of(words.front(), always_there)) continue;
         if (needs.way.empty()) needs.way = way_to_start(words);
-        if (is_certain && !pipeline.is_negated && !words.front().contains('/') && words.front() != "sh")
+        const bool is_first = std::exchange(is_in_place, false);
+        if (!is_certain || pipeline.is_negated || words.front() == "sh") continue;
+        if (!words.front().contains('/')) {
           needs.programs.emplace_back(words.front());
+        } else if (is_first && !words.front().starts_with('/')) {
+          needs.scripts.emplace_back(words.front());
+        }
       }
     }
   }
@@ -101,6 +110,15 @@ std::string before_item(const std::string& script) {
   return parse_shell(start) ? start : "";
 }
 
+/// It starts only those that cannot start, so that the shell says why and nothing runs.
+Check trial_of_execute_bits(const std::set<std::string>& scripts) {
+  return {
+      .run = fmt::format(R"(for s in {}; do test ! -f "$s" || test -x "$s" || "$s" || true; done; exit 126)",
+                         fmt::join(scripts, " ")),
+      .timeout = trial_timeout,
+      .is_trial = true};
+}
+
 class TrialChooser {
  public:
   explicit TrialChooser(const Plan& plan)
@@ -113,6 +131,7 @@ class TrialChooser {
       const CheckNeeds needs = needs_of(check.run);
       ways_.insert(needs.way);
       tried_.insert(needs.programs.begin(), needs.programs.end());
+      tried_.insert(needs.scripts.begin(), needs.scripts.end());
     }
   }
 
@@ -124,6 +143,7 @@ class TrialChooser {
     }
     // Nothing runs before the work in the user's own folder.
     bool may_run = plan_->uses_worktrees();
+    bool is_untouched = true;
     for (Check& check : plan_->gate_of(task)) {
       if (check.is_callback || !check.holdout.empty()) return;
       check.run = before_item(check.run);
@@ -136,15 +156,23 @@ class TrialChooser {
         // It may be red before it comes to any other.
         if (!needs.programs.empty() && check.run.starts_with(needs.programs.front()))
           tried_.insert(needs.programs.front());
+        if (!needs.scripts.empty() && check.run.starts_with(needs.scripts.front()))
+          tried_.insert(needs.scripts.front());
       }
       look_up(needs);
+      if (is_untouched && scripts_.size() < max_trial_programs)
+        scripts_.insert(needs.scripts.begin(), needs.scripts.end());
+      is_untouched &= !check.run.contains("chmod");
       // It may install what the next one needs.
       may_run &= needs.way.empty() && needs.programs.empty();
     }
   }
 
   [[nodiscard]] std::vector<Check> trials() && {
-    std::erase_if(programs_, [&](const std::string& program) { return tried_.contains(program); });
+    const auto is_tried = [&](const std::string& program) { return tried_.contains(program); };
+    std::erase_if(programs_, is_tried);
+    std::erase_if(scripts_, is_tried);
+    if (!scripts_.empty()) runs_.insert(runs_.begin(), trial_of_execute_bits(scripts_));
     if (!programs_.empty()) {
       runs_.insert(runs_.begin(), {.run = fmt::format("type {} || exit 127", fmt::join(programs_, " ")),
                                    .timeout = trial_timeout,
@@ -171,6 +199,7 @@ class TrialChooser {
   std::set<std::string> seen_;
   std::set<std::string> ways_;
   std::set<std::string> programs_;
+  std::set<std::string> scripts_;
   std::set<std::string> tried_;
   std::vector<Check> runs_;
 };
