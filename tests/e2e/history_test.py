@@ -34,6 +34,16 @@ class Messages(Delivered):
         self.assertEqual([message.split("\n\nTgrun-Run")[0] for message in self.history("%B")],
                          ["Greet in French\n\nHalf of the users read it.", "Cache the parser\n\nIt was slow."])
 
+    def test_a_dependant_is_told_the_report_without_the_message(self):
+        report = "cat <<'END'\nIt listens on 80.\n\n```commit\nAdd the server\n```\nEND"
+        self.run_jobs([job("api", f"touch api; {report}"), {"id": "draft", "run": report.replace("Add", "Draft")},
+                       {**job("named", 'cat > "$NOTES/named"; touch b', deps="api"), "prompt": "Call this: #api"},
+                       job("unnamed", 'cat > "$NOTES/unnamed"; touch c', deps=["api", "draft"])])
+        for prompt in self.note("named"), self.note("unnamed"):
+            self.assertIn("It listens on 80.", prompt)
+            self.assertNotIn("Add the server", prompt)
+        self.assertIn("Draft the server", self.note("unnamed"))
+
     def test_without_one_it_has_no_mark_no_command_and_no_empty_commit(self):
         self.run_jobs([
             {**job("api", "touch api; echo 'The server has two routes now.'"),

@@ -1,5 +1,7 @@
 #include "runtime/attempt/steps/briefing.hpp"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "runtime/attempt/prompts/conflict_view.hpp"
@@ -7,6 +9,7 @@
 #include "runtime/attempt/prompts/diff_warnings.hpp"
 #include "runtime/base/io/temporary_file.hpp"
 #include "runtime/base/text/excerpt.hpp"
+#include "runtime/machine/history/work_description.hpp"
 #include "runtime/machine/store/reports.hpp"
 
 namespace tgrun {
@@ -16,6 +19,12 @@ namespace {
 std::size_t share_of_prompt(std::size_t count, std::size_t most_for_one) {
   constexpr std::size_t most_for_all = 256'000;
   return std::min(most_for_one, most_for_all / count);
+}
+
+/// Only then is a commit message in its report meant for tgrun. Any other task may be asked to write one.
+bool proposes_commit(const Plan& plan, const std::string& id) {
+  const auto task = std::ranges::find(plan.tasks, id, &TaskSpec::id);
+  return task != plan.tasks.end() && !task->prompt.empty() && !plan.role_of(*task).can.read_only();
 }
 
 /// A worker may have made the file a link to one that only the engine can read.
@@ -38,8 +47,12 @@ Result<Briefing> gather_briefing(const Step& step) {
   Briefing briefing{.has_own_copy = step.paths().is_own_copy()};
   for (const std::string& dependency : task.deps) {
     const std::size_t room = share_of_prompt(task.deps.size(), max_report_bytes);
-    briefing.reports[dependency] = TGRUN_TRY(step.context()->reports->read(dependency, room));
-    briefing.has_cut_reports |= briefing.reports[dependency].size() > room;
+    std::string report = TGRUN_TRY(step.context()->reports->read(dependency, room));
+    briefing.has_cut_reports |= report.size() > room;
+    if (std::string rest = without_message_blocks(report);
+        briefing.has_own_copy && rest != report && proposes_commit(*dispatch.plan, dependency))
+      report = std::move(rest);
+    briefing.reports[dependency] = std::move(report);
   }
   const auto names = dispatch.plan->context_of(task);
   for (const std::string& name : names) {

@@ -1,6 +1,7 @@
 #include "runtime/machine/history/work_description.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -27,6 +28,10 @@ bool can_be_subject(std::string_view line) {
 std::optional<CommitMessage> if_usable(CommitMessage message) {
   if (!can_be_subject(message.subject) || !message.subject.contains(' ')) return std::nullopt;
   return message;
+}
+
+bool opens_message_block(std::string_view line) {
+  return line.starts_with("```") && trim_start(line, "` ") == "commit";
 }
 
 /// What follows the label on its line, if the line has it.
@@ -156,7 +161,7 @@ std::optional<CommitMessage> message_in_report(std::string_view report) {
   for (std::string_view rest = report; !rest.empty();) {
     const std::string_view from_line = rest;
     const std::string_view line = trim(take_until(rest, '\n'));
-    if (line.starts_with("```") && trim_start(line, "` ") == "commit") {
+    if (opens_message_block(line)) {
       last = CommitMessage::parse(block_at(from_line));
     } else if (const auto subject = after_message_label(line)) {
       last = CommitMessage::parse(subject->empty() ? std::string(block_at(rest))
@@ -164,6 +169,25 @@ std::optional<CommitMessage> message_in_report(std::string_view report) {
     }
   }
   return last.and_then(if_usable);
+}
+
+std::string without_message_blocks(std::string_view report) {
+  std::string kept;
+  CodeFence fence;
+  std::size_t message_start = std::string::npos;  // In `kept`, of a label or a block that is still open.
+  for (std::string_view rest = report; !rest.empty();) {
+    const std::string_view whole_line = take_until(rest, '\n');
+    const std::string_view line = trim(whole_line);
+    const bool is_labelled = after_message_label(line) == "" && trim_start(rest).starts_with("```");
+    if (!fence.open() && (is_labelled || opens_message_block(line)))
+      message_start = std::min(message_start, kept.size());
+    kept.append(whole_line).push_back('\n');
+    if (fence.toggles(line) && !fence.open() && message_start != std::string::npos)
+      kept.resize(std::exchange(message_start, std::string::npos));
+  }
+  if (trim(kept).empty()) return std::string(report);
+  if (!report.ends_with('\n')) kept.pop_back();
+  return kept;
 }
 
 std::optional<CommitMessage> message_of_commits(const std::vector<std::string>& commits,

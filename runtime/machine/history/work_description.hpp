@@ -14,6 +14,9 @@ namespace tgrun {
 /// after the words "Commit message:".
 [[nodiscard]] std::optional<CommitMessage> message_in_report(std::string_view report);
 
+/// The report without the code blocks that hold such a message, unless it says nothing else.
+[[nodiscard]] std::string without_message_blocks(std::string_view report);
+
 /// One message for the commits that an executor has made, the oldest first; or else its report, if that has
 /// the form of a message. Nothing if they only say "wip" or the like.
 [[nodiscard]] std::optional<CommitMessage> message_of_commits(const std::vector<std::string>& commits,

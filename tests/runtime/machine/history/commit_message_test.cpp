@@ -54,6 +54,16 @@ TEST(CommitBody, ControlsHideNeitherASecretNorATrailer) {
   EXPECT_EQ(as_commit_body(harmless_text("Acked\xE2\x80\x8B-by: A", {})), "");
 }
 
+TEST(WorkDescription, TakesOnlyTheMessageOutOfAReport) {
+  EXPECT_EQ(without_message_blocks("Done.\n```commit\nAdd x\n```\nBye"), "Done.\nBye");
+  EXPECT_EQ(without_message_blocks("Done.\n**Commit message:**\n\n```commit\nAdd x\n```\n"), "Done.\n");
+  EXPECT_EQ(without_message_blocks("## Commit message\n```\nAdd x\n```\n```c\nint x;\n```"),
+            "```c\nint x;\n```");
+  for (const std::string_view report : {"", "```commit\nAdd x\n```", "Cut:\n```commit\nAdd x\n\n",
+                                        "An example:\n````\n```commit\nAdd x\n```\n````\n"})
+    EXPECT_EQ(without_message_blocks(report), report);
+}
+
 TEST(WorkDescription, FindsTheMessageThatAReportLabels) {
   EXPECT_EQ(message_in_report("Done.\n\n**Commit message:**\n```\nAdd x\n\nWhy.\n```\nBye")
                 .value_or(CommitMessage())
