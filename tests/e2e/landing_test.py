@@ -105,6 +105,14 @@ class Landing(Repository):
         self.tgrun("prune", "all")
         self.assertIn(mine, self.git("for-each-ref"))
 
+    def test_a_landing_that_a_kill_cut_off_from_its_event_is_the_runs_own(self):
+        self.run_jobs([job("a", 'touch a; echo >> "$NOTES/paid"')])
+        landing = next(n for n, event in enumerate(self.events()) if event.get("role") == "land")
+        self.log().write_bytes(b"".join(self.log().read_bytes().splitlines(keepends=True)[:landing + 1]))
+        self.assertNotIn("did not make", self.tgrun("resume").stderr)
+        self.assertEqual(self.git("for-each-ref", "refs/tgrun/*/displaced/*"), "")
+        self.assertEqual((self.note("paid"), self.head(self.branch() + "^")), ("\n", self.head("main")))
+
     def test_a_command_that_conflicts_runs_again_on_the_new_tip(self):
         self.race([{"id": name, "run": f"echo {name} >> README; echo $TGRUN_ATTEMPT >> {name}"} for name in "ab"],
                   "a", "b", isolation="worktree")

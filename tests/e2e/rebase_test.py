@@ -171,9 +171,6 @@ class Rebase(Night):
         self.assertEqual(set(self.paid()), {"a"})
         self.assertEqual(self.work_on_branch(), ["d", "e"])
         self.assertEqual((self.head(self.branch() + "~3"), self.landed("README")), (main, "A project.\nmine\na\n"))
-        # A landing that was cut off from its event is set aside, but no line that the branch has had.
-        landings = {event["commit"] for event in self.events() if event.get("role") == "land" and "commit" in event}
-        displaced = self.git("for-each-ref", "--format=%(objectname)", "refs/tgrun/*/displaced/*").split()
-        self.assertLessEqual(set(displaced), landings)
+        self.assertEqual(self.git("for-each-ref", "refs/tgrun/*/displaced/*"), "")
         self.assertEqual(json.loads(self.tgrun("replay", self.log(), "--json").stdout)["status"], "done")
         self.assert_verified("a", "d", "e")

@@ -1,5 +1,8 @@
 #include "runtime/machine/workspace/open_workspace.hpp"
 
+#include <set>
+#include <string>
+
 #include <fmt/core.h>
 
 #include "runtime/machine/workspace/checkout_note.hpp"
@@ -45,6 +48,20 @@ Result<std::string> settle_base(const Repository& repository, const WorkspaceReq
 
 }  // namespace
 
+/// Where the run itself may have left its refs, other than on the way to its tip: at a base that it takes
+/// anew, and at a landing that was cut off from its event, which is made again.
+std::set<std::string> commits_off_the_line(const RunState& state) {
+  std::set<std::string> commits{state.branch.base.commit};
+  for (const TaskState& task : state.tasks) {
+    for (const Attempt& attempt : task.attempts) {
+      for (const StepRecord& step : attempt.steps) {
+        if (step.role == Role::land && !step.finished()) commits.insert(step.commit);
+      }
+    }
+  }
+  return commits;
+}
+
 Result<std::string> resolve_supplied(const Repository& repository, const std::string& name,
                                      const std::string& tip) {
   std::string commit = TGRUN_TRY(repository.resolve(name));
@@ -86,7 +103,7 @@ Result<std::unique_ptr<Workspace>> open_workspace(Launcher& launcher, const Work
   TGRUN_TRY(CheckoutNote::of(repository).write(folder));
   for (const std::string& name : {refs.prefix(), refs.branch()}) repository.unlock_refs(name);
   if (opening.rebase) TGRUN_TRY(repository.set_ref(refs.line(base), base));
-  TGRUN_TRY(move_tip(repository, refs, tip, branch.base.commit));
+  TGRUN_TRY(move_tip(repository, refs, tip, commits_off_the_line(*request.state)));
   using enum Worktrees::Uncommitted;
   return TGRUN_TRY(Worktrees::open(std::move(repository), base, folder, folder.slot_pools(),
                                    request.state->origin.plan_file, request.secrets, request.warn,

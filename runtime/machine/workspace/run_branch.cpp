@@ -78,7 +78,7 @@ Result<CommitResult> make_candidate(const Repository& repository, const RunId& r
 }
 
 Result<> move_tip(const Repository& repository, const RunRefs& refs, const std::string& commit,
-                  const std::string& earlier_base) {
+                  std::set<std::string> own_commits) {
   auto publishing = std::async([&] { return repository.publish(commit); });
   const std::string known = TGRUN_TRY(repository.user().run(
       {"for-each-ref", "--format=%(refname) %(objectname) %(if)%(worktreepath)%(then)in-use%(end)",
@@ -90,11 +90,12 @@ Result<> move_tip(const Repository& repository, const RunRefs& refs, const std::
     if (before == commit || !line.empty()) moves.erase(ref);
   }
   std::string orders;
-  std::set<std::string> looked_at{"", earlier_base};
+  std::set<std::string> looked_at = std::move(own_commits);
   for (const auto& [ref, before] : moves) {
     orders += before.empty() ? fmt::format("create {} {}\n", ref, commit)
                              : fmt::format("update {} {} {}\n", ref, commit, before);
-    if (looked_at.insert(before).second && !TGRUN_TRY(repository.is_ancestor(before, commit)) &&
+    if (!before.empty() && looked_at.insert(before).second &&
+        !TGRUN_TRY(repository.is_ancestor(before, commit)) &&
         TGRUN_TRY(repository.user().run({"for-each-ref", "--contains", before, refs.line("")})).empty()) {
       orders += fmt::format("update {} {}\n", refs.displaced(before), before);
     }

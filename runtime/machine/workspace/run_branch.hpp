@@ -1,5 +1,8 @@
 #pragma once
 
+#include <set>
+#include <string>
+
 #include "messages/task.hpp"
 #include "runtime/core/state/run_refs.hpp"
 #include "runtime/machine/workspace/protection.hpp"
@@ -24,9 +27,9 @@ namespace tgrun {
                                                   const std::vector<std::string>& secrets);
 
 /// Moves the tip to `commit`, and the branch too unless it is checked out. A commit that somebody else has
-/// put on either stays reachable under `displaced/`.
+/// put on either stays reachable under `displaced/`. The `own_commits` are known to be the run's.
 [[nodiscard]] Result<> move_tip(const Repository& repository, const RunRefs& refs, const std::string& commit,
-                                const std::string& earlier_base = {});
+                                std::set<std::string> own_commits = {});
 
 /// Deletes the run's refs. The branch stays, and so do displaced commits and a tip that the branch did not
 /// follow.
