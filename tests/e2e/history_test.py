@@ -57,6 +57,21 @@ class Messages(Delivered):
                          ["Add the routes of the server\n\nThe server has two routes now.",
                           "Write a client for api\n\nThis changes client.", "Add NOTES\n\nThis changes NOTES."])
 
+    def test_the_files_that_it_names_are_those_that_its_commit_changes(self):
+        self.commit({"old": LINES})
+        self.run_jobs([{"id": "a", "run": "echo 21 >> old; touch both"}], isolation="worktree")
+        self.git("mv", "old", "new")
+        self.commit({"both": ""})
+        self.tgrun("rebase")
+        self.assertEqual(self.history("%s|%b", self.branch())[0].split("\n")[0], "Update new|This changes new.")
+
+    def test_they_are_all_of_a_task_that_has_landed_twice(self):
+        self.run_jobs([{"id": "a", "run": "touch f$TGRUN_ATTEMPT"}], isolation="worktree")
+        self.tgrun("retry", "a")
+        self.deliver()
+        self.assertEqual([message.split("\n\nTgrun-Run")[0] for message in self.history("%B")],
+                         ["Add f1, f2\n\nThis changes f1, f2."])
+
     def test_the_repositorys_convention_is_kept(self):
         self.git("config", "user.name", "Ada")
         self.git("config", "user.email", "ada@example.invalid")

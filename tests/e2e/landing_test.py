@@ -92,6 +92,10 @@ class Landing(Repository):
         wait_for(lambda: self.note("turned-away") is not None and self.statuses()["late"] == "done", "the landing")
         self.assertEqual(self.statuses()["waits"], "waiting")
 
+    def test_a_message_names_the_file_that_an_edit_has_followed(self):
+        self.race([job("a", "git mv README NOTES"), job("b", "echo b >> README")], "a", "b")
+        self.assertIn("This changes NOTES.", self.git("log", "-1", "--format=%b", self.branch()))
+
     def test_a_union_merge_is_no_conflict(self):
         self.commit({".gitattributes": "README text merge=union\n"})
         self.race([job(name, f"echo {name} >> README") for name in "ab"], "a", "b")

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "runtime/base/text/ascii.hpp"
+#include "runtime/machine/history/landing_message.hpp"
 #include "runtime/machine/history/signer.hpp"
 #include "runtime/machine/history/squash.hpp"
 #include "runtime/machine/history/tree_patch.hpp"
@@ -74,8 +75,9 @@ Result<DeliveredHistory> make_history(const Repository& repository, const RunSta
     const std::string before =
         std::exchange(tree, TGRUN_TRY(without_uncommitted.onto(one.tree, committed)).tree);
     if (tree == before) continue;
-    const LandedCommit& landed = landings.at(one.landing);
+    LandedCommit landed = landings.at(one.landing);
     const bool is_landing = !signer.signs() && landed.tree == tree && landed.parent == history.head;
+    if (!is_landing) landed.message = TGRUN_TRY(message_between(repository, landed.message, before, tree));
     history.head =
         is_landing ? one.landing : TGRUN_TRY(commit_like(repository, signer, landed, tree, history.head));
     history.commits.push_back({.task = one.task,

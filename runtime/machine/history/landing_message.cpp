@@ -127,6 +127,15 @@ Result<std::string> landing_message(const Repository& repository, const RunId& r
                                                    task.id, order.proof, users_trailers(stored->trailers)));
 }
 
+Result<std::string> message_between(const Repository& repository, const std::string& landed,
+                                    const std::string& from, const std::string& to) {
+  const std::size_t end = std::min(landed.rfind("\n\n"), landed.size());
+  const CommitMessage message = CommitMessage::parse(landed.substr(0, end));
+  if (!only_names_files(message)) return landed;
+  const CommitMessage current = with_current_files(message, TGRUN_TRY(repository.changes(from, to)));
+  return current.body == message.body ? landed : current.with_trailers(landed.substr(end));
+}
+
 std::string message_to_land_again(std::string_view landed) {
   const std::size_t end = std::min(landed.rfind("\n\n"), landed.size());
   return CommitMessage::parse(landed.substr(0, end))

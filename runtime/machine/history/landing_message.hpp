@@ -34,6 +34,11 @@ struct WorkAccount {
                                                   const MergeOrder& order,
                                                   const std::vector<std::string>& secrets);
 
+/// A landing's message for a commit that leads from one tree to the other. The files of the work may have
+/// been renamed since, or be joined with more, or have its changes already.
+[[nodiscard]] Result<std::string> message_between(const Repository& repository, const std::string& landed,
+                                                  const std::string& from, const std::string& to);
+
 /// From a landing's message, that for work which has been taken off the branch.
 [[nodiscard]] std::string message_to_land_again(std::string_view landed);
 

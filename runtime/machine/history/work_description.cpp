@@ -17,6 +17,7 @@ namespace tgrun {
 namespace {
 
 constexpr std::size_t max_subject_bytes = 100;
+constexpr std::string_view start_of_file_list = "This changes ";
 
 bool can_be_subject(std::string_view line) {
   const std::string lower = to_lower(line);
@@ -151,7 +152,19 @@ std::string subject_for_files(const std::vector<Repository::Change>& changes) {
 /// Not the command: the plan may be private, and have a password in it.
 std::string body_for_files(const TaskSpec& task, const std::vector<Repository::Change>& changes) {
   return changes.empty() ? fmt::format("The task {} changed no file.", task.id)
-                         : fmt::format("This changes {}.", list_paths(paths_of(changes)));
+                         : fmt::format("{}{}.", start_of_file_list, list_paths(paths_of(changes)));
+}
+
+/// The names in a body that is no more than such a list; else none.
+std::vector<std::string> files_listed_in(std::string_view body) {
+  const std::string flat = replace_all(body, "\n", " ");
+  std::string_view list = flat;
+  if (!consume(list, start_of_file_list) || !list.ends_with('.')) return {};
+  list = list.substr(0, list.ends_with(" more.") ? list.rfind(" and ") : list.size() - 1);
+  std::vector<std::string> names;
+  while (!list.empty()) names.emplace_back(trim_start(take_until(list, ',')));
+  const auto is_words = [](const std::string& name) { return name.contains(' '); };
+  return std::ranges::any_of(names, is_words) ? std::vector<std::string>() : names;
 }
 
 }  // namespace
@@ -205,6 +218,31 @@ std::optional<CommitMessage> message_of_commits(const std::vector<std::string>& 
       !trim(take_until(rest, '\n')).empty())
     return std::nullopt;
   return if_usable({std::string(first), std::string(trim(rest))});
+}
+
+bool only_names_files(const CommitMessage& message) {
+  return !files_listed_in(message.body).empty();
+}
+
+CommitMessage with_current_files(CommitMessage message, const std::vector<Repository::Change>& changes) {
+  const std::vector<std::string> listed = files_listed_in(message.body);
+  const std::vector<std::string> paths = paths_of(changes);
+  if (listed.empty() || listed == paths) return message;
+  const std::string now = paths.empty() ? "nothing" : harmless_text(list_paths(paths), {});
+  message.body = as_commit_body(fmt::format("{}{}.", start_of_file_list, now));
+
+  // The repository's style may have put words before the verb, and a full stop behind the names.
+  const std::string before = list_paths(listed);
+  const std::size_t at = message.subject.rfind(' ' + before);
+  if (paths.empty() || at == std::string::npos ||
+      !trim(message.subject.substr(at + 1 + before.size()), ".").empty())
+    return message;
+  const std::size_t verb = message.subject.rfind(' ', at - 1) + 1;
+  if (!is_one_of(to_lower(message.subject.substr(verb, at - verb)), "add update remove")) return message;
+  std::string subject = harmless_text(subject_for_files(changes), {});
+  if (message.subject[verb] >= 'a') subject = to_lower(subject.substr(0, 1)) + subject.substr(1);
+  message.subject.replace(verb, at + 1 + before.size() - verb, subject);
+  return message;
 }
 
 CommitMessage describe_work(const TaskSpec& task, std::string_view report,

@@ -22,6 +22,13 @@ namespace tgrun {
 [[nodiscard]] std::optional<CommitMessage> message_of_commits(const std::vector<std::string>& commits,
                                                               std::string_view report);
 
+/// A message that only names its files, with those that its commit changes by now. Any other stays as it is.
+[[nodiscard]] CommitMessage with_current_files(CommitMessage message,
+                                               const std::vector<Repository::Change>& changes);
+
+/// Whether `with_current_files` could change it.
+[[nodiscard]] bool only_names_files(const CommitMessage& message);
+
 /// For work that has come without a message: from the task's title, its prompt, its report and its changes.
 /// Nothing in it is cut off in the middle.
 [[nodiscard]] CommitMessage describe_work(const TaskSpec& task, std::string_view report,

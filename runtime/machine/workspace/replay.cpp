@@ -63,7 +63,8 @@ class Replayer {
       hold_back(landing);
       return {};
     }
-    const std::string message = TGRUN_TRY(repository_.message_of(landing.commit));
+    const std::string landed = TGRUN_TRY(repository_.message_of(landing.commit));
+    const std::string message = TGRUN_TRY(message_between(repository_, landed, tip_, merged.tree));
     tip_ = TGRUN_TRY(repository_.commit(merged.tree, {tip_}, message));
     rebuilt_.replayed.push_back({landing.commit, tip_, merged.tree});
     return {};

@@ -72,7 +72,8 @@ Result<CommitResult> make_candidate(const Repository& repository, const RunId& r
                             "merged with what other tasks have landed, the work changes protected paths: " +
                             list_paths(paths)};
   }
-  const std::string message = TGRUN_TRY(landing_message(repository, run, order, secrets));
+  const std::string described = TGRUN_TRY(landing_message(repository, run, order, secrets));
+  const std::string message = TGRUN_TRY(message_between(repository, described, tip, merged.tree));
   return CommitResult{.commit = TGRUN_TRY(repository.commit(merged.tree, {tip}, message)),
                       .tree = merged.tree};
 }

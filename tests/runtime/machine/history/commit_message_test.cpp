@@ -64,6 +64,18 @@ TEST(WorkDescription, TakesOnlyTheMessageOutOfAReport) {
     EXPECT_EQ(without_message_blocks(report), report);
 }
 
+TEST(WorkDescription, AListOfFilesFollowsTheCommitAndProseDoesNot) {
+  const auto moved = [](const CommitMessage& message) {
+    const CommitMessage now = with_current_files(message, {{"100644", "100644", "", "lib/b.c"}});
+    return now.subject + '|' + now.body;
+  };
+  EXPECT_EQ(moved({"Add a.c, b.c", "This changes a.c,\nb.c."}), "Update lib/b.c|This changes lib/b.c.");
+  EXPECT_EQ(moved({"fix: update b.c.", "This changes b.c."}), "fix: update lib/b.c.|This changes lib/b.c.");
+  EXPECT_EQ(moved({"Speed up b.c", "This changes b.c and 3 more."}), "Speed up b.c|This changes lib/b.c.");
+  EXPECT_EQ(moved({"Update b.c", "This changes b.c, which was slow."}),
+            "Update b.c|This changes b.c, which was slow.");
+}
+
 TEST(WorkDescription, FindsTheMessageThatAReportLabels) {
   EXPECT_EQ(message_in_report("Done.\n\n**Commit message:**\n```\nAdd x\n\nWhy.\n```\nBye")
                 .value_or(CommitMessage())
