@@ -69,7 +69,7 @@ if(TGRUN_PROGRAM)
     MAY_INCLUDE messages actors/engine/engine actors/engine/run runtime/base runtime/core runtime/machine/loader
                 ${cli_store} ${cli_process} runtime/attempt/memory/memory runtime/attempt/prompts/question
                 runtime/assist/agent runtime/assist/import runtime/assist/planner runtime/assist/forge/progress
-                runtime/assist/forge/pull_request_text)
+                runtime/assist/forge/pull_request_text runtime/assist/acp/session)
   target_link_libraries(tgrun_cli PRIVATE CLI11::CLI11 OpenSSL::Crypto PkgConfig::HTTPLIB tgrun_page tgrun_quickstart)
 
   add_executable(tgrun cli/main.cpp)

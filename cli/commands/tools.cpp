@@ -2,6 +2,8 @@
 #include "cli/mcp/relay.hpp"
 #include "cli/mcp/standard_streams.hpp"
 #include "cli/mcp/toolsets.hpp"
+#include "cli/terminal/console.hpp"
+#include "runtime/assist/acp/session.hpp"
 #include "runtime/assist/agent/lookups.hpp"
 
 namespace tgrun::cli {
@@ -31,27 +33,36 @@ Result<std::vector<mcp::Tool>> draft_tools(serving::Session& session, const Path
 
 }  // namespace
 
-/// The MCP servers that the engine gives to workers, inside their sandbox.
+/// What the engine starts for workers inside their sandbox: MCP servers, and the client of an ACP agent.
 Result<int> tools_command(Invocation& call) {
   std::string kind;
   std::string memory;
   std::string own_run;
   std::string reports;
   std::string draft;
+  std::string job;
   serving::Relay relay;
   serving::Session session;
-  const Arguments own{required("KIND", &kind, "lookup, draft or relay"),
-                      {"--memory", &memory, "lookup: offer recall, on this memory", "FILE"},
-                      {"--except-run", &own_run, "lookup: recall nothing of this run", "ID"},
-                      {"--reports", &reports, "lookup: offer expand, on the reports in this folder", "DIR"},
-                      {"--draft", &draft, "draft: where the planner's draft is kept", "FILE"},
-                      {"--name", &relay.server, "relay: the server's name", "NAME"},
-                      {"--script", &relay.script, "relay: what starts the server", "FILE"},
-                      {"--ask", &relay.ask, "relay: a tool whose calls are held", "PATTERN"},
-                      {"--calls", &relay.calls, "relay: where held calls are written", "FILE"},
-                      {"--decisions", &relay.decisions, "relay: where decisions are read", "FILE"},
-                      call.json_flag("It is JSON either way")};
+  const Arguments own{
+      required("KIND", &kind, "lookup, draft, relay or acp"),
+      {"--memory", &memory, "lookup: offer recall, on this memory", "FILE"},
+      {"--except-run", &own_run, "lookup: recall nothing of this run", "ID"},
+      {"--reports", &reports, "lookup: offer expand, on the reports in this folder", "DIR"},
+      {"--draft", &draft, "draft: where the planner's draft is kept", "FILE"},
+      {"--name", &relay.server, "relay: the server's name", "NAME"},
+      {"--script", &relay.script, "relay: what starts the server", "FILE"},
+      {"--ask", &relay.ask, "relay: a tool whose calls are held", "PATTERN"},
+      {"--only", &relay.only, "relay: offer only the tools so named", "NAME"},
+      {"--calls", &relay.calls, "relay: where held calls are written", "FILE"},
+      {"--decisions", &relay.decisions, "relay: where decisions are read", "FILE"},
+      {"--job", &job, "acp: which agent gets the prompt in standard input, and what it may do", "FILE"},
+      call.json_flag("It is JSON either way")};
   TGRUN_TRY(call.parse(own + session.user.caller_arguments()));
+  if (kind == "acp" && !job.empty()) {
+    const AcpJob what = TGRUN_TRY(AcpJob::read(job));
+    const std::string prompt = TGRUN_TRY(read_file("-"));
+    return TGRUN_TRY(acp::hold_session(what, prompt, print_data)) ? exit_status::ok : exit_status::not_done;
+  }
   if (kind == "relay" && !relay.script.empty()) {
     TGRUN_TRY(relay.run());
   } else if (kind == "draft" && !draft.empty()) {
@@ -59,7 +70,7 @@ Result<int> tools_command(Invocation& call) {
   } else if (kind == "lookup") {
     TGRUN_TRY(serve({}, lookup_tools(memory, own_run, reports)));
   } else {
-    return bad_input("tools takes lookup, draft with --draft, or relay with --script");
+    return bad_input("tools takes lookup, draft with --draft, relay with --script, or acp with --job");
   }
   return exit_status::ok;
 }

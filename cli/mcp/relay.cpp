@@ -13,6 +13,7 @@
 #include "cli/mcp/standard_streams.hpp"
 #include "runtime/assist/agent/child.hpp"
 #include "runtime/base/io/tail.hpp"
+#include "runtime/base/json/json_merge.hpp"
 #include "runtime/base/json/json_reader.hpp"
 #include "runtime/base/json/json_writer.hpp"
 #include "runtime/base/mcp/protocol.hpp"
@@ -56,6 +57,9 @@ class CallFilter {
     if (!message.is_object()) {
       send_line(
           error_message({}, invalid_request, "a message is one JSON object"));  // A batch could hide a call.
+    } else if (method == "tools/call" && !relay_->offers(json_text(parameters["name"]))) {
+      send_line(outcome_message(json_source(message["id"]),
+                                bad_input("This tool is not granted, so the call was denied.")));
     } else if (method == "tools/call" && relay_->holds(json_text(parameters["name"]))) {
       hold(line, json_source(message["id"]), parameters);
     } else {
@@ -66,14 +70,14 @@ class CallFilter {
   /// A misspelled tool under `ask` would leave the one that was meant unguarded, so its list is refused.
   void on_server_line(std::string_view line) {
     JsonParser parser;
-    const JsonValue message = parser.parse(unseen_.empty() ? "" : line);
+    const JsonValue message = parser.parse(unseen_.empty() && relay_->only.empty() ? "" : line);
     const JsonValue tools = message["result"]["tools"];
     for (const JsonValue& tool : json_items(tools))
       std::erase_if(unseen_, [&](const std::string& pattern) {
         return fits(pattern, relay_->server, json_text(tool["name"]));
       });
     if (unseen_.empty() || !tools.is_array() || is_there(message["result"]["nextCursor"])) {
-      send_line(line);
+      send_line(tools.is_array() && !relay_->only.empty() ? with_only_offered(line, tools) : line);
     } else {
       send_line(
           error_message(json_source(message["id"]), invalid_parameters,
@@ -111,6 +115,17 @@ class CallFilter {
     std::string token;
   };
 
+  [[nodiscard]] std::string with_only_offered(std::string_view line, JsonValue tools) const {
+    const std::string offered = json_value([&](JsonWriter& json) {
+      json.array([&] {
+        for (const JsonValue& tool : json_items(tools)) {
+          if (relay_->offers(json_text(tool["name"]))) json.raw(json_source(tool));
+        }
+      });
+    });
+    return merged_json(line, json_object({{"result", {{"tools", RawJson{offered}}}}}));
+  }
+
   void pass(std::string_view line) const { std::ignore = to_server_.write_all(fmt::format("{}\n", line)); }
 
   void hold(std::string_view line, const std::string& request, JsonValue parameters) {
@@ -146,6 +161,10 @@ class CallFilter {
 };
 
 }  // namespace
+
+bool Relay::offers(std::string_view tool) const {
+  return only.empty() || std::ranges::count(only, tool) > 0;
+}
 
 bool Relay::holds(std::string_view tool) const {
   return std::ranges::any_of(ask, [&](const std::string& pattern) { return fits(pattern, server, tool); });

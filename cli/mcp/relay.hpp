@@ -12,10 +12,12 @@ namespace tgrun::cli::serving {
 struct Relay {
   std::string server;
   std::string script;
-  std::vector<std::string> ask;  ///< As McpServer has them.
+  std::vector<std::string> ask;   ///< As McpServer has them.
+  std::vector<std::string> only;  ///< If any, the worker sees and calls no other tools.
   std::string calls;
   std::string decisions;
 
+  [[nodiscard]] bool offers(std::string_view tool) const;
   [[nodiscard]] bool holds(std::string_view tool) const;
   /// Until the worker or the server ends.
   [[nodiscard]] Result<> run() const;

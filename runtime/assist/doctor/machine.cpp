@@ -3,9 +3,11 @@
 #include "runtime/assist/doctor/doctor.hpp"
 #include "runtime/attempt/steps/preflight.hpp"
 #include "runtime/attempt/steps/users_login.hpp"
+#include "runtime/attempt/workers/acp_command.hpp"
 #include "runtime/attempt/workers/adapters.hpp"
 #include "runtime/attempt/workers/built_in.hpp"
 #include "runtime/attempt/workers/price_table.hpp"
+#include "runtime/attempt/workers/provider_access.hpp"
 #include "runtime/base/io/temporary_file.hpp"
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/machine/process/sandbox_way.hpp"
@@ -66,14 +68,11 @@ bool has_personal_google_login(const Environment& environment) {
 
 Symptom examine_cli(const WorkerSpec& worker, Environment environment, Symptom::State if_missing,
                     Launcher& launcher, const Path& scratch) {
-  const CliHome home = *Worker::home_of(worker.kind);
-  if (!environment.has_program(name_of(worker.kind), ".")) {
-    return unnamed(if_missing, fmt::format("{} is not on PATH", name_of(worker.kind)),
-                   fmt::format("To use it: npm install -g {}", home.package));
-  }
+  const WorkerKind kind = kind_behind(worker);
+  const CliHome home = *Worker::home_of(kind);
   const Path state = state_folder_of(home, environment);
-  if (worker.kind == WorkerKind::gemini) load_gemini_env_file(state, environment);
-  if (worker.kind == WorkerKind::gemini && has_personal_google_login(environment)) {
+  if (kind == WorkerKind::gemini) load_gemini_env_file(state, environment);
+  if (kind == WorkerKind::gemini && has_personal_google_login(environment)) {
     return unnamed(if_missing, "installed, but with a personal Google login, which Google no longer serves",
                    "Set GEMINI_API_KEY and choose it with /auth in `gemini`. With a company's account, set "
                    "GOOGLE_CLOUD_PROJECT.");
@@ -98,6 +97,20 @@ Symptom examine_cli(const WorkerSpec& worker, Environment environment, Symptom::
   return unnamed(note, "installed, but no login or key was found",
                  fmt::format("Log in with `{}`{}.", home.login_command,
                              worker.is_subscription ? "" : fmt::format(", or set {}", keys.front())));
+}
+
+/// One that tgrun does not know, or whose key the plan names.
+Symptom examine_acp_agent(const WorkerSpec& worker, const Environment& environment,
+                          Symptom::State if_missing) {
+  const std::string& key = worker.api_key_env;
+  if (!key.empty() && environment.find(key).value_or("").empty())
+    return unnamed(if_missing, key + " is not set", "Set it to your key.");
+  if (kind_behind(worker) == WorkerKind::acp && provider_access(worker, environment).hosts.empty()) {
+    return unnamed(
+        note, "an ACP agent whose provider is not known, so the sandbox keeps it from any",
+        "Give the worker its provider's address as `base_url`, and its key's variable as `api_key_env`.");
+  }
+  return unnamed(ok, "an ACP agent, " + (key.empty() ? "without a key" : "with the key in " + key));
 }
 
 Symptom examine_agent(const WorkerSpec& worker, const Environment& environment, Symptom::State if_missing) {
@@ -132,6 +145,15 @@ Symptom examine_worker(const Plan& plan, const WorkerSpec& worker, bool is_neede
   if (applied) applied = environment.apply(worker.env);
   if (!applied) {
     symptom = unnamed(if_missing, applied.error().message, "Set that variable.");
+  } else if (const std::string program = program_of(worker);
+             !program.empty() && !environment.has_program(program, ".")) {
+    const auto home = Worker::home_of(worker.kind);
+    symptom = unnamed(if_missing, program + " is not on PATH",
+                      home ? fmt::format("To use it: npm install -g {}", home->package)
+                           : "Install it, or give its path in `run`.");
+  } else if (worker.kind == WorkerKind::acp &&
+             (kind_behind(worker) == WorkerKind::acp || needs_key(worker))) {
+    symptom = examine_acp_agent(worker, environment, if_missing);
   } else if (worker.kind != WorkerKind::command) {
     symptom = is_built_in_agent(worker.kind)
                   ? examine_agent(worker, environment, if_missing)

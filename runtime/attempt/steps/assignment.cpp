@@ -6,6 +6,7 @@
 #include <fmt/ranges.h>
 
 #include "runtime/attempt/steps/callback_tool_server.hpp"
+#include "runtime/attempt/workers/acp_command.hpp"
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/core/plan/secrets.hpp"
 #include "runtime/machine/process/own_programs.hpp"
@@ -44,8 +45,10 @@ Result<> serve_with_tgrun(GrantedServer server, const std::vector<std::string>& 
   return {};
 }
 
-Result<> grant_server(const McpServer& server, const Path& script, Assignment& assignment) {
-  if (server.ask.empty()) {
+Result<> grant_server(const McpServer& server, const Path& script, const WorkerSpec& worker,
+                      Assignment& assignment) {
+  // The Agent Client Protocol has no way to limit a server's tools.
+  if (server.ask.empty() && (server.tools.empty() || worker.kind != WorkerKind::acp)) {
     assignment.servers.push_back({server.name, script, server.tools});
     return {};
   }
@@ -53,16 +56,18 @@ Result<> grant_server(const McpServer& server, const Path& script, Assignment& a
                                      "--calls=" + assignment.calls.native(),
                                      "--decisions=" + assignment.decisions.native()};
   for (const std::string& pattern : server.ask) arguments.push_back("--ask=" + pattern);
-  return serve_with_tgrun({.name = server.name, .tools = server.tools, .may_hold_calls = true}, arguments,
-                          assignment);
+  for (const std::string& tool : server.tools) arguments.push_back("--only=" + tool);
+  return serve_with_tgrun({.name = server.name, .tools = server.tools, .may_hold_calls = !server.ask.empty()},
+                          arguments, assignment);
 }
 
 }  // namespace
 
 bool is_own_search(const Plan& plan, const WorkerSpec& worker, std::string_view grant) {
-  // A script has whatever search its author gave it.
-  return grant == websearch_grant && (Worker::home_of(worker.kind) || (worker.kind == WorkerKind::command &&
-                                                                       plan.find_server(grant) == nullptr));
+  if (grant != websearch_grant) return false;
+  // A script, or an agent that tgrun does not know, has whatever search its author gave it.
+  const bool is_unknown = worker.kind == WorkerKind::command || worker.kind == WorkerKind::acp;
+  return Worker::home_of(kind_behind(worker)) || (is_unknown && plan.find_server(grant) == nullptr);
 }
 
 Result<> assign(const Dispatch& dispatch, const WorkerSpec& worker, const Environment& environment,
@@ -81,7 +86,7 @@ Result<> assign(const Dispatch& dispatch, const WorkerSpec& worker, const Enviro
           script, server->is_callback
                       ? CallbackToolServer::script(assignment.folder, grant)
                       : TGRUN_TRY(script_for(*server, *dispatch.plan, environment, is_behind_proxy))));
-      TGRUN_TRY(grant_server(*server, script, assignment));
+      TGRUN_TRY(grant_server(*server, script, worker, assignment));
     }
   }
   return {};

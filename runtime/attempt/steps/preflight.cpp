@@ -7,6 +7,7 @@
 
 #include "runtime/attempt/steps/assignment.hpp"
 #include "runtime/attempt/steps/step_environment.hpp"
+#include "runtime/attempt/workers/acp_command.hpp"
 #include "runtime/attempt/workers/built_in.hpp"
 #include "runtime/attempt/workers/worker.hpp"
 #include "runtime/base/text/ascii.hpp"
@@ -42,13 +43,15 @@ Result<> check_worker(const Dispatch& dispatch, const std::string& name) {
   if (spec == nullptr) return bad_input(fmt::format("there is no worker \"{}\"", name));
   const Environment environment =
       TGRUN_TRY(step_environment(dispatch, RunFolder({}), {}, dispatch.plan->secrets, spec));
-  if (Worker::home_of(spec->kind) && !environment.has_program(name_of(spec->kind), dispatch.plan->workdir)) {
-    return bad_input(fmt::format("the worker \"{}\" needs the program {}, which is not on PATH", name,
-                                 name_of(spec->kind)));
-  }
-  if (const auto program = is_built_in_agent(spec->kind) ? tgrun_program() : Path(); !program)
+  if (const std::string program = program_of(*spec);
+      !program.empty() && !environment.has_program(program, dispatch.plan->workdir)) {
     return bad_input(
-        fmt::format("the worker \"{}\" is the built-in agent, and {}", name, program.error().message));
+        fmt::format("the worker \"{}\" needs the program {}, which is not on PATH", name, program));
+  }
+  const bool is_acp = spec->kind == WorkerKind::acp;
+  if (const auto program = is_acp || is_built_in_agent(spec->kind) ? tgrun_program() : Path(); !program)
+    return bad_input(fmt::format("the worker \"{}\" is {}, and {}", name,
+                                 is_acp ? "of kind acp" : "the built-in agent", program.error().message));
   if (needs_key(*spec) && environment.find(key_variable_of(*spec)).value_or("").empty()) {
     return cannot_go_on(
         fmt::format("the worker \"{}\" needs its key in {}, which is not set", name, key_variable_of(*spec)));
@@ -157,7 +160,7 @@ std::vector<std::string> installed_agent_clis(const std::string& directory) {
 
 bool has_known_cost(const Plan& plan, const WorkerSpec& worker) {
   // Which model stands behind claude's default or an alias shows only once it runs.
-  const bool prices_itself = worker.kind == WorkerKind::claude && !worker.model.contains('-');
+  const bool prices_itself = kind_behind(worker) == WorkerKind::claude && !worker.model.contains('-');
   return prices_itself || worker.reports_cost || price_of(worker, worker.model, plan.prices);
 }
 
@@ -167,9 +170,9 @@ Result<> check_prices(const Plan& plan, bool run_has_budget) {
     if (const auto unpriced = unpriced_of(plan, task); !unpriced.empty()) {
       const WorkerSpec* worker = unpriced.front();
       return bad_input(fmt::format(
-          "a budget cannot be kept: the price of the worker \"{}\" is unknown. Give it {}a \"price\".",
-          worker->name,
-          worker->kind != WorkerKind::command && worker->model.empty() ? "a \"model\" or " : ""));
+          "a budget cannot be kept: the price of the worker \"{}\" is unknown. Give it {}a \"price\"{}.",
+          worker->name, worker->kind != WorkerKind::command && worker->model.empty() ? "a \"model\" or " : "",
+          worker->kind == WorkerKind::acp ? ", which is `reported` for an agent that tells its cost" : ""));
     }
   }
   return {};

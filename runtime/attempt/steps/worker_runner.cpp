@@ -2,6 +2,7 @@
 
 #include "runtime/attempt/steps/assignment.hpp"
 #include "runtime/attempt/steps/callback_runner.hpp"
+#include "runtime/attempt/workers/acp_command.hpp"
 #include "runtime/base/text/duration.hpp"
 #include "runtime/base/text/excerpt.hpp"
 #include "runtime/core/state/failure_text.hpp"
@@ -60,8 +61,8 @@ Result<CommandLine> WorkerRunner::equip(Environment& environment, Sandbox* sandb
     TGRUN_TRY(make_private_folder(own));
     if (sandbox != nullptr) sandbox->show_as(own, own, true);
   }
-  if (const auto home = Worker::home_of(worker_->spec().kind);
-      home && (sandbox != nullptr || home->is_rewritten)) {
+  if (const auto home = Worker::home_of(kind_behind(worker_->spec()));
+      home && (sandbox != nullptr || home->is_rewritten || worker_->spec().kind == WorkerKind::acp)) {
     cli_state_.emplace(*home, assignment.folder / "state");
     TGRUN_TRY(
         cli_state_->install(step_->folder().store(), *step_->context()->launcher, sandbox, environment));
@@ -159,6 +160,7 @@ Result<Reply> WorkerRunner::finish(const ProcessResult& process) {
   if (timed_out) completed.exit = {.code = timed_out_code, .timed_out = true};
   TGRUN_TRY(watch_->finish(completed.exit, completed.errors));
   if (auto fault = fault_of(was_stopped, completed)) {
+    if (!was_stopped) worker_->explain(*fault, completed.refused);
     fault->cause.insert(0, choice_.name + ' ');
     if (fault->kind == Fault::Kind::access && cli_state_ && !cli_state_->trouble().empty())
       fault->cause += "; " + cli_state_->trouble();

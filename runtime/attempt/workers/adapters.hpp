@@ -11,6 +11,12 @@ namespace tgrun {
 [[nodiscard]] std::unique_ptr<Worker> opencode_worker(const Plan& plan, const WorkerSpec& spec);
 [[nodiscard]] std::unique_ptr<Worker> built_in_worker(const Plan& plan, const WorkerSpec& spec);
 [[nodiscard]] std::unique_ptr<Worker> command_worker(const Plan& plan, const WorkerSpec& spec);
+[[nodiscard]] std::unique_ptr<Worker> acp_worker(const Plan& plan, const WorkerSpec& spec);
+
+[[nodiscard]] std::unique_ptr<Worker> claude_over_acp(const Plan& plan, const WorkerSpec& spec);
+[[nodiscard]] std::unique_ptr<Worker> codex_over_acp(const Plan& plan, const WorkerSpec& spec);
+[[nodiscard]] std::unique_ptr<Worker> gemini_over_acp(const Plan& plan, const WorkerSpec& spec);
+[[nodiscard]] std::unique_ptr<Worker> opencode_over_acp(const Plan& plan, const WorkerSpec& spec);
 
 extern const CliHome claude_home, codex_home, gemini_home, opencode_home;
 

@@ -67,36 +67,7 @@ class BuiltInWorker final : public Worker {
     return line;
   }
 
-  void on_output(JsonValue line) override {
-    const std::string_view type = json_text(line["type"]);
-    const std::string_view text = json_text(line["text"]);
-    Transcript& said = transcript();
-    said.retrying = type == "asking"
-                        ? std::optional(Fault{Fault::Kind::provider, "got no answer from its provider"})
-                        : std::nullopt;
-    if (type == "model") {
-      said.add_call(std::to_string(++calls_),
-                    {"", json_count(line["input_tokens"]), json_count(line["cached_tokens"]),
-                     json_count(line["cache_write_tokens"]), json_count(line["output_tokens"]),
-                     json_dollars(line["cost_usd"]), is_there(line["input_tokens"])});
-    } else if (const auto kind = from_name<Activity::Kind>(type)) {
-      said.add(*kind, json_text(line["name"]), text);
-    }
-    if (type == "report") {
-      said.report = text;
-      said.question = json_text(line["question"]);
-      if (const auto outcome = from_name<Outcome>(json_text(line["verdict"]["outcome"])))
-        said.verdict = {*outcome, std::string(json_text(line["verdict"]["evidence"]))};
-    }
-    if (type == "failure") said.failure = text;
-    if (type == "fault") {
-      said.fault = {from_name<Fault::Kind>(json_text(line["kind"])).value_or(Fault::Kind::mishap),
-                    std::string(text)};
-      if (is_there(line["retry_after_ms"]))
-        said.fault->retry_after = Duration(json_count(line["retry_after_ms"]));
-    }
-    said.is_complete |= type == "report" || type == "failure" || type == "fault";
-  }
+  void on_output(JsonValue line) override { hear_own_line(line, transcript(), calls_); }
 
  private:
   std::size_t calls_ = 0;
@@ -108,6 +79,36 @@ std::unique_ptr<Worker> built_in_worker(const Plan& plan, const WorkerSpec& spec
   return std::make_unique<BuiltInWorker>(plan, spec);
 }
 
+void hear_own_line(JsonValue line, Transcript& said, std::size_t& calls) {
+  const std::string_view type = json_text(line["type"]);
+  const std::string_view text = json_text(line["text"]);
+  said.retrying = type == "asking"
+                      ? std::optional(Fault{Fault::Kind::provider, "got no answer from its provider"})
+                      : std::nullopt;
+  if (type == "model") {
+    said.add_call(std::to_string(++calls),
+                  {"", json_count(line["input_tokens"]), json_count(line["cached_tokens"]),
+                   json_count(line["cache_write_tokens"]), json_count(line["output_tokens"]),
+                   json_dollars(line["cost_usd"]), is_there(line["input_tokens"])});
+  } else if (const auto kind = from_name<Activity::Kind>(type)) {
+    said.add(*kind, json_text(line["name"]), text);
+  }
+  if (type == "report") {
+    said.report = text;
+    said.question = json_text(line["question"]);
+    if (const auto outcome = from_name<Outcome>(json_text(line["verdict"]["outcome"])))
+      said.verdict = {*outcome, std::string(json_text(line["verdict"]["evidence"]))};
+  }
+  if (type == "failure") said.failure = text;
+  if (type == "fault") {
+    said.fault = {from_name<Fault::Kind>(json_text(line["kind"])).value_or(Fault::Kind::mishap),
+                  std::string(text)};
+    if (is_there(line["retry_after_ms"]))
+      said.fault->retry_after = Duration(json_count(line["retry_after_ms"]));
+  }
+  said.is_complete |= type == "report" || type == "failure" || type == "fault";
+}
+
 std::string key_variable_of(const WorkerSpec& worker) {
   if (!worker.api_key_env.empty()) return worker.api_key_env;
   const std::string host = host_of(worker.base_url);
@@ -116,7 +117,7 @@ std::string key_variable_of(const WorkerSpec& worker) {
 }
 
 bool needs_key(const WorkerSpec& worker) {
-  return is_built_in_agent(worker.kind) && (!worker.api_key_env.empty() || is_at_its_provider(worker));
+  return !worker.api_key_env.empty() || (is_built_in_agent(worker.kind) && is_at_its_provider(worker));
 }
 
 OpenAiApi usual_api_at(std::string_view base_url) {

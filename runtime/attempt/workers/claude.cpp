@@ -1,10 +1,13 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "runtime/attempt/workers/acp.hpp"
 #include "runtime/attempt/workers/adapters.hpp"
 #include "runtime/attempt/workers/json_reply.hpp"
 #include "runtime/attempt/workers/provider_fault.hpp"
 #include "runtime/attempt/workers/settings_file.hpp"
+#include "runtime/base/io/tail.hpp"
+#include "runtime/base/json/json_writer.hpp"
 #include "runtime/base/text/ascii.hpp"
 
 namespace tgrun {
@@ -38,17 +41,24 @@ std::vector<std::string> allowed_tools(const Assignment& assignment) {
   return allowed;
 }
 
-/// `--restricted` drops the user's settings with the tree's, and they may hold the way to the provider. Hooks
+/// The tools of a role that has not all of them.
+std::string limited_tools(const Assignment& assignment) {
+  return fmt::format("Read,Grep,Glob{}{}{}", assignment.can.write ? ",Edit,Write" : "",
+                     assignment.can.exec ? ",Bash" : "",
+                     assignment.searches_web ? ",WebSearch,WebFetch" : "");
+}
+
+/// For when the user's settings are dropped with the tree's, as they may hold the way to the provider. Hooks
 /// and plugins stay out, since they run commands in the tree.
-Result<CommandLine> restricted_with_users_settings(const Assignment& assignment) {
+Result<std::optional<Path>> copy_harmless_settings(const Assignment& assignment) {
   SettingsFile settings;
   // claude too ignores a file that it cannot read.
-  if (!settings.read(assignment.state / "settings.json")) return CommandLine{"--restricted"};
+  if (!settings.read(assignment.state / "settings.json")) return std::nullopt;
   for (const char* pointer : {"/hooks", "/enabledPlugins", "/agent", "/permissions/allow"})
     settings.erase(pointer);
   const Path file = assignment.folder / "settings.json";
   TGRUN_TRY(settings.write(file));
-  return CommandLine{"--restricted", "--settings", file};
+  return file;
 }
 
 /// They would outrank the variables that lead to the sandbox's proxy, which goes through the user's itself.
@@ -58,6 +68,16 @@ Result<> drop_proxy_settings(const Path& file) {
   for (const std::string_view name : split(Sandbox::proxy_variables, ' '))
     settings.erase(fmt::format("/env/{}", name).c_str());
   return settings.write(file);
+}
+
+Result<> equip_claude(const Assignment& assignment, Environment& environment) {
+  // A hiccup should not cost its conversation, and a longer wait is the engine's to manage.
+  if (!environment.find("CLAUDE_CODE_MAX_RETRIES")) environment.set("CLAUDE_CODE_MAX_RETRIES", "2");
+  if (!assignment.calls.empty())
+    environment.set("MCP_TOOL_TIMEOUT", std::to_string(held_call_timeout.count()));
+  if (assignment.sandbox != nullptr && assignment.sandbox->network())
+    TGRUN_TRY(drop_proxy_settings(assignment.state / "settings.json"));
+  return {};
 }
 
 /// The Claude Code CLI.
@@ -70,16 +90,15 @@ class ClaudeWorker final : public Worker {
   }
 
   Result<CommandLine> start(const Assignment& assignment, Environment& environment) override {
-    // A hiccup should not cost its conversation, and a longer wait is the engine's to manage.
-    if (!environment.find("CLAUDE_CODE_MAX_RETRIES")) environment.set("CLAUDE_CODE_MAX_RETRIES", "2");
-    if (!assignment.calls.empty())
-      environment.set("MCP_TOOL_TIMEOUT", std::to_string(held_call_timeout.count()));
-    if (assignment.sandbox != nullptr && assignment.sandbox->network())
-      TGRUN_TRY(drop_proxy_settings(assignment.state / "settings.json"));
+    TGRUN_TRY(equip_claude(assignment, environment));
     const Abilities can = assignment.can;
     CommandLine words;
     // Otherwise settings in the tree could run commands, allow writes or instruct a reviewer.
-    if (!can.exec) words = TGRUN_TRY(restricted_with_users_settings(assignment));
+    if (!can.exec) {
+      words.emplace_back("--restricted");
+      if (const auto file = TGRUN_TRY(copy_harmless_settings(assignment)))
+        append(words, {"--settings", *file});
+    }
     words.emplace_back("-p");
     CommandLine line = cli(words);
     append(line, {"--output-format", "stream-json", "--verbose", "--include-partial-messages",
@@ -90,11 +109,7 @@ class ClaudeWorker final : public Worker {
     }
     reply_ = JsonReply(assignment.is_review);
     if (reply_form() == ReplyForm::json) append(line, {"--json-schema", std::string(reply_.schema())});
-    if (!can.write || !can.exec) {
-      append(line, {"--tools", fmt::format("Read,Grep,Glob{}{}{}", can.write ? ",Edit,Write" : "",
-                                           can.exec ? ",Bash" : "",
-                                           assignment.searches_web ? ",WebSearch,WebFetch" : "")});
-    }
+    if (!can.write || !can.exec) append(line, {"--tools", limited_tools(assignment)});
     if (const auto allowed = allowed_tools(assignment); !allowed.empty())
       append(line, {"--allowedTools", fmt::to_string(fmt::join(allowed, ","))});
     if (!assignment.servers.empty())
@@ -212,6 +227,53 @@ class ClaudeWorker final : public Worker {
   std::optional<Duration> retry_after_;
 };
 
+/// `claude-agent-acp`. It gives its usage only at the end, so each call is read from its session file.
+class ClaudeOverAcp final : public AcpWorker {
+ public:
+  using AcpWorker::AcpWorker;
+
+  bool poll_files() override {
+    if (calls_.file().empty() && !session().empty()) {
+      for (const Path& file : find_paths(state(), fmt::format("projects/*/{}.jsonl", session())))
+        calls_ = Tail(file);
+    }
+    return calls_.read([&](std::string_view text) {
+      const JsonValue message = parser_.parse(text)["message"];
+      if (is_there(message["usage"]) && json_text(message["model"]) != "<synthetic>")
+        transcript().add_call(std::string(json_text(message["id"])), call_of(message));
+    });
+  }
+
+ private:
+  Result<> fit(const Assignment& assignment, Environment& environment, AcpJob& job) override {
+    pass_provider(environment, "ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY");
+    TGRUN_TRY(equip_claude(assignment, environment));
+    // The protocol's own choice is among a few aliases.
+    if (!job.model.empty()) environment.set("ANTHROPIC_MODEL", std::exchange(job.model, {}));
+    if (!job.effort.empty()) environment.unset("CLAUDE_CODE_EFFORT_LEVEL");
+
+    const Abilities can = assignment.can;
+    const auto settings = can.exec ? std::nullopt : TGRUN_TRY(copy_harmless_settings(assignment));
+    const std::string tools = limited_tools(assignment);
+    const std::string options = json_object([&](JsonWriter& json) {
+      json.field("strictMcpConfig", true);
+      if (!can.exec) json.key("settingSources").raw("[]");
+      if (settings) json.field("settings", settings->native());
+      if (!can.write || !can.exec) json.field("tools", split(tools, ','));
+      if (!assignment.searches_web) json.field("disallowedTools", std::array{"WebSearch", "WebFetch"});
+    });
+    job.meta = json_object({{"claudeCode", {{"options", RawJson{options}}}}});
+    return {};
+  }
+
+  void on_usage(ModelCall sum) override {
+    if (sum.is_counted) transcript().set_totals({std::move(sum)});
+  }
+
+  Tail calls_;
+  JsonParser parser_;
+};
+
 }  // namespace
 
 const CliHome claude_home{
@@ -228,6 +290,10 @@ const CliHome claude_home{
     .refresh_token = "/claudeAiOauth/refreshToken",
     .renewal_time = "/claudeAiOauth/expiresAt",
     .login_variable = "CLAUDE_SECURESTORAGE_CONFIG_DIR"};
+
+std::unique_ptr<Worker> claude_over_acp(const Plan& plan, const WorkerSpec& spec) {
+  return std::make_unique<ClaudeOverAcp>(plan, spec);
+}
 
 std::unique_ptr<Worker> claude_worker(const Plan& plan, const WorkerSpec& spec) {
   return std::make_unique<ClaudeWorker>(plan, spec);

@@ -1,10 +1,12 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "runtime/attempt/workers/acp.hpp"
 #include "runtime/attempt/workers/adapters.hpp"
 #include "runtime/attempt/workers/json_reply.hpp"
 #include "runtime/attempt/workers/provider_fault.hpp"
 #include "runtime/base/io/tail.hpp"
+#include "runtime/base/json/json_merge.hpp"
 #include "runtime/base/text/ascii.hpp"
 
 namespace tgrun {
@@ -25,13 +27,15 @@ Fault fault_of(std::string_view message) {
 }
 
 /// It would start the user's own servers for any role, and a read-only sandbox does not hold their tools.
-void turn_off_users_servers(std::string_view config, CommandLine& line) {
+std::vector<std::string_view> users_servers(std::string_view config) {
+  std::vector<std::string_view> names;
   for (std::string_view header : split(config, '\n')) {
     header = trim(header);
     if (!consume(header, "[mcp_servers.")) continue;
     const std::string_view name = trim(take_until(header, ']'), "\"'");
-    if (!name.contains('.')) append(line, {"-c", fmt::format("mcp_servers.{}.enabled=false", name)});
+    if (!name.contains('.')) names.push_back(name);
   }
+  return names;
 }
 
 /// Whether these lines of settings leave it with OpenAI, or with a proxy in front of OpenAI.
@@ -66,24 +70,66 @@ Result<> drop_proxy_lines(const Path& file) {
   return write_file(file, kept);
 }
 
-/// JSON's strings and arrays of them are TOML too.
-void grant_servers(const Assignment& assignment, CommandLine& line) {
-  for (const GrantedServer& server : assignment.servers) {
-    append(
-        line,
-        {"-c",
-         fmt::format(
-             R"(mcp_servers.{}={{command="/bin/sh",args=[{}],enabled=true,required=true,startup_timeout_sec=120,default_tools_approval_mode="approve"{}}})",
-             server.name, to_json(server.script.native()),
-             server.tools.empty() ? "" : ",enabled_tools=" + to_json(server.tools))});
-    if (server.may_hold_calls)
-      append(line, {"-c", fmt::format("mcp_servers.{}.tool_timeout_sec={}", server.name,
-                                      held_call_timeout / std::chrono::seconds(1))});
+/// Each value is JSON, and TOML too.
+struct CodexSetting {
+  std::string key;
+  std::string value;
+};
+
+/// What is laid over the user's own `config`.
+std::vector<CodexSetting> codex_settings(const WorkerSpec& worker, const Assignment& assignment,
+                                         std::string_view config) {
+  std::vector<CodexSetting> settings{{"features.unbounded_connection_retries", "false"},
+                                     {"web_search", assignment.searches_web ? R"("live")" : R"("disabled")"}};
+  if (assignment.sandbox == nullptr) settings.push_back({"sandbox_workspace_write.network_access", "true"});
+  if (!worker.effort.empty()) settings.push_back({"model_reasoning_effort", to_json(worker.effort)});
+  // It is to read the AGENTS.md where it starts whatever the user has set, and to look no higher.
+  if (assignment.is_review)
+    settings.insert(settings.end(), {{"project_root_markers", "[]"}, {"project_doc_max_bytes", "32768"}});
+  for (const std::string_view name : users_servers(config)) {
+    if (find_named(assignment.servers, name) == nullptr)
+      settings.push_back({fmt::format("mcp_servers.{}.enabled", name), "false"});
   }
+  for (const GrantedServer& server : assignment.servers) {
+    const auto set = [&](std::string_view key, const auto& value) {
+      settings.push_back({fmt::format("mcp_servers.{}.{}", server.name, key), to_json(value)});
+    };
+    set("command", "/bin/sh");
+    set("args", std::array{server.script.native()});
+    set("enabled", true);
+    set("required", true);
+    set("startup_timeout_sec", 120);
+    set("default_tools_approval_mode", "approve");
+    if (!server.tools.empty()) set("enabled_tools", server.tools);
+    if (server.may_hold_calls) set("tool_timeout_sec", held_call_timeout / std::chrono::seconds(1));
+  }
+  return settings;
 }
 
-/// The Codex CLI. It prints its usage only after a turn that succeeds, so each call is read from its session
-/// file.
+/// It prints its usage only after a turn that succeeds, so each call is read from its session file.
+class CodexSession {
+ public:
+  bool read(const Path& state, const std::string& thread, Transcript& said) {
+    if (file_.file().empty() && !thread.empty()) {
+      for (const Path& file : find_paths(state, fmt::format("sessions/*/*/*/rollout-*-{}.jsonl", thread)))
+        file_ = Tail(file);
+    }
+    return file_.read([&](std::string_view text) {
+      const JsonValue line = parser_.parse(text);
+      const JsonValue info = line["payload"]["info"];
+      if (json_text(line["type"]) == "turn_context") said.model = json_text(line["payload"]["model"]);
+      if (json_text(line["payload"]["type"]) == "token_count" && is_there(info)) {
+        said.add_call(json_source(info["total_token_usage"]), call_counted_in(info["last_token_usage"]));
+      }
+    });
+  }
+
+ private:
+  Tail file_;
+  JsonParser parser_;
+};
+
+/// The Codex CLI.
 class CodexWorker final : public Worker {
  public:
   using Worker::Worker;
@@ -108,25 +154,16 @@ class CodexWorker final : public Worker {
     const auto set = [&](std::string setting) { append(line, {"-c", std::move(setting)}); };
     append(line, {"--json", "--skip-git-repo-check", "-s", own_sandbox_for(assignment)});
     set(R"(approval_policy="never")");
-    set("features.unbounded_connection_retries=false");
-    set(assignment.searches_web ? R"(web_search="live")" : R"(web_search="disabled")");
     // The sandbox has no keyring, so a login from there comes as a file.
-    set(assignment.sandbox != nullptr ? R"(cli_auth_credentials_store="file")"
-                                      : "sandbox_workspace_write.network_access=true");
-    if (!spec().effort.empty()) set("model_reasoning_effort=" + to_json(spec().effort));
-    if (assignment.is_review) {
-      TGRUN_TRY(start_outside_tree(assignment, line));
-      // It is to read the AGENTS.md there whatever the user has set, and to look no higher.
-      set("project_root_markers=[]");
-      set("project_doc_max_bytes=32768");
-    }
+    if (assignment.sandbox != nullptr) set(R"(cli_auth_credentials_store="file")");
+    for (const auto& [key, value] : codex_settings(spec(), assignment, config_in(state_)))
+      set(key + '=' + value);
+    if (assignment.is_review) TGRUN_TRY(start_outside_tree(assignment, line));
     if (reply_form() == ReplyForm::json) {
       const Path schema = assignment.folder / "schema.json";
       TGRUN_TRY(write_file(schema, reply_.emplace(assignment.is_review).schema()));
       append(line, {"--output-schema", schema});
     }
-    turn_off_users_servers(config_in(state_), line);
-    grant_servers(assignment, line);
     line.emplace_back("-");
     return line;
   }
@@ -145,21 +182,7 @@ class CodexWorker final : public Worker {
     said.is_complete |= type == "turn.completed" || type == "turn.failed";
   }
 
-  bool poll_files() override {
-    if (session_.file().empty() && !thread_.empty()) {
-      for (const Path& file : find_paths(state_, fmt::format("sessions/*/*/*/rollout-*-{}.jsonl", thread_)))
-        session_ = Tail(file);
-    }
-    return session_.read([&](std::string_view text) {
-      const JsonValue line = parser_.parse(text);
-      const JsonValue info = line["payload"]["info"];
-      if (json_text(line["type"]) == "turn_context") transcript().model = json_text(line["payload"]["model"]);
-      if (json_text(line["payload"]["type"]) == "token_count" && is_there(info)) {
-        transcript().add_call(json_source(info["total_token_usage"]),
-                              call_counted_in(info["last_token_usage"]));
-      }
-    });
-  }
+  bool poll_files() override { return session_.read(state_, thread_, transcript()); }
 
  private:
   /// The user's settings, with those of the profile that the worker's arguments name.
@@ -197,8 +220,56 @@ class CodexWorker final : public Worker {
   std::optional<JsonReply> reply_;
   Path state_;
   std::string thread_;
-  Tail session_;
-  JsonParser parser_;
+  CodexSession session_;
+};
+
+/// `codex-acp`.
+class CodexOverAcp final : public AcpWorker {
+ public:
+  using AcpWorker::AcpWorker;
+
+  bool poll_files() override { return calls_.read(state(), session(), transcript()); }
+
+ private:
+  Result<> fit(const Assignment& assignment, Environment& environment, AcpJob& job) override {
+    pass_provider(environment, nullptr, "CODEX_API_KEY");
+    if (assignment.sandbox != nullptr && assignment.sandbox->network())
+      TGRUN_TRY(drop_proxy_lines(state() / ".env"));
+    const std::string config = read_file(state() / "config.toml").value_or("");
+    // It takes a key only by logging in with it, and such a login must not become the user's.
+    job.has_key = !path_exists(state() / codex_home.login) &&
+                  (environment.find("CODEX_API_KEY") || environment.find("OPENAI_API_KEY"));
+    TGRUN_TRY(keep_login_in(job.has_key ? "ephemeral" : "file", config));
+
+    auto settings = codex_settings(spec(), assignment, config);
+    if (!job.model.empty()) settings.push_back({"model", to_json(job.model)});
+    if (!spec().base_url.empty()) settings.push_back({"openai_base_url", to_json(spec().base_url)});
+    const std::string ours = json_object([&](JsonWriter& json) {
+      for (const auto& [key, value] : settings) json.key(key).raw(value);
+    });
+    environment.set("CODEX_CONFIG", merged_json(environment.find("CODEX_CONFIG").value_or(""), ours));
+    job.servers.clear();
+    job.model = job.effort = "";
+    job.modes = assignment.sandbox != nullptr ? "agent-full-access" : own_sandbox_for(assignment);
+    return {};
+  }
+
+  /// This is read before any session's settings, so it has to be in the file, which is a copy.
+  [[nodiscard]] Result<> keep_login_in(std::string_view store, std::string_view config) const {
+    constexpr std::string_view key = "cli_auth_credentials_store";
+    std::string text = fmt::format("{} = \"{}\"\n", key, store);
+    for (const std::string_view line : split(config, '\n')) {
+      if (!trim(line).starts_with(key)) text.append(line) += '\n';
+    }
+    return replace_file(state() / "config.toml", text);
+  }
+
+  /// Its session file tells more, such as the model of each call.
+  void on_usage(ModelCall sum) override {
+    if (!transcript().usage()) transcript().set_totals({std::move(sum)});
+  }
+
+  CodexSession calls_;
 };
 
 }  // namespace
@@ -213,6 +284,10 @@ const CliHome codex_home{.package = "@openai/codex",
                          .refresh_token = "/tokens/refresh_token",
                          .renewal_time = "/last_refresh",
                          .may_use_keyring = true};
+
+std::unique_ptr<Worker> codex_over_acp(const Plan& plan, const WorkerSpec& spec) {
+  return std::make_unique<CodexOverAcp>(plan, spec);
+}
 
 std::unique_ptr<Worker> codex_worker(const Plan& plan, const WorkerSpec& spec) {
   return std::make_unique<CodexWorker>(plan, spec);

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "runtime/attempt/workers/acp.hpp"
 #include "runtime/attempt/workers/adapters.hpp"
 #include "runtime/attempt/workers/provider_fault.hpp"
 #include "runtime/attempt/workers/settings_file.hpp"
@@ -70,40 +71,77 @@ Result<> rewrite_settings(const WorkerSpec& worker, const Assignment& assignment
 }
 
 /// Its plan mode is not read-only, so everything is denied that the role does not have.
-std::string policy_for(const Assignment& assignment) {
+std::string policy_for(const Assignment& assignment, std::string_view on_commands) {
   std::string rules = "[[rule]]\ntoolName = \"*\"\ndecision = \"deny\"\npriority = 900\n";
-  const auto allow = [&](std::string_view subject) {
-    rules +=
-        fmt::format("[[rule]]\n{}\ndecision = \"allow\"\npriority = 950\nallowRedirection = true\n", subject);
+  const auto allow = [&](std::string_view subject, std::string_view decision = "allow") {
+    rules += fmt::format("[[rule]]\n{}\ndecision = \"{}\"\npriority = 950\nallowRedirection = true\n",
+                         subject, decision);
   };
   allow(R"(toolName = ["read_file", "list_directory", "glob", "grep_search"])");
   if (assignment.can.write) allow(R"(toolName = ["write_file", "replace"])");
-  if (assignment.can.exec) allow(R"(toolName = "run_shell_command")");
+  if (assignment.can.exec) allow(R"(toolName = "run_shell_command")", on_commands);
   if (assignment.searches_web) allow(R"(toolName = ["google_web_search", "web_fetch"])");
   for (const GrantedServer& server : assignment.servers)
     allow(fmt::format("toolName = \"*\"\nmcpName = \"{}\"", server.name));
   return rules;
 }
 
-/// The Gemini CLI. It prints its usage only at the end, so each call is read from its session file.
+/// Writes its settings and its policy, and gives the arguments that go with them. `on_commands` is the
+/// policy's decision for a role that may run them.
+Result<CommandLine> equip_gemini(const WorkerSpec& worker, const Assignment& assignment,
+                                 Environment& environment, std::string_view on_commands) {
+  const Path policy = assignment.folder / "policy.toml";
+  TGRUN_TRY(rewrite_settings(worker, assignment, environment));
+  TGRUN_TRY(write_file(policy, policy_for(assignment, on_commands)));
+  CommandLine words{"--approval-mode", assignment.can.write ? "auto_edit" : "default"};
+  if (!assignment.is_review) words.emplace_back("--skip-trust");
+  // It ignores the first on a machine that has policies of its own.
+  append(words, {"--admin-policy", policy, "--policy", policy});
+  // The tree's own settings may name servers too, and an empty list would allow them all.
+  append(words, {"--allowed-mcp-server-names", "(none)"});
+  for (const GrantedServer& server : assignment.servers)
+    append(words, {"--allowed-mcp-server-names", server.name});
+  return words;
+}
+
+/// It prints its usage only at the end, so each call is read from its session file.
+class GeminiSession {
+ public:
+  /// `id` is the session's, or a shell pattern.
+  bool read(const Path& state, std::string_view id, Transcript& said) {
+    constexpr std::size_t id_bytes_in_name = 8;
+    if (file_.file().empty() && !id.empty()) {
+      const std::string pattern =
+          fmt::format("tmp/*/chats/session-*-{}.jsonl", id.substr(0, id_bytes_in_name));
+      for (const Path& file : find_paths(state, pattern)) file_ = Tail(file);
+    }
+    return file_.read([&](std::string_view text) {
+      const JsonValue line = parser_.parse(text);
+      const JsonValue tokens = line["tokens"];
+      if (!is_there(tokens)) return;
+      said.add_call(std::string(json_text(line["id"])),
+                    call_with_total_input(std::string(json_text(line["model"])), json_count(tokens["input"]),
+                                          json_count(tokens["cached"]),
+                                          json_count(tokens["output"]) + json_count(tokens["thoughts"])));
+    });
+  }
+
+ private:
+  Tail file_;
+  JsonParser parser_;
+};
+
+/// The Gemini CLI.
 class GeminiWorker final : public Worker {
  public:
   using Worker::Worker;
 
   Result<CommandLine> start(const Assignment& assignment, Environment& environment) override {
     state_ = assignment.state;
-    const Path policy = assignment.folder / "policy.toml";
-    TGRUN_TRY(rewrite_settings(spec(), assignment, environment));
-    TGRUN_TRY(write_file(policy, policy_for(assignment)));
     CommandLine line = cli({});
-    if (!assignment.is_review) line.emplace_back("--skip-trust");
-    append(line, {"-o", "stream-json", "--approval-mode", assignment.can.write ? "auto_edit" : "default"});
-    // It ignores the first on a machine that has policies of its own.
-    append(line, {"--admin-policy", policy, "--policy", policy});
-    // The tree's own settings may name servers too, and an empty list would allow them all.
-    append(line, {"--allowed-mcp-server-names", "(none)"});
-    for (const GrantedServer& server : assignment.servers)
-      append(line, {"--allowed-mcp-server-names", server.name});
+    append(line, {"-o", "stream-json"});
+    std::ranges::move(TGRUN_TRY(equip_gemini(spec(), assignment, environment, "allow")),
+                      std::back_inserter(line));
     return line;
   }
 
@@ -122,21 +160,7 @@ class GeminiWorker final : public Worker {
     if (type == "result") on_result(line);
   }
 
-  bool poll_files() override {
-    if (session_.file().empty()) {
-      for (const Path& file : find_paths(state_, "tmp/*/chats/session-*.jsonl")) session_ = Tail(file);
-    }
-    return session_.read([&](std::string_view text) {
-      const JsonValue line = parser_.parse(text);
-      const JsonValue tokens = line["tokens"];
-      if (!is_there(tokens)) return;
-      transcript().add_call(
-          std::string(json_text(line["id"])),
-          call_with_total_input(std::string(json_text(line["model"])), json_count(tokens["input"]),
-                                json_count(tokens["cached"]),
-                                json_count(tokens["output"]) + json_count(tokens["thoughts"])));
-    });
-  }
+  bool poll_files() override { return session_.read(state_, "*", transcript()); }
 
   void on_exit(const Ending& ending) override {
     constexpr int no_login = 41;
@@ -187,8 +211,32 @@ class GeminiWorker final : public Worker {
   Path state_;
   bool has_begun_ = false;
   std::string error_;
-  Tail session_;
-  JsonParser parser_;
+  GeminiSession session_;
+};
+
+/// `gemini --acp`.
+class GeminiOverAcp final : public AcpWorker {
+ public:
+  using AcpWorker::AcpWorker;
+
+  bool poll_files() override { return calls_.read(state(), session(), transcript()); }
+
+ private:
+  Result<> fit(const Assignment& assignment, Environment& environment, AcpJob& job) override {
+    pass_provider(environment, "GOOGLE_GEMINI_BASE_URL", "GEMINI_API_KEY");
+    add_arguments(job, TGRUN_TRY(equip_gemini(spec(), assignment, environment, "ask_user")));
+    if (!job.model.empty()) add_arguments(job, {"--model", job.model});
+    job.servers.clear();
+    job.modes = job.model = job.effort = "";
+    return {};
+  }
+
+  /// Its session file tells more, such as the model of each call.
+  void on_usage(ModelCall sum) override {
+    if (!transcript().usage()) transcript().set_totals({std::move(sum)});
+  }
+
+  GeminiSession calls_;
 };
 
 }  // namespace
@@ -204,6 +252,10 @@ const CliHome gemini_home{
     .is_rewritten = true,
     .refresh_token = "/refresh_token",
     .renewal_time = "/expiry_date"};
+
+std::unique_ptr<Worker> gemini_over_acp(const Plan& plan, const WorkerSpec& spec) {
+  return std::make_unique<GeminiOverAcp>(plan, spec);
+}
 
 std::unique_ptr<Worker> gemini_worker(const Plan& plan, const WorkerSpec& spec) {
   return std::make_unique<GeminiWorker>(plan, spec);

@@ -1,7 +1,9 @@
 #include <fmt/format.h>
 
+#include "runtime/attempt/workers/acp.hpp"
 #include "runtime/attempt/workers/adapters.hpp"
 #include "runtime/attempt/workers/provider_fault.hpp"
+#include "runtime/base/json/json_merge.hpp"
 #include "runtime/base/text/ascii.hpp"
 
 namespace tgrun {
@@ -86,6 +88,21 @@ void make_folders_writable(Sandbox& sandbox, Environment& environment, const Pat
   environment.set("XDG_STATE_HOME", folder);
 }
 
+/// Sets the variables that hold its settings. `more` is JSON to lay over those.
+Result<> equip_opencode(const WorkerSpec& worker, const Assignment& assignment, Environment& environment,
+                        std::vector<std::string> instructions, std::string_view more = {}) {
+  const std::string users = environment.find("OPENCODE_CONFIG_CONTENT").value_or("{}");
+  environment.set(
+      "OPENCODE_CONFIG_CONTENT",
+      merged_json(TGRUN_TRY(config_for(worker, assignment, std::move(instructions), users)), more));
+  // Settings in the tree could run commands or allow writes.
+  environment.set("OPENCODE_DISABLE_PROJECT_CONFIG", "1");
+  if (assignment.searches_web) environment.set("OPENCODE_ENABLE_EXA", "1");
+  if (assignment.sandbox != nullptr)
+    make_folders_writable(*assignment.sandbox, environment, assignment.folder);
+  return {};
+}
+
 /// The opencode CLI.
 class OpencodeWorker final : public Worker {
  public:
@@ -103,14 +120,7 @@ class OpencodeWorker final : public Worker {
     } else {
       instructions = instruction_files(assignment);
     }
-    const std::string users = environment.find("OPENCODE_CONFIG_CONTENT").value_or("{}");
-    environment.set("OPENCODE_CONFIG_CONTENT",
-                    TGRUN_TRY(config_for(spec(), assignment, std::move(instructions), users)));
-    // Settings in the tree could run commands or allow writes.
-    environment.set("OPENCODE_DISABLE_PROJECT_CONFIG", "1");
-    if (assignment.searches_web) environment.set("OPENCODE_ENABLE_EXA", "1");
-    if (assignment.sandbox != nullptr)
-      make_folders_writable(*assignment.sandbox, environment, assignment.folder);
+    TGRUN_TRY(equip_opencode(spec(), assignment, environment, std::move(instructions)));
     return line;
   }
 
@@ -168,6 +178,34 @@ class OpencodeWorker final : public Worker {
   bool is_new_step_ = true;
 };
 
+/// `opencode acp`.
+class OpencodeOverAcp final : public AcpWorker {
+ public:
+  using AcpWorker::AcpWorker;
+
+ private:
+  Result<> fit(const Assignment& assignment, Environment& environment, AcpJob& job) override {
+    // A title would cost a call.
+    const std::string more = fmt::format(
+        R"({{"default_agent":"tgrun","agent":{{"title":{{"disable":true}},"tgrun":{{"permission":{{{}}}}}}}}})",
+        assignment.can.exec ? R"("bash":"ask")" : "");
+    TGRUN_TRY(equip_opencode(
+        spec(), assignment, environment,
+        assignment.is_review ? std::vector<std::string>() : instruction_files(assignment), more));
+    add_arguments(job, {"--pure"});
+    job.servers.clear();
+    job.modes = "tgrun";
+    job.effort.clear();
+    return {};
+  }
+
+  /// Its cost is the session's, but its tokens are those of the last call alone.
+  void on_usage(ModelCall sum) override {
+    if (has_used_tools()) sum = {.cost_usd = sum.cost_usd, .is_counted = false};
+    AcpWorker::on_usage(std::move(sum));
+  }
+};
+
 }  // namespace
 
 const CliHome opencode_home{.package = "opencode-ai",
@@ -180,6 +218,10 @@ const CliHome opencode_home{.package = "opencode-ai",
                             .keys =
                                 "OPENCODE_API_KEY ANTHROPIC_API_KEY OPENAI_API_KEY OPENROUTER_API_KEY "
                                 "GOOGLE_GENERATIVE_AI_API_KEY"};
+
+std::unique_ptr<Worker> opencode_over_acp(const Plan& plan, const WorkerSpec& spec) {
+  return std::make_unique<OpencodeOverAcp>(plan, spec);
+}
 
 std::unique_ptr<Worker> opencode_worker(const Plan& plan, const WorkerSpec& spec) {
   return std::make_unique<OpencodeWorker>(plan, spec);

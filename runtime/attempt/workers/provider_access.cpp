@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "runtime/attempt/workers/acp_command.hpp"
 #include "runtime/attempt/workers/adapters.hpp"
 #include "runtime/attempt/workers/built_in.hpp"
 #include "runtime/attempt/workers/settings_file.hpp"
@@ -51,7 +52,7 @@ class AccessFinder {
       : worker_(&worker), environment_(std::move(environment)) {}
 
   ProviderAccess find() && {
-    switch (worker_->kind) {
+    switch (kind_behind(*worker_)) {
       case WorkerKind::claude: for_claude(); break;
       case WorkerKind::codex: for_codex(); break;
       case WorkerKind::gemini: for_gemini(); break;
@@ -62,6 +63,7 @@ class AccessFinder {
       case WorkerKind::acp:
       case WorkerKind::callback: break;
     }
+    if (worker_->kind == WorkerKind::acp) for_acp();
     add_base_urls(fmt::to_string(fmt::join(worker_->args, "\n")));
     for (const Variable& variable : worker_->env) add_urls(value_of(variable.name));
     for (const Variable& variable : fitting(access_.variables)) follow(variable);
@@ -285,6 +287,17 @@ class AccessFinder {
     add_variables(key_variable_of(*worker_));
     add_urls(worker_->base_url.empty() ? fmt::format("https://api.{}.com", name_of(worker_->kind))
                                        : worker_->base_url);
+  }
+
+  /// It gets no key but the one that it names, and with that the hosts of the key's provider.
+  void for_acp() {
+    add_variables(worker_->api_key_env);
+    add_urls(worker_->base_url);
+    add_base_urls(worker_->run);
+    for (const KnownProvider& provider : known_providers) {
+      if (worker_->base_url.empty() && fits_one_of(worker_->api_key_env, provider.variables))
+        add_hosts(provider.hosts);
+    }
   }
 
   void for_command() {

@@ -17,7 +17,8 @@ constexpr std::string_view no_money =
     "plan|exhausted your daily quota|specified api usage limits|out of credits|spend cap|to use codex with "
     "your chatgpt plan";
 constexpr std::string_view bad_key =
-    "authentication_|invalid_api_key|invalid api key|api key not valid|api key is missing|missing "
+    "authentication_|authentication required|incorrect api key|invalid x-api-key|invalid_api_key|invalid api "
+    "key|api key not valid|api key is missing|missing "
     "environment variable|not logged in|providerautherror|sign in again|log in again|run /login|login "
     "expired|token expired|token has expired|token is expired|token_expired|token revoked|credentials "
     "expired|could not be refreshed|token refresh failed: 40|invalid_grant|no longer supported for gemini "

@@ -15,8 +15,8 @@ std::unique_ptr<Worker> Worker::of(const Plan& plan, const WorkerSpec& spec) {
     case WorkerKind::opencode: return opencode_worker(plan, spec);
     case WorkerKind::openai:
     case WorkerKind::anthropic: return built_in_worker(plan, spec);
+    case WorkerKind::acp: return acp_worker(plan, spec);
     case WorkerKind::command:
-    case WorkerKind::acp:
     case WorkerKind::callback: break;
   }
   return command_worker(plan, spec);
@@ -50,15 +50,21 @@ std::optional<std::string> Worker::argument(std::string_view name) const {
   return std::nullopt;
 }
 
-Result<Path> start_outside_tree(const Assignment& assignment, CommandLine& line) {
+Result<Path> make_start_folder(const Assignment& assignment) {
   const Path folder = assignment.folder / "start";
   TGRUN_TRY(make_private_folder(folder));
   TGRUN_TRY(write_file(folder / "AGENTS.md",
                        fmt::format("The work to review is in {}, not in this folder. Run each command there, "
                                    "and give your tools absolute paths.\n",
                                    assignment.directory.native())));
-  line.insert(line.begin(), {"/usr/bin/env", "--chdir=" + folder.native(), "PWD=" + folder.native()});
   return folder / "AGENTS.md";
+}
+
+Result<Path> start_outside_tree(const Assignment& assignment, CommandLine& line) {
+  Path note = TGRUN_TRY(make_start_folder(assignment));
+  const std::string folder = note.parent_path();
+  line.insert(line.begin(), {"/usr/bin/env", "--chdir=" + folder, "PWD=" + folder});
+  return note;
 }
 
 std::string servers_json(const std::vector<GrantedServer>& servers, std::string_view tools_key) {

@@ -77,6 +77,8 @@ class Worker {
   virtual bool poll_files() { return false; }
 
   virtual void on_exit(const Ending& /*ending*/) {}
+  /// Adds what the user could do about a fault.
+  virtual void explain(Fault& /*fault*/, const std::vector<std::string>& /*refused_hosts*/) const {}
 
   [[nodiscard]] const WorkerSpec& spec() const { return *spec_; }
   [[nodiscard]] Transcript& transcript() { return transcript_; }
@@ -101,8 +103,10 @@ inline void append(CommandLine& line, std::initializer_list<std::string> words) 
 }
 
 /// For the reviewer of a CLI that cannot be told to ignore the instructions, settings and skills of the tree
-/// that it starts in: makes `line` start in a folder of its own. The file that is returned, an AGENTS.md
-/// there, says where the work is.
+/// that it starts in: makes a folder for it to start in. The file that is returned, an AGENTS.md there, says
+/// where the work is.
+[[nodiscard]] Result<Path> make_start_folder(const Assignment& assignment);
+/// The same, and makes `line` start there.
 [[nodiscard]] Result<Path> start_outside_tree(const Assignment& assignment, CommandLine& line);
 
 /// The servers as the value of `mcpServers`, which several programs read. `tools_key` names the list of

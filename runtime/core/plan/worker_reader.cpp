@@ -33,8 +33,12 @@ void check_keys(const Field& entry, const Fields& fields, WorkerKind kind) {
   if (kind == WorkerKind::command) {
     if (!fields["run"].mentioned()) entry.reject("is a command worker, so it needs \"run\"");
     refuse("model effort args", "means nothing to a command worker; put it in \"run\"");
+  } else if (kind == WorkerKind::acp) {
+    if (!fields["run"].mentioned())
+      entry.reject(
+          R"(is of kind acp, so it needs "run": the command that starts the agent, such as "gemini --acp")");
   } else {
-    refuse("run", "is only for a worker of kind command");
+    refuse("run", "is only for a worker of kind command or acp");
   }
   if (kind == WorkerKind::callback) refuse("effort args env idle_timeout", "means nothing to a callback");
   if (kind != WorkerKind::openai) refuse("api", "is only for a worker of kind openai");
@@ -42,8 +46,9 @@ void check_keys(const Field& entry, const Fields& fields, WorkerKind kind) {
     if (!fields["model"].mentioned()) entry.reject("needs a \"model\"");
     refuse("args", "means nothing to the built-in agent");
   } else {
-    refuse("base_url api_key_env max_turns max_tokens context_tokens request",
-           "is only for a worker of kind openai or anthropic");
+    refuse("max_turns max_tokens context_tokens request", "is only for a worker of kind openai or anthropic");
+    if (kind != WorkerKind::acp)
+      refuse("base_url api_key_env", "is only for a worker of kind openai, anthropic or acp");
   }
 }
 

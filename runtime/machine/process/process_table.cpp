@@ -74,6 +74,12 @@ std::vector<pid_t> descendants_of(pid_t ancestor) {
   return found;
 }
 
+std::string name_of_process(pid_t pid) {
+  std::string name;
+  std::getline(std::ifstream("/proc/" + std::to_string(pid) + "/comm"), name);
+  return name;
+}
+
 std::vector<pid_t> remains_of_session(pid_t session) {
   ByParent table = read_table();
   std::vector<pid_t> members;

@@ -29,6 +29,13 @@ constexpr int look_interval_ms = 50;
 constexpr int signal_code_base = 128;
 constexpr int inherited_lock_fd = 63;  // Above those that scripts redirect.
 
+/// An agent that is killed at the same moment could not hear its client's `session/cancel`.
+void spare_acp_agents(std::vector<pid_t>& targets) {
+  const auto client = std::ranges::find(targets, acp_client_name, name_of_process);
+  if (client == targets.end()) return;
+  for (const pid_t pid : descendants_of(*client)) std::erase(targets, pid);
+}
+
 }  // namespace
 
 Supervisor::Supervisor(const ProcessSpec& spec, const Descriptor& engine, const Descriptor& signals,
@@ -178,6 +185,7 @@ void Supervisor::note_end(End end, std::string cause) {
 /// To the step's group as one, which also reaches a child that is being forked, and to all others one by one.
 void Supervisor::signal_all(int signal) const {
   auto targets = descendants_of(::getpid());
+  if (signal == SIGTERM) spare_acp_agents(targets);
   if (const pid_t group = main_ == 0 ? 0 : ::getpgid(main_); group > 1 && group != ::getpgrp()) {
     std::erase_if(targets, [&](pid_t pid) { return ::getpgid(pid) == group; });
     targets.push_back(-group);
