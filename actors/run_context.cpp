@@ -3,6 +3,7 @@
 #include <spdlog/logger.h>
 
 #include "runtime/base/concurrency/guarded.hpp"
+#include "runtime/machine/control/item_notices.hpp"
 #include "runtime/machine/control/notice.hpp"
 
 namespace tgrun {
@@ -44,20 +45,25 @@ void Completion::publish(std::vector<Event> events) const {
 }
 
 void announce(const RunContext& run, std::vector<Event> events) {
-  for (const Event& event : events) {
-    if (is_notable(event)) notify(run, event);
+  if (!run.plan->notify.empty()) {
+    auto& items = run.completion->item_notices;
+    if (!items) items = std::make_unique<ItemNotices>(*run.plan);
+    for (const Event& event : events) {
+      items->note(event);
+      if (is_notable(event) && items->is_first(event)) notify(run, event, items->fan_out_of(event.task));
+    }
   }
   run.completion->publish(std::move(events));
 }
 
-void notify(const RunContext& run, Event event) {
+void notify(const RunContext& run, Event event, std::string fan_out) {
   if (run.plan->notify.empty()) return;
   tell(run.completion->notices,
-       QueuedJob{[event = std::move(event), completion = run.completion, plan = run.plan,
-                  folder = run.steps.folder, launcher = run.services->launcher.get(), logger = run.logger,
-                  kill = run.link().kill.get_token()] {
+       QueuedJob{[event = std::move(event), fan_out = std::move(fan_out), completion = run.completion,
+                  plan = run.plan, folder = run.steps.folder, launcher = run.services->launcher.get(),
+                  logger = run.logger, kill = run.link().kill.get_token()] {
          if (kill.stop_requested()) return;
-         const auto given = give_notice(event, *plan, folder, *launcher, {kill, kill});
+         const auto given = give_notice(event, fan_out, *plan, folder, *launcher, {kill, kill});
          if (!given) logger->warn("{}", given.error().message);
        }});
 }

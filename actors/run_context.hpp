@@ -3,6 +3,7 @@
 #include <functional>
 #include <future>
 #include <memory>
+#include <string>
 
 #include "actors/engine/run_link.hpp"
 #include "actors/job_queue.hpp"
@@ -16,6 +17,8 @@ class logger;
 }
 
 namespace tgrun {
+
+class ItemNotices;
 
 /// Sets a run's outcome when it is destroyed, which waits for the run's `notify` commands too.
 struct Completion {
@@ -31,7 +34,8 @@ struct Completion {
   std::shared_ptr<spdlog::logger> logger;
   std::shared_ptr<Subscriber> subscriber;
   JobQueueHandle deliveries;
-  JobQueueHandle notices;  ///< For `notify` commands, which run one after another.
+  JobQueueHandle notices;                     ///< For `notify` commands, which run one after another.
+  std::unique_ptr<ItemNotices> item_notices;  ///< Only `announce` uses it, and its calls take turns.
   RunOutcome outcome = cannot_go_on("internal error: the run's orchestrator crashed");
   Descriptor notice_lock;
 };
@@ -67,7 +71,7 @@ struct RunContext {
 void announce(const RunContext& run, std::vector<Event> events);
 
 /// The command does not hold the run's lock, since it or the person that it calls may want to steer the run.
-void notify(const RunContext& run, Event event);
+void notify(const RunContext& run, Event event, std::string fan_out = {});
 
 /// Adds the ended run to its project's memory, off this thread. The run is not finished before that.
 void remember(const std::shared_ptr<RunContext>& run, std::shared_ptr<const RunState> state);

@@ -7,6 +7,7 @@
 #include "cli/terminal/status_view.hpp"
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/core/graph/diagram.hpp"
+#include "runtime/core/graph/folded_graph.hpp"
 
 namespace tgrun::cli {
 namespace {
@@ -37,11 +38,14 @@ Result<int> graph_command(Invocation& call) {
     return bad_input(fmt::format("--format must be mermaid, dot or order, not \"{}\"", format_text));
   }
   const Plan plan = TGRUN_TRY(input.load_or_complain(std::filesystem::current_path()));
-  const TaskGraph graph = TGRUN_TRY(TaskGraph::of(plan));
+  const FoldedGraph folded = TGRUN_TRY(FoldedGraph::of(plan));
+  const TaskGraph& graph = folded.graph;
   const auto order = graph.order().value_or(std::vector<TaskIndex>());
   const Label label = [&](TaskIndex task) {
-    const TaskSpec& spec = plan.tasks[task];
-    return spec.options->title.empty() ? spec.id : fmt::format("{}: {}", spec.id, spec.options->title);
+    const TaskSpec& spec = plan.tasks[folded.in_plan[task]];
+    const std::string name =
+        spec.options->title.empty() ? spec.id : fmt::format("{}: {}", spec.id, spec.options->title);
+    return spec.is_fan_out() ? fmt::format("{} ({})", name, describe_for_each(spec)) : name;
   };
   if (call.wants_json()) {
     print_as_json(graph, order);

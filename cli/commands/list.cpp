@@ -1,7 +1,11 @@
+#include <algorithm>
+#include <ranges>
+
 #include <fmt/chrono.h>
 
 #include "cli/commands/commands.hpp"
 #include "cli/terminal/console.hpp"
+#include "cli/terminal/input_view.hpp"
 #include "cli/terminal/table.hpp"
 #include "runtime/core/state/status_json.hpp"
 #include "runtime/machine/store/store.hpp"
@@ -30,7 +34,8 @@ Row to_row(const RunState& state) {
           std::string(name_of(state.status)),
           fmt::format("{}/{}", state.graph.progress().of(TaskStatus::done), state.tasks.size()),
           state.plan->name,
-          state.origin.workdir};
+          state.origin.workdir,
+          describe_inputs(*state.plan)};
 }
 
 }  // namespace
@@ -45,6 +50,8 @@ Result<int> list_command(Invocation& call) {
   }
   std::vector<Row> rows{{"RUN", "STARTED", "STATUS", "DONE", "NAME", "DIRECTORY"}};
   for_each_run(store, [&](const RunState& state) { rows.push_back(to_row(state)); });
+  if (std::ranges::any_of(rows | std::views::drop(1), [](const Row& row) { return !row.back().empty(); }))
+    rows.front().emplace_back("INPUTS");
   rows.size() > 1 ? print_result(format_table(std::move(rows)))
                   : print_note("There are no runs. Start one with `tgrun PLAN`.\n");
   return exit_status::ok;

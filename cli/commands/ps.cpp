@@ -4,6 +4,7 @@
 #include "cli/live_steps.hpp"
 #include "cli/run_choice.hpp"
 #include "cli/terminal/console.hpp"
+#include "cli/terminal/input_view.hpp"
 #include "cli/terminal/status_view.hpp"
 #include "cli/user_engine.hpp"
 #include "runtime/base/text/duration.hpp"
@@ -43,6 +44,8 @@ std::string tree_of(const Engine& engine, const ChosenRun& run) {
   const auto pid = engine.process_of(state.id);
   std::string text = fmt::format("{}\n{}{}\n", run_headline(state),
                                  pid ? fmt::format("pid {}, in ", *pid) : "in ", state.origin.workdir);
+  if (const std::string inputs = describe_inputs(*state.plan); !inputs.empty())
+    text += fmt::format("with {}\n", inputs);
   const auto active = active_tasks(state.graph);
   for (const TaskIndex task : active) {
     const bool is_last = task == active.back();

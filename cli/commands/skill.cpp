@@ -67,6 +67,8 @@ tgrun status; tgrun show TASK; tgrun result
 ```
 
 With the MCP server, call `run` with the `file`, or build a small plan with `plan` and `create_task` and then call `run`.
+A plan's `inputs` get their values from `--set NAME=VALUE`, or from the `inputs` of `run`. Other values are another run.
+A task with `for_each` is one row of `status`. `show` of it lists its items, and `retry` of it tries the failed ones again.
 In a git repository the work lands on the branch `tgrun/<run>`, and `tgrun apply` brings it into the user's files.
 
 ## You never declare a task done

@@ -7,6 +7,7 @@
 #include "cli/terminal/task_view.hpp"
 #include "runtime/base/text/excerpt.hpp"
 #include "runtime/core/state/failure_text.hpp"
+#include "runtime/core/state/fan_out.hpp"
 #include "runtime/core/state/history.hpp"
 #include "runtime/core/state/status_json.hpp"
 #include "runtime/core/state/subject.hpp"
@@ -133,18 +134,29 @@ void write_evidence_fields(JsonWriter& json, const RunFolder& folder, const RunS
   const CallHeld* call = state.tasks[task].open_call();
   const bool is_flawed = state.graph.status(task) == TaskStatus::done && !state.verified(task) &&
                          is_verifiable(*state.plan, state.spec(task));
-  const std::string cause =
+  const bool is_fan_out = state.spec(task).is_fan_out();
+  std::string cause =
       is_flawed ? "Not verified: " + printable(why_unverified(state, task)) : describe_cause(state, task);
+  // Its list of items says these better.
+  if (is_fan_out &&
+      (shown_status(state, task) != state.graph.status(task) || (is_flawed && items_of(state, task).empty())))
+    cause.clear();
   json.field("cause", or_null(cause));
   json.field("call", or_null(call == nullptr ? "" : printable(describe_call(*call))));
   json.field("commit", or_null(state.commit_of(task)));
-  json.field("question", or_null(printable(state.tasks[task].open_question())));
+  json.field("question", or_null(question_of(state, task)));
   json.field("decisions", *state.tasks[task].decisions | std::views::transform(describe_decision) |
                               std::views::transform(printable));
   json.field("next", next_commands(state, task));
-  json.field("actions", actions_for(state, task));
+  const auto actions = actions_for(state, task);
+  json.field("actions", actions);
+  if (is_fan_out) {
+    json.key("items_concerned").object([&] {
+      for (const Steering::Verb verb : actions) json.field(name_of(verb), items_concerned(state, task, verb));
+    });
+  }
   json.field("subject", subject_of(state, task));
-  json.field("has_changes", ChangeSource::of_task(folder, state, task).has_value());
+  json.field("has_changes", !is_fan_out && ChangeSource::of_task(folder, state, task).has_value());
   const StepWriter steps{json, folder, state, id, audience};
   json.key("attempts").objects(state.tasks[task].attempts, [&](const Attempt& attempt) {
     // The engine's own steps are of interest only where they went wrong.

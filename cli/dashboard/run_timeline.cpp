@@ -1,11 +1,16 @@
 #include "cli/dashboard/run_timeline.hpp"
 
+#include <array>
+#include <map>
+
 #include <fmt/core.h>
 
 #include "cli/landed_work.hpp"
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/status_view.hpp"
 #include "runtime/base/text/ascii.hpp"
+#include "runtime/core/graph/folded_graph.hpp"
+#include "runtime/core/state/fan_out.hpp"
 #include "runtime/core/state/overview.hpp"
 #include "runtime/core/state/status_json.hpp"
 #include "runtime/machine/process/wall_clock.hpp"
@@ -16,6 +21,9 @@ namespace {
 std::string note_for_card(const RunState& state, TaskIndex task) {
   const TaskState& progress = state.tasks[task];
   const TaskStatus status = state.graph.status(task);
+  if (const auto& item = state.spec(task).options->item; item && item->is_unlisted) return "unlisted";
+  if (state.spec(task).is_fan_out() && status == TaskStatus::pending)
+    return has_list(state, task) ? "" : "no list yet";
   if (const CallHeld* call = progress.open_call()) return "for approval of " + call->tool;
   if (const StepRecord* step = progress.running_step()) {
     if (!step->worker.empty()) return step->worker;
@@ -39,6 +47,12 @@ std::string card_of(const RunState& state, TaskIndex task) {
     json.value(state.tasks[task].attempts | std::views::transform(&Attempt::status));
     json.value(describe_task_cost(state.tasks[task]));
     json.value(note_for_card(state, task));
+    if (!state.spec(task).options->item) return;
+    // The page adds these up. A new card for the fan-out at each event of each item would be quadratic.
+    Spend spend;
+    spend.add(state.tasks[task].attempts);
+    if (const auto known = spend.reported().value_or(Usage()).cost_usd)
+      json.value(std::array{*known, spend.notional_usd()});
   });
   return text;
 }
@@ -48,12 +62,23 @@ void write_outline(JsonWriter& json, const RunState& state) {
     json.field("id", phase.id);
     json.field("title", phase.title);
   });
-  json.key("tasks").objects(state.graph.tasks(), [&](TaskIndex task) {
-    const TaskSpec& spec = state.spec(task);
+  std::map<std::string_view, std::vector<const TaskSpec*>> items;
+  for (const TaskSpec& spec : state.plan->tasks) {
+    if (spec.options->item) items[spec.fan_out()].push_back(&spec);
+  }
+  const FoldedGraph folded = FoldedGraph::of(*state.plan).value();
+  json.key("tasks").objects(folded.graph.tasks(), [&](TaskIndex task) {
+    const TaskSpec& spec = state.spec(folded.in_plan[task]);
     json.field("id", spec.id);
     json.field("title", spec.options->title);
     json.field("phase", spec.options->phase);
-    json.field("deps", ids_of(state.graph, state.graph.dependencies(task)));
+    json.field("deps", ids_of(folded.graph, folded.graph.dependencies(task)));
+    if (!spec.is_fan_out()) return;
+    json.field("source", or_null(spec.list_source()));
+    json.key("items").objects(items[spec.id], [&](const TaskSpec* item) {
+      json.field("id", item->id);
+      json.field("text", printable(item->options->item->text));
+    });
   });
 }
 
@@ -96,7 +121,8 @@ void RunTimeline::look_at_branch() {
 
 void RunTimeline::add_frame(const Event& event) {
   branch_ = {};
-  if (event.as<PlanSet>() != nullptr || event.as<TasksAdded>() != nullptr ||
+  const bool is_list = event.as<ItemsListed>() != nullptr;
+  if (is_list || event.as<PlanSet>() != nullptr || event.as<TasksAdded>() != nullptr ||
       event.as<TaskEdited>() != nullptr) {
     outline_seq_ = event.seq;
     cards_.resize(state().tasks.size());
@@ -108,9 +134,11 @@ void RunTimeline::add_frame(const Event& event) {
   };
   const auto task = state().graph.find(event.task);
   // A drop takes the proof from every task, until the branch has been gated again.
-  task&& event.as<TaskDropped>() == nullptr
-      ? look_at(*task)
-      : static_cast<void>(std::ranges::for_each(state().graph.tasks(), look_at));
+  if (!task || is_list || event.as<TaskDropped>() != nullptr) {
+    std::ranges::for_each(state().graph.tasks(), look_at);
+  } else {
+    look_at(*task);
+  }
 
   std::string text = lines_(event);
   if (const auto* end = event.as<RunEnded>())

@@ -8,6 +8,24 @@
 namespace tgrun::cli::serving {
 namespace {
 
+/// The words that give a plan the call's `inputs`.
+Result<Words> input_options(JsonValue arguments) {
+  Words words;
+  const auto inputs = json_as<simdjson::dom::object>(arguments["inputs"]);
+  if (!inputs) {
+    if (json_text(arguments["inputs"]).empty()) return words;
+    return bad_input(R"("inputs" must be an object, as in {"name": "value"})");
+  }
+  for (const auto field : *inputs) {
+    const JsonValue value{simdjson::dom::element(field.value)};
+    words.push_back(
+        fmt::format("--set={}={}", field.key, value.is_bool() ? json_source(value) : scalar_text(value)));
+    if (!(value.is_string() || value.is_number() || value.is_bool()) || words.back().contains('\0'))
+      return bad_input(fmt::format("the value of the input \"{}\" must be text", field.key));
+  }
+  return words;
+}
+
 Result<Reply> run_plan(Session& session, JsonValue arguments) {
   const std::string file = scalar_text(arguments["file"]);
   const JsonValue graph = arguments["graph"];
@@ -16,17 +34,21 @@ Result<Reply> run_plan(Session& session, JsonValue arguments) {
   if (std::ranges::count(given, true) > 1)
     return bad_input(R"(give only one of "file", "graph" and "run_id")");
 
+  const Words inputs = TGRUN_TRY(input_options(arguments));
   if (has_graph)
     return launch(session,
-                  {.words = {"run", "-"},
+                  {.words = Words{"run", "-"} + inputs,
                    .input = graph.is_string() ? std::string(json_text(graph)) : json_source(graph)},
                   arguments);
   if (!file.empty()) {
     Words words{"run", (file.starts_with('-') ? "./" : "") + file};
     if (json_flag_of(arguments["fresh"])) words.emplace_back("--fresh");
-    return launch(session, {words}, arguments);
+    return launch(session, {words + inputs}, arguments);
   }
-  if (session.means_draft(arguments)) return launch_draft(session, {{"run", "-"}}, arguments);
+  if (session.means_draft(arguments)) return launch_draft(session, {Words{"run", "-"} + inputs}, arguments);
+  if (!inputs.empty())
+    return bad_input(
+        R"(a run keeps its inputs, and other values are another run. Give them with a "file" or a "graph".)");
   if (session.run.empty() && !given.back())
     return bad_input(
         R"(there is nothing to run. Give a "file", a "graph" or a "run_id", or call plan first.)");
@@ -101,23 +123,27 @@ std::vector<Tool> running_tools(Session& session) {
     return std::bind_front(call_verb_on_run, std::cref(session), verb);
   };
   return {
-      make_tool("run",
-                "Run a whole graph, and answer when it has ended or needs a person. With no file, graph or "
-                "run_id, that is your draft, or your run so far.",
-                {{"file", Type::text, "A plan in YAML or JSON. Its unfinished run goes on."},
-                 {"graph", Type::object,
-                  R"(A plan: {"tasks": [{"id", "prompt" or "run", "deps", "validation": [{"run"}]}]}.)"},
-                 {"run_id", Type::text, "A run to go on with. Its failed tasks get fresh attempts."},
-                 {"fresh", Type::flag, "With a file, start a new run."},
-                 detach,
-                 json_parameter},
-                std::bind_front(run_plan, std::ref(session))),
+      make_tool(
+          "run",
+          "Run a whole graph, and answer when it has ended or needs a person. With no file, graph or "
+          "run_id, that is your draft, or your run so far.",
+          {{"file", Type::text, "A plan in YAML or JSON. Its unfinished run goes on."},
+           {"graph", Type::object,
+            R"(A plan: {"tasks": [{"id", "prompt" or "run", "deps", "validation": [{"run"}]}]}.)"},
+           {"run_id", Type::text, "A run to go on with. Its failed tasks get fresh attempts."},
+           {"inputs", Type::object, "Values for the plan's inputs, by name. Other values are another run."},
+           {"fresh", Type::flag, "With a file, start a new run."},
+           detach,
+           json_parameter},
+          std::bind_front(run_plan, std::ref(session))),
       reading(make_tool("status", "Show a run and its tasks.",
                         {run_parameter,
                          {"wait", Type::flag, "Answer when it has ended, or needs a person."},
                          json_parameter},
                         std::bind_front(show_status, std::cref(session)))),
-      reading(make_tool("show", "Show a task, with the report, the checks and the verdict of each attempt.",
+      reading(make_tool("show",
+                        "Show a task, with the report, the checks and the verdict of each attempt. For a "
+                        "task with for_each, its items.",
                         {task, run_parameter, json_parameter}, on_run("show"))),
       make_tool("retry", "Have a worker do a failed or done task again, and then all that depends on it.",
                 {task, {"note", Type::text, "A hint for its worker."}, run_parameter, detach, json_parameter},

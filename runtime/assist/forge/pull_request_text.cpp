@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <iterator>
 #include <map>
+#include <set>
 #include <string_view>
 #include <utility>
 
@@ -11,11 +13,13 @@
 #include "runtime/assist/forge/material.hpp"
 #include "runtime/assist/forge/progress.hpp"
 #include "runtime/assist/forge/public_text.hpp"
+#include "runtime/assist/forge/remarks.hpp"
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/base/text/excerpt.hpp"
 #include "runtime/base/text/plural.hpp"
 #include "runtime/core/state/closing_gate.hpp"
 #include "runtime/core/state/failure_text.hpp"
+#include "runtime/core/state/fan_out.hpp"
 #include "runtime/core/state/probes.hpp"
 #include "runtime/core/state/spend.hpp"
 #include "runtime/core/state/verified.hpp"
@@ -26,15 +30,24 @@ namespace {
 
 using Entries = std::vector<std::string>;
 
-std::string section_of(std::string_view heading, const Entries& entries, std::size_t max_bytes) {
-  if (entries.empty()) return {};
-  std::string text = fmt::format("\n## {}\n\n", heading);
+std::string with_entries(std::string text, const Entries& entries, std::size_t max_bytes) {
   for (std::size_t shown = 0; shown < entries.size(); ++shown) {
     if (text.size() + entries[shown].size() > max_bytes)
       return text + fmt::format("\nThere is no room here for {} more.\n", entries.size() - shown);
     text += entries[shown];
   }
   return text.ends_with("\n\n") ? text.substr(0, text.size() - 1) : text;
+}
+
+std::string section_of(std::string_view heading, const Entries& entries, std::size_t max_bytes) {
+  return entries.empty() ? "" : with_entries(fmt::format("\n## {}\n\n", heading), entries, max_bytes);
+}
+
+/// The reader opens it with a click.
+std::string details_of(std::string_view summary, const Entries& entries, std::size_t max_bytes) {
+  if (entries.empty()) return {};
+  return with_entries(fmt::format("\n<details><summary>{}</summary>\n\n", summary), entries, max_bytes) +
+         "\n</details>\n";
 }
 
 class TextWriter {
@@ -49,8 +62,10 @@ class TextWriter {
     std::string text = summary() + goal(tenth) + section_of("What changed", changes(), 2 * tenth) +
                        section_of("Decisions", decisions(), 2 * tenth) +
                        section_of("Not verified", doubts(), 2 * tenth);
-    return text + section_of("Evidence", evidence(), (10 * tenth) - std::min(text.size(), 10 * tenth)) +
-           cost();
+    const auto room = [&] { return (10 * tenth) - std::min(text.size(), 10 * tenth); };
+    text += section_of("Evidence", evidence(), room());
+    text += details_of("Each item", evidence_of_each_item(), room());
+    return text + cost();
   }
 
  private:
@@ -61,17 +76,31 @@ class TextWriter {
   }
   [[nodiscard]] bool is_done(TaskIndex task) const { return state_->graph.status(task) == TaskStatus::done; }
 
+  [[nodiscard]] bool is_unlisted(TaskIndex task) const {
+    const auto& item = state_->spec(task).options->item;
+    return item && item->is_unlisted;
+  }
+
+  /// A fan-out does no work of its own, so once it has items, they are counted and doubted in its place.
+  [[nodiscard]] bool has_own_work(TaskIndex task) const {
+    return !is_unlisted(task) && items_of(*state_, task).empty();
+  }
+
   [[nodiscard]] std::string summary() const {
+    std::size_t total = 0;
+    std::size_t done = 0;
     std::size_t verified = 0;
     for (const TaskIndex task : state_->graph.tasks()) {
+      if (!has_own_work(task)) continue;
+      ++total;
+      if (is_done(task)) ++done;
       if (state_->verified(task) &&
           std::ranges::count(work_->red, state_->graph.id(task), &Finding::task) == 0)
         ++verified;
     }
     const std::string why = why_unfinished(*state_);
     return fmt::format("From tgrun's run `{}` of {}: {} of {} done, {} verified.{}\n", state_->id,
-                       code(state_->plan->name), state_->graph.progress().of(TaskStatus::done),
-                       counted(state_->tasks.size(), "task"), verified,
+                       code(state_->plan->name), done, counted(total, "task"), verified,
                        why.empty() ? "" : fmt::format(" **This is a draft: {}.**", why));
   }
 
@@ -91,11 +120,25 @@ class TextWriter {
   }
 
   [[nodiscard]] Entries changes() const {
+    constexpr std::size_t most_item_commits = 10;
+    const auto fan_out_for = [&](const std::string& id) {
+      const auto task = state_->graph.find(id);
+      return task ? state_->spec(*task).fan_out() : std::string_view();
+    };
+    std::map<std::string_view, std::size_t> counts;
+    for (const auto& commit : work_->commits) ++counts[fan_out_for(commit.task)];
+    std::set<std::string_view> summed_up;
     Entries entries;
-    for (const auto& commit : work_->commits)
-      entries.push_back(fmt::format("- {} {}(task {})\n", commit.commit,
-                                    commit.subject.empty() ? "" : code(commit.subject) + ' ',
-                                    code(commit.task)));
+    for (const auto& commit : work_->commits) {
+      const std::string_view fan_out = fan_out_for(commit.task);
+      if (fan_out.empty() || counts[fan_out] <= most_item_commits) {
+        entries.push_back(fmt::format("- {} {}(task {})\n", commit.commit,
+                                      commit.subject.empty() ? "" : code(commit.subject) + ' ',
+                                      code(commit.task)));
+      } else if (summed_up.insert(fan_out).second) {
+        entries.push_back(fmt::format("- {} commits for the items of {}\n", counts[fan_out], code(fan_out)));
+      }
+    }
     return entries;
   }
 
@@ -114,17 +157,17 @@ class TextWriter {
   }
 
   [[nodiscard]] Entries decisions() const {
-    Entries entries;
+    Remarks remarks(*state_, public_);
     for (const TaskIndex task : state_->graph.tasks()) {
-      if (state_->is_set_aside(task))
-        entries.push_back(
-            fmt::format("- {} is left out: {}\n", name(task), code(describe_cause(*state_, task))));
+      const bool is_own = has_own_work(task);
+      if (is_own && state_->is_set_aside(task))
+        remarks.add(task, " is left out: " + code(describe_cause(*state_, task)));
       for (const Decision& decision : *state_->tasks[task].decisions)
-        entries.push_back(fmt::format("- {}: {}\n", name(task), describe(decision)));
-      if (is_done(task) && state_->tasks[task].attempts.back().is_approved)
-        entries.push_back(fmt::format("- {}: The owner approved its work\n", name(task)));
+        remarks.add(task, ": " + describe(decision));
+      if (is_own && is_done(task) && state_->tasks[task].attempts.back().is_approved)
+        remarks.add(task, ": The owner approved its work");
     }
-    return entries;
+    return remarks.lines();
   }
 
   void add_doubts_on_the_whole(Entries& entries) const {
@@ -150,32 +193,36 @@ class TextWriter {
   [[nodiscard]] Entries doubts() const {
     Entries entries;
     add_doubts_on_the_whole(entries);
+    Remarks remarks(*state_, public_);
     for (const TaskIndex task : state_->graph.tasks()) {
+      if (!has_own_work(task)) continue;
       if (is_done(task) && !state_->verified(task))
-        entries.push_back(fmt::format("- {}: {}\n", name(task), code(why_unverified(*state_, task))));
+        remarks.add(task, ": " + code(why_unverified(*state_, task)));
       if (!is_done(task) && !state_->is_set_aside(task))
-        entries.push_back(
-            fmt::format("- {} is not done: it is {}\n", name(task), name_of(state_->graph.status(task))));
+        remarks.add(task, fmt::format(" is not done: it is {}", name_of(state_->graph.status(task))));
       for (const Check& check : state_->flaky_checks_of(task))
-        entries.push_back(fmt::format("- {} is flaky: {} was both red and green on the same tree\n",
-                                      name(task), name(check)));
+        remarks.add(task, fmt::format(" is flaky: {} was both red and green on the same tree", name(check)));
     }
+    std::ranges::move(remarks.lines(), std::back_inserter(entries));
     return entries;
+  }
+
+  [[nodiscard]] std::string describe_check(TaskIndex task, const StepRecord& step) const {
+    const std::string_view green = breach_of(*state_, task) ? "Green only at first" : "Green";
+    return fmt::format("{}: {}{}{}", step.expects_red ? "Red, as it had to be" : green, name(*step.check),
+                       step.owner->empty() ? "" : " of " + code(*step.owner),
+                       step.check->must_fail_first ? ", which was red before the work" : "");
   }
 
   [[nodiscard]] std::string proof_of(TaskIndex task) const {
     const Attempt& attempt = state_->tasks[task].attempts.back();
-    const std::string_view green = breach_of(*state_, task) ? "Green only at first" : "Green";
     std::string text;
     if (const auto commit = commit_by_task_.find(state_->graph.id(task)); commit != commit_by_task_.end())
       text = fmt::format("- Commit {}\n", commit->second);
     text += fmt::format("- Passed in attempt {}\n", state_->tasks[task].attempts.size());
     for (const StepRecord* step : attempt.gate()) {
       const std::string tests = describe_tests(attempt, *step);
-      text += fmt::format("- {}: {}{}{}{}\n", step->expects_red ? "Red, as it had to be" : green,
-                          name(*step->check), step->owner->empty() ? "" : " of " + code(*step->owner),
-                          step->check->must_fail_first ? ", which was red before the work" : "",
-                          tests.empty() ? "" : " (" + tests + ')');
+      text += fmt::format("- {}{}\n", describe_check(task, *step), tests.empty() ? "" : " (" + tests + ')');
     }
     if (!attempt.landed().empty() && !attempt.gate().empty() &&
         (attempt.details->gated_on != attempt.landed() || !attempt.has_gated_candidate()))
@@ -187,6 +234,51 @@ class TextWriter {
     return text;
   }
 
+  /// Each check and the review, with the number of done items that it holds for.
+  [[nodiscard]] std::string proof_of_items(TaskIndex fan_out) const {
+    std::map<std::string, std::set<TaskIndex>> items_by_proof;
+    for (const TaskIndex item : items_of(*state_, fan_out)) {
+      if (!is_done(item)) continue;
+      const Attempt& attempt = state_->tasks[item].attempts.back();
+      for (const StepRecord* step : attempt.gate()) items_by_proof[describe_check(item, *step)].insert(item);
+      for (const StepRecord* review : attempt.reviews()) {
+        if (review->result->verdict) items_by_proof["PASS from a reviewer"].insert(item);
+      }
+    }
+    std::string text = fmt::format("- Items: {}\n", describe_items(*state_, fan_out));
+    for (const auto& [proof, items] : items_by_proof)
+      text += fmt::format("- {} ({})\n", proof, counted(items.size(), "item"));
+    return text;
+  }
+
+  [[nodiscard]] std::string evidence_of_item(TaskIndex item) const {
+    const TaskState& progress = state_->tasks[item];
+    std::string text = fmt::format("- {}: {}", name(item), name_of(state_->graph.status(item)));
+    if (state_->waits_for_answer(item))
+      return text + fmt::format(". Asks: {}\n", code(progress.open_question()));
+    if (!is_done(item))
+      return text + (progress.cause.empty() ? "" : ". Cause: " + code(describe_cause(*state_, item))) + '\n';
+    text += fmt::format(" in attempt {}", progress.attempts.size());
+    if (const auto commit = commit_by_task_.find(state_->graph.id(item)); commit != commit_by_task_.end())
+      text += ", commit " + commit->second;
+    for (const StepRecord* review : progress.attempts.back().reviews()) {
+      if (const auto& verdict = review->result->verdict) text += ". PASS: " + code(verdict->evidence);
+    }
+    return text + '\n';
+  }
+
+  /// Those that are not done come first, since there may not be room for all.
+  [[nodiscard]] Entries evidence_of_each_item() const {
+    Entries entries;
+    for (const bool are_done : {false, true}) {
+      for (const TaskIndex task : state_->graph.tasks()) {
+        if (state_->spec(task).options->item && !state_->is_set_aside(task) && is_done(task) == are_done)
+          entries.push_back(evidence_of_item(task));
+      }
+    }
+    return entries;
+  }
+
   [[nodiscard]] Entries evidence() const {
     Entries entries;
     if (work_->is_checked && work_->red.empty())
@@ -195,12 +287,16 @@ class TextWriter {
           "green.\n\n");
     for (const TaskIndex task : state_->graph.tasks()) {
       const TaskSpec& spec = state_->spec(task);
-      if (state_->is_set_aside(task)) continue;
+      // A fan-out is set aside with any one of its items, and the others' work stands.
+      const bool has_done_items = progress_of_items(*state_, task).of(TaskStatus::done) > 0;
+      if (spec.options->item || (state_->is_set_aside(task) && !has_done_items)) continue;
       std::string text =
           fmt::format("### {}: {}\n\n",
                       code(spec.options->title.empty() ? spec.id : spec.id + ": " + spec.options->title),
-                      name_of(state_->graph.status(task)));
-      if (is_done(task)) {
+                      name_of(shown_status(*state_, task)));
+      if (spec.is_fan_out() && has_list(*state_, task)) {
+        text += proof_of_items(task) + '\n';
+      } else if (is_done(task)) {
         text += proof_of(task) + '\n';
       } else if (state_->waits_for_answer(task)) {
         text += fmt::format("- Asks: {}\n\n", code(state_->tasks[task].open_question()));

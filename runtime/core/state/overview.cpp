@@ -1,6 +1,7 @@
 #include "runtime/core/state/overview.hpp"
 
 #include <algorithm>
+#include <map>
 #include <ranges>
 #include <set>
 #include <utility>
@@ -155,6 +156,8 @@ std::string describe_overview(const RunState& state, const BranchStatus& branch)
 void write_overview(JsonWriter& json, const RunState& state, const BranchStatus& branch) {
   constexpr std::size_t most = 100;
   const Overview overview = overview_of(state, branch);
+  std::map<std::pair<NeedKind, std::string_view>, std::size_t> alike;
+  for (const Overview::Need need : overview.needs) ++alike[{need.kind, state.spec(need.task).fan_out()}];
   json.object([&] {
     json.key("needs").objects(overview.needs | std::views::take(most), [&](Overview::Need need) {
       const NeedWords words = words_for(state, need);
@@ -162,6 +165,10 @@ void write_overview(JsonWriter& json, const RunState& state, const BranchStatus&
       json.field("task", state.graph.id(need.task));
       json.field("text", words.text);
       json.field("command", words.remedy.command);
+      if (const std::string_view fan_out = state.spec(need.task).fan_out(); !fan_out.empty()) {
+        json.field("item_of", fan_out);
+        json.field("items_alike", alike.at({need.kind, fan_out}));
+      }
     });
     json.field("needs_count", overview.needs.size());
     json.field("ready", overview.ready | std::views::take(most) |

@@ -27,15 +27,20 @@ std::string describe(const Event& event) {
   return fmt::format("task {} waits for approval", event.task);
 }
 
-std::string notice_of(const Event& event, const Plan& plan, const RunFolder& folder) {
+std::string notice_of(const Event& event, std::string_view fan_out, const Plan& plan,
+                      const RunFolder& folder) {
   // The end is told even if the log has failed, and then without the overview.
   const auto ended = event.as<RunEnded>() != nullptr && event.seq > 0 ? read_run(folder) : bad_input("");
   std::string text = fmt::format("{} ({}): {}", plan.name, folder.id(), describe(event));
+  if (!fan_out.empty())
+    text += fmt::format("\nThis stands for all items of {} that do the same, until you act on one: {}",
+                        fan_out, command_for("show", fan_out, folder.id()));
   if (ended) text += '\n' + describe_overview(*ended);
   return json_object([&](JsonWriter& json) {
            write_event_fields(json, event);
            json.field("run", folder.id());
            json.field("name", plan.name);
+           if (!fan_out.empty()) json.field("item_of", fan_out);
            json.field("text", trim(text));
            if (ended) write_overview(json.key("overview"), *ended);
          }) +
@@ -51,12 +56,12 @@ bool is_notable(const Event& event) {
          event.as<CallHeld>() != nullptr;
 }
 
-Result<> give_notice(const Event& event, const Plan& plan, const RunFolder& folder, Launcher& launcher,
-                     const StopTokens& stop) {
+Result<> give_notice(const Event& event, std::string_view fan_out, const Plan& plan, const RunFolder& folder,
+                     Launcher& launcher, const StopTokens& stop) {
   constexpr std::size_t max_quote_bytes = 2000;
   const TemporaryFile input(folder.root() / fmt::format("notice-{}.json", event.seq));
   const TemporaryFile output(folder.root() / fmt::format("notice-{}.out", event.seq));
-  TGRUN_TRY(write_file(input.path(), notice_of(event, plan, folder)));
+  TGRUN_TRY(write_file(input.path(), notice_of(event, fan_out, plan, folder)));
 
   Environment environment;
   environment.set("PWD", plan.workdir);

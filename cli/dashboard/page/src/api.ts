@@ -9,7 +9,15 @@ export type AttemptStatus = "open" | "passed" | "failed" | "discarded" | "asked"
 export type CardStatus = TaskStatus | "interrupted" | "unfinished";
 
 export interface Overview {
-  needs: { kind: "question" | "approval" | "call" | "failure" | "unverified"; task: string; text: string; command: string }[];
+  needs: {
+    kind: "question" | "approval" | "call" | "failure" | "unverified";
+    task: string;
+    text: string;
+    command: string;
+    item_of?: string;
+    /** How many items of that fan-out have this kind of need. */
+    items_alike?: number;
+  }[];
   ready: string[];
   /** The lists hold only the first hundred. */
   needs_count: number;
@@ -21,6 +29,7 @@ export interface Overview {
 export interface Summary {
   run: string;
   name: string;
+  inputs?: Record<string, string>;
   status: RunStatus;
   paused: boolean;
   cause: string | null;
@@ -39,13 +48,29 @@ export interface Summary {
   progress: Record<TaskStatus | "total", number>;
 }
 
-export interface Outline {
-  phases: { id: string; title: string }[];
-  tasks: { id: string; title: string; phase: string; deps: string[] }[];
+export interface Item {
+  id: string;
+  text: string;
 }
 
-/** A task as its card shows it: id, status, attempts, cost, and a word on its step or its proof. */
-export type Card = [id: string, status: CardStatus, attempts: AttemptStatus[], cost: string, note: string];
+export interface Task {
+  id: string;
+  title: string;
+  phase: string;
+  deps: string[];
+  /** Only a fan-out has them: all that it has ever listed. They are not among the outline's tasks. */
+  items?: Item[];
+  /** The dependency whose report lists them. */
+  source?: string | null;
+}
+
+export interface Outline {
+  phases: { id: string; title: string }[];
+  tasks: Task[];
+}
+
+/** A task as its card shows it: id, status, attempts, cost, and a word on its step or its proof. An item has its dollars too. */
+export type Card = [id: string, status: CardStatus, attempts: AttemptStatus[], cost: string, note: string, usd?: [known: number, notional: number]];
 
 /** An event, with the cards that it changed. */
 export interface Frame {
@@ -103,7 +128,7 @@ export interface Check {
   is_holdout: boolean;
 }
 
-export type TaskVerb = "answer" | "approve" | "reject" | "retry" | "skip" | "drop";
+export type TaskVerb = "answer" | "approve" | "reject" | "retry" | "cancel" | "skip" | "drop";
 
 export interface Action {
   run: string;
@@ -111,6 +136,8 @@ export interface Action {
   task?: string;
   text?: string;
   subject?: string;
+  /** What an answer to a fan-out is for. */
+  question?: string | null;
 }
 
 export interface Changes {
@@ -138,6 +165,8 @@ export interface Evidence {
   call: string | null;
   next: string[];
   actions: TaskVerb[];
+  /** For a fan-out, how many items each of those would act on. */
+  items_concerned?: Partial<Record<TaskVerb, number>>;
   /** Names the work or the call that a decision would be about. */
   subject: string;
   has_changes: boolean;

@@ -12,9 +12,22 @@ const looks: Record<Overview["needs"][number]["kind"], [name: string, tone: stri
   unverified: ["Unverified", "pending"],
 };
 
+/** The items of a fan-out that need the same have one line, which leads to their list. */
+function linesOf(needs: Overview["needs"]): Overview["needs"] {
+  return needs.flatMap((need, at) => {
+    const { kind, task, text, item_of, items_alike = 1 } = need;
+    if (item_of === undefined || items_alike === 1) return [need];
+    const isFirst = needs.findIndex((other) => other.kind === kind && other.item_of === item_of) === at;
+    return isFirst ? [{ ...need, task: item_of, text: `${items_alike} items, such as ${task}: ${text}` }] : [];
+  });
+}
+
+const countOf = (lines: Overview["needs"]): number => lines.reduce((sum, { items_alike = 1 }) => sum + items_alike, 0);
+
 /** A line for each task that needs a person, which leads to its panel. */
-export function Needs({ summary: { run, overview: { needs, needs_count } }, most }: { summary: Summary; most: number }): JSX.Element {
+export function Needs({ summary: { run, overview }, most }: { summary: Summary; most: number }): JSX.Element {
   const [showsAll, setShowsAll] = useState(false);
+  const [needs, needs_count] = [linesOf(overview.needs), overview.needs_count];
   const shown = showsAll || needs.length <= most + 1 ? needs : needs.slice(0, most);
   return (
     <ul class="needs">
@@ -26,9 +39,9 @@ export function Needs({ summary: { run, overview: { needs, needs_count } }, most
         </li>
       ))}
       {shown.length < needs.length && (
-        <li><button class="link" onClick={() => setShowsAll(true)}>and {needs_count - shown.length} more</button></li>
+        <li><button class="link" onClick={() => setShowsAll(true)}>and {needs_count - countOf(shown)} more</button></li>
       )}
-      {showsAll && needs_count > needs.length && <li class="quiet">and {needs_count - needs.length} more</li>}
+      {showsAll && needs_count > countOf(needs) && <li class="quiet">and {needs_count - countOf(needs)} more</li>}
     </ul>
   );
 }

@@ -1,5 +1,6 @@
 import type { JSX } from "preact";
-import type { Results, Summary } from "./api";
+import { useMemo } from "preact/hooks";
+import type { Card, Outline, Results, Summary } from "./api";
 import { duration, timeOfDay } from "./format";
 import { usePoll } from "./poll";
 import type { Source } from "./source";
@@ -9,6 +10,19 @@ const maxListed = 100;
 
 function Figure({ name, value, hint }: { name: string; value: string; hint: string }): JSX.Element {
   return <div><dt>{name}</dt><dd>{value}</dd><dd class="quiet">{hint}</dd></div>;
+}
+
+/** A fan-out's row is the sum of its items'. */
+function foldedCosts(tasks: Results["tasks"], fanOutByItem: Map<string, string>, cards: Map<string, Card>): Results["tasks"] {
+  const rows = new Map(tasks.filter(({ id }) => !fanOutByItem.has(id)).map((task) => [task.id, { ...task }]));
+  for (const { id, work_ms, cost_usd } of tasks) {
+    const row = rows.get(fanOutByItem.get(id) ?? "");
+    if (!row) continue;
+    row.work_ms += work_ms;
+    row.cost_usd = (row.cost_usd ?? 0) + (cost_usd ?? 0);
+    row.cost = cards.get(row.id)?.[3] ?? "";
+  }
+  return [...rows.values()];
 }
 
 function Costs({ tasks, onChoose }: { tasks: Results["tasks"]; onChoose: (task: string) => void }): JSX.Element {
@@ -35,10 +49,13 @@ function Costs({ tasks, onChoose }: { tasks: Results["tasks"]; onChoose: (task: 
 interface Props {
   source: Source;
   summary: Summary;
+  outline: Outline;
+  cards: Map<string, Card>;
   onChoose: (task: string) => void;
 }
 
-export function ResultsView({ source, summary, onChoose }: Props): JSX.Element {
+export function ResultsView({ source, summary, outline, cards, onChoose }: Props): JSX.Element {
+  const fanOutByItem = useMemo(() => new Map(outline.tasks.flatMap(({ id, items = [] }) => items.map((item) => [item.id, id]))), [outline]);
   const { value: results, error } = usePoll(() => source.results(summary.run), null, [summary.seq]);
   if (!results) return <section class="sheet">{error && <p role="alert">{error}</p>}</section>;
   const path = results.critical_path;
@@ -58,9 +75,9 @@ export function ResultsView({ source, summary, onChoose }: Props): JSX.Element {
         {path.length > maxListed && <li>{path.length - maxListed} more</li>}
       </ol>
       <h2>Timeline</h2>
-      <Timeline results={results} onChoose={onChoose} />
+      <Timeline results={results} fanOutByItem={fanOutByItem} onChoose={onChoose} />
       <h2>Cost by task</h2>
-      <Costs tasks={results.tasks} onChoose={onChoose} />
+      <Costs tasks={foldedCosts(results.tasks, fanOutByItem, cards)} onChoose={onChoose} />
     </section>
   );
 }

@@ -2,42 +2,35 @@ import type { JSX } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { RunButton } from "./acting";
 import type { Card, CardStatus, Outline, Summary } from "./api";
+import { countsOf, fanOutOf, folded } from "./fan_out";
 import { Feed, Slider } from "./feed";
 import { dateAndTime, dollars, timeOfDay, wallClock } from "./format";
 import { Graph } from "./graph/graph";
 import { cardsAt, extended, wasDoneUntilDropped, type History } from "./history";
+import { Inputs } from "./inputs";
 import { OverviewView } from "./overview";
 import { TaskPanel } from "./panel/panel";
 import { usePoll } from "./poll";
 import { ResultsView } from "./results";
 import { goTo, hrefOf, type Route } from "./route";
 import type { Source } from "./source";
-import { Badge, isWorking, ProgressBar, statusOf, wordForWorking, type Counts } from "./status";
+import { Badge, isWorking, ProgressBar, statusOf, wordForWorking } from "./status";
 
 const pollMs = 400;
-
-function countsOf(cards: Card[]): Counts {
-  const counts: Counts = {};
-  for (const [, status, , , note] of cards) {
-    counts[status] = (counts[status] ?? 0) + 1;
-    if ((status === "done" && note === "unverified") || (status === "skipped" && note === "dropped")) counts[note] = (counts[note] ?? 0) + 1;
-  }
-  return counts;
-}
 
 /** A stop makes a task pending in the log, though it still waits for its approval. */
 function withApprovals({ overview }: Summary, cards: Map<string, Card>): Map<string, Card> {
   for (const { kind, task } of overview.needs) {
     const card = cards.get(task);
-    if (kind === "approval" && card?.[1] === "pending") cards.set(task, [task, "waiting", card[2], card[3], "for approval"]);
+    if (kind === "approval" && card?.[1] === "pending") cards.set(task, [task, "waiting", card[2], card[3], "for approval", card[5]]);
   }
   return cards;
 }
 
 function withWorkingAs(word: CardStatus | undefined, cards: Map<string, Card>): Map<string, Card> {
   if (!word) return cards;
-  for (const [id, status, attempts, cost] of cards.values()) {
-    if (isWorking(status)) cards.set(id, [id, word, attempts, cost, ""]);
+  for (const [id, status, attempts, cost, , usd] of cards.values()) {
+    if (isWorking(status)) cards.set(id, [id, word, attempts, cost, "", usd]);
   }
   return cards;
 }
@@ -59,18 +52,19 @@ function RunView({ source, route, history: { summary, outline, frames }, isStale
   const status = statusOf(summary, source.isExport, isStale);
   const isLive = status === "running" || status === "paused";
   const word = isLatest ? wordForWorking(summary, source.isExport) : undefined;
-  const cards = useMemo(() => {
-    const logged = withWorkingAs(word, cardsAt(frames, seq));
-    return isLatest && summary.status !== "running" ? withApprovals(summary, logged) : logged;
+  const logged = useMemo(() => {
+    const all = withWorkingAs(word, cardsAt(frames, seq));
+    return isLatest && summary.status !== "running" ? withApprovals(summary, all) : all;
   }, [frames, seq, word, isLatest]);
-  const planned = outline.tasks.map(({ id }) => cards.get(id)).filter((card) => card !== undefined);
+  const { cards, fanOuts } = useMemo(() => folded(outline, logged), [outline, logged]);
+  const planned = outline.tasks.flatMap((one) => [one, ...(one.items ?? [])]).map(({ id }) => logged.get(id)).filter((card) => card !== undefined);
   const failed = planned.filter((card) => card[1] === "failed" && card[4] !== "cancelled").map(([id]) => id);
   const hadPassed = useMemo(() => task !== undefined && wasDoneUntilDropped(frames, seq, task), [frames, seq, task]);
   const choose = (chosen: string | undefined): void => goTo({ ...route, task: chosen });
   const isMoving = isLive || !isLatest;
   // The clock ticks without the graph being drawn again.
   const graph = useMemo(
-    () => <Graph outline={outline} cards={cards} chosen={task} isMoving={isMoving} onChoose={choose} />,
+    () => <Graph outline={outline} cards={cards} fanOuts={fanOuts} chosen={fanOutOf(outline, task)?.id ?? task} isMoving={isMoving} onChoose={choose} />,
     [outline, cards, task, isMoving, route.view],
   );
   const budget = summary.budget_usd === null ? "" : `budget ${dollars(summary.budget_usd)}`;
@@ -78,7 +72,7 @@ function RunView({ source, route, history: { summary, outline, frames }, isStale
   useEffect(() => {
     document.title = `${status} · ${summary.name} · tgrun`;
     const onKey = ({ key, target }: KeyboardEvent): void => {
-      if (key === "Escape" && task !== undefined && !(target instanceof HTMLTextAreaElement)) choose(undefined);
+      if (key === "Escape" && task !== undefined && !(target instanceof HTMLTextAreaElement)) choose(fanOutOf(outline, task)?.id);
     };
     addEventListener("keydown", onKey);
     return () => removeEventListener("keydown", onKey);
@@ -88,6 +82,7 @@ function RunView({ source, route, history: { summary, outline, frames }, isStale
     <div class={`run${task === undefined ? "" : " has-panel"}${isStale ? " is-stale" : ""}`}>
       <header class="top">
         <h1 title={`Run ${summary.run}`}>{summary.name}</h1>
+        <Inputs summary={summary} />
         {isLatest ? <Badge status={status} /> : <span class="badge is-waiting">replay</span>}
         <div class="standing">
           <ProgressBar counts={countsOf(planned)} />
@@ -112,11 +107,12 @@ function RunView({ source, route, history: { summary, outline, frames }, isStale
         <p class="notice">The plan was edited after this event. The graph, the prompts and the contracts shown are the latest.</p>
       )}
       <main class="split">
-        {showsResults ? <ResultsView source={source} summary={summary} onChoose={choose} /> : graph}
+        {showsResults ? <ResultsView source={source} summary={summary} outline={outline} cards={cards} onChoose={choose} /> : graph}
         {task !== undefined && (
           <TaskPanel
             key={task} source={source} run={summary.run} task={task} seq={seq} isLatest={isLatest} isLive={isLive}
-            outline={outline} cards={cards} hadPassed={hadPassed} awaitsResume={summary.status !== "running" || summary.paused} onChoose={choose}
+            outline={outline} cards={cards} fanOut={fanOuts.get(task)} hadPassed={hadPassed}
+            awaitsResume={summary.status !== "running" || summary.paused} onChoose={choose}
             version={`${summary.status} ${frames.findLastIndex((frame) => (frame.task ?? task) === task)}`}
           />
         )}

@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import type { CardStatus, Runs, Summary, Worker } from "./api";
 import { counted, dateAndTime, dollars, duration, wallClock } from "./format";
+import { Inputs } from "./inputs";
 import { Needs } from "./overview";
 import { usePoll } from "./poll";
 import { hrefOf } from "./route";
@@ -52,6 +53,7 @@ export function RunsView({ source }: { source: Source }): JSX.Element {
           <article key={run.run} data-run={run.run}>
             <header>
               <h2><a href={hrefOf({ run: run.run })}>{run.name}</a></h2>
+              <Inputs summary={run} />
               <Badge status={statusOf(run, false, error !== undefined)} />
               <ProgressBar counts={countsOf(run)} />
               <span class="spacer" />

@@ -50,13 +50,19 @@ function describeCount(status: CardStatus, { [status]: count = 0, unverified, dr
   return `${count} ${status}`;
 }
 
+export function Bar({ counts }: { counts: Counts }): JSX.Element {
+  return (
+    <span class="bar" aria-hidden="true">
+      {barOrder.filter((status) => counts[status]).map((status) => <span key={status} class={`is-${status}`} style={{ flexGrow: counts[status] }} />)}
+    </span>
+  );
+}
+
 export function ProgressBar({ counts }: { counts: Counts }): JSX.Element {
   const present = barOrder.filter((status) => counts[status]);
   return (
     <span class="progress">
-      <span class="bar" aria-hidden="true">
-        {present.map((status) => <span key={status} class={`is-${status}`} style={{ flexGrow: counts[status] }} />)}
-      </span>
+      <Bar counts={counts} />
       {present.map((status) => describeCount(status, counts)).join(", ")}
     </span>
   );

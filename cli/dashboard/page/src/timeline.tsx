@@ -8,30 +8,46 @@ type Span = Results["spans"][number];
 const maxNamedRows = 60;
 const maxBars = 2000;
 
-/** A row for each task; in a large run, as few rows as the steps fit in. */
-function rowsOf(spans: Span[]): { name: string; spans: Span[] }[] {
-  const byTask = new Map<string, Span[]>();
-  const packed: Span[][] = [];
-  for (const span of spans.toSorted((a, b) => a[2] - b[2])) {
-    if (byTask.get(span[0])?.push(span) === undefined) byTask.set(span[0], [span]);
-    if (packed.find((row) => (row.at(-1)?.[3] ?? 0) <= span[2])?.push(span) === undefined) packed.push([span]);
+/** As few tracks as the steps fit in. They come in the order of their starts. */
+function packed(spans: Span[]): Span[][] {
+  const tracks: Span[][] = [];
+  for (const span of spans) {
+    if (tracks.find((track) => (track.at(-1)?.[3] ?? 0) <= span[2])?.push(span) === undefined) tracks.push([span]);
   }
+  return tracks;
+}
+
+/** A row for each task, and one for all items of a fan-out. In a large run the rows have no names. */
+function rowsOf(spans: Span[], fanOutByItem: Map<string, string>): { name: string; tracks: Span[][] }[] {
+  const inOrder = spans.toSorted((a, b) => a[2] - b[2]);
+  const byTask = new Map<string, Span[]>();
+  for (const span of inOrder) {
+    const name = fanOutByItem.get(span[0]) ?? span[0];
+    if (byTask.get(name)?.push(span) === undefined) byTask.set(name, [span]);
+  }
+  const fanOuts = new Set(fanOutByItem.values());
   return byTask.size <= maxNamedRows
-    ? [...byTask].map(([name, own]) => ({ name, spans: own }))
-    : packed.map((row) => ({ name: "", spans: row }));
+    ? [...byTask].map(([name, own]) => ({ name, tracks: fanOuts.has(name) ? packed(own) : [own] }))
+    : packed(inOrder).map((track) => ({ name: "", tracks: [track] }));
 }
 
 function kindOf(role: string): string {
   return role === "executor" || role === "reviewer" ? role : /gate|probe|check$/.test(role) ? "gate" : "engine";
 }
 
-export function Timeline({ results, onChoose }: { results: Results; onChoose: (task: string) => void }): JSX.Element {
+interface Props {
+  results: Results;
+  fanOutByItem: Map<string, string>;
+  onChoose: (task: string) => void;
+}
+
+export function Timeline({ results, fanOutByItem, onChoose }: Props): JSX.Element {
   const { spans, wall_ms } = results;
   const rows = useMemo(
-    () => rowsOf(spans.toSorted((a, b) => b[3] - b[2] - (a[3] - a[2])).slice(0, maxBars)),
-    [spans],
+    () => rowsOf(spans.toSorted((a, b) => b[3] - b[2] - (a[3] - a[2])).slice(0, maxBars), fanOutByItem),
+    [spans, fanOutByItem],
   );
-  const critical = new Set(results.critical_path);
+  const critical = new Set(results.critical_path.map((task) => fanOutByItem.get(task) ?? task));
   const share = (ms: number): string => `${(100 * ms) / Math.max(1, wall_ms)}%`;
   const bar = ([task, role, from, to, isGood]: Span, at: number): JSX.Element => (
     <span
@@ -47,10 +63,10 @@ export function Timeline({ results, onChoose }: { results: Results; onChoose: (t
         <span>◆ critical path</span>
         {spans.length > maxBars && <span>The {maxBars} longest of {spans.length} steps</span>}
       </p>
-      {rows.map(({ name, spans: own }, at) => (
+      {rows.map(({ name, tracks }, at) => (
         <div class="row" key={at}>
           {name ? <button class="link" onClick={() => onChoose(name)}>{name}{critical.has(name) && " ◆"}</button> : <span />}
-          <div class="track">{own.map(bar)}</div>
+          <div class="tracks">{tracks.map((track, place) => <div key={place} class="track">{track.map(bar)}</div>)}</div>
         </div>
       ))}
       <div class="row">

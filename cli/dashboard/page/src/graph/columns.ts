@@ -1,4 +1,4 @@
-import type { Outline } from "../api";
+import type { Outline, Task } from "../api";
 
 /** A place in a column: a task's card, or a point that edges pass through on their way past the column. */
 export interface Node {
@@ -23,8 +23,6 @@ export interface Columns {
   columns: Node[][];
   links: Link[];
 }
-
-type Task = Outline["tasks"][number];
 
 /** Beyond this many waypoints, edges run straight behind the cards. */
 const maxWaypoints = 20_000;

@@ -1,7 +1,8 @@
 import type { JSX } from "preact";
 import type { Card, CardStatus } from "../api";
+import { describeItems, type FanOut } from "../fan_out";
 import { counted } from "../format";
-import { Badge, isWorking } from "../status";
+import { Badge, Bar, isWorking } from "../status";
 import type { Kin } from "./kin";
 import { card as size, type Box, type Edge } from "./layout";
 
@@ -16,24 +17,27 @@ export interface Placed {
   title: string;
   /** Its dependencies that are not done. */
   awaited: string[];
+  fanOut: FanOut | undefined;
   isDim: boolean;
 }
 
-export function TaskCard({ box, card, label, title, awaited, isDim, isChosen }: Placed & { isChosen: boolean }): JSX.Element {
+export function TaskCard({ box, card, label, title, awaited, fanOut, isDim, isChosen }: Placed & { isChosen: boolean }): JSX.Element {
   const [id, status, attempts, cost, note] = card;
-  const facts = [attempts.length > 0 ? counted(attempts.length, "attempt") : "", cost].filter(Boolean).join(" · ");
+  const facts = fanOut ? describeItems(fanOut) : [attempts.length > 0 ? counted(attempts.length, "attempt") : "", cost].filter(Boolean).join(" · ");
   const wait = awaited.length > 1 ? `for ${counted(awaited.length, "task")}` : awaited.map((dep) => `for ${dep}`).join("");
+  const state = status === "pending" ? wait : note;
   return (
     <button
-      class={`card is-${status}${isDim ? " dim" : ""}${label.length > lineLength ? " long" : ""}`}
+      class={`card is-${status}${fanOut ? " fan-out" : ""}${isDim ? " dim" : ""}${label.length > lineLength ? " long" : ""}`}
       style={{ left: box.left, top: box.top, ...size }}
       data-task={id}
       aria-pressed={isChosen}
-      title={title ? `${id}: ${title}` : id}
+      title={[title ? `${id}: ${title}` : id, fanOut && facts].filter(Boolean).join("\n")}
     >
       <span class="name"><b>{label}</b> {title}</span>
-      <span class="state"><Badge status={status} /> {status === "pending" ? wait : note}</span>
+      <span class="state"><Badge status={status} /> {fanOut ? [state, cost].filter(Boolean).join(" · ") : state}</span>
       <span class="facts">{facts}</span>
+      {fanOut && fanOut.total > 0 && <Bar counts={fanOut.counts} />}
     </button>
   );
 }

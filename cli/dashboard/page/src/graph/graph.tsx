@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Card, Outline } from "../api";
+import type { FanOut } from "../fan_out";
 import { isWorking } from "../status";
 import { Camera, margin, type View } from "./camera";
 import { Edges, lineLength, Shapes, TaskCard, type Placed } from "./drawing";
@@ -18,6 +19,7 @@ const smallLineLength = 13;
 interface Props {
   outline: Outline;
   cards: Map<string, Card>;
+  fanOuts: Map<string, FanOut>;
   chosen: string | undefined;
   isMoving: boolean;
   onChoose: (task: string) => void;
@@ -57,7 +59,7 @@ function obey(camera: Camera, key: string): boolean {
   return true;
 }
 
-export function Graph({ outline, cards, chosen, isMoving, onChoose }: Props): JSX.Element {
+export function Graph({ outline, cards, fanOuts, chosen, isMoving, onChoose }: Props): JSX.Element {
   const frame = useRef<HTMLDivElement>(null);
   const world = useRef<HTMLDivElement>(null);
   const searchBox = useRef<HTMLInputElement>(null);
@@ -78,7 +80,8 @@ export function Graph({ outline, cards, chosen, isMoving, onChoose }: Props): JS
     const words = search.toLowerCase().split(/\s+/).filter(Boolean);
     const fits = (id: string): boolean => {
       const text = `${id} ${tasks.get(id)?.title ?? ""} ${cards.get(id)?.[1] ?? ""}`.toLowerCase();
-      return cards.has(id) && words.every((word) => text.includes(word));
+      const hasAll = (within: string): boolean => words.every((word) => within.includes(word));
+      return cards.has(id) && (hasAll(text) || fanOuts.get(id)?.items.some((item) => hasAll(`${item.text} ${item.card[0]} ${item.card[1]}`.toLowerCase())) === true);
     };
     return words.length > 0 ? new Set([...layout.cards.keys()].filter(fits)) : null;
   }, [search, layout, cards]);
@@ -131,7 +134,7 @@ export function Graph({ outline, cards, chosen, isMoving, onChoose }: Props): JS
     const { title = "", deps = [] } = tasks.get(id) ?? {};
     const label = detail === "tiny" ? id : labelOf(id, detail === "small" ? smallLineLength : 2 * lineLength);
     const awaited = detail === "" ? deps.filter((dep) => cards.get(dep)?.[1] !== "done").map((dep) => labelOf(dep, smallLineLength)) : [];
-    placed.push({ box, card, label, title, awaited, isDim: (kin?.tasks ?? matches)?.has(id) === false });
+    placed.push({ box, card, label, title, awaited, fanOut: fanOuts.get(id), isDim: (kin?.tasks ?? matches)?.has(id) === false });
   }
   const isFar = placed.length > maxCards;
   const edges = layout.edges.filter((edge) => view && overlaps(edge, view) && cards.has(edge.to));

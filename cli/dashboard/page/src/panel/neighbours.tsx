@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { Card, Outline } from "../api";
+import { fanOutOf } from "../fan_out";
 import { Badge } from "../status";
 
 const maxShown = 8;
@@ -28,11 +29,14 @@ function TaskList({ title, ids, cards, onChoose }: Props & { title: string; ids:
 }
 
 /** The tasks on either side of one, with their statuses. */
-export function Neighbours({ task, outline: { tasks }, ...rest }: Props & { task: string; outline: Outline }): JSX.Element {
-  const own = tasks.find(({ id }) => id === task)?.deps ?? [];
+export function Neighbours({ task, outline, ...rest }: Props & { task: string; outline: Outline }): JSX.Element {
+  const { tasks } = outline;
+  const fanOut = fanOutOf(outline, task);
+  const own = (fanOut ?? tasks.find(({ id }) => id === task))?.deps ?? [];
   const isDone = (id: string): boolean => rest.cards.get(id)?.[1] === "done";
   return (
     <dl class="neighbours">
+      <TaskList {...rest} title="Item of" ids={fanOut ? [fanOut.id] : []} />
       <TaskList {...rest} title="Waits for" ids={own.filter((id) => !isDone(id))} />
       <TaskList {...rest} title="Builds on" ids={own.filter(isDone)} />
       <TaskList {...rest} title="Needed by" ids={tasks.filter(({ deps }) => deps.includes(task)).map(({ id }) => id)} />

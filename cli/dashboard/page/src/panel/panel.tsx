@@ -2,6 +2,7 @@ import type { JSX } from "preact";
 import { useRef, useState } from "preact/hooks";
 import { useActing } from "../acting";
 import type { Card, Evidence, Outline } from "../api";
+import { fanOutOf, type FanOut } from "../fan_out";
 import { usePoll } from "../poll";
 import { Badge } from "../status";
 import { AttemptView, StepView, type Moment } from "./attempts";
@@ -10,6 +11,7 @@ import { Contract } from "./contract";
 import { Decision } from "./decision";
 import { emptyDraft, noteOf, useDrafts, type Draft } from "./drafts";
 import { useFocusWhileOpen } from "./focus";
+import { Items } from "./items";
 import { Neighbours } from "./neighbours";
 import { Unsent } from "./unsent";
 
@@ -31,6 +33,7 @@ function Lead({ evidence, card, moment }: { evidence: Evidence; card: Card | und
 interface Props extends Moment {
   outline: Outline;
   cards: Map<string, Card>;
+  fanOut: FanOut | undefined;
   /** Changes when there is more to know of the task. */
   version: unknown;
   /** Whether the task is dropped, and was done until then. */
@@ -40,10 +43,18 @@ interface Props extends Moment {
   onChoose: (task: string | undefined) => void;
 }
 
-export function TaskPanel({ outline, cards, version, hadPassed, awaitsResume, onChoose, ...moment }: Props): JSX.Element {
+export function TaskPanel({ outline, cards, fanOut, version, hadPassed, awaitsResume, onChoose, ...moment }: Props): JSX.Element {
   const { source, run, task, isLatest } = moment;
   const card = cards.get(task);
-  const { value: evidence, error } = usePoll(() => source.evidence(run, task), null, [version]);
+  const planned = outline.tasks.find(({ id }) => id === task);
+  const item = fanOutOf(outline, task)?.items?.find(({ id }) => id === task);
+  // A fan-out's buttons go by its items, which in a live run change too often to ask each time.
+  const followsItems = fanOut !== undefined && isLatest && moment.isLive;
+  const { value: evidence, error } = usePoll(
+    () => source.evidence(run, task),
+    followsItems ? 1000 : null,
+    [version, followsItems, !followsItems && isLatest && JSON.stringify(fanOut?.counts)],
+  );
   const wantsChanges = isLatest && evidence?.has_changes === true;
   const changes = usePoll(
     () => (wantsChanges ? source.changes(run, task, 0) : Promise.resolve(undefined)),
@@ -76,17 +87,18 @@ export function TaskPanel({ outline, cards, version, hadPassed, awaitsResume, on
     <aside ref={panel} class={`evidence${isLarge ? " large" : ""}`} aria-label={`Evidence of ${task}`} tabIndex={-1}>
       <header>
         <div>
-          <h2>{task} <span class="quiet">{outline.tasks.find(({ id }) => id === task)?.title}</span></h2>
+          <h2>{task} <span class="quiet">{item?.text ?? planned?.title}</span></h2>
           {card && <p><Badge status={card[1]} /> {[card[4], card[3]].filter(Boolean).join(" · ")}</p>}
         </div>
         <button class="enlarge" onClick={() => setLarge(!isLarge)}>{isLarge ? "Shrink" : "Enlarge"}</button>
-        <button onClick={() => onChoose(undefined)} aria-label="Close the evidence" title="Key: Esc">✕</button>
+        <button onClick={() => onChoose(undefined)} aria-label="Close the evidence" title={item ? undefined : "Key: Esc"}>✕</button>
       </header>
       <div class="body" tabIndex={0}>
         {error && !evidence && <p role="alert">{error}</p>}
         {evidence && <Lead evidence={evidence} card={card} moment={moment} />}
         {evidence && isLatest && !source.act && !source.isExport && evidence.next.length > 0 && <pre class="next">{evidence.next.join("\n")}</pre>}
         <Neighbours task={task} outline={outline} cards={cards} onChoose={onChoose} />
+        {fanOut && planned && <Items run={run} task={planned} fanOut={fanOut} onChoose={onChoose} />}
         {wantsChanges && (
           <section class="work">
             <h3>Changes</h3>
@@ -95,7 +107,7 @@ export function TaskPanel({ outline, cards, version, hadPassed, awaitsResume, on
         )}
         {evidence && (
           <>
-            <h3>{evidence.prompt ? "Prompt" : "Command"}</h3>
+            <h3>{evidence.prompt ? "Prompt" : "Command"}{fanOut && " for each item"}</h3>
             <pre tabIndex={0}>{evidence.prompt ?? evidence.run}</pre>
             <h3>Contract</h3>
             <Contract evidence={evidence} isLatest={isLatest} />
