@@ -1,7 +1,10 @@
 """The example that a newcomer runs first."""
 
+import re
 import shutil
 from pathlib import Path
+
+import yaml
 
 from support.manual import assert_shows, sessions_in
 from support.project import ROOT
@@ -36,6 +39,13 @@ class Quickstart(Repository):
         shown, = (session.output for session in sessions_in(ROOT / "README.md")
                   if session.command == "tgrun quickstart")
         assert_shows(self, self.assert_cheat_is_caught_elsewhere("quickstart"), shown)
+
+    def test_the_readme_shows_its_tasks_and_lists_every_page(self):
+        readme = (ROOT / "README.md").read_text()
+        shown = yaml.safe_load(readme.split("```yaml")[1].split("```")[0])["tasks"]
+        self.assertEqual(shown, yaml.safe_load((ROOT / "examples/quickstart/plan.yaml").read_text())["tasks"][:2])
+        self.assertEqual(sorted(re.findall(r"^\| \[.*?\]\(docs/(.*?)\)", readme, re.M)),
+                         sorted(page.name for page in ROOT.glob("docs/*.md")))
 
     def test_its_plan_leaves_the_repository_around_it_alone(self):
         shutil.copytree(ROOT / "examples/quickstart", self.work / "examples/quickstart")
