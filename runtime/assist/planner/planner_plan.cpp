@@ -40,7 +40,7 @@ A task may also have:
 - `protect`: patterns of other paths that it may not change, such as a public interface. Only in a git repository.
 - `red_until: ID`: it only writes tests, which are red until the task ID makes them pass. Only in a git repository.
 - `lasting: false` in a check: a later task is meant to undo what it checks. All other checks must hold to the end.
-- `must_fail_first: true` in a check: the check has to be red before the work, as the test of a bug is.
+- `must_fail_first: true` in a check: the check has to be red before the work, as a bug's existing test is. Never with `red_until`.
 - `for_each`: a list of items, or the id of one of its `deps` whose report has an item on each line and nothing else. The task
   is then done once for each item, each time with its own worker, checks, review and commit. Its prompt and title say `${item}`.
   A command reads `"$TGRUN_ITEM"` instead. A task that depends on it waits for all the items, and gets their reports.
@@ -64,10 +64,11 @@ Four kinds of goal come up often. Where the goal is one of them, start from its 
   depends on it, and removes the cause.
 - A feature: the same pair of tests and code for each independent part. If its interface is still open, a researcher settles
   that first, and both depend on its report.
-- A review of a branch: a task with a command under `run`, in place of a prompt, prints the diff. A researcher, which can run
-  no command, gets that report and lists its findings with file and line. No task changes a file.
+- A review of a branch: a task with a command under `run`, in place of a prompt, prints the diff, as `git diff main...HEAD`
+  does. A researcher, which can run no command, gets that report and lists its findings with file and line. No task changes a file.
 - The same change in many files: never write a task for each. Let a command list them, and use `for_each` with a check of that
-  one file. What all the items need, such as a helper, is a task before them.
+  one file. Put the project's tests under a `validation` beside `tasks`, which holds for every task and is run far less often
+  than each item's own. What all the items need, such as a helper, is a task before them.
 
 ```yaml
   - {id: files, run: "git ls-files 'src/*.js'"}
