@@ -110,7 +110,8 @@ void Simulator::run() {
   referee_.expect(false, "the run never came to an end");
 }
 
-void Simulator::play_out(const Run& run) {
+// An exception would unwind into the engine, which then waits for its run without end.
+void Simulator::play_out(const Run& run) noexcept {  // NOLINT(bugprone-exception-escape)
   while (!run.finished()) {
     now_ += Duration(below(5));
     if (strikes_one_in(120)) crash_an_actor();
@@ -277,6 +278,7 @@ void Simulator::end_a_process() {
     for (const char* item : {"a\n", "b\n", "c\n", "d\n", "e\n"}) output += one_in(3) ? "" : item;
   }
   if (!output.empty()) {
+    must(make_private_folder(Path(process.spec.output_file).parent_path()));  // As a keeper does.
     must(write_file(process.spec.output_file, output));
     result.output_bytes = output.size();
   }

@@ -61,7 +61,7 @@ class Simulator {
   [[nodiscard]] std::shared_ptr<const Plan> random_plan();
   [[nodiscard]] Services services();
   [[nodiscard]] bool take_a_turn();
-  void play_out(const Run& run);
+  void play_out(const Run& run) noexcept;
   void doom();
   void black_out();
   void reboot();

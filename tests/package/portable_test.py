@@ -74,7 +74,7 @@ class ArchiveOnDebian11(Installed):
         line, = (line for line in (ROOT / "docs/install.md").read_text().splitlines() if "tar -xzf" in line)
         self.enter()
         self.call("sh", "-c", line)
-        self.program = [self.home / ".local/bin/tgrun"]
+        self.tgrun_command = [self.home / ".local/bin/tgrun"]
 
     def enter(self, *options):
         self.wrapper = entering(self.system, self.root, *options)
@@ -164,10 +164,10 @@ class WheelOnDebian13(Installed):
     def test_pipx_installs_it(self):
         self.env.update(PIP_NO_INDEX="1", PIP_FIND_LINKS="/usr/share/python-wheels")  # pipx installs a pip for itself.
         self.call("pipx", "install", self.wheel)
-        self.program = [self.home / ".local/bin/tgrun"]
+        self.tgrun_command = [self.home / ".local/bin/tgrun"]
         self.assertEqual(self.symptom("git"), self.git("version").strip())
         self.assert_quickstart_runs_sandboxed()
 
     def test_uvx_runs_it(self):
-        self.program = ["/tmp/uv/uvx", "--quiet", "--offline", "--from", self.wheel, "tgrun"]
+        self.tgrun_command = ["/tmp/uv/uvx", "--quiet", "--offline", "--from", self.wheel, "tgrun"]
         self.assert_quickstart_runs_sandboxed()

@@ -49,7 +49,7 @@ def staffed(tasks, worker="echo worked", reviewer=PASS, **keys):
 class Project(unittest.TestCase):
     maxDiff = None
     wrapper = ()  # The command that tgrun and git are started through.
-    program = (TGRUN,)
+    tgrun_command = (TGRUN,)
 
     def setUp(self):
         self.root = Path(self.enterContext(tempfile.TemporaryDirectory())).resolve()
@@ -90,7 +90,7 @@ class Project(unittest.TestCase):
         options.setdefault("cwd", self.work)
         if "input" not in options:
             options.setdefault("stdin", subprocess.DEVNULL)
-        done = subprocess.run([*self.wrapper, *self.program, *map(str, args)], env=self.env, capture_output=True,
+        done = subprocess.run([*self.wrapper, *self.tgrun_command, *map(str, args)], env=self.env, capture_output=True,
                               text=text, timeout=PATIENCE_SECONDS, **options)
         self.assertEqual(done.returncode, expect, f"tgrun {args}\n{done.stdout[-3000:]}\n{done.stderr[-3000:]}")
         return done
