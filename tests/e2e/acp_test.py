@@ -92,12 +92,32 @@ class AcpWork(ScriptedAcp):
         self.run_agent(self.worker('say(str(open("made", "w")))', review), require_review=True, expect=1)
         self.assertIn("it is wrong", self.tgrun("show", "t").stdout)
 
+    def test_a_fail_counts_though_its_reviewer_then_breaks_down(self):
+        for end in "sys.exit(1)", 'fail(-32603, "Overloaded")', 'use("read", "x"); sys.exit(1)':
+            review = f'say("VERDICT: FA"); update("tool_call_update", toolCallId="0"); say("IL — wrong"); {end}'
+            self.run_agent(self.worker('say(str(open("made", "w")))', review), require_review=True, expect=1)
+            self.assertEqual(len(self.heard("session/prompt", "reviewer")), 1)
+            self.assertIn("FAIL", self.tgrun("show", "t").stdout)
+
+    def test_its_last_message_counts_though_a_call_follows(self):
+        tick = 'use("think", "Tick off the list")'
+        self.run_agent(self.worker(f'open("made", "w"); say("42"); {tick}', f"{PASSES}; {tick}"), require_review=True)
+        self.assertEqual(self.report(), "42")
+        for call in tick, 'use("fetch", "A page")':
+            self.run_agent(self.worker(f'say("BLOCKED: Which database?"); {call}'), expect=1)
+            self.assertEqual(self.task("t")["question"], "Which database?")
+
+    def test_an_agent_that_went_on_after_a_refusal_is_not_told_to(self):
+        self.run_agent(self.worker('use("fetch", "A page"); say("Done."); update("tool_call", toolCallId="x")'))
+        self.assertEqual(len(self.heard("session/prompt")), 1)
+
     def test_the_command_policy_refuses_and_an_agent_that_stops_at_that_is_told_why(self):
         self.configure(policy={"deny": ["git push"]})
         script = """
             if turns == 1:
                 assert use("execute", "Run", command="git status")
                 assert not use("execute", "Run", command=["git", "push"]) and not use("execute", "git push")
+                assert not use("execute", "Run", commands=["true", "git push"])
             else:
                 say("Done without.")
         """
@@ -180,6 +200,9 @@ class AcpSettings(ScriptedAcp):
         self.assertIn("budget", self.run_agent(self.worker(script, price="reported"), "--budget", 1, expect=3).stderr)
         self.assertEqual((self.json("status")["cost_usd"], len(self.heard("session/cancel"))), (2, 1))
         self.assertIn("`reported`", self.run_agent(self.worker(script), "--budget", 1, expect=2).stderr)
+        self.run_agent(self.worker('say("Done."); ending["usage"] = {"totalTokens": 9}',
+                                   price={"input": 1, "output": 9}))
+        self.assertIsNone(self.json("status")["cost_usd"])
         self.run_agent(self.worker('say("Done.")'))
         self.assertIsNone(self.json("status")["cost_usd"])
 
@@ -202,7 +225,7 @@ open(os.path.expanduser("~/state"), "w"), open("made", "w")"""
 
     def test_it_logs_in_with_its_key_and_never_in_a_way_that_needs_a_person(self):
         setup = """
-            answers["initialize"]["authMethods"] = [{"id": "browser"}, {"id": "api-key"}]
+            answers["initialize"]["authMethods"] = [{"id": "browser"}, {"id": "passkey"}, {"id": "api-key"}]
             answers["session/new"] = lambda: {"sessionId": "s"} if "authenticate" in heard else fail(-32000, "Log in")
         """
         done = self.run_agent(self.worker('say("Done.")', setup=setup), expect=3)
@@ -242,11 +265,13 @@ class AcpEnds(ScriptedAcp):
     def test_a_rate_limit_waits_and_costs_no_attempt(self):
         script = """
             if len(open(os.environ["NOTES"] + "/heard").readlines()) < 4:
-                fail(-32603, "Internal error: API Error: 429 slow down")
+                fail(-32603, "Internal error: {}. Retry in 0.1s")
             say("Done.")
         """
-        self.assertRegex(self.run_agent(self.worker(script)).stderr, "waiting  t: until .*slow down")
-        self.assertEqual(self.failures("t"), [None])
+        for words in "API Error: 429 slow down", "503 Slow down", "RESOURCE_EXHAUSTED":
+            self.assertRegex(self.run_agent(self.worker(script.format(words))).stderr, f"waiting  t: until .*{words}")
+            self.assertEqual(self.failures("t"), [None])
+        self.run_agent(self.worker('fail(-32603, "401 Unauthorized")'), expect=3)
 
     def test_an_agent_that_dies_hangs_or_is_none_is_told_apart(self):
         dies = 'os.system("sleep 600 &"); raise MemoryError("no room")'

@@ -16,9 +16,9 @@ bool is_failing_status(std::int64_t number) {
   return number >= 400 && number < 600;
 }
 
-/// As in "API Error: 401", "last status: 429" or `"statusCode":503`.
+/// As in "401 Unauthorized", "API Error: 401", "last status: 429" or `"statusCode":503`.
 int status_in(std::string_view text) {
-  std::string before;
+  std::string before = "status";
   for (std::string& word : words_of(text)) {
     const int number = parse_number<int>(word).value_or(0);
     if (is_failing_status(number) &&

@@ -18,6 +18,7 @@ ModelCall tokens_in(JsonValue usage) {
   const std::uint64_t cached = json_count(usage["cachedReadTokens"]);
   const std::uint64_t written = json_count(usage["cachedWriteTokens"]);
   const std::uint64_t total = json_count(usage["totalTokens"]);
+  if (input + output == 0) return {};  // A total alone cannot be priced.
   const bool input_has_cache = total == input + output || total == input + output + thought;
   const std::uint64_t prompt = input_has_cache ? input : input + cached + written;
   return call_with_total_input({}, prompt, cached,
@@ -57,21 +58,24 @@ void Progress::on_update(JsonValue update) {
 void Progress::on_text(JsonValue chunk) {
   constexpr std::size_t max_message_bytes = std::size_t{64} << 20;
   if (const std::string_view id = json_text(chunk["messageId"]); !id.empty() && id != message_id_) {
-    drop_message();
+    end_message();
     message_id_ = id;
   }
-  if (message_.size() > max_message_bytes) drop_message();
-  message_ += json_text(chunk["content"]["text"]);
+  if (message_.size() > max_message_bytes) end_message();
+  const std::string_view text = json_text(chunk["content"]["text"]);
+  if (!trim(text).empty()) ++acts_;
+  message_ += text;
 }
 
 ToolCall& Progress::on_tool(JsonValue fields) {
   const auto [entry, is_new] = calls_.try_emplace(std::string(json_text(fields["toolCallId"])));
   ToolCall& call = entry->second;
   // Some agents use an id again.
-  const bool is_again = call.has_ended() && json_text(fields["sessionUpdate"]) != "tool_call_update";
-  if (is_again) call = {};
-  if (is_new || is_again) drop_message();
-  has_acted_ = true;
+  if ((is_new || call.has_ended()) && json_text(fields["sessionUpdate"]) != "tool_call_update") {
+    call = {};
+    end_message();
+    ++acts_;
+  }
   const bool had_ended = call.has_ended();
   call.update(fields);
   // While it is pending, its input may still be coming.
@@ -96,9 +100,15 @@ void Progress::log(ToolCall& call) const {
         {{"name", call.name.empty() ? unnamed : call.name}});
 }
 
-void Progress::drop_message() {
-  if (!trim(message_).empty()) print("message", message_);
-  message_.clear();
+void Progress::end_message() {
+  std::string message = std::exchange(message_, {});
+  if (trim(message).empty()) return;
+  print("message", message);
+  earlier_message_ = std::move(message);
+}
+
+const std::string& Progress::last_message() const {
+  return trim(message_).empty() ? earlier_message_ : message_;
 }
 
 void Progress::end_turn(JsonValue usage) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstddef>
 #include <functional>
 #include <map>
 #include <string>
@@ -27,14 +28,15 @@ class Progress {
   void on_update(JsonValue update);
   /// The call, with what a request of permission adds to it.
   [[nodiscard]] const ToolCall& on_request(JsonValue fields);
-  /// What the agent has said so far is not its reply.
-  void drop_message();
+  /// What the agent says from now on is another message.
+  void end_message();
   /// With the `usage` of the answer to a prompt.
   void end_turn(JsonValue usage);
 
-  /// What the agent has said since its last call of a tool.
-  [[nodiscard]] const std::string& last_message() const { return message_; }
-  [[nodiscard]] bool has_acted() const { return has_acted_; }
+  /// Also if a call of a tool has followed it, such as one that ticks off a list.
+  [[nodiscard]] const std::string& last_message() const;
+  /// How many calls it has begun, and pieces of text it has said.
+  [[nodiscard]] std::size_t acts() const { return acts_; }
   /// codex's adapter ends a turn that has failed like any other, with the error as its last message.
   [[nodiscard]] bool has_failed() const { return has_failed_; }
 
@@ -47,10 +49,11 @@ class Progress {
   Print print_;
   std::chrono::steady_clock::time_point last_sign_;
   std::string message_;
+  std::string earlier_message_;
   std::string message_id_;
   std::map<std::string, ToolCall> calls_;
   ModelCall used_{.is_counted = false};
-  bool has_acted_ = false;
+  std::size_t acts_ = 0;
   bool has_failed_ = false;
 };
 

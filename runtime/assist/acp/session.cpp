@@ -10,6 +10,7 @@
 #include "runtime/assist/acp/choices.hpp"
 #include "runtime/assist/acp/connection.hpp"
 #include "runtime/assist/acp/errors.hpp"
+#include "runtime/attempt/prompts/question.hpp"
 #include "runtime/base/mcp/protocol.hpp"
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/base/text/duration.hpp"
@@ -31,7 +32,10 @@ std::unexpected<Fault> unfit(std::string cause) {
 std::string login_by_key(JsonValue methods) {
   for (const JsonValue& method : json_items(methods)) {
     const std::string_view id = json_text(method["id"]);
-    const bool takes_key = to_lower(id).contains("key") || json_text(method["type"]) == "env_var";
+    const std::string name = to_lower(fmt::format("{} {}", id, json_text(method["name"])));
+    const bool takes_key =
+        json_text(method["type"]) == "env_var" ||
+        (contains_any(name, {"key", "token"}) && !contains_any(name, {"passkey", "browser", "oauth"}));
     if (takes_key && json_text(method["type"]) != "terminal") return std::string(id);
   }
   return {};
@@ -52,11 +56,11 @@ class Session {
 
   bool hold(std::string_view prompt) {
     const auto stop_reason = converse(prompt);
+    if (is_cancelled_ || !stop_reason) progress_.end_message();  // It may hold a FAIL.
     if (is_cancelled_) {
       progress_.print("note", "its turn was cancelled");
     } else if (!stop_reason) {
       const Fault& fault = stop_reason.error();
-      progress_.drop_message();
       progress_.print("fault", fault.cause, {{"kind", fault.kind}, {"retry_after_ms", fault.retry_after}});
     } else {
       progress_.print("report", trim(progress_.last_message()));
@@ -79,15 +83,15 @@ class Session {
           fmt::format("That call was refused: {}. Go on without it.", std::exchange(refusal_, {}))));
     }
     if (stop_reason == "cancelled") return std::unexpected(Fault{.cause = "cancelled its own turn"});
-    if (stop_reason == "end_turn" && !progress_.has_acted() && trim(progress_.last_message()).empty())
+    if (stop_reason == "end_turn" && progress_.acts() == 0)
       return std::unexpected(Fault{.cause = "ended its turn without a word or a call of a tool"});
     return stop_reason;
   }
 
   [[nodiscard]] bool waits_after_refusal(std::string_view stop_reason) const {
     if (is_cancelled_ || refusal_.empty()) return false;
-    return stop_reason == "cancelled" ||
-           (stop_reason == "end_turn" && trim(progress_.last_message()).empty());
+    return stop_reason == "cancelled" || (stop_reason == "end_turn" && progress_.acts() == acts_at_refusal_ &&
+                                          parse_question(progress_.last_message()).empty());
   }
 
   /// Gives the way to log in with a key, if there is one.
@@ -159,7 +163,7 @@ class Session {
   }
 
   OrFault<std::string> take_turn(std::string_view text) {
-    progress_.drop_message();
+    progress_.end_message();
     const std::string block = json_object({{"type", "text"}, {"text", text}});
     is_in_turn_ = true;
     const JsonValue result = TGRUN_TRY(request(
@@ -245,6 +249,7 @@ class Session {
   std::string decide(JsonValue request) {
     if (is_cancelled_) return std::string(permission_cancelled);
     refusal_ = objection_to(progress_.on_request(request["toolCall"]), *job_);
+    acts_at_refusal_ = progress_.acts();
     if (!refusal_.empty()) progress_.print("note", "refused: " + refusal_);
     return permission_result(request["options"], refusal_.empty());
   }
@@ -263,6 +268,7 @@ class Session {
   std::uint64_t last_id_ = 0;
   std::string session_;
   std::string refusal_;  ///< Of the last call that it asked about.
+  std::size_t acts_at_refusal_ = 0;
   std::string first_junk_;
   bool is_in_turn_ = false;
   bool is_cancelled_ = false;

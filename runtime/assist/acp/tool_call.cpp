@@ -11,14 +11,15 @@
 namespace tgrun::acp {
 namespace {
 
-/// A script, or a program with its arguments.
+/// A script, a list of scripts, or a program with its arguments.
 std::string command_in(JsonValue input) {
   const JsonValue command = is_there(input["command"]) ? input["command"] : input["cmd"];
   std::string script(json_text(command));
   for (const JsonValue& words : {command, input["args"]}) {
     for (const JsonValue& word : json_items(words)) script += ' ' + shell_word(json_text(word));
   }
-  return is_there(command) ? std::string(trim(script)) : "";
+  for (const JsonValue& line : json_items(input["commands"])) script.append("\n").append(json_text(line));
+  return is_there(command) || is_there(input["commands"]) ? std::string(trim(script)) : "";
 }
 
 std::string output_in(JsonValue fields) {
@@ -53,6 +54,7 @@ void ToolCall::update(JsonValue fields) {
   take(status, json_text(fields["status"]));
   take(input, json_source(fields["rawInput"]));
   take(command, command_in(fields["rawInput"]));
+  if (kind == "execute") take(command, json_text(fields["rawInput"]));
   take(output, output_in(fields));
 }
 

@@ -135,6 +135,8 @@ bool WorkerRunner::eludes_budget() const {
 
 std::optional<Fault> WorkerRunner::fault_of(bool was_stopped, const Completed& completed) const {
   const Transcript& said = worker_->transcript();
+  // Otherwise the next reviewer might pass what this one has found wrong.
+  if (step_->dispatch().role == Role::reviewer && said.has_said_fail()) return std::nullopt;
   if (said.fault || said.is_complete) return said.fault;
   if (was_stopped && eludes_budget()) {
     return Fault{

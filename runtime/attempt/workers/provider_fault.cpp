@@ -26,7 +26,8 @@ constexpr std::string_view bad_key =
 constexpr std::string_view login_in_use = "process is refreshing it";
 constexpr std::string_view busy =
     "rate limit|rate_limit|usage limit|overloaded|high demand|at capacity|server_error|api_error|connection|"
-    "cannot connect|fetch failed|timed out|stream disconnected|error sending request";
+    "cannot connect|fetch failed|timed out|stream disconnected|error sending request|too many requests|"
+    "service unavailable|resource_exhausted";
 
 bool mentions(std::string_view text, std::string_view phrases) {
   return std::ranges::any_of(split(phrases, '|'),

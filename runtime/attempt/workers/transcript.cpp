@@ -30,6 +30,13 @@ void Transcript::drop_report() {
   if (said && said->outcome == Outcome::fail) verdict = said;
 }
 
+bool Transcript::has_said_fail() const {
+  const auto is_fail = [](const std::optional<Verdict>& said) {
+    return said && said->outcome == Outcome::fail;
+  };
+  return is_fail(verdict) || is_fail(parse_verdict(report));
+}
+
 void Transcript::add(Activity::Kind kind, std::string_view name, std::string_view text) {
   constexpr std::size_t max_text_bytes = 4000;
   activity_.push_back({kind, headline(name, 100), excerpt(text, max_text_bytes)});

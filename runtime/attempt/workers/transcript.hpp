@@ -31,6 +31,7 @@ class Transcript {
 
   /// What it has said so far was a word on the way, and no report. A FAIL in it still counts.
   void drop_report();
+  [[nodiscard]] bool has_said_fail() const;
 
   void add(Activity::Kind kind, std::string_view name, std::string_view text);
 
