@@ -125,7 +125,8 @@ std::string describe_standing(const Delivery& delivery, const RunState& state, c
         "the "
         "other tasks out with `tgrun drop`.\n";
   } else if (std::ranges::any_of(state.graph.tasks(), [&](TaskIndex task) {
-               return state.graph.status(task) != TaskStatus::done && !state.is_dropped(task);
+               return state.graph.status(task) != TaskStatus::done && !state.is_dropped(task) &&
+                      !state.spec(task).is_unlisted();
              })) {
     text += fmt::format("The run is only partly done, so this is the work of its done tasks: {}\n",
                         describe_progress(state));

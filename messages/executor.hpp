@@ -20,8 +20,8 @@ struct ExecutorOrder {
   std::vector<std::string> conflicts;  ///< The files in which carrying earlier work left conflict markers.
   /// Set if someone else has done the work: their report, for the executor to pass on.
   std::optional<std::string> supplied;
-  bool has_red_tests = false;    ///< The last commit of `base` is another task's work, which is protected.
-  std::vector<TaskIndex> items;  ///< Of a fan-out, whose whole work is to join their reports.
+  bool has_red_tests = false;  ///< The last commit of `base` is another task's work, which is protected.
+  bool keeps_work = false;     ///< The earlier work and its report are handed in again.
 };
 
 struct ExecutorResult {

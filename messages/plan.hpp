@@ -208,6 +208,11 @@ struct TaskSpec {
   [[nodiscard]] std::string_view fan_out() const {
     return options->item ? options->item->of : std::string_view();
   }
+  [[nodiscard]] bool is_unlisted() const { return options->item && options->item->is_unlisted; }
+  /// Whether both are tasks for one item, in whatever fan-outs.
+  [[nodiscard]] bool has_item_of(const TaskSpec& other) const {
+    return options->item && other.options->item && options->item->text == other.options->item->text;
+  }
   bool operator==(const TaskSpec&) const = default;
 };
 

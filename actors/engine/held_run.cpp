@@ -3,6 +3,7 @@
 #include <spdlog/logger.h>
 
 #include "actors/engine/run_repository.hpp"
+#include "runtime/base/text/ascii.hpp"
 #include "runtime/base/text/excerpt.hpp"
 #include "runtime/core/state/plan_edit.hpp"
 #include "runtime/machine/loader/addition.hpp"
@@ -39,7 +40,7 @@ bool is_correction(const RunState& done, const std::shared_ptr<const Plan>& edit
       edited->tasks, [&](const TaskSpec& task) { return done.graph.find(task.id).has_value(); });
   const auto is_new = [&](const TaskSpec& task) { return !done.graph.find(task.id); };
   return kept > 0 && (edited->goal != done.plan->goal || (*plan)->tasks.size() != done.tasks.size() ||
-                      std::ranges::any_of(edited->tasks, is_new) ||
+                      std::ranges::any_of((*plan)->tasks, is_new) ||
                       std::ranges::any_of(edit->effects, [](PlanEdit::Effect effect) {
                         return effect != PlanEdit::Effect::none;
                       }));
@@ -80,12 +81,38 @@ Result<HeldRun> create_run(const RunRequest& request, const Store& store, const 
   return run;
 }
 
+/// All that a plan which only reads gives is about its base, so from another branch it would mislead.
+Result<> check_branch_of_readers(const RunState& run, const RunRequest& request, const EngineCore& engine) {
+  const BaseSet& base = run.branch.base;
+  const auto has_prompt = [](const TaskSpec& task) { return !task.prompt.empty(); };
+  const auto may_write = [&](const TaskSpec& task) {
+    return has_prompt(task) && !run.plan->role_of(task).can.read_only();
+  };
+  if (!run.work_has_started || base.branch.empty() || base.is_named || !request.base.empty() ||
+      std::ranges::none_of(run.plan->tasks, has_prompt) || std::ranges::any_of(run.plan->tasks, may_write))
+    return {};
+  const auto opened = TGRUN_TRY(RunRepository::open(run.id, engine));
+  const Repository& repository = opened.repository;
+  if (trim(TGRUN_TRY(repository.user().ask({"symbolic-ref", "--quiet", "HEAD"})).text) == base.branch ||
+      TGRUN_TRY(repository.resolve("HEAD")) == base.head)
+    return {};
+  std::string_view name = base.branch;
+  consume(name, "refs/heads/");
+  return bad_input(fmt::format(
+      "run {0} of this plan reads the branch {1}, which you have left. To read your files as they "
+      "are, add --fresh. To go on with {1}: tgrun resume --run {0}",
+      run.id, name));
+}
+
 Result<HeldRun> choose_run(const RunRequest& request, const EngineCore& engine, std::vector<Event>& written) {
   // Held until a new run's first line is written, so that two engines started together find each other.
   const Descriptor catalog = TGRUN_TRY(engine.store.lock_catalog());
   if (const auto latest = latest_run_of(request, engine)) {
     HeldRun run = TGRUN_TRY(open_run(*latest, engine.services));
-    if (goes_on(run.recorder.state(), request, engine)) return run;
+    if (goes_on(run.recorder.state(), request, engine)) {
+      TGRUN_TRY(check_branch_of_readers(run.recorder.state(), request, engine));
+      return run;
+    }
   }
   return create_run(request, engine.store, engine.services, written);
 }

@@ -21,7 +21,7 @@ namespace {
 std::string note_for_card(const RunState& state, TaskIndex task) {
   const TaskState& progress = state.tasks[task];
   const TaskStatus status = state.graph.status(task);
-  if (const auto& item = state.spec(task).options->item; item && item->is_unlisted) return "unlisted";
+  if (state.spec(task).is_unlisted()) return "unlisted";
   if (state.spec(task).is_fan_out() && status == TaskStatus::pending)
     return has_list(state, task) ? "" : "no list yet";
   if (const CallHeld* call = progress.open_call()) return "for approval of " + call->tool;

@@ -138,6 +138,10 @@ std::string ProgressLines::describe_task(const Event& event) {
   if (const auto* listed = event.as<ItemsListed>())
     return line("listed", event,
                 listed->items.empty() ? "the list is empty" : counted(listed->items.size(), "item"));
+  // A resume does not repeat the plan. On a branch, only a fan-out works without a commit.
+  if (const auto* step = event.as<StepStarted>();
+      step != nullptr && step->role == Role::executor && has_commits_ && step->commit.empty())
+    fan_outs_.insert(event.task);
   if (fan_outs_.contains(event.task)) {
     const auto* step = event.as<StepStarted>();
     if (step != nullptr && step->role == Role::executor) return {};

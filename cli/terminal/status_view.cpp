@@ -65,10 +65,13 @@ std::string note_on(const RunState& state, TaskIndex task) {
   const TaskState& progress = state.tasks[task];
   const TaskStatus status = state.graph.status(task);
   if (state.spec(task).is_fan_out() && (progress.cause.empty() || shown_status(state, task) != status)) {
-    if (status != TaskStatus::done || items_of(state, task).empty()) return describe_items(state, task);
+    if (shown_status(state, task) != TaskStatus::done || items_of(state, task).empty())
+      return describe_items(state, task);
     return fmt::format("{}; {}", describe_items(state, task), describe_proof(state, task));
   }
   if (status == TaskStatus::done) return describe_proof(state, task);
+  if (state.is_set_aside(task) && !items_of(state, task).empty())
+    return fmt::format("{}; {}", describe_items(state, task), describe_cause(state, task));
   if (!progress.cause.empty()) return describe_cause(state, task);
   if (const CallHeld* call = progress.open_call())
     return "waits for approval to call " + headline(describe_call(*call), 200);
@@ -148,12 +151,17 @@ std::string run_headline(const RunState& state) {
 }
 
 std::string task_table(const RunState& state, std::span<const TaskIndex> tasks) {
+  constexpr std::size_t max_item_bytes = 60;
   std::vector<Row> rows{{"TASK", "STATUS", "ATTEMPTS", "NOTE"}};
+  if (!tasks.empty() && state.spec(tasks.front()).options->item)
+    rows.front().insert(rows.front().begin() + 1, "ITEM");
   for (const TaskIndex task : tasks) {
     rows.push_back({state.graph.id(task),
                     state.is_dropped(task) ? "dropped" : std::string(name_of(shown_status(state, task))),
                     state.spec(task).is_fan_out() ? "" : std::to_string(state.tasks[task].attempts.size()),
                     note_on(state, task)});
+    if (const auto& item = state.spec(task).options->item)
+      rows.back().insert(rows.back().begin() + 1, headline(item->text, max_item_bytes));
   }
   return format_table(std::move(rows));
 }

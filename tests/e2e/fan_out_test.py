@@ -44,7 +44,7 @@ class FanOutOnABranch(Repository):
         rows = self.tgrun("status").stdout
         self.assertRegex(rows, r"\nport +done +5 of 5 items done; verified\n")
         self.assertNotRegex(rows, r"\nport\.")
-        self.assertRegex(self.tgrun("show", "port").stdout, r"\nport\.a\.js +done +1 +verified\n")
+        self.assertRegex(self.tgrun("show", "port").stdout, r"\nport\.a\.js +a\.js +done +1 +verified\n")
         self.assertIn("5 files changed", self.tgrun("diff", "port", "--stat").stdout)
         self.tgrun("verify")
         self.tgrun("apply", "port", "--branch", "ported")
@@ -90,6 +90,65 @@ class FanOutOnABranch(Repository):
                                            "port.b.js": "skipped"})
         self.run_plan(self.migration(more=after))
         self.assertEqual(self.paid(), ["a.js", "b.js"])
+
+    def test_a_run_is_whole_without_an_item_that_the_list_has_lost(self):
+        self.sources("a", "b")
+        worker = f'test "$TGRUN_ITEM" = b.js || {{ {PORT}; }}'
+        self.run_plan(self.migration(worker), expect=1)
+        self.run_plan(self.migration(worker, "echo a.js"))
+        self.assertTrue(self.json("apply")["complete"])
+
+    def test_an_item_keeps_its_id_and_its_work_when_a_namesake_moves_or_goes(self):
+        self.sources("a-b", "a b", "a+b")
+        self.run_plan(self.migration(for_each=["a-b.js", "a b.js"], deps=[]))
+        self.tgrun("drop", "port.a-b.js")
+        self.run_plan(self.migration(for_each=["a b.js", "a-b.js"], deps=[]))
+        self.assertEqual(self.landed_files()[2:], ["a b.ts", "a+b.js", "a-b.js"])
+        self.run_plan(self.migration(for_each=["a+b.js", "a b.js"], deps=[]))
+        self.assertEqual(self.landed_files()[2:], ["a b.ts", "a+b.ts", "a-b.js"])
+        self.assertEqual(self.paid(), ["a b.js", "a+b.js", "a-b.js"])
+
+    def test_a_later_stage_over_the_same_list_builds_on_its_own_item_only(self):
+        worker = TALLY.replace("$TGRUN_ITEM", "$TGRUN_TASK") + 'echo >> $TGRUN_TASK; echo "Did $TGRUN_TASK"'
+
+        def stages(count, prompt="Port."):
+            return self.migration(worker, f"seq {count}", prompt=prompt, validation=[], more=[
+                {"id": "doc", "deps": ["files", "port"], "for_each": "files", "prompt": "Document."},
+                {"id": "index", "deps": ["files", "doc"], "for_each": "files", "prompt": "Index."},
+                {"id": "sum", "deps": ["index"], "prompt": "Sum up."}])
+
+        def paid_by(act):
+            (self.notes / "paid").write_text("")
+            act()
+            return self.paid()
+
+        self.run_plan(stages(2))
+        self.assertEqual([f"Did port.{n}" in self.note("doc.1") for n in "12"], [True, False])
+        self.assertEqual(paid_by(lambda: self.run_plan(stages(3))), ["doc.3", "index.3", "port.3", "sum"])
+        self.assertEqual(paid_by(lambda: self.tgrun("retry", "port.1")), ["doc.1", "index.1", "port.1", "sum"])
+        self.assertEqual(paid_by(lambda: self.tgrun("retry", "files")), ["sum"])
+        self.assertEqual(len(paid_by(lambda: self.run_plan(stages(3, "Port it well.")))), 10)
+        self.tgrun("replay", self.log())
+
+    def test_a_dependant_hears_of_each_item_however_long_the_reports_are(self):
+        for lines, is_whole in [(500, True), (5000, False)]:
+            tasks = [{"id": "each", "for_each": list(range(20)), "run": f'seq -f "$TGRUN_ITEM:%g" {lines}'},
+                     {"id": "sum", "deps": ["each"], "prompt": "Sum up.", "agent": "researcher"}]
+            self.run_plan(staffed(tasks, TALLY + "echo Fine", sandbox=self.sandbox()), "--fresh")
+            prompt = self.note("sum")
+            self.assertTrue(all(f" {n}:1\n" in prompt and f" {n}:{lines}\n" in prompt for n in range(20)))
+            self.assertEqual("left out" not in prompt, is_whole)
+
+    def test_a_fan_out_is_told_by_its_items_after_a_retry_a_skip_and_a_break(self):
+        self.sources("a", "b")
+        worker = 'echo >> "${TGRUN_ITEM%.js}.ts"'
+        self.run_plan(self.migration(worker))
+        self.assertIn("done     port: no item is left to do", self.tgrun("retry", "port.a.js").stderr)
+        self.tgrun("drop", "port.a.js")
+        self.assertRegex(self.tgrun("status").stdout, r"\nport +dropped +1 of 2 items done, 1 skipped; ")
+        self.run_plan(self.migration("rm -f a.ts; " + worker), "--fresh", "-j1", expect=1)
+        self.assertRegex(self.tgrun("status").stdout, r"\nport +failed +1 of 2 items done, 1 failed")
+        self.assertNotEqual(self.task("port")["status"], "done")
 
     def test_an_edit_of_the_checks_pays_nobody_and_one_of_the_prompt_reaches_each_item(self):
         self.sources("a", "b")
@@ -185,6 +244,21 @@ class FanOutOnABranch(Repository):
         self.assertIn("code block of the kind `items`", self.note("find"))
         self.assertEqual(self.paid(), ["a", "b"])
 
+    def test_a_workers_list_is_found_whole_and_its_prose_is_never_an_item(self):
+        tasks = [{"id": "find", "prompt": "Find them.", "agent": "researcher"},
+                 {"id": "each", "deps": ["find"], "for_each": "find", "run": "true"}]
+        for reply, items in [("Src:\n```items\na\n```\nTests:\n```items\nb\n```", ["a", "b"]),
+                             ("Here:\n```\na\nb\n```", ["a", "b"]), ("I found:\n- `a`\n- b\nBye.", ["a", "b"]),
+                             ("a b.js\nc", ["a b.js", "c"]), ("None.\n```items\n```", []),
+                             ("No files need any work.", None)]:
+            with self.subTest(reply):
+                self.write("../notes/reply", reply)
+                done = self.run_plan(staffed(tasks, 'cat "$NOTES/reply"', sandbox=self.sandbox()), "--fresh",
+                                     expect=int(items is None))
+                lists = [event.get("items", []) for event in self.events() if event["type"] == "items_listed"]
+                self.assertEqual(lists, [] if items is None else [items])
+        self.assertRegex(done.stderr, r"(?s)no code block of the kind `items`.*Try find again")
+
 
 class FanOutOfCommands(Project):
     def each(self, source, **keys):
@@ -243,4 +317,6 @@ class FanOutOfCommands(Project):
             with self.subTest(complaint):
                 self.assertIn(complaint, self.run_plan(self.each("touch ran", **keys), expect=2).stderr)
         self.assertFalse(self.exists("ran"))
+        self.plan(staffed([{"id": "a", "prompt": "Port ${item}."}], "true"))
+        self.assertIn('the task has no "for_each"', self.tgrun("validate", "plan.yaml").stderr)
         self.run_plan(self.each("echo a", run="for item in 1; do echo ${item}; done"))

@@ -84,6 +84,14 @@ class MigrateTemplate(Templated):
         self.follow("migrate", "false", "--set", "old=nowhere", text="x")
         self.follow("migrate", "false", "--set", "old=(", text="x", expect=1)
         self.assertEqual(self.statuses()["files"], "failed")
+        self.assertIn("No tracked file matches *.{c,h}",
+                      self.follow("migrate", "false", "--set", "files=*.{c,h}", text="x", expect=1).stderr)
+
+    def test_a_file_with_a_new_extension_has_to_lose_the_pattern_too(self):
+        second_try = 'new=${TGRUN_ITEM%.c}.cc; test -e "$new" && sed -i s/old/new/ "$new" || mv "$TGRUN_ITEM" "$new"'
+        self.follow("migrate", second_try, "--set", "old=ol[d]", text="Port to C++")
+        self.assertEqual(self.landed("src/a b.cc"), "new();\n")
+        self.assertIn("ol[d]", self.prompt("migrate.src-a-b.c"))
 
 
 class ReviewTemplate(Templated):
@@ -103,6 +111,17 @@ class ReviewTemplate(Templated):
         self.assertNotIn("later", self.tgrun("result", "changes").stdout)
         self.assertEqual(self.tgrun("result").stdout, "It says wrong.\n")
         self.assertEqual(self.git("diff", "topic", self.branch()), "")
+
+    def test_an_unfinished_review_does_not_go_on_in_place_of_another_branchs(self):
+        for branch in "one", "two":
+            self.git("checkout", "-qb", branch, "master")
+            self.commit({branch: ""})
+        self.follow("review", "false", expect=1)
+        self.git("checkout", "-q", "one")
+        self.assertIn("reads the branch two, which you have left", self.follow("review", "echo Fine", expect=2).stderr)
+        self.tgrun("resume")
+        self.assertIn("There is no branch mian",
+                      self.follow("review", "echo Fine", "--set", "against=mian", expect=1).stderr)
 
     def test_nobody_is_paid_to_review_only_the_plan(self):
         self.assertIn("Nothing is new since master", self.follow("review", "echo Fine", expect=1).stderr)

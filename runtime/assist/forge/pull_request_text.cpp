@@ -76,14 +76,9 @@ class TextWriter {
   }
   [[nodiscard]] bool is_done(TaskIndex task) const { return state_->graph.status(task) == TaskStatus::done; }
 
-  [[nodiscard]] bool is_unlisted(TaskIndex task) const {
-    const auto& item = state_->spec(task).options->item;
-    return item && item->is_unlisted;
-  }
-
   /// A fan-out does no work of its own, so once it has items, they are counted and doubted in its place.
   [[nodiscard]] bool has_own_work(TaskIndex task) const {
-    return !is_unlisted(task) && items_of(*state_, task).empty();
+    return !state_->spec(task).is_unlisted() && items_of(*state_, task).empty();
   }
 
   [[nodiscard]] std::string summary() const {

@@ -99,6 +99,10 @@ constexpr std::string_view migrate_tasks = R"(tasks:
   - id: files
     run: |
       set -f  # The patterns are for git, whose status 1 says that it found no file.
+      if ! git ls-files -- $TGRUN_INPUT_FILES | grep . >/dev/null; then
+        echo "No tracked file matches $TGRUN_INPUT_FILES. For git, * also matches /, and {a,b} is no list." >&2
+        exit 1
+      fi
       git -c core.quotePath=off grep -IlE -e "$TGRUN_INPUT_OLD" -- $TGRUN_INPUT_FILES || test $? = 1
   - id: migrate
     deps: [files]
@@ -107,8 +111,14 @@ constexpr std::string_view migrate_tasks = R"(tasks:
     prompt: |
       Make this change in ${item}: ${change}
       Other tasks do the other files, so touch one of those only where this file cannot change without it.
+      Afterwards no line of the file may match this pattern for grep -E, if one is given here: ${old}
     validation:
-      - run: test -z "$TGRUN_INPUT_OLD" || ! grep -snE -e "$TGRUN_INPUT_OLD" -- "$TGRUN_ITEM"
+      - run: |
+          file=$TGRUN_ITEM
+          for other in "${file%.*}".*; do  # A port may have given it another extension.
+            if test ! -e "$file" && test "${other%.*}" = "${file%.*}"; then file=$other; fi
+          done
+          test -z "$TGRUN_INPUT_OLD" || ! grep -snE -e "$TGRUN_INPUT_OLD" -- "$file"
         expect: The change is complete in ${item}, and the code behaves as before unless the change says otherwise.
 )";
 
@@ -119,7 +129,10 @@ constexpr std::string_view review_inputs = R"(inputs:
 constexpr std::string_view review_changes = R"(tasks:
   - id: changes
     run: |
-      for against in $TGRUN_INPUT_AGAINST; do git rev-parse -q --verify "$against" >/dev/null && break; done
+      for against in $TGRUN_INPUT_AGAINST; do
+        if git rev-parse -q --verify "$against" >/dev/null; then break; fi
+      done
+      git rev-parse -q --verify "$against" >/dev/null || { echo "There is no branch $against." >&2; exit 1; }
       fork=$(git merge-base "$against" HEAD)
       git diff --quiet "$fork" HEAD -- @NOT_THE_PLAN@ && { echo "Nothing is new since $against." >&2; exit 1; }
       git log --reverse --format='%h %B' "$fork"..HEAD

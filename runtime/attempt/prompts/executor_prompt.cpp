@@ -133,7 +133,10 @@ std::string working_here(const ExecutorOrder& order, const Briefing& briefing) {
                 : "Other tasks may be changing the same folder, so touch only what yours needs. ";
   }
   text += where_it_is_checked(plan, task, briefing.has_own_copy);
-  if (briefing.has_cut_reports) text += "A report above is cut short; the tool `expand` reads all of it. ";
+  if (briefing.has_cut_reports)
+    text +=
+        "A report above is cut short; the tool `expand` reads all of it, and the folder $TGRUN_OUTPUTS has "
+        "it under its task's name. ";
   text.back() = '\n';
   return section("Working here", text);
 }

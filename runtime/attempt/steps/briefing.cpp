@@ -7,6 +7,7 @@
 #include "runtime/attempt/prompts/conflict_view.hpp"
 #include "runtime/attempt/prompts/diff_view.hpp"
 #include "runtime/attempt/prompts/diff_warnings.hpp"
+#include "runtime/attempt/steps/item_reports.hpp"
 #include "runtime/base/io/temporary_file.hpp"
 #include "runtime/base/text/excerpt.hpp"
 #include "runtime/machine/history/work_description.hpp"
@@ -27,6 +28,44 @@ bool proposes_commit(const Plan& plan, const std::string& id) {
   return task != plan.tasks.end() && !task->prompt.empty() && !plan.role_of(*task).can.read_only();
 }
 
+constexpr std::size_t max_report_bytes = 32'000;
+
+/// Its `deps`, and for an item the tasks that earlier fan-outs over its list have for it.
+std::vector<std::string> reporters_to(const Plan& plan, const TaskSpec& task) {
+  std::vector<std::string> ids = task.deps;
+  if (!task.options->item) return ids;
+  const auto fan_out = std::ranges::find(plan.tasks, task.fan_out(), &TaskSpec::id);
+  for (const TaskSpec& other : plan.tasks) {
+    if (other.has_item_of(task) && std::ranges::count(fan_out->deps, other.fan_out()) > 0 &&
+        std::ranges::count(task.deps, other.fan_out()) == 0)
+      ids.push_back(other.id);
+  }
+  return ids;
+}
+
+struct PromptedReport {
+  std::string text;
+  bool is_cut = false;
+};
+
+/// A fan-out has room for each of its items. Where that is too much, each is cut, and none is left out.
+Result<PromptedReport> read_for_prompt(const Step& step, const std::string& id, std::size_t count) {
+  const Plan& plan = *step.dispatch().plan;
+  Reports& reports = *step.context()->reports;
+  const auto read = [&](std::size_t room) -> Result<PromptedReport> {
+    std::string text = TGRUN_TRY(reports.read(id, room));
+    const bool is_cut = text.size() > room;
+    return PromptedReport{std::move(text), is_cut};
+  };
+  PromptedReport report = TGRUN_TRY(read(share_of_prompt(count, max_report_bytes)));
+  const auto items = report.is_cut ? std::ranges::count(plan.tasks, id, &TaskSpec::fan_out) : 0;
+  if (items == 0) return report;
+  const std::size_t room = share_of_prompt(count, max_report_bytes * static_cast<std::size_t>(items));
+  report = TGRUN_TRY(read(room));
+  if (report.is_cut) report.text = excerpt(TGRUN_TRY(join_reports(plan, id, reports, room)), 2 * room);
+  return report;
+}
+
 /// A worker may have made the file a link to one that only the engine can read.
 Path context_file(const StepPaths& paths, const TaskSpec& task, const Path& name) {
   std::error_code error;
@@ -40,15 +79,14 @@ Path context_file(const StepPaths& paths, const TaskSpec& task, const Path& name
 }  // namespace
 
 Result<Briefing> gather_briefing(const Step& step) {
-  constexpr std::size_t max_report_bytes = 32'000;
   constexpr std::size_t max_file_bytes = 128'000;
   const Dispatch& dispatch = step.dispatch();
   const TaskSpec& task = dispatch.owner_spec();
   Briefing briefing{.has_own_copy = step.paths().is_own_copy()};
-  for (const std::string& dependency : task.deps) {
-    const std::size_t room = share_of_prompt(task.deps.size(), max_report_bytes);
-    std::string report = TGRUN_TRY(step.context()->reports->read(dependency, room));
-    briefing.has_cut_reports |= report.size() > room;
+  const auto reporters = reporters_to(*dispatch.plan, task);
+  for (const std::string& dependency : reporters) {
+    auto [report, is_cut] = TGRUN_TRY(read_for_prompt(step, dependency, reporters.size()));
+    briefing.has_cut_reports |= is_cut;
     if (std::string rest = without_message_blocks(report);
         briefing.has_own_copy && rest != report && proposes_commit(*dispatch.plan, dependency))
       report = std::move(rest);

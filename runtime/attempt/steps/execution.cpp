@@ -36,8 +36,11 @@ Result<> keep_report(const Reply& reply, const Step& step) {
 }  // namespace
 
 Result<std::unique_ptr<Runner>> prepare(const ExecutorOrder& order, Step& step, const StopTokens& stop) {
+  constexpr std::size_t max_report_bytes = std::size_t{128} << 20;
   const TaskSpec& task = order.dispatch.spec();
-  if (task.is_fan_out()) return reply_with(TGRUN_TRY(join_reports(order, *step.context()->reports)));
+  Reports& reports = *step.context()->reports;
+  if (task.is_fan_out())
+    return reply_with(TGRUN_TRY(join_reports(*order.dispatch.plan, task.id, reports, max_report_bytes)));
   TGRUN_TRY(step.take_lease(stop, &order));
   // If earlier work broke the setup, this attempt is the chance to mend it.
   if (step.setup_failure() && order.dispatch.commit == order.base) return step.lose_to_setup();
@@ -47,6 +50,7 @@ Result<std::unique_ptr<Runner>> prepare(const ExecutorOrder& order, Step& step, 
     step.need_services(ServiceNeed::those_that_start);
 
   if (order.supplied) return reply_with(step.redact(*order.supplied));
+  if (order.keeps_work) return reply_with(TGRUN_TRY(reports.read(task.id, max_report_bytes)));
   if (task.prompt.empty()) return std::make_unique<CommandRunner>(step, TGRUN_TRY(step.process(task.run)));
 
   Briefing briefing = TGRUN_TRY(gather_briefing(step));

@@ -32,34 +32,48 @@ std::string without_gits_quotes(std::string_view line) {
   return name;
 }
 
-/// The lines of its last block of the kind `items`. With no such block, all that is outside a commit message.
-std::vector<std::string_view> workers_lines(std::string_view report) {
+bool reads_as_sentence(std::string_view line) {
+  return line.ends_with(':') || (line.contains(' ') && std::string_view(".!?").contains(line.back()));
+}
+
+/// The clearest list that the report has: its blocks of the kind `items`, its other code blocks, its bullets,
+/// or else all its lines. Each line is paid for, so prose is not taken for a list.
+Result<std::vector<std::string_view>> workers_lines(std::string_view report) {
   std::optional<std::vector<std::string_view>> listed;
+  std::vector<std::string_view> fenced;
+  std::vector<std::string_view> bullets;
   std::vector<std::string_view> others;
   std::optional<std::string> block;
   for (std::string_view line : split(report, '\n')) {
     line = trim(line);
+    if (line.empty()) continue;
     if (line.starts_with("```")) {
       block = block ? std::nullopt : std::optional(to_lower(trim(line, "` ")));
-      if (block == "items") listed.emplace();
+      if (block == "items" && !listed) listed.emplace();
     } else if (block == "items" && listed) {
       listed->push_back(line);
-    } else if (block != "commit") {
-      if (!block && (consume(line, "- ") || consume(line, "* "))) line = trim(line, "` ");
+    } else if (block) {
+      if (is_one_of(*block, "text txt") || block->empty()) fenced.push_back(line);
+    } else if (consume(line, "- ") || consume(line, "* ")) {
+      bullets.push_back(trim(line, "` "));
+    } else {
       others.push_back(line);
     }
   }
-  return listed.value_or(others);
+  if (listed) return *listed;
+  if (fenced.empty() != bullets.empty()) return fenced.empty() ? bullets : fenced;
+  if (fenced.empty() && !others.empty() && std::ranges::none_of(others, reads_as_sentence)) return others;
+  if (trim(report).empty()) return others;
+  return bad_input("its worker's report has no code block of the kind `items`, and is no plain list");
 }
 
-}  // namespace
-
-std::vector<std::string> parse_list(std::string_view report, bool is_workers) {
+Result<std::vector<std::string>> parse_list(std::string_view report, bool is_workers) {
   consume(report, byte_order_mark);
   const std::string text = replace_all(report, std::string_view("\0", 1), "\n");  // As of `find -print0`.
   std::vector<std::string> items;
   std::unordered_set<std::string_view> seen;
-  for (const std::string_view line : is_workers ? workers_lines(text) : split(text, '\n')) {
+  const auto lines = is_workers ? TGRUN_TRY(workers_lines(text)) : split(text, '\n');
+  for (const std::string_view line : lines) {
     if (items.size() > limits::items) break;
     if (!trim(line).empty() && seen.insert(trim(line)).second)
       items.push_back(without_gits_quotes(trim(line)));
@@ -67,13 +81,15 @@ std::vector<std::string> parse_list(std::string_view report, bool is_workers) {
   return items;
 }
 
+}  // namespace
+
 Result<std::vector<std::string>> read_list(const ListOrder& order, Reports& reports) {
   constexpr std::size_t max_bytes = 16 * limits::mebibyte;
   std::vector<std::string> items;
   std::unordered_set<std::string> seen;
   for (const std::string& task : order.tasks) {
     const std::string report = TGRUN_TRY(reports.read_as_stored(task, max_bytes));
-    for (std::string& item : parse_list(report, order.is_workers)) {
+    for (std::string& item : TGRUN_TRY(parse_list(report, order.is_workers))) {
       if (seen.insert(item).second) items.push_back(std::move(item));
     }
     if (items.size() > limits::items) break;
@@ -81,14 +97,19 @@ Result<std::vector<std::string>> read_list(const ListOrder& order, Reports& repo
   return items;
 }
 
-Result<std::string> join_reports(const ExecutorOrder& order, Reports& reports) {
-  constexpr std::size_t max_bytes = 128 * limits::mebibyte;
-  if (order.items.empty()) return "The list was empty, so there was nothing to do.\n";
+Result<std::string> join_reports(const Plan& plan, std::string_view fan_out, Reports& reports,
+                                 std::size_t max_bytes) {
+  constexpr std::size_t least_share = 100;
+  std::vector<const TaskSpec*> items;
+  for (const TaskSpec& task : plan.tasks) {
+    if (task.fan_out() == fan_out && !task.is_unlisted()) items.push_back(&task);
+  }
+  if (items.empty()) return "The list was empty, so there was nothing to do.\n";
   std::string joined;
-  for (const TaskIndex task : order.items) {
-    const TaskSpec& spec = order.dispatch.plan->tasks[task];
-    const std::string report = TGRUN_TRY(reports.read(spec.id, max_bytes / order.items.size()));
-    joined += fmt::format("{}## {}\n", joined.empty() ? "" : "\n", spec.options->item.value_or(Item()).text);
+  const std::size_t share = std::max(max_bytes / items.size(), least_share);
+  for (const TaskSpec* item : items) {
+    const std::string report = TGRUN_TRY(reports.read(item->id, share));
+    joined += fmt::format("{}## {}\n", joined.empty() ? "" : "\n", item->options->item.value_or(Item()).text);
     if (!trim(report).empty()) joined += fmt::format("\n{}\n", trim(report, "\r\n"));
   }
   return joined;

@@ -1,23 +1,23 @@
 #pragma once
 
+#include <cstddef>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "messages/executor.hpp"
 #include "messages/item_list.hpp"
+#include "messages/plan.hpp"
 #include "runtime/machine/store/reports.hpp"
 
 namespace tgrun {
 
 // A fan-out reads its items from a report, and makes its own report of theirs.
 
-/// An item a line, each once. A worker's list may stand in a code block, or have bullets.
-[[nodiscard]] std::vector<std::string> parse_list(std::string_view report, bool is_workers);
-
+/// An item a line, each once. A worker's list may stand in code blocks, or have bullets.
 [[nodiscard]] Result<std::vector<std::string>> read_list(const ListOrder& order, Reports& reports);
 
-/// Each item's report under a heading.
-[[nodiscard]] Result<std::string> join_reports(const ExecutorOrder& order, Reports& reports);
+/// Each item's report under a heading. Each has an equal share of `max_bytes`.
+[[nodiscard]] Result<std::string> join_reports(const Plan& plan, std::string_view fan_out, Reports& reports,
+                                               std::size_t max_bytes);
 
 }  // namespace tgrun

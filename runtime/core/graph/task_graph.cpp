@@ -12,7 +12,7 @@ Result<TaskGraph> TaskGraph::of(const Plan& plan) {
   graph.own_shape().by_id.reserve(plan.tasks.size());
   graph.marks_.reserve(plan.tasks.size());
   for (const TaskSpec& task : plan.tasks) TGRUN_TRY(graph.add(task.id, task.deps, task.priority));
-  // A fan-out waits for its items, and they wait for its list.
+  // A fan-out waits for its items, and they wait for all that it depends on.
   for (const TaskIndex task : graph.tasks()) {
     const auto& item = plan.tasks[task].options->item;
     if (!item) continue;
@@ -21,8 +21,10 @@ Result<TaskGraph> TaskGraph::of(const Plan& plan) {
       return bad_input(
           fmt::format(R"(task "{}" is an item of "{}", which has no "for_each")", graph.id(task), item->of));
     if (!item->is_unlisted) graph.link(task, *fan_out);
-    const auto source = graph.find(plan.tasks[*fan_out].list_source());
-    if (source && std::ranges::count(graph.dependencies(task), *source) == 0) graph.link(*source, task);
+    for (const std::string& id : plan.tasks[*fan_out].deps) {
+      const auto other = graph.find(id);
+      if (other && std::ranges::count(graph.dependencies(task), *other) == 0) graph.link(*other, task);
+    }
   }
   return graph;
 }

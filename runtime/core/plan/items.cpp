@@ -1,6 +1,8 @@
 #include "runtime/core/plan/items.hpp"
 
 #include <algorithm>
+#include <functional>
+#include <map>
 #include <unordered_set>
 
 #include <fmt/format.h>
@@ -47,17 +49,23 @@ bool names_item(std::string_view text) {
   return std::ranges::count(placeholders_in(text), item_name) > 0;
 }
 
-/// Otherwise it is given no more of the list than its own item.
-bool reads_whole_list(const TaskSpec& fan_out) {
-  const std::string_view source = fan_out.list_source();
+bool reads_whole_report(const TaskSpec& fan_out, std::string_view dependency) {
   bool is_named = false;
   std::ignore = substitute_references(fan_out.prompt, fan_out.deps, [&](std::string_view id) {
-    is_named |= id == source;
+    is_named |= id == dependency;
     return std::string();
   });
   const auto reads_reports = [](std::string_view command) { return command.contains("TGRUN_OUTPUTS"); };
   return is_named || reads_reports(fan_out.run) ||
          std::ranges::any_of(fan_out.options->validation, reads_reports, &Check::run);
+}
+
+/// Whether each item needs only its own part of the dependency: that gives the list, or goes over it too.
+bool is_taken_by_item(const Plan& plan, const TaskSpec& fan_out, const std::string& dependency) {
+  const auto other = std::ranges::find(plan.tasks, dependency, &TaskSpec::id);
+  const bool has_same_list =
+      other != plan.tasks.end() && other->options->for_each == fan_out.options->for_each;
+  return (dependency == fan_out.list_source() || has_same_list) && !reads_whole_report(fan_out, dependency);
 }
 
 }  // namespace
@@ -66,7 +74,7 @@ Result<TaskSpec> task_for_item(const Plan& plan, const TaskSpec& fan_out, Item i
   TaskSpec task = fan_out;
   TaskOptions& own = task.options.edit();
   task.id = std::move(id);
-  if (!reads_whole_list(fan_out)) std::erase(task.deps, fan_out.list_source());
+  std::erase_if(task.deps, std::bind_front(is_taken_by_item, std::cref(plan), std::cref(fan_out)));
   if (!task.prompt.empty() && !names_item(task.prompt))
     task.prompt = fmt::format("{}\n\nDo this for one item only: ${{item}}\n", trim(task.prompt));
   if (!own.title.empty() && !names_item(own.title)) own.title += ": ${item}";
@@ -93,6 +101,29 @@ Result<> add_items(Plan& plan, TaskIndex fan_out, std::span<const std::string> i
   if (plan.tasks.size() > limits::tasks)
     return bad_input("the plan would be over the limit of 1,000,000 tasks");
   return {};
+}
+
+std::optional<Plan> with_known_item_ids(const Plan& plan, const Plan& earlier) {
+  std::map<std::pair<std::string_view, std::string_view>, std::string_view> known;
+  std::unordered_set<std::string> taken;
+  for (const TaskSpec& task : plan.tasks) {
+    if (!task.options->item) taken.insert(task.id);
+  }
+  for (const TaskSpec& task : earlier.tasks) {
+    if (const auto& item = task.options->item; item && taken.insert(task.id).second)
+      known[{item->of, item->text}] = task.id;
+  }
+  std::optional<Plan> changed;
+  for (const TaskIndex task : plan.tasks.indices()) {
+    const auto& item = plan.tasks[task].options->item;
+    if (!item) continue;
+    const auto found = known.find({item->of, item->text});
+    std::string id(found == known.end() ? *taken.insert(id_for_item(item->of, item->text, taken)).first
+                                        : found->second);
+    if (id != plan.tasks[task].id)
+      (changed ? *changed : changed.emplace(plan)).tasks[task].id = std::move(id);
+  }
+  return changed;
 }
 
 Result<> check_items(std::span<const std::string> items) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -23,6 +24,10 @@ inline constexpr std::size_t max_item_id_bytes = 72;
 
 /// Appends a task for each of `items` that the fan-out has none for.
 [[nodiscard]] Result<> add_items(Plan& plan, TaskIndex fan_out, std::span<const std::string> items);
+
+/// Items with much the same name get their ids by their order. This gives each the id that it had in an
+/// earlier plan, and a new one none that another had. Nothing if that changes no id.
+[[nodiscard]] std::optional<Plan> with_known_item_ids(const Plan& plan, const Plan& earlier);
 
 /// Refuses a list that is past a limit, or holds what no process can be given.
 [[nodiscard]] Result<> check_items(std::span<const std::string> items);

@@ -102,6 +102,8 @@ struct Attempt {
   std::shared_ptr<const StepBriefed> briefing;  ///< Of its latest executor, if that was told anything.
 
   bool is_supplied = false;
+  bool is_left_behind = false;  ///< It failed only at an obstacle on a base that the run has since left.
+  bool keeps_work = false;      ///< That of an attempt which was left behind, so it needs no worker.
   bool is_approved = false;
   bool is_rejected = false;
   bool is_sent_back = false;

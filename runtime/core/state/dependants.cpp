@@ -8,16 +8,40 @@
 namespace tgrun {
 namespace {
 
-std::vector<TaskIndex> dependants_with_work(const RunState& state, const std::vector<TaskIndex>& tasks) {
-  const auto has_work = [&](TaskIndex task) { return state.tasks[task].current() != nullptr; };
-  std::vector<TaskIndex> next;
-  for (const TaskIndex task : tasks) {
-    std::ranges::copy_if(state.graph.dependants(task), std::back_inserter(next), [&](TaskIndex other) {
-      return has_work(other) && !is_only_listed_by(state.spec(other), state.graph.id(task));
+/// The tasks for the same item in the fan-outs that follow this item's.
+std::vector<TaskIndex> later_stages_of(const RunState& state, TaskIndex item) {
+  std::vector<TaskIndex> later;
+  if (const auto fan_out = fan_out_of(state, item)) {
+    std::ranges::copy_if(state.graph.dependants(*fan_out), std::back_inserter(later), [&](TaskIndex other) {
+      return state.tasks[other].current() != nullptr && state.spec(other).has_item_of(state.spec(item));
     });
   }
-  std::ranges::copy(descendants(state.graph, next, has_work), std::back_inserter(next));
-  return next;
+  return later;
+}
+
+/// A change to a list or to one item passes through fan-outs and spares their other items. Once it has come
+/// to any other task, it reaches all that lies below that.
+std::vector<TaskIndex> dependants_with_work(const RunState& state, std::vector<TaskIndex> narrow) {
+  const auto has_work = [&](TaskIndex task) { return state.tasks[task].current() != nullptr; };
+  const auto given = static_cast<std::ptrdiff_t>(narrow.size());
+  std::unordered_set<TaskIndex> seen;
+  std::vector<TaskIndex> wide;
+  for (std::size_t next = 0; next < narrow.size(); ++next) {
+    const TaskIndex task = narrow[next];
+    for (const TaskIndex other : state.graph.dependants(task)) {
+      if (!has_work(other) || is_only_listed_by(state.spec(other), state.graph.id(task))) continue;
+      if (!state.spec(other).is_fan_out()) {
+        wide.push_back(other);
+      } else if (seen.insert(other).second) {
+        narrow.push_back(other);
+      }
+    }
+    std::ranges::copy_if(later_stages_of(state, task), std::back_inserter(narrow),
+                         [&](TaskIndex other) { return seen.insert(other).second; });
+  }
+  std::ranges::copy(descendants(state.graph, wide, has_work), std::back_inserter(wide));
+  wide.insert(wide.end(), narrow.begin() + given, narrow.end());
+  return wide;
 }
 
 std::vector<Event> discard(const RunState& state, const std::vector<TaskIndex>& tasks,

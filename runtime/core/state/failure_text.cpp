@@ -142,8 +142,7 @@ std::string feedback_from(const Attempt& failed) {
 std::string describe_cause(const RunState& state, TaskIndex task) {
   const std::string& cause = state.tasks[task].cause;
   if (state.is_set_aside(task)) {
-    if (const auto& item = state.spec(task).options->item; item && item->is_unlisted)
-      return "it is not in the list any more";
+    if (state.spec(task).is_unlisted()) return "it is not in the list any more";
     const std::string_view how = state.is_dropped(task) ? "dropped" : "skipped";
     return cause == state.graph.id(task) ? fmt::format("a person {} it", how)
                                          : fmt::format("{} was {}", cause, how);

@@ -113,11 +113,12 @@ std::string describe_items(const RunState& state, TaskIndex fan_out) {
 TaskStatus shown_status(const RunState& state, TaskIndex task) {
   using enum TaskStatus;
   const TaskStatus own = state.graph.status(task);
-  if (!state.spec(task).is_fan_out() || (own != pending && own != blocked)) return own;
+  if (!state.spec(task).is_fan_out() || (own != pending && own != blocked && own != done)) return own;
   const Progress items = progress_of_items(state, task);
   if (items.of(running) + items.of(reviewing) + items.of(landing) > 0) return running;
   if (items.of(failed) > 0) return failed;
-  return items.of(waiting) > 0 ? waiting : own;
+  if (items.of(waiting) > 0) return waiting;
+  return own == done && items.of(done) < items.total ? pending : own;
 }
 
 }  // namespace tgrun

@@ -16,7 +16,7 @@ namespace tgrun {
 [[nodiscard]] std::optional<TaskIndex> fan_out_of(const RunState& state, TaskIndex task);
 
 /// Whether the task takes no more than its item from that dependency. Then its work stands when the list is
-/// made again.
+/// made again, or when an earlier fan-out over that list does another item.
 [[nodiscard]] bool is_only_listed_by(const TaskSpec& task, const std::string& dependency);
 
 /// Whether the fan-out has all its items: they are in the plan, or it has taken them from the report.
@@ -39,7 +39,7 @@ namespace tgrun {
 /// As in "37 of 100 items done, 2 failed".
 [[nodiscard]] std::string describe_items(const RunState& state, TaskIndex fan_out);
 
-/// A fan-out is pending or blocked until all its items are done, and is shown by what they do meanwhile.
+/// A fan-out is shown by what its items do, until all are done. One may be sent back even after that.
 [[nodiscard]] TaskStatus shown_status(const RunState& state, TaskIndex task);
 
 }  // namespace tgrun

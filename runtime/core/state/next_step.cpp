@@ -7,6 +7,7 @@
 #include "runtime/core/state/failure_text.hpp"
 #include "runtime/core/state/fallback.hpp"
 #include "runtime/core/state/probes.hpp"
+#include "runtime/core/state/rebuild.hpp"
 #include "runtime/core/state/standing.hpp"
 #include "runtime/core/state/verified.hpp"
 
@@ -21,8 +22,8 @@ StepStarted start_of(const RunState& state, TaskIndex task, const Standing& stan
                    .contract = state.tasks[task].contract.text(),
                    .check = standing.check().check.run,
                    .commit = standing.commit};
-  const bool needs_worker =
-      step.role == Role::executor && !spec.prompt.empty() && !spec.is_fan_out() && !attempt.is_supplied;
+  const bool needs_worker = step.role == Role::executor && !spec.prompt.empty() && !spec.is_fan_out() &&
+                            !attempt.is_supplied && !attempt.keeps_work;
   if (needs_worker) step.worker = state.plan->worker_of(spec, state.tasks[task].turn());
   if (step.role == Role::reviewer)
     step.worker = state.plan->reviewers_of(spec, state.tasks[task].turn()).at(standing.seat);
@@ -81,8 +82,11 @@ std::vector<Event> next_events(const RunState& state, TaskIndex task, Timestamp 
 
   const Standing standing = standing_of(state, task);
   if (attempt->details->is_red_on_own_work) return fail(describe_red_on_own_work(*standing.refuted_by));
-  if (standing.refuted_by != nullptr && standing.refuted_by->result->is_beyond_work)
-    return fail(describe_obstacle(*standing.refuted_by));
+  if (standing.refuted_by != nullptr && standing.refuted_by->result->is_beyond_work) {
+    if (!began_on_former_base(state, *attempt)) return fail(describe_obstacle(*standing.refuted_by));
+    return {{AttemptFailed{"its check cannot pass on the old base, so its work moves to the new one"},
+             spec.id, number}};
+  }
   if (standing.refuted_by != nullptr) {
     const std::string cause =
         standing.doubt.empty() ? describe_failure(*standing.refuted_by) : describe_doubt(standing.doubt);
@@ -127,8 +131,8 @@ std::string next_worker(const RunState& state, TaskIndex task) {
                          : !dead_end(progress, *attempt).empty())
     return {};
   if (needs == Role::reviewer) return state.plan->reviewers_of(spec, progress.turn()).at(standing.seat);
-  const bool executes =
-      needs && !follows_executor(*needs) && !spec.prompt.empty() && progress.supplied->empty();
+  const bool executes = needs && !follows_executor(*needs) && !spec.prompt.empty() &&
+                        progress.supplied->empty() && (attempt == nullptr || !attempt->keeps_work);
   return executes ? state.plan->worker_of(spec, progress.turn()) : "";
 }
 

@@ -6,7 +6,6 @@
 #include "runtime/core/state/check_groups.hpp"
 #include "runtime/core/state/closing_gate.hpp"
 #include "runtime/core/state/conflict.hpp"
-#include "runtime/core/state/fan_out.hpp"
 #include "runtime/core/state/history.hpp"
 #include "runtime/core/state/old_tests.hpp"
 #include "runtime/core/state/probes.hpp"
@@ -125,7 +124,7 @@ class OrderMaker {
     std::erase_if(order.neighbours, [&](const Neighbour& other) {
       return std::ranges::count(order.dispatch.bound_to, other.task) > 0;
     });
-    order.items = items_of(state_, task_);
+    order.keeps_work = attempt_.keeps_work;
     if (attempt_.is_supplied)
       order.supplied =
           step_.commit.empty() ? *progress_.supplied : "A person supplied this work as a commit.\n";

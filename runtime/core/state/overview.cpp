@@ -73,9 +73,13 @@ bool has_changed_files(const RunState& state) {
   });
 }
 
-/// The first need. One command tries all the failed items of a fan-out again.
+/// The first need. One command tries all the failed items of a fan-out again, and a list that was refused has
+/// to be made again.
 Overview::Need for_all_items(const RunState& state, const std::vector<Overview::Need>& needs) {
   const Overview::Need first = needs.front();
+  if (const auto source = state.graph.find(state.spec(first.task).list_source());
+      source && !state.tasks[first.task].is_cancelled)
+    return {first.kind, *source};
   const auto fan_out = first.kind == NeedKind::failure ? fan_out_of(state, first.task) : std::nullopt;
   const bool has_several = fan_out && progress_of_items(state, *fan_out).of(TaskStatus::failed) > 1;
   return {first.kind, has_several ? *fan_out : first.task};

@@ -13,6 +13,11 @@ bool has_other_holdout_files(const std::vector<Check>& before, const std::vector
   });
 }
 
+/// A fan-out only joins reports, so it is for its items to say what they build on.
+bool takes_only_items_of(const TaskSpec& task, const TaskSpec& dependency) {
+  return task.is_fan_out() ? dependency.fan_out() != task.id : is_only_listed_by(task, dependency.id);
+}
+
 }  // namespace
 
 Result<PlanEdit> PlanEdit::between(const RunState& state, const Plan& plan) {
@@ -30,12 +35,16 @@ Result<PlanEdit> PlanEdit::between(const RunState& state, const Plan& plan) {
     const auto known = state.graph.find(plan.tasks[task].id);
     if (!known) continue;
     const TaskState& before = state.tasks[*known];
+    const TaskSpec& spec = plan.tasks[task];
     changed_above[task] =
         std::ranges::any_of(edit.graph.dependencies(task), [&](TaskIndex dependency) -> bool {
-          return is_only_listed_by(plan.tasks[task], edit.graph.id(dependency)) ? changed_above[dependency]
-                                                                                : work_changed[dependency];
+          return takes_only_items_of(spec, plan.tasks[dependency]) ? changed_above[dependency]
+                                                                   : work_changed[dependency];
         });
-    work_changed[task] = contract.work != before.contract.work || changed_above[task];
+    const auto has_changed = [&](TaskIndex dependency) -> bool { return work_changed[dependency]; };
+    work_changed[task] =
+        contract.work != before.contract.work || changed_above[task] ||
+        (spec.is_fan_out() && std::ranges::any_of(edit.graph.dependencies(task), has_changed));
     const Attempt* attempt = before.current();
     if (attempt == nullptr) continue;
     const StepRecord* executor = attempt->last(Role::executor);

@@ -227,6 +227,12 @@ bool follows_moving_work(const RunState& state, TaskIndex task) {
   });
 }
 
+bool began_on_former_base(const RunState& state, const Attempt& attempt) {
+  const StepRecord* start = attempt.last(Role::checkpoint);
+  return !state.branch.former_tips.empty() && start != nullptr && attempt.landed().empty() &&
+         !state.branch.holds(start->commit);
+}
+
 bool is_branch_settled(const RunState& state) {
   const auto is_on_its_way = [&](TaskIndex task) {
     return state.tasks[task].has_ever_landed() && state.graph.status(task) != TaskStatus::done &&

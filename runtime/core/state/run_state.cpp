@@ -65,7 +65,10 @@ std::string_view TaskState::open_question() const {
 }
 
 bool RunState::all_done() const {
-  return !tasks.empty() && graph.progress().of(TaskStatus::done) == tasks.size();
+  const auto is_settled = [this](TaskIndex task) {
+    return graph.status(task) == TaskStatus::done || spec(task).is_unlisted();
+  };
+  return !tasks.empty() && std::ranges::all_of(graph.tasks(), is_settled);
 }
 
 bool RunState::verified(TaskIndex task) const {

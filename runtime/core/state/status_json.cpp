@@ -179,7 +179,7 @@ void write_task_fields(JsonWriter& json, const RunState& state, TaskIndex task) 
   json.field("title", or_null(spec.options->title));
   json.field("phase", or_null(spec.options->phase));
   json.field("deps", spec.deps);
-  json.field("status", status);
+  json.field("status", status == TaskStatus::done ? shown_status(state, task) : status);
   if (spec.is_fan_out()) write_progress(json.key("items"), progress_of_items(state, task));
   if (const auto& item = spec.options->item) {
     json.field("item", item->text);

@@ -58,8 +58,12 @@ class TaskTransition : Transition {
                                                         !is_only_listed_by(state_.spec(other), spec().id);
                                                }),
                       "a done task builds on the work that it would replace"));
-    task_.attempts.push_back(
-        {.number = event_.attempt, .started_seq = event_.seq, .is_supplied = !task_.supplied->empty()});
+    const bool is_supplied = !task_.supplied->empty();
+    const bool keeps_work = !is_supplied && task_.current() != nullptr && attempt().is_left_behind;
+    task_.attempts.push_back({.number = event_.attempt,
+                              .started_seq = event_.seq,
+                              .is_supplied = is_supplied,
+                              .keeps_work = keeps_work});
     task_.unclear_reviews = 0;
     return become(running);
   }
@@ -82,10 +86,11 @@ class TaskTransition : Transition {
       task_.answers_from = static_cast<std::uint32_t>(attempt().landings_before);
       if (state_.rules > 1 && !culprit->owner->empty()) bind_to(*culprit->owner);
     }
+    attempt().is_left_behind = culprit->result->is_beyond_work && began_on_former_base(state_, attempt());
     // What others landed meanwhile is not the executor's fault.
     if (is_landing(culprit->role)) {
       ++task_.failed_landings_in_a_row;
-    } else {
+    } else if (!attempt().is_left_behind) {
       charge();
       task_.failed_landings_in_a_row = 0;
     }

@@ -131,6 +131,7 @@ LoadedPlan parse_addition(std::string_view text, const Path& file, const Plan& p
 Result<std::shared_ptr<const Plan>> with_added_tasks(std::shared_ptr<const Plan> plan, const Plan& earlier) {
   const auto is_runs_own = [](const TaskSpec& task) { return task.is_added || task.options->item; };
   if (std::ranges::none_of(earlier.tasks, is_runs_own)) return plan;
+  if (auto renamed = with_known_item_ids(*plan, earlier)) plan = std::make_shared<Plan>(std::move(*renamed));
   const TaskGraph defined = TGRUN_TRY(TaskGraph::of(*plan));
   Plan addition;
   for (const TaskSpec& task : earlier.tasks) {

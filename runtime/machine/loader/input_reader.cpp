@@ -167,7 +167,13 @@ void fill_tasks(Plan& plan, const PerTask<TaskLocations>& locations, Diagnostics
   for (const TaskIndex index : plan.tasks.indices()) {
     TaskSpec& task = plan.tasks[index];
     const TaskLocations& where = locations[index];
-    if (where.id.line == 0 || (plan.inputs.empty() && !task.is_fan_out())) continue;
+    if (where.id.line == 0) continue;
+    if (plan.inputs.empty() && !task.is_fan_out()) {
+      if (task.prompt.contains("${item}"))
+        diagnostics.warn(where.prompt.location(),
+                         R"(${item} stays as it is, since the task has no "for_each")");
+      continue;
+    }
     const PlaceholderChecker checker(plan, task, where.id, diagnostics);
     checker.check_text(task.prompt, where.prompt.location());
     checker.check_text(task.options->title, {});
