@@ -33,7 +33,7 @@ class Client:
     def __init__(self, test, *options):
         self.test = test
         self.process = test.enterContext(subprocess.Popen(
-            [*test.wrapper, *test.program, "mcp", *options], cwd=test.work, env=test.env, stdin=subprocess.PIPE,
+            [*test.wrapper, *test.tgrun_command, "mcp", *options], cwd=test.work, env=test.env, stdin=subprocess.PIPE,
             stdout=subprocess.PIPE, text=True))
         test.addCleanup(self.process.kill)
         self.count = 0
