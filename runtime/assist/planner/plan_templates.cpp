@@ -242,6 +242,7 @@ constexpr std::array<TemplateRow, 4> template_rows{
 
 std::vector<std::string> template_names() {
   std::vector<std::string> names;
+  names.reserve(template_rows.size());
   for (const TemplateRow& row : template_rows) names.emplace_back(row.name);
   return names;
 }

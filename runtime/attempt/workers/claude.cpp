@@ -56,7 +56,7 @@ Result<std::optional<Path>> copy_harmless_settings(const Assignment& assignment)
   if (!settings.read(assignment.state / "settings.json")) return std::nullopt;
   for (const char* pointer : {"/hooks", "/enabledPlugins", "/agent", "/permissions/allow"})
     settings.erase(pointer);
-  const Path file = assignment.folder / "settings.json";
+  Path file = assignment.folder / "settings.json";
   TGRUN_TRY(settings.write(file));
   return file;
 }

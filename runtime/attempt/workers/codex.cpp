@@ -157,7 +157,7 @@ class CodexWorker final : public Worker {
     // The sandbox has no keyring, so a login from there comes as a file.
     if (assignment.sandbox != nullptr) set(R"(cli_auth_credentials_store="file")");
     for (const auto& [key, value] : codex_settings(spec(), assignment, config_in(state_)))
-      set(key + '=' + value);
+      set(fmt::format("{}={}", key, value));
     if (assignment.is_review) TGRUN_TRY(start_outside_tree(assignment, line));
     if (reply_form() == ReplyForm::json) {
       const Path schema = assignment.folder / "schema.json";

@@ -65,7 +65,7 @@ SandboxWay sandbox_way() {
 }
 
 std::string bubblewrap_remedy() {
-  const std::string install = "Install bubblewrap, as with `sudo apt install bubblewrap`.";
+  std::string install = "Install bubblewrap, as with `sudo apt install bubblewrap`.";
   const bool is_installed = Environment().has_program("bwrap", "/");
   if (!is_installed && !bundle_folder()) return install;
   return (is_installed ? "" : install + '\n') +
