@@ -57,7 +57,9 @@ class EveryAcpAgent:
         if self.kind == "opencode":  # It has no price for this model, and counts only the last call's tokens.
             self.assertIsNone(run["by_role"]["executor"]["cost_usd"])
         else:
-            self.assertAlmostEqual(run["cost_usd"], len(calls) * CALL_USD[self.kind], places=9)
+            # A title is paid for too, if it is ready before the step ends.
+            paid_calls = round(run["cost_usd"] / CALL_USD[self.kind], 6)
+            self.assertIn(paid_calls, range(len(calls), len(server.answered) + 1))
         activity = [entry for log in self.json("logs", "t") for entry in log["activity"]]
         self.assertTrue(any(entry["kind"] == "tool" and "echo hello" in entry["text"] for entry in activity))
 

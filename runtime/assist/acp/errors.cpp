@@ -33,6 +33,7 @@ int status_in(std::string_view text) {
 
 Fault fault_in(std::string_view text) {
   constexpr std::size_t max_bytes = 2000;
+  while (text.starts_with("Warning:") && trim(text).contains('\n')) text = trim(text.substr(text.find('\n')));
   return classify_error(status_in(text), excerpt(text, max_bytes));
 }
 

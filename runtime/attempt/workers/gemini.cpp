@@ -81,8 +81,8 @@ std::string policy_for(const Assignment& assignment, std::string_view on_command
   if (assignment.can.write) allow(R"(toolName = ["write_file", "replace"])");
   if (assignment.can.exec) allow(R"(toolName = "run_shell_command")", on_commands);
   if (assignment.searches_web) allow(R"(toolName = ["google_web_search", "web_fetch"])");
-  for (const GrantedServer& server : assignment.servers)
-    allow(fmt::format("toolName = \"*\"\nmcpName = \"{}\"", server.name));
+  // Over ACP no rule matches a server by its name. Only the granted ones are started.
+  if (!assignment.servers.empty()) allow("toolName = \"*\"\nmcpName = \"*\"");
   return rules;
 }
 
