@@ -150,7 +150,7 @@ void Referee::logged_rebuild(const BranchRebuilt& rebuilt) {
   }
 }
 
-/// Another engine, or a question, may cost a task its turn.
+/// Another engine, a question, or a list that is made again, may cost a task its turn.
 void Referee::logged_conflict(const Event& event) {
   if (event.as<RunStarted>() != nullptr) {
     for (auto& [id, task] : tasks_) task.has_its_turn = false;
@@ -166,7 +166,9 @@ void Referee::logged_conflict(const Event& event) {
   if (is_one_of(event.type(),
                 "question_asked task_failed task_cancelled task_skipped task_dropped work_discarded"))
     task.has_its_turn = false;
-  task.has_lost_conflict &= event.as<WorkDiscarded>() == nullptr;
+  if (event.as<WorkDiscarded>() == nullptr) return;
+  task.has_lost_conflict = false;
+  for (auto& [id, other] : tasks_) other.has_its_turn &= !builds_on(id, event.task);
 }
 
 void Referee::check_promotion(const std::string& id) {

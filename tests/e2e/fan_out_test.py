@@ -308,6 +308,14 @@ class FanOutOfCommands(Project):
         self.tgrun("resume")
         self.assertEqual(sorted(self.lines("seen")), ["a", "b"])
 
+    def test_a_list_is_taken_once_it_is_approved(self):
+        tasks = self.each("echo a")
+        self.plan([{**tasks[0], "approve": True}, *tasks[1:]])
+        engine = self.start("plan.yaml")
+        self.wait_for_status(list="waiting")
+        self.tgrun("approve", "list")
+        self.assertEqual((engine.wait(), self.lines("seen")), (0, ["a"]))
+
     def test_mistakes_are_found_before_any_work(self):
         for keys, complaint in [({"for_each": "lisst"}, 'not among the task\'s "deps". Did you mean "list"?'),
                                 ({"for_each": None}, "must be a list, or the id of a dependency"),

@@ -107,7 +107,7 @@ std::vector<Command> decide(State& state, Input input, Timestamp now) {
 
   const bool has_no_steering = follow_steerings(state);
   resume_tasks(state);
-  const bool may_start = has_no_steering && keep_branch_current(state) && keep_lists_current(state);
+  const bool may_start = has_no_steering && keep_branch_current(state);
   if (may_start) start_tasks(state);
   if (may_start && state.active.empty() && !await_provider(state)) close_run(state);
 

@@ -1,6 +1,7 @@
 #include "runtime/core/control/tasks.hpp"
 
 #include "messages/invariant.hpp"
+#include "runtime/core/control/lists.hpp"
 #include "runtime/core/control/stopping.hpp"
 #include "runtime/core/state/closing_gate.hpp"
 #include "runtime/core/state/next_step.hpp"
@@ -71,7 +72,8 @@ bool move_on(State& state, TaskIndex task) {
 }  // namespace
 
 void start_tasks(State& state) {
-  while (!state.is_stopping() && !state.run().is_paused) {
+  // An approved task is done the moment that it starts, and may bring a list.
+  while (keep_lists_current(state) && !state.is_stopping() && !state.run().is_paused) {
     open_batch_if_due(state);  // Before any new work takes the workers.
     const auto grant = state.scheduler.grant(state.run(), state.recorder.now());
     if (!accepted(state, state.recorder.record(state.scheduler.take_waits()))) return;
@@ -87,7 +89,8 @@ void start_tasks(State& state) {
 void close_run(State& state) {
   const RunState& run = state.run();
   const auto is_idle = [&] {
-    return state.active.empty() && !state.is_stopping() && !run.is_paused && !state.scheduler.was_refused();
+    return state.active.empty() && !state.is_stopping() && !run.is_paused && !state.is_reading_list &&
+           !state.scheduler.was_refused();
   };
   if (!run.closing.is_due || !is_idle()) return;
   if (state.scheduler.begin_closing(run)) start_tasks(state);

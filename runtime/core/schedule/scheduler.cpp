@@ -86,7 +86,8 @@ void Scheduler::start_over(const RunState& state, const std::vector<TaskIndex>& 
   shortfall_.clear();
   awaits_person_ = false;
   for (const TaskIndex task : locks_.holders()) {
-    const bool goes_on = !has_ended(state.graph.status(task)) && state.tasks[task].current() != nullptr;
+    const bool goes_on = !has_ended(state.graph.status(task)) && state.tasks[task].current() != nullptr &&
+                         all_above_are_done(state, task);
     if (!goes_on && graph_.status(task) != TaskStatus::running) wake(locks_.release(task));
   }
 }
