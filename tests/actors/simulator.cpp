@@ -25,6 +25,7 @@ Simulator::Simulator(std::uint64_t seed)
     : random_(seed),
       workers_(static_cast<std::uint32_t>(1 + below(4))),
       is_steered_(one_in(2)),
+      has_hopeless_items_(seed % 5 == 0),
       plan_(random_plan()),
       referee_(plan_, workers_),
       scheduler_(&dynamic_cast<caf::scheduler::test_coordinator&>(system_.scheduler())) {}
@@ -258,6 +259,8 @@ void Simulator::end_a_process() {
     result = {.end = ProcessResult::End::mishap, .cause = "no more processes"};
   } else if (process.launch.is_paid() && one_in(10)) {
     result.exit = {.code = 75};
+  } else if (has_hopeless_items_ && role == Role::executor && process.launch.task.contains('.')) {
+    result.exit = {.code = 2};
   } else if (is_repeated_red ? !one_in(40) : one_in(8)) {
     result.exit = one_in(2) ? Exit{.code = 1} : Exit{.timed_out = true};
   }

@@ -77,6 +77,7 @@ class Simulator {
   std::mt19937_64 random_;
   std::uint32_t workers_;
   bool is_steered_;
+  bool has_hopeless_items_;
   bool is_calm_ = false;
   std::size_t added_ = 0;
   std::size_t replays_ = 0;
