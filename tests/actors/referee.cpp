@@ -294,21 +294,14 @@ void Referee::logged_end(const RunEnded& end) {
              std::ranges::count_if(tasks_, is_stuck) >= 3;
     });
   };
-  // An item keeps its work while its list is made again, and is not blocked if that fails.
-  const auto lacks_its_list = [&](const std::string& id) {
-    return id.contains('.') && std::ranges::any_of(tasks_, [&](const auto& other) {
-             return other.first != id && other.second.ended && !other.second.done &&
-                    builds_on(id, other.first);
-           });
-  };
   for (const auto& [id, task] : tasks_) {
     expect(end.status != RunStatus::done || task.done || task.is_skipped,
            "the run is done, but " + id + " is not");
     const auto rests_on_it = [&](const std::string& landed) { return builds_on(landed, id); };
     expect(end.status != RunStatus::done || !task.is_dropped || std::ranges::none_of(landed_, rests_on_it),
            "the run is done, with work on its branch that was dropped with " + id);
-    const bool gives_up = (end.status == RunStatus::failed || end.status == RunStatus::waiting) &&
-                          !is_held_up(id) && !lacks_its_list(id);
+    const bool gives_up =
+        (end.status == RunStatus::failed || end.status == RunStatus::waiting) && !is_held_up(id);
     expect(!gives_up || task.ended || needs_an_answer(task), "the run gave up while " + id + " could run");
   }
   expect(end.status != RunStatus::waiting || !task_with_a_question().empty(), "the run waits for nothing");

@@ -238,6 +238,11 @@ class TaskTransition : Transition {
     TGRUN_TRY(require(task_.current() != nullptr, "it has no work"));
     TGRUN_TRY(require(task_.running_step() == nullptr, "it is running"));
     discard_work(state_, index_, discarded.cause);
+    // An item keeps its work meanwhile, but no place in the line, where this task would wait behind it.
+    const auto has_work = [&](TaskIndex other) { return state_.tasks[other].current() != nullptr; };
+    for (const TaskIndex other : descendants(state_.graph, {index_}, has_work)) {
+      if (state_.tasks[other].running_step() == nullptr) interrupt(state_, other, event_.ts);
+    }
     return {};
   }
 
