@@ -21,6 +21,7 @@ struct ExecutorOrder {
   /// Set if someone else has done the work: their report, for the executor to pass on.
   std::optional<std::string> supplied;
   bool has_red_tests = false;  ///< The last commit of `base` is another task's work, which is protected.
+  bool gives_list = false;     ///< A fan-out takes its items from the report.
   bool keeps_work = false;     ///< The earlier work and its report are handed in again.
 };
 

@@ -113,12 +113,12 @@ void Referee::logged_list(const std::string& id, const ItemsListed& listed) {
   TaskSpec whole = pattern;
   for (auto& [other, task] : tasks_) {
     if (!other.starts_with(id + '.')) continue;
-    const bool is_unlisted = !task.done && !task.has_ever_landed &&
+    const bool is_unlisted = !task.done && (!task.has_ever_landed || task.is_skipped) &&
                              std::ranges::count(listed.items, other.substr(id.size() + 1)) == 0;
     if (!is_unlisted) whole.deps.push_back(other);
     if (std::exchange(task.is_unlisted, is_unlisted) == is_unlisted) continue;
-    task.ended = task.is_skipped = task.is_put_aside = is_unlisted;
-    task.asks = task.has_question = task.has_its_turn = task.is_dropped = false;
+    task.ended = task.is_skipped = task.is_put_aside = is_unlisted || task.is_dropped;
+    task.asks = task.has_question = task.has_its_turn = false;
   }
   tasks_.at(id).spec = keep(std::move(whole));
 }

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "runtime/base/text/ascii.hpp"
-#include "runtime/core/plan/items.hpp"
 #include "runtime/core/state/status_json.hpp"
 #include "runtime/machine/store/event_decoder.hpp"
 #include "runtime/machine/store/event_encoder.hpp"
@@ -277,7 +276,8 @@ void Simulator::end_a_process() {
   } else if (process.launch.is_paid() && one_in(8)) {
     output = "BLOCKED: which one?";
     is_good = false;
-  } else if (role == Role::executor && gives_list(*plan_, process.launch.task)) {
+  } else if (role == Role::executor &&
+             std::ranges::count(plan_->tasks, process.launch.task, &TaskSpec::list_source) > 0) {
     for (const char* item : {"a\n", "b\n", "c\n", "d\n", "e\n"}) output += one_in(3) ? "" : item;
   }
   if (!output.empty()) {

@@ -103,9 +103,17 @@ class AcpWork(ScriptedAcp):
         tick = 'use("think", "Tick off the list")'
         self.run_agent(self.worker(f'open("made", "w"); say("42"); {tick}', f"{PASSES}; {tick}"), require_review=True)
         self.assertEqual(self.report(), "42")
-        for call in tick, 'use("fetch", "A page")':
+        for call in tick, 'use("fetch", "A page")', f'{tick}; say("Waiting for your answer.")':
             self.run_agent(self.worker(f'say("BLOCKED: Which database?"); {call}'), expect=1)
-            self.assertEqual(self.task("t")["question"], "Which database?")
+            self.assertRegex(self.task("t")["question"], r"^Which database\?")
+
+    def test_a_list_without_its_block_goes_back_to_it(self):
+        script = 'say("None" if os.environ["TGRUN_ATTEMPT"] == "1" else "```items\\na\\n```")'
+        plan = self.acp_plan(self.worker(script), max_attempts=2, agent="researcher")
+        plan["tasks"].append({"id": "each", "deps": ["t"], "for_each": "t", "run": "true"})
+        self.run_plan(plan)
+        self.assertEqual(list(self.statuses()), ["t", "each", "each.a"])
+        self.assertIn("has no code block", self.heard("session/prompt")[1]["prompt"][0]["text"])
 
     def test_an_agent_that_went_on_after_a_refusal_is_not_told_to(self):
         self.run_agent(self.worker('use("fetch", "A page"); say("Done."); update("tool_call", toolCallId="x")'))

@@ -91,6 +91,16 @@ class FanOutOnABranch(Repository):
         self.run_plan(self.migration(more=after))
         self.assertEqual(self.paid(), ["a.js", "b.js"])
 
+    def test_nor_does_one_that_was_skipped_or_dropped(self):
+        self.sources("a", "b")
+        more = [{"id": "doc", "deps": ["files", "port"], "for_each": "files", "run": 'touch "$TGRUN_ITEM.md"'},
+                {"id": "after", "deps": ["doc"], "run": "touch after"}]
+        for verb, worker in [("drop", PORT), ("skip", f'test "$TGRUN_ITEM" = b.js || {{ {PORT}; }}')]:
+            self.run_plan(self.migration(worker, "echo a.js; echo b.js", more), "--fresh", expect=int(verb == "skip"))
+            self.tgrun(verb, "port.b.js")
+            self.run_plan(self.migration(worker, "echo a.js", more))
+            self.assertEqual(self.landed_files()[2:], ["a.js.md", "a.ts", "after", "b.js"])
+
     def test_a_run_is_whole_without_an_item_that_the_list_has_lost(self):
         self.sources("a", "b")
         worker = f'test "$TGRUN_ITEM" = b.js || {{ {PORT}; }}'
@@ -129,6 +139,16 @@ class FanOutOnABranch(Repository):
         self.assertEqual(paid_by(lambda: self.tgrun("retry", "files")), ["sum"])
         self.assertEqual(len(paid_by(lambda: self.run_plan(stages(3, "Port it well.")))), 10)
         self.tgrun("replay", self.log())
+
+    def test_written_stages_are_paired_in_any_order(self):
+        def stages(first, second):
+            return staffed([{"id": "one", "for_each": first, "run": "true"},
+                            {"id": "two", "deps": ["one"], "for_each": second, "prompt": "Do."}],
+                           TALLY + "touch $TGRUN_ITEM", sandbox=self.sandbox())
+
+        self.run_plan(stages(["a", "b"], ["a", "b"]))
+        self.run_plan(stages(["a", "b", "c"], ["a", "c", "b"]))
+        self.assertEqual(self.paid(), ["a", "b", "c"])
 
     def test_a_dependant_hears_of_each_item_however_long_the_reports_are(self):
         for lines, is_whole in [(500, True), (5000, False)]:
@@ -248,7 +268,8 @@ class FanOutOnABranch(Repository):
         tasks = [{"id": "find", "prompt": "Find them.", "agent": "researcher"},
                  {"id": "each", "deps": ["find"], "for_each": "find", "run": "true"}]
         for reply, items in [("Src:\n```items\na\n```\nTests:\n```items\nb\n```", ["a", "b"]),
-                             ("Here:\n```\na\nb\n```", ["a", "b"]), ("I found:\n- `a`\n- b\nBye.", ["a", "b"]),
+                             ("```items\n- `a`\n2. b\n```", ["a", "b"]), ("1. a\n2. b", ["a", "b"]),
+                             ("To do:\n- a\nDone:\n- b", None), ("- `a` - uses var", None), ("Done.", None),
                              ("a b.js\nc", ["a b.js", "c"]), ("None.\n```items\n```", []),
                              ("No files need any work.", None)]:
             with self.subTest(reply):

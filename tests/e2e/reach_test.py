@@ -67,7 +67,7 @@ class Files(Reach):
         self.run_plan(tasks)
         self.assertEqual(self.tgrun("result").stdout, "worked")
         self.run_plan(tasks, "--fresh", "--from-model", expect=1)
-        self.assertIn("/home/check.sh]}` in your config", self.failures("a")[0])
+        self.assertIn("/home/check.sh]}` in your config", self.task("a")["cause"])
 
     def test_a_step_may_change_its_own_copy_of_the_users_settings(self):
         mine = self.write("../home/.gitconfig", "[user]\nname = Mine\n")

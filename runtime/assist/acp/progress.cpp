@@ -4,6 +4,7 @@
 #include <ranges>
 #include <utility>
 
+#include "runtime/attempt/prompts/question.hpp"
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/base/text/excerpt.hpp"
 
@@ -109,6 +110,11 @@ void Progress::end_message() {
 
 const std::string& Progress::last_message() const {
   return trim(message_).empty() ? earlier_message_ : message_;
+}
+
+std::string Progress::report() const {
+  std::string both = earlier_message_ + '\n' + message_;
+  return parse_question(message_).empty() && !parse_question(both).empty() ? both : last_message();
 }
 
 void Progress::end_turn(JsonValue usage) {

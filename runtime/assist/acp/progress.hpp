@@ -35,6 +35,8 @@ class Progress {
 
   /// Also if a call of a tool has followed it, such as one that ticks off a list.
   [[nodiscard]] const std::string& last_message() const;
+  /// Its last message; and the one before too, if together they still ask a question.
+  [[nodiscard]] std::string report() const;
   /// How many calls it has begun, and pieces of text it has said.
   [[nodiscard]] std::size_t acts() const { return acts_; }
   /// codex's adapter ends a turn that has failed like any other, with the error as its last message.

@@ -63,7 +63,7 @@ class Session {
       const Fault& fault = stop_reason.error();
       progress_.print("fault", fault.cause, {{"kind", fault.kind}, {"retry_after_ms", fault.retry_after}});
     } else {
-      progress_.print("report", trim(progress_.last_message()));
+      progress_.print("report", trim(progress_.report()));
       if (*stop_reason != "end_turn") progress_.print("failure", failure_of(*stop_reason));
     }
     agent_.close();

@@ -5,7 +5,6 @@
 #include "runtime/attempt/prompts/prompts.hpp"
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/base/text/excerpt.hpp"
-#include "runtime/core/plan/items.hpp"
 #include "runtime/core/plan/planning.hpp"
 
 namespace tgrun {
@@ -181,11 +180,11 @@ std::string commit_message(const ExecutorOrder& order, const Briefing& briefing)
       "a short subject, an empty line, and what has changed and why.\n");
 }
 
-std::string list_of_items(const Plan& plan, const TaskSpec& task) {
-  const std::string_view fan_out = task.fan_out();
-  if (!gives_list(plan, fan_out.empty() ? task.id : fan_out)) return {};
+std::string list_of_items(const ExecutorOrder& order) {
+  if (!order.gives_list) return {};
   return section("The list",
                  "Your report gives a list, and a task of its own is started for each item. Put the list in "
+                 "your last message, in "
                  "a code block of "
                  "the kind `items`: an item a line, with no bullet, number or remark. If there is no item, "
                  "leave the block empty.\n");
@@ -231,8 +230,8 @@ std::string resolver_prompt(const ExecutorOrder& order, const Briefing& briefing
          section("What was reported of that work",
                  trim(history.report).empty() ? "" : block_quote(history.report)) +
          role(order.dispatch.plan->role_of(order.dispatch.spec())) + prompt::contract(order.dispatch) +
-         decisions + interruption(order, briefing) + working_here(order, briefing) +
-         list_of_items(*order.dispatch.plan, order.dispatch.spec()) + how_to_end(order, briefing.reply_form);
+         decisions + interruption(order, briefing) + working_here(order, briefing) + list_of_items(order) +
+         how_to_end(order, briefing.reply_form);
 }
 
 /// A planner's work is its draft, so the words on reports, checks and checkouts would only mislead it.
@@ -269,8 +268,7 @@ std::string executor_prompt(const ExecutorOrder& order, const Briefing& briefing
          other_reports + prompt::context_files(briefing) + knowledge(briefing) + wider_plan(order) +
          earlier_work(order.history) + last_attempt(order.history, !briefing.has_own_copy) +
          interruption(order, briefing) + working_here(order, briefing) + running_services(order.dispatch) +
-         commit_message(order, briefing) + list_of_items(*order.dispatch.plan, task) +
-         how_to_end(order, briefing.reply_form);
+         commit_message(order, briefing) + list_of_items(order) + how_to_end(order, briefing.reply_form);
 }
 
 }  // namespace tgrun

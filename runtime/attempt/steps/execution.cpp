@@ -10,6 +10,8 @@
 namespace tgrun {
 namespace {
 
+constexpr std::size_t max_whole_report_bytes = std::size_t{128} << 20;
+
 Result<std::string> question_in(const Reply& reply, const Step& step) {
   constexpr std::size_t max_bytes = 200'000;  // Enough to hold the longest question.
   if (reply.completed.exit.timed_out || reply.completed.exit.signal) return "";
@@ -33,14 +35,22 @@ Result<> keep_report(const Reply& reply, const Step& step) {
   return reports.link(task, log, logged);
 }
 
+Result<bool> lacks_its_list(const ExecutorOrder& order, const Step& step) {
+  const WorkerSpec* worker = order.dispatch.plan->find_worker(order.worker.name);
+  if (!order.gives_list || worker == nullptr) return false;
+  const std::string report =
+      TGRUN_TRY(step.context()->reports->read(order.dispatch.spec().id, max_whole_report_bytes));
+  return !holds_list(report, worker->kind);
+}
+
 }  // namespace
 
 Result<std::unique_ptr<Runner>> prepare(const ExecutorOrder& order, Step& step, const StopTokens& stop) {
-  constexpr std::size_t max_report_bytes = std::size_t{128} << 20;
   const TaskSpec& task = order.dispatch.spec();
   Reports& reports = *step.context()->reports;
   if (task.is_fan_out())
-    return reply_with(TGRUN_TRY(join_reports(*order.dispatch.plan, task.id, reports, max_report_bytes)));
+    return reply_with(
+        TGRUN_TRY(join_reports(*order.dispatch.plan, task.id, reports, max_whole_report_bytes)));
   TGRUN_TRY(step.take_lease(stop, &order));
   // If earlier work broke the setup, this attempt is the chance to mend it.
   if (step.setup_failure() && order.dispatch.commit == order.base) return step.lose_to_setup();
@@ -50,7 +60,7 @@ Result<std::unique_ptr<Runner>> prepare(const ExecutorOrder& order, Step& step, 
     step.need_services(ServiceNeed::those_that_start);
 
   if (order.supplied) return reply_with(step.redact(*order.supplied));
-  if (order.keeps_work) return reply_with(TGRUN_TRY(reports.read(task.id, max_report_bytes)));
+  if (order.keeps_work) return reply_with(TGRUN_TRY(reports.read(task.id, max_whole_report_bytes)));
   if (task.prompt.empty()) return std::make_unique<CommandRunner>(step, TGRUN_TRY(step.process(task.run)));
 
   Briefing briefing = TGRUN_TRY(gather_briefing(step));
@@ -70,6 +80,8 @@ Result<ExecutorResult> judge(const ExecutorOrder& order, Step& step, Reply reply
   TGRUN_TRY(keep_report(reply, step));
   result.completed = std::move(reply.completed);
   if (order.dispatch.spec().is_fan_out()) return result;
+  if (result.completed.succeeded() && result.question.empty() && TGRUN_TRY(lacks_its_list(order, step)))
+    result.completed.failure = "its report has no code block of the kind `items`";
   TGRUN_TRY(step.keep_leftovers(result.completed));
   TGRUN_TRY(step.lease()->take_work(order, result));
   // The diff is for people, who want it most where a red gate keeps the work from its reviewer.

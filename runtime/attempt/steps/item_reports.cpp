@@ -32,48 +32,49 @@ std::string without_gits_quotes(std::string_view line) {
   return name;
 }
 
-bool reads_as_sentence(std::string_view line) {
-  return line.ends_with(':') || (line.contains(' ') && std::string_view(".!?").contains(line.back()));
+/// Without its bullet or its number, and the backticks around it.
+std::string_view bare_item(std::string_view line) {
+  std::string_view rest = trim_start(line, "0123456789");
+  const bool is_numbered = rest.size() < line.size();
+  if (is_numbered ? consume(rest, ". ") || consume(rest, ") ") : consume(rest, "- ") || consume(rest, "* "))
+    line = trim(rest);
+  return line.starts_with('`') && line.ends_with('`') ? trim(line, "`") : line;
 }
 
-/// The clearest list that the report has: its blocks of the kind `items`, its other code blocks, its bullets,
-/// or else all its lines. Each line is paid for, so prose is not taken for a list.
-Result<std::vector<std::string_view>> workers_lines(std::string_view report) {
-  std::optional<std::vector<std::string_view>> listed;
-  std::vector<std::string_view> fenced;
-  std::vector<std::string_view> bullets;
-  std::vector<std::string_view> others;
+struct WorkersList {
+  std::vector<std::string_view> lines;
+  bool is_in_block = false;
+};
+
+/// The lines of its blocks of the kind `items`. With no such block, all that is outside a commit message.
+WorkersList workers_list(std::string_view report) {
+  WorkersList listed;
+  WorkersList others;
   std::optional<std::string> block;
   for (std::string_view line : split(report, '\n')) {
     line = trim(line);
-    if (line.empty()) continue;
     if (line.starts_with("```")) {
       block = block ? std::nullopt : std::optional(to_lower(trim(line, "` ")));
-      if (block == "items" && !listed) listed.emplace();
-    } else if (block == "items" && listed) {
-      listed->push_back(line);
-    } else if (block) {
-      if (is_one_of(*block, "text txt") || block->empty()) fenced.push_back(line);
-    } else if (consume(line, "- ") || consume(line, "* ")) {
-      bullets.push_back(trim(line, "` "));
-    } else {
-      others.push_back(line);
+      listed.is_in_block |= block == "items";
+    } else if (block != "commit" && !line.empty()) {
+      (block == "items" ? listed : others).lines.push_back(bare_item(line));
     }
   }
-  if (listed) return *listed;
-  if (fenced.empty() != bullets.empty()) return fenced.empty() ? bullets : fenced;
-  if (fenced.empty() && !others.empty() && std::ranges::none_of(others, reads_as_sentence)) return others;
-  if (trim(report).empty()) return others;
-  return bad_input("its worker's report has no code block of the kind `items`, and is no plain list");
+  return listed.is_in_block ? listed : others;
 }
 
-Result<std::vector<std::string>> parse_list(std::string_view report, bool is_workers) {
+bool reads_as_prose(std::string_view line) {
+  const bool ends_sentence = line.ends_with('.') || line.ends_with('!') || line.ends_with('?');
+  return line.ends_with(':') || (ends_sentence && line != ".") || line.starts_with('|') ||
+         line.starts_with('<') || contains_any(line, {"`", "**"});
+}
+
+std::vector<std::string> parse_list(std::string_view report, bool is_workers) {
   consume(report, byte_order_mark);
   const std::string text = replace_all(report, std::string_view("\0", 1), "\n");  // As of `find -print0`.
   std::vector<std::string> items;
   std::unordered_set<std::string_view> seen;
-  const auto lines = is_workers ? TGRUN_TRY(workers_lines(text)) : split(text, '\n');
-  for (const std::string_view line : lines) {
+  for (const std::string_view line : is_workers ? workers_list(text).lines : split(text, '\n')) {
     if (items.size() > limits::items) break;
     if (!trim(line).empty() && seen.insert(trim(line)).second)
       items.push_back(without_gits_quotes(trim(line)));
@@ -83,13 +84,19 @@ Result<std::vector<std::string>> parse_list(std::string_view report, bool is_wor
 
 }  // namespace
 
+bool holds_list(std::string_view report, WorkerKind author) {
+  const WorkersList list = workers_list(report);
+  const bool may_be_script = author == WorkerKind::command || author == WorkerKind::callback;
+  return list.is_in_block || (may_be_script && std::ranges::none_of(list.lines, reads_as_prose));
+}
+
 Result<std::vector<std::string>> read_list(const ListOrder& order, Reports& reports) {
   constexpr std::size_t max_bytes = 16 * limits::mebibyte;
   std::vector<std::string> items;
   std::unordered_set<std::string> seen;
   for (const std::string& task : order.tasks) {
     const std::string report = TGRUN_TRY(reports.read_as_stored(task, max_bytes));
-    for (std::string& item : TGRUN_TRY(parse_list(report, order.is_workers))) {
+    for (std::string& item : parse_list(report, order.is_workers)) {
       if (seen.insert(item).second) items.push_back(std::move(item));
     }
     if (items.size() > limits::items) break;

@@ -13,7 +13,11 @@ namespace tgrun {
 
 // A fan-out reads its items from a report, and makes its own report of theirs.
 
-/// An item a line, each once. A worker's list may stand in code blocks, or have bullets.
+/// Each line of a list is paid for, so an agent has to mark it as a code block. A script may print bare
+/// lines.
+[[nodiscard]] bool holds_list(std::string_view report, WorkerKind author);
+
+/// An item a line, each once.
 [[nodiscard]] Result<std::vector<std::string>> read_list(const ListOrder& order, Reports& reports);
 
 /// Each item's report under a heading. Each has an equal share of `max_bytes`.

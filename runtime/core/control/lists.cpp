@@ -19,12 +19,13 @@ Result<> record_list(Recorder& recorder, const ListReport& report) {
       report.items ? plan_with_list(run, fan_out, *report.items) : std::unexpected(report.items.error());
   if (plan) {
     TGRUN_TRY(recorder.record(Event{ItemsListed{*report.items}, id}));
-    TGRUN_TRY(record_releases(recorder, false));
   } else {
     const std::string cause =
         fmt::format("the list of {} is refused: {}", run.spec(fan_out).list_source(), plan.error().message);
     TGRUN_TRY(recorder.record(Event{TaskFailed{cause}, id}));
   }
+  // Not before the last list, so that a later stage too loses the item that was set aside.
+  if (!next_list_order(run)) TGRUN_TRY(record_releases(recorder, false));
   return record_holds(recorder);
 }
 

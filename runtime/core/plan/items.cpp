@@ -60,12 +60,19 @@ bool reads_whole_report(const TaskSpec& fan_out, std::string_view dependency) {
          std::ranges::any_of(fan_out.options->validation, reads_reports, &Check::run);
 }
 
-/// Whether each item needs only its own part of the dependency: that gives the list, or goes over it too.
-bool is_taken_by_item(const Plan& plan, const TaskSpec& fan_out, const std::string& dependency) {
+bool also_goes_over(const TaskSpec& other, const TaskSpec& fan_out, const std::string& item) {
+  const auto& list = other.options->for_each;
+  return list && list->source == fan_out.list_source() &&
+         (!list->source.empty() || std::ranges::count(list->items, item) > 0);
+}
+
+/// Whether the item needs only its own part of the dependency: that gives the list, or has the item too.
+bool is_taken_by_item(const Plan& plan, const TaskSpec& fan_out, const std::string& item,
+                      const std::string& dependency) {
   const auto other = std::ranges::find(plan.tasks, dependency, &TaskSpec::id);
-  const bool has_same_list =
-      other != plan.tasks.end() && other->options->for_each == fan_out.options->for_each;
-  return (dependency == fan_out.list_source() || has_same_list) && !reads_whole_report(fan_out, dependency);
+  const bool is_earlier_stage = other != plan.tasks.end() && also_goes_over(*other, fan_out, item);
+  return (dependency == fan_out.list_source() || is_earlier_stage) &&
+         !reads_whole_report(fan_out, dependency);
 }
 
 }  // namespace
@@ -74,7 +81,7 @@ Result<TaskSpec> task_for_item(const Plan& plan, const TaskSpec& fan_out, Item i
   TaskSpec task = fan_out;
   TaskOptions& own = task.options.edit();
   task.id = std::move(id);
-  std::erase_if(task.deps, std::bind_front(is_taken_by_item, std::cref(plan), std::cref(fan_out)));
+  std::erase_if(task.deps, std::bind_front(is_taken_by_item, std::cref(plan), std::cref(fan_out), item.text));
   if (!task.prompt.empty() && !names_item(task.prompt))
     task.prompt = fmt::format("{}\n\nDo this for one item only: ${{item}}\n", trim(task.prompt));
   if (!own.title.empty() && !names_item(own.title)) own.title += ": ${item}";
@@ -136,10 +143,6 @@ Result<> check_items(std::span<const std::string> items) {
       return bad_input(fmt::format("the item {} is not UTF-8 text", in_quotes(repair_utf8(item))));
   }
   return {};
-}
-
-bool gives_list(const Plan& plan, std::string_view task) {
-  return std::ranges::any_of(plan.tasks, [&](const TaskSpec& other) { return other.list_source() == task; });
 }
 
 }  // namespace tgrun

@@ -32,7 +32,4 @@ inline constexpr std::size_t max_item_id_bytes = 72;
 /// Refuses a list that is past a limit, or holds what no process can be given.
 [[nodiscard]] Result<> check_items(std::span<const std::string> items);
 
-/// Whether some fan-out takes its items from this task's report.
-[[nodiscard]] bool gives_list(const Plan& plan, std::string_view task);
-
 }  // namespace tgrun

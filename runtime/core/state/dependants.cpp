@@ -132,7 +132,8 @@ Result<> record_releases(Recorder& recorder, bool plan_changed) {
     const bool is_blocked = state.graph.status(task) == TaskStatus::blocked;
     if (!is_blocked && (!state.is_set_aside(task) || was_named_to_skip(state, task))) continue;
     const auto culprit = state.graph.find(state.tasks[task].cause);
-    if (plan_changed || !culprit || !(is_blocked ? has_failed : was_named_to_skip)(state, *culprit))
+    if (plan_changed || !culprit || state.spec(*culprit).is_unlisted() ||
+        !(is_blocked ? has_failed : was_named_to_skip)(state, *culprit))
       TGRUN_TRY(recorder.record(Event{TaskReopened{}, state.graph.id(task)}));
   }
   return {};

@@ -184,8 +184,9 @@ Result<> apply(RunState& state, const ItemsListed& listed, const Event& event) {
     forget_unfinished_checks(state, task);
     reset_counts(state.tasks[task]);
     state.tasks[task].wait = {};
-    state.tasks[task].cause = item->is_unlisted ? state.graph.id(task) : "";
-    state.graph.set_status(task, item->is_unlisted ? TaskStatus::skipped : TaskStatus::pending);
+    const bool is_set_aside = item->is_unlisted || state.tasks[task].is_dropped;
+    state.tasks[task].cause = is_set_aside ? state.graph.id(task) : "";
+    state.graph.set_status(task, is_set_aside ? TaskStatus::skipped : TaskStatus::pending);
   }
   return {};
 }

@@ -1,6 +1,7 @@
 #include "runtime/core/state/fan_out.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <unordered_set>
 
 #include <fmt/format.h>
@@ -35,6 +36,13 @@ std::optional<TaskIndex> fan_out_of(const RunState& state, TaskIndex task) {
 
 bool is_only_listed_by(const TaskSpec& task, const std::string& dependency) {
   return task.options->item && std::ranges::count(task.deps, dependency) == 0;
+}
+
+bool gives_list(const RunState& state, TaskIndex task) {
+  const std::string& id = state.graph.id(fan_out_of(state, task).value_or(task));
+  return std::ranges::any_of(std::views::keys(state.listed_at), [&](const std::string& fan_out) {
+    return state.spec(state.graph.find(fan_out).value()).list_source() == id;
+  });
 }
 
 bool has_list(const RunState& state, TaskIndex fan_out) {
@@ -77,7 +85,8 @@ Result<Plan> plan_with_list(const RunState& state, TaskIndex fan_out, const std:
   for (const TaskIndex task : state.graph.tasks()) {
     if (state.spec(task).fan_out() != state.graph.id(fan_out)) continue;
     const TaskState& progress = state.tasks[task];
-    const bool stays = state.graph.status(task) == TaskStatus::done || progress.has_ever_landed() ||
+    const bool stays = state.graph.status(task) == TaskStatus::done ||
+                       (progress.has_ever_landed() && !state.is_set_aside(task)) ||
                        progress.running_step() != nullptr;
     if (auto& item = plan.tasks[task].options.edit().item)
       item->is_unlisted = !stays && !listed.contains(item->text);

@@ -19,6 +19,9 @@ namespace tgrun {
 /// made again, or when an earlier fan-out over that list does another item.
 [[nodiscard]] bool is_only_listed_by(const TaskSpec& task, const std::string& dependency);
 
+/// Whether some fan-out takes its items from this task's report.
+[[nodiscard]] bool gives_list(const RunState& state, TaskIndex task);
+
 /// Whether the fan-out has all its items: they are in the plan, or it has taken them from the report.
 [[nodiscard]] bool has_list(const RunState& state, TaskIndex fan_out);
 
@@ -29,7 +32,7 @@ namespace tgrun {
 [[nodiscard]] std::optional<ListOrder> next_list_order(const RunState& state);
 
 /// The plan with the tasks of a new list. An item that this lacks stays if it has come to anything, since a
-/// list of what is left to do will lack all that is done.
+/// list of what is left to do will lack all that is done. One that a person has set aside does not.
 [[nodiscard]] Result<Plan> plan_with_list(const RunState& state, TaskIndex fan_out,
                                           const std::vector<std::string>& items);
 

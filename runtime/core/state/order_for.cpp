@@ -6,6 +6,7 @@
 #include "runtime/core/state/check_groups.hpp"
 #include "runtime/core/state/closing_gate.hpp"
 #include "runtime/core/state/conflict.hpp"
+#include "runtime/core/state/fan_out.hpp"
 #include "runtime/core/state/history.hpp"
 #include "runtime/core/state/old_tests.hpp"
 #include "runtime/core/state/probes.hpp"
@@ -124,6 +125,7 @@ class OrderMaker {
     std::erase_if(order.neighbours, [&](const Neighbour& other) {
       return std::ranges::count(order.dispatch.bound_to, other.task) > 0;
     });
+    order.gives_list = gives_list(state_, task_) && !progress_.is_mending();
     order.keeps_work = attempt_.keeps_work;
     if (attempt_.is_supplied)
       order.supplied =
