@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "actors/actor.hpp"
 #include "runtime/base/concurrency/thread_pool.hpp"

@@ -1,6 +1,6 @@
 #include "cli/command.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "messages/plan.hpp"
 #include "runtime/base/text/ascii.hpp"

@@ -1,6 +1,6 @@
 #include "cli/engine_session.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/applying.hpp"
 #include "cli/dashboard/server.hpp"

@@ -4,7 +4,7 @@
 #include <thread>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/addition.hpp"
 #include "cli/interrupts.hpp"

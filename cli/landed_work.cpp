@@ -1,6 +1,6 @@
 #include "cli/landed_work.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/summary.hpp"

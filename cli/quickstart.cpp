@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <string>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/wait.h>
 #include <unistd.h>
 

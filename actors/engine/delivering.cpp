@@ -2,7 +2,7 @@
 #include <string>
 #include <vector>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "actors/engine/run_repository.hpp"
 #include "runtime/core/state/closing_gate.hpp"

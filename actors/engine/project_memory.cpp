@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "actors/engine/engine_core.hpp"
 #include "runtime/attempt/memory/memory.hpp"

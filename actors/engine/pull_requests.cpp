@@ -2,7 +2,7 @@
 #include <utility>
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/file.h>
 
 #include "actors/engine/engine.hpp"

@@ -1,6 +1,6 @@
 #include "actors/engine/run_repository.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "actors/engine/standalone_gate.hpp"
 #include "runtime/attempt/steps/sandbox_need.hpp"

@@ -1,6 +1,6 @@
 #include <csignal>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/commands/commands.hpp"
 #include "cli/dashboard/page.hpp"

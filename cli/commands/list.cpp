@@ -6,6 +6,7 @@
 #include "cli/commands/commands.hpp"
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/input_view.hpp"
+#include "cli/terminal/local_time.hpp"
 #include "cli/terminal/table.hpp"
 #include "runtime/core/state/status_json.hpp"
 #include "runtime/machine/store/store.hpp"
@@ -28,9 +29,8 @@ void write_runs(const Store& store, JsonWriter& json) {
 }
 
 Row to_row(const RunState& state) {
-  const std::time_t created = std::chrono::system_clock::to_time_t(state.created);
   return {state.id,
-          fmt::format("{:%Y-%m-%d %H:%M}", fmt::localtime(created)),
+          fmt::format("{:%Y-%m-%d %H:%M}", local_time(state.created)),
           std::string(name_of(state.status)),
           fmt::format("{}/{}", state.graph.progress().of(TaskStatus::done), state.tasks.size()),
           state.plan->name,

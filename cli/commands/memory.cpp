@@ -6,6 +6,7 @@
 
 #include "cli/commands/commands.hpp"
 #include "cli/terminal/console.hpp"
+#include "cli/terminal/local_time.hpp"
 #include "cli/terminal/table.hpp"
 #include "cli/user_engine.hpp"
 #include "runtime/base/text/ascii.hpp"
@@ -26,7 +27,7 @@ void write_entry(JsonWriter& json, const MemoryEntry& entry) {
 }
 
 std::string day_of(const MemoryEntry& entry) {
-  return fmt::format("{:%Y-%m-%d}", fmt::localtime(std::chrono::system_clock::to_time_t(entry.created)));
+  return fmt::format("{:%Y-%m-%d}", local_time(entry.created));
 }
 
 std::string overview_of(const Entries& entries, const std::vector<Entries>& candidates) {

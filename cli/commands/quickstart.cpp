@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/commands/commands.hpp"
 #include "cli/engine_session.hpp"

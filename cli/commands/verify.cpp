@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/commands/commands.hpp"
 #include "cli/run_choice.hpp"

@@ -3,7 +3,7 @@
 #include <array>
 #include <map>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/landed_work.hpp"
 #include "cli/terminal/console.hpp"

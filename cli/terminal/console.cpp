@@ -9,7 +9,7 @@
 #include <system_error>
 #include <tuple>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 #include <utf8.h>

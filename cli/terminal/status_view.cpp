@@ -7,6 +7,7 @@
 #include <fmt/ranges.h>
 
 #include "cli/terminal/console.hpp"
+#include "cli/terminal/local_time.hpp"
 #include "cli/terminal/summary.hpp"
 #include "cli/terminal/table.hpp"
 #include "cli/terminal/task_view.hpp"
@@ -125,8 +126,7 @@ std::string describe_progress(const RunState& state) {
 }
 
 std::string describe_wait(Timestamp until, Timestamp now, std::string_view cause) {
-  return fmt::format("until {:%H:%M:%S} (in {}): {}",
-                     fmt::localtime(std::chrono::system_clock::to_time_t(until)),
+  return fmt::format("until {:%H:%M:%S} (in {}): {}", local_time(until),
                      format_duration(std::max(until - now, Duration())), cause);
 }
 

@@ -1,6 +1,6 @@
 #include "tests/actors/simulator.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/core/state/status_json.hpp"

@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/base/text/excerpt.hpp"

@@ -4,7 +4,7 @@
 #include <string>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/assist/forge/forge.hpp"
 #include "runtime/assist/forge/forge_api.hpp"

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "messages/enum_names.hpp"
 #include "runtime/assist/forge/forge.hpp"

@@ -1,6 +1,6 @@
 #include "runtime/assist/forge/material.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/assist/forge/public_text.hpp"
 #include "runtime/attempt/prompts/prompt_sections.hpp"

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "runtime/attempt/steps/step_environment.hpp"
 #include "runtime/base/text/ascii.hpp"

@@ -1,6 +1,6 @@
 #include "runtime/assist/forge/pull_request_record.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/base/io/file.hpp"
 #include "runtime/base/json/json_reader.hpp"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/assist/forge/pull_request_text.hpp"
 #include "runtime/base/text/ascii.hpp"

@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/base/io/file.hpp"
 #include "runtime/base/io/temporary_file.hpp"

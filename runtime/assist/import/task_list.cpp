@@ -1,6 +1,6 @@
 #include "runtime/assist/import/task_list.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/base/text/ascii.hpp"
 

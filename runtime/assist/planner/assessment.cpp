@@ -1,6 +1,7 @@
 #include "runtime/assist/planner/assessment.hpp"
 
 #include <algorithm>
+#include <cstdint>
 #include <map>
 #include <ranges>
 #include <span>

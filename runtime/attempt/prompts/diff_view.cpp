@@ -7,7 +7,7 @@
 #include <tuple>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/base/io/lines.hpp"
 #include "runtime/base/text/ascii.hpp"

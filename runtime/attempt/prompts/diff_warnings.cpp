@@ -1,6 +1,6 @@
 #include "runtime/attempt/prompts/diff_warnings.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/base/io/lines.hpp"
 #include "runtime/base/text/ascii.hpp"

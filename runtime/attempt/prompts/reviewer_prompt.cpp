@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/attempt/prompts/prompt_sections.hpp"
 #include "runtime/attempt/prompts/prompts.hpp"

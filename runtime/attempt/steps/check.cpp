@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/attempt/steps/briefing.hpp"
 #include "runtime/attempt/steps/callback_runner.hpp"

@@ -1,6 +1,6 @@
 #include "runtime/attempt/steps/review.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/attempt/prompts/verdict.hpp"
 #include "runtime/attempt/steps/briefing.hpp"

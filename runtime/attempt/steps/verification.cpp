@@ -3,7 +3,7 @@
 #include <map>
 #include <tuple>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/base/text/excerpt.hpp"
 #include "runtime/core/state/check_groups.hpp"

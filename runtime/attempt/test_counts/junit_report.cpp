@@ -6,7 +6,7 @@
 
 #include <expat.h>
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 
 #include "runtime/base/io/descriptor.hpp"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/base/io/file.hpp"
 #include "runtime/base/io/lines.hpp"

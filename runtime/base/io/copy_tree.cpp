@@ -1,6 +1,6 @@
 #include "runtime/base/io/copy_tree.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace tgrun {
 namespace {

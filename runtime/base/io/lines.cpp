@@ -1,6 +1,6 @@
 #include "runtime/base/io/lines.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace tgrun {
 

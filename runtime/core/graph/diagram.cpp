@@ -1,6 +1,6 @@
 #include "runtime/core/graph/diagram.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace tgrun {
 namespace {

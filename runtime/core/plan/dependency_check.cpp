@@ -1,6 +1,6 @@
 #include "runtime/core/plan/dependency_check.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/base/text/suggestion.hpp"

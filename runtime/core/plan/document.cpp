@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/base/text/excerpt.hpp"
 #include "runtime/core/plan/limits.hpp"

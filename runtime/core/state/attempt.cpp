@@ -1,6 +1,6 @@
 #include "runtime/core/state/attempt.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace tgrun {
 

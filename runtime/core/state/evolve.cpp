@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/core/graph/reach.hpp"
 #include "runtime/core/state/batch.hpp"

@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/base/text/excerpt.hpp"
 

@@ -1,6 +1,6 @@
 #include "runtime/core/state/next_step.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/core/state/closing_gate.hpp"
 #include "runtime/core/state/dependants.hpp"

@@ -1,6 +1,6 @@
 #include "runtime/core/state/opening.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/core/state/budget.hpp"
 #include "runtime/core/state/caller_input.hpp"

@@ -1,6 +1,6 @@
 #include "runtime/core/state/rollback.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/core/state/dependants.hpp"
 

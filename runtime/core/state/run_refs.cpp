@@ -1,6 +1,6 @@
 #include "runtime/core/state/run_refs.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/base/text/ascii.hpp"
 

@@ -1,6 +1,6 @@
 #include "runtime/core/state/run_state.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/base/text/suggestion.hpp"
 #include "runtime/core/state/verified.hpp"

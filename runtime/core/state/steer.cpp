@@ -1,6 +1,6 @@
 #include "runtime/core/state/steer.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/core/graph/reach.hpp"

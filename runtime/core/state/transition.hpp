@@ -4,7 +4,7 @@
 #include <string_view>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/core/state/run_state.hpp"
 #include "runtime/core/state/standing.hpp"

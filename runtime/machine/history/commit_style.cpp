@@ -6,7 +6,7 @@
 #include <ranges>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/machine/yardstick/file_kinds.hpp"
@@ -198,7 +198,7 @@ bool reads_as_subject(std::string_view line) {
                               [&](std::string_view verbs) { return is_one_of(verb, verbs); }));
 }
 
-bool is_follow_up(std::string_view subject) {
+bool reads_as_follow_up(std::string_view subject) {
   const SubjectParts parts = parts_of(subject);
   return !parts.words.contains(' ') || type_in(parts.label) == "fix" ||
          is_one_of(verb_of(parts.words), mending_verbs);

@@ -38,6 +38,6 @@ struct CommitStyle {
 [[nodiscard]] bool reads_as_subject(std::string_view line);
 
 /// Whether it tells of a mend to work that came just before it, or of nothing.
-[[nodiscard]] bool is_follow_up(std::string_view subject);
+[[nodiscard]] bool reads_as_follow_up(std::string_view subject);
 
 }  // namespace tgrun

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <optional>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/core/plan/contract.hpp"
@@ -100,7 +100,8 @@ Result<std::string> work_message(const Repository& repository, const RunRefs& re
   if (!own) {
     own = message_of_commits(account.commits, report);
     // Only the message in a report is asked to cover the earlier attempts too.
-    if (earlier && earlier->trailers.contains(executors_trailer) && (!own || is_follow_up(own->subject)))
+    if (earlier && earlier->trailers.contains(executors_trailer) &&
+        (!own || reads_as_follow_up(own->subject)))
       own = earlier->message;
   }
 

@@ -1,6 +1,6 @@
 #include "runtime/machine/loader/addition.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/core/graph/task_graph.hpp"
 #include "runtime/core/plan/dependency_check.hpp"

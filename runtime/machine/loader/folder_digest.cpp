@@ -1,6 +1,6 @@
 #include "runtime/machine/loader/folder_digest.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <xxhash.h>
 
 #include "runtime/base/io/file.hpp"

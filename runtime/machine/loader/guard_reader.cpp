@@ -1,6 +1,6 @@
 #include "runtime/machine/loader/guard_reader.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/base/text/address.hpp"
 #include "runtime/base/text/ascii.hpp"

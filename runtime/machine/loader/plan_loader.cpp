@@ -1,6 +1,6 @@
 #include "runtime/machine/loader/plan_loader.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/base/text/excerpt.hpp"
 #include "runtime/core/plan/dependency_check.hpp"

@@ -1,6 +1,6 @@
 #include "runtime/machine/loader/roster.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/base/text/suggestion.hpp"

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/machine/process/shell_syntax.hpp"

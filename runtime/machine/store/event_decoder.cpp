@@ -1,6 +1,6 @@
 #include "runtime/machine/store/event_decoder.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/machine/store/event_encoder.hpp"
 #include "runtime/machine/store/event_schema.hpp"

@@ -1,7 +1,7 @@
 #include "runtime/machine/store/event_encoder.hpp"
 
 #include <fmt/compile.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <libdeflate.h>
 
 #include "runtime/machine/store/event_schema.hpp"

@@ -1,7 +1,7 @@
 #include "runtime/machine/store/log_file.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include "runtime/base/text/ascii.hpp"

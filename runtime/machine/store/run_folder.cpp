@@ -1,6 +1,6 @@
 #include "runtime/machine/store/run_folder.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace tgrun {
 

@@ -3,7 +3,7 @@
 #include <thread>
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/file.h>
 
 namespace tgrun {

@@ -1,7 +1,7 @@
 #include "runtime/machine/store/slot_pool.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <xxhash.h>

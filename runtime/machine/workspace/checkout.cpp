@@ -1,6 +1,6 @@
 #include "runtime/machine/workspace/checkout.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 #include <xxhash.h>
 

@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include "runtime/base/io/temporary_file.hpp"

@@ -1,6 +1,6 @@
 #include "runtime/machine/workspace/holdout_check.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/machine/workspace/tree_listing.hpp"

@@ -3,7 +3,7 @@
 #include <charconv>
 #include <memory>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <openssl/evp.h>
 
 #include "runtime/base/text/ascii.hpp"

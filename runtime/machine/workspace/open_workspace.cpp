@@ -3,7 +3,7 @@
 #include <set>
 #include <string>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/machine/workspace/checkout_note.hpp"
 #include "runtime/machine/workspace/holdout_check.hpp"

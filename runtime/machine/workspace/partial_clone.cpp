@@ -1,6 +1,6 @@
 #include "runtime/machine/workspace/partial_clone.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/base/text/ascii.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/core/state/run_refs.hpp"

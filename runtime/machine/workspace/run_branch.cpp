@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/base/text/excerpt.hpp"

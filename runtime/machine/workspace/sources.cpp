@@ -1,7 +1,7 @@
 #include "runtime/machine/workspace/sources.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/file.h>
 #include <xxhash.h>
 

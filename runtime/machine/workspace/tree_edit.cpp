@@ -7,7 +7,7 @@
 #include <ranges>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <libdeflate.h>
 
 #include "runtime/base/io/descriptor.hpp"

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <future>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/machine/history/landing_message.hpp"

@@ -5,7 +5,7 @@
 #include <ranges>
 #include <set>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/base/text/excerpt.hpp"

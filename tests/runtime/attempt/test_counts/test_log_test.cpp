@@ -1,6 +1,6 @@
 #include "runtime/attempt/test_counts/test_log.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "runtime/attempt/test_counts/junit_report.hpp"

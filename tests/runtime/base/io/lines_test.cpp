@@ -1,6 +1,6 @@
 #include "runtime/base/io/lines.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "tests/support/scratch.hpp"
