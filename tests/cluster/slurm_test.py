@@ -128,7 +128,9 @@ class Jobs(OnCluster):
         wait_for(lambda: self.note("up") == "\n\n" and "PENDING" in self.slurm.queue(), "three jobs")
         self.tgrun("cancel")
         self.assertEqual(engine.wait(), 143)
-        self.assertEqual((set(self.slurm.queue()) - {"COMPLETING"}, self.note("bye")), (set(), "bye\nbye\n"))
+        self.assertEqual(set(self.slurm.queue()) - {"COMPLETING"}, set())
+        # The queued job may get a node that has come free, just before it is cancelled too.
+        self.assertIn(self.note("bye"), ["bye\n" * 2, "bye\n" * 3])
         (self.notes / "go").touch()
         self.tgrun("resume")
         self.assertEqual([self.steps(name)[-1]["status"] for name in "abc"], ["finished"] * 3)
