@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "runtime/base/io/temporary_file.hpp"
+#include "runtime/base/text/excerpt.hpp"
 #include "runtime/machine/workspace/conflicts.hpp"
 #include "runtime/machine/workspace/left_out.hpp"
 #include "runtime/machine/workspace/repository_faults.hpp"
