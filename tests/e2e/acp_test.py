@@ -157,6 +157,12 @@ class AcpWork(ScriptedAcp):
         self.run_agent(self.worker('say("BLOCKED: Which ", "colour?")'), expect=1)
         self.assertEqual(self.task("t")["question"], "Which colour?")
 
+    def test_a_question_counts_though_it_then_breaks_down(self):
+        for end in "sys.exit(1)", "os.kill(os.getpid(), 9)", 'fail(-32603, "Overloaded")', "receive()":
+            self.run_agent(self.worker(f'say("BLOCKED: Which colour?"); {end}', idle_timeout="2s"), expect=1)
+            self.assertEqual(self.task("t")["question"], "Which colour?")
+            self.assertEqual(len(self.heard("session/prompt")), 1)
+
     def test_it_plans_and_its_plan_cannot_bring_a_worker(self):
         tasks = [{"id": "a", "run": "touch a"}]
         drafts = [{"tasks": tasks, "workers": {"own": {"kind": "acp", "run": "true"}}}, {"tasks": tasks}]

@@ -1,5 +1,6 @@
 #include "runtime/attempt/steps/worker_runner.hpp"
 
+#include "runtime/attempt/prompts/question.hpp"
 #include "runtime/attempt/steps/assignment.hpp"
 #include "runtime/attempt/steps/callback_runner.hpp"
 #include "runtime/attempt/workers/acp_command.hpp"
@@ -154,6 +155,12 @@ std::optional<Fault> WorkerRunner::fault_of(bool was_stopped, const Completed& c
                    fmt::format("ended without a result{}{}", last_words.empty() ? "" : "; ", last_words)};
 }
 
+/// A repeat would only ask again. One that was told to stop may have been cut off in mid-question.
+bool WorkerRunner::broke_down_after_asking(bool was_stopped) const {
+  return step_->dispatch().role == Role::executor && (!was_stopped || watch_->idled_for()) &&
+         !parse_question(worker_->transcript().report).empty();
+}
+
 Result<Reply> WorkerRunner::finish(const ProcessResult& process) {
   tool_servers_.clear();
   Completed completed = TGRUN_TRY(command_->read(process));
@@ -161,7 +168,9 @@ Result<Reply> WorkerRunner::finish(const ProcessResult& process) {
   const bool was_stopped = process.end == ProcessResult::End::stopped && !is_overdue_;
   if (timed_out) completed.exit = {.code = timed_out_code, .timed_out = true};
   TGRUN_TRY(watch_->finish(completed.exit, completed.errors));
-  if (auto fault = fault_of(was_stopped, completed)) {
+  if (auto fault = fault_of(was_stopped, completed); fault && broke_down_after_asking(was_stopped)) {
+    completed.exit = {};
+  } else if (fault) {
     if (!was_stopped) worker_->explain(*fault, completed.refused);
     fault->cause.insert(0, choice_.name + ' ');
     if (fault->kind == Fault::Kind::access && cli_state_ && !cli_state_->trouble().empty())

@@ -40,6 +40,7 @@ class WorkerRunner final : public Runner {
   [[nodiscard]] Result<> serve_callback_tools(const Assignment& assignment);
   [[nodiscard]] Result<> hold_calls(Assignment& assignment);
   [[nodiscard]] std::optional<Fault> fault_of(bool was_stopped, const Completed& completed) const;
+  [[nodiscard]] bool broke_down_after_asking(bool was_stopped) const;
 
   const Step* step_;
   WorkerChoice choice_;

@@ -89,6 +89,7 @@ void AcpWorker::on_output(JsonValue line) {
   const std::string_view type = json_text(line["type"]);
   Transcript& said = transcript();
   has_used_tools_ |= type == "tool";
+  if (type == "message" || type == "report") said.drop_report();
   if (type == "session") {
     session_ = json_text(line["id"]);
     if (said.model.empty()) said.model = json_text(line["model"]);
@@ -96,7 +97,6 @@ void AcpWorker::on_output(JsonValue line) {
     on_usage_line(line);
   } else if (type == "message") {
     said.report = json_text(line["text"]);
-    said.drop_report();
   } else {
     hear_own_line(line, said, calls_);
   }
