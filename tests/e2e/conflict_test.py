@@ -36,6 +36,15 @@ class Conflicts(Repository):
         self.assertRegex(judged, r"(?s)Judge the resolution.*\n> -=======\n")
         self.assertNotIn(f"own-{second}", judged)
 
+    def test_a_new_file_follows_its_renamed_folder_and_is_not_called_deleted(self):
+        self.commit({"src/old": "old\n"})
+        script = ('cat > "$NOTES/told"; case $TGRUN_TASK$TGRUN_ATTEMPT in a1) mv src lib;; b1) echo new > src/new;; '
+                  '*) find lib -empty -name "new~*" -print -delete > "$NOTES/beside";; esac')
+        self.collide("ab", script)
+        self.assertEqual((self.landed("lib/old"), self.landed("lib/new")), ("old\n", "new\n"))
+        self.assertEqual(len(self.note("beside").splitlines()), 2)
+        self.assertIn("Two empty ones mean that NAME is new", self.note("told"))
+
     def test_a_newcomer_does_not_land_on_a_file_that_is_being_resolved(self):
         self.commit({"other": "0\n"})
         loser = ('if test $TGRUN_ATTEMPT = 1; then touch "$NOTES/began"; ' + await_note("go") +
