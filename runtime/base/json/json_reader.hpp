@@ -59,10 +59,10 @@ template <class T>
   return is_there(json) ? simdjson::minify(json.value_unsafe()) : std::string();
 }
 
-/// Parses texts that need not be valid UTF-8. A value lasts until the next call.
+/// Parses texts that need not be valid Unicode. A value lasts until the next call.
 class JsonParser {
  public:
-  [[nodiscard]] JsonValue parse(std::string_view text) { return parser_.parse(repair_utf8(text)); }
+  [[nodiscard]] JsonValue parse(std::string_view text);
 
  private:
   simdjson::dom::parser parser_;
