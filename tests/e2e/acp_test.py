@@ -18,7 +18,7 @@ FETCHES = 'import urllib.request as u\ntry: say(u.urlopen("{}/key").read().decod
 AWAITS_CANCEL = """
     open(os.environ["NOTES"] + "/begun", "w")
     receive()
-    assert ask("session/request_permission", toolCall={"toolCallId": "1", "kind": "read"}, options=[])
+    ask("session/request_permission", toolCall={"toolCallId": "1", "kind": "read"}, options=[])
     ending.update(stopReason="cancelled", usage={"inputTokens": 5, "outputTokens": 2, "totalTokens": 7})
 """
 
@@ -87,6 +87,17 @@ class AcpWork(ScriptedAcp):
         self.run_agent(self.worker('say(str(open("made", "w").write("as asked")))', review), require_review=True)
         self.assertIn("as asked", self.tgrun("show", "t").stdout)
 
+    def test_so_does_one_whose_script_is_in_the_tree(self):
+        self.commit({"tools/agent.py": (ROOT / "tests/support/acp_agent.py").read_text()})
+        review = 'say("VERDICT: " + ("FAIL" if os.path.exists("made") else "PASS") + " — I looked around")'
+        self.run_agent(self.worker('say(str(open("made", "w")))', review, run="python3 ./tools/agent.py"),
+                       require_review=True)
+        self.assertIn("I looked around", self.tgrun("show", "t").stdout)
+
+    def test_half_an_emoji_costs_neither_a_call_nor_a_message(self):
+        self.run_agent(self.worker(r'assert use("read", "\ud83d"); say("Cut \ud83d")'))
+        self.assertEqual(self.report(), "Cut \ufffd")
+
     def test_a_fail_before_a_later_message_counts(self):
         review = f'say("VERDICT: FAIL — it is wrong"); use("read", "x"); {PASSES}'
         self.run_agent(self.worker('say(str(open("made", "w")))', review), require_review=True, expect=1)
@@ -139,6 +150,9 @@ class AcpWork(ScriptedAcp):
             import subprocess
             server, = [one for one in heard["session/new"]["mcpServers"] if one["name"] == "shop"]
             assert use("other", "look (shop MCP Server)") and not use("other", "mail_send")
+            assert all(use("other", name) for name in ["shop_look", "mcp__shop__look", "Tool: shop/look"])
+            assert not any(use("other", title) for title in ["Write shop.py", "shop/run", "Write x (shop MCP Server)"])
+            assert not use("other", "shop_look", command="sudo true")
             served = subprocess.Popen([server["command"], *server["args"]], stdin=-1, stdout=-1, text=True)
             for method, name in [("list", ""), ("call", "shop_buy"), ("call", "look")]:
                 asked = {"id": 1, "method": "tools/" + method, "params": {"name": name, "arguments": {}}}

@@ -34,11 +34,21 @@ std::string output_in(JsonValue fields) {
 }
 
 /// The protocol has no mark for a server's tool, but each agent puts the server's name into the tool's:
-/// `db_query`, `mcp__db__query`, `query (db MCP Server)`.
+/// `db_query`, `mcp__db__query`, `mcp.db.query`, `Tool: db/query`, `query (db MCP Server)`. Anywhere else
+/// in a title, the name may be part of a path or a command that the model wrote.
+bool is_tool_of(std::string_view label, const std::string& server) {
+  if (consume(label, "Tool: ")) return label.starts_with(server + '/');
+  if (consume(label, "mcp__")) return label.starts_with(server + "__");
+  if (consume(label, "mcp.")) return label.starts_with(server + '.');
+  consume(label, "mcp_");
+  const std::string_view first = take_until(label, ' ');
+  if (first.contains('/')) return false;
+  return first.starts_with(server + '_') || label.starts_with(fmt::format("({} MCP Server)", server));
+}
+
 bool is_of_a_granted_server(const ToolCall& call, const AcpJob& job) {
-  const auto words = words_of(call.name.empty() ? call.title : call.name);
   return std::ranges::any_of(job.servers, [&](const GrantedServer& server) {
-    return !std::ranges::search(words, words_of(server.name)).empty();
+    return is_tool_of(call.name.empty() ? call.title : call.name, server.name);
   });
 }
 
@@ -65,9 +75,7 @@ std::string objection_to(const ToolCall& call, const AcpJob& job) {
   if (call.kind == "fetch") return job.searches_web ? "" : "this task is not granted the web";
   if (call.kind == "execute") {
     if (!job.can.exec) return "this role may not run commands";
-  } else if (is_of_a_granted_server(call, job)) {
-    return {};
-  } else if (!job.can.write || !job.can.exec) {
+  } else if (!(job.can.write && job.can.exec) && !is_of_a_granted_server(call, job)) {
     return "this role has no such tool";  // It could do anything.
   }
   const bool title_is_command = call.command.empty() && call.kind == "execute";

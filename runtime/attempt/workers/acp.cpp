@@ -1,7 +1,5 @@
 #include "runtime/attempt/workers/acp.hpp"
 
-#include <algorithm>
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -26,10 +24,14 @@ Result<> keep_out_of_tree(const Assignment& assignment, AcpJob& job) {
   const Path note = TGRUN_TRY(make_start_folder(assignment));
   job.folder = note.parent_path();
   job.preamble = TGRUN_TRY(read_file(note)) + '\n';
-  // A script that is named from the tree has to be started there. Its session is elsewhere all the same.
-  const auto is_relative = [](const std::string& file) { return file.find_first_of("/~$") != 0; };
-  if (std::ranges::none_of(files_run_by(job.command), is_relative))
-    job.command.insert(0, fmt::format("cd {} || exit\n", shell_word(job.folder)));
+  // A script that is named from the tree has to be found from here too.
+  for (const Path script : files_run_by(job.command)) {
+    if (script.empty() || script.is_absolute()) continue;
+    const Path first = *script.lexically_normal().begin();
+    if (std::error_code error; path_exists(assignment.directory / first))
+      create_symlink(assignment.directory / first, job.folder / first, error);
+  }
+  job.command.insert(0, fmt::format("cd {} || exit\n", shell_word(job.folder)));
   return {};
 }
 
