@@ -89,6 +89,7 @@ constexpr std::string_view feature_task_alone = R"(  - id: build
 )";
 
 constexpr std::string_view migrate_inputs = R"(goal: "${change}"
+isolation: worktree
 inputs:
   change: {description: What to do to each file}
   files: {description: "Which files, as patterns for git, such as: src/*.js :!src/vendor"}
@@ -114,11 +115,13 @@ constexpr std::string_view migrate_tasks = R"(tasks:
       Afterwards no line of the file may match this pattern for grep -E, if one is given here: ${old}
     validation:
       - run: |
-          file=$TGRUN_ITEM
-          for other in "${file%.*}".*; do  # A port may have given it another extension.
-            if test ! -e "$file" && test "${other%.*}" = "${file%.*}"; then file=$other; fi
-          done
-          test -z "$TGRUN_INPUT_OLD" || ! grep -snE -e "$TGRUN_INPUT_OLD" -- "$file"
+          files() {  # If it was moved, those that came in its place.
+            if test -e "$TGRUN_ITEM"; then printf '%s\0' "$TGRUN_ITEM"; return; fi
+            move=$(git --literal-pathspecs rev-list -1 HEAD -- "$TGRUN_ITEM")
+            git diff-tree -r -z --no-commit-id --name-only --relative --diff-filter=A "$move"
+          }
+          left=$(files | xargs -0r grep -HInsE -e "$TGRUN_INPUT_OLD" -- || true)
+          if test -n "$TGRUN_INPUT_OLD" && test -n "$left"; then echo "$left"; exit 1; fi
         expect: The change is complete in ${item}, and the code behaves as before unless the change says otherwise.
 )";
 
