@@ -42,8 +42,8 @@ std::string describe_branch(const RunState& state, const BranchStatus& branch) {
   std::string text;
   if (state.status != RunStatus::done && state.work_has_started && !state.is_for_branch) {
     text =
-        "If you go on, the run does not see your later edits. To start over with them, run the plan with "
-        "--fresh.\n";
+        "If you go on, the run sees edits to the plan, but not to your other files. For those, commit them "
+        "and `tgrun rebase`, or start over with --fresh.\n";
   }
   if (!branch.displaced.empty())
     text += "Commits that the run did not make were taken off its branch, and are kept as:\n";

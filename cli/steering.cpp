@@ -10,6 +10,7 @@
 #include "cli/user_engine.hpp"
 #include "runtime/base/text/plural.hpp"
 #include "runtime/core/state/failure_text.hpp"
+#include "runtime/core/state/fan_out.hpp"
 #include "runtime/machine/process/environment.hpp"
 #include "runtime/machine/store/run_lock.hpp"
 
@@ -33,7 +34,7 @@ Result<Steering> checked(const RunFolder& folder, Steering steering) {
 std::string describe_held_back(const RunState& state, const std::string& id, std::string_view how) {
   const auto count = static_cast<std::size_t>(std::ranges::count_if(state.graph.tasks(), [&](TaskIndex task) {
     return is_held_back(state.graph.status(task)) && state.tasks[task].cause == id &&
-           state.graph.id(task) != id;
+           state.graph.id(task) != id && items_of(state, task).empty();
   }));
   return fmt::format("{}. To take that back: {}\n",
                      count == 0 ? "" : fmt::format(", which {} {} behind it", how, counted(count, "task")),

@@ -25,9 +25,12 @@ bool has_values(const Plan& plan, const std::vector<Variable>& values) {
   });
 }
 
+bool is_of_plan_file(const RunRequest& request, const RunEntry& entry) {
+  return entry.origin.plan_file == request.plan_file && entry.origin.workdir == request.plan->workdir;
+}
+
 bool is_run_of(const RunEntry& entry, const RunRequest& request) {
-  return entry.origin.plan_file == request.plan_file && entry.origin.workdir == request.plan->workdir &&
-         has_values(*request.plan, entry.inputs);
+  return is_of_plan_file(request, entry) && has_values(*request.plan, entry.inputs);
 }
 
 /// Whether the plan keeps some of the run's tasks, and changes its goal or any task. With the same tasks,
@@ -38,7 +41,10 @@ bool is_correction(const RunState& done, const std::shared_ptr<const Plan>& edit
   if (!edit) return false;
   const auto kept = std::ranges::count_if(
       edited->tasks, [&](const TaskSpec& task) { return done.graph.find(task.id).has_value(); });
-  const auto is_new = [&](const TaskSpec& task) { return !done.graph.find(task.id); };
+  const auto is_new = [&](const TaskSpec& task) {
+    const auto known = done.graph.find(task.id);
+    return !known || done.spec(*known).options->for_each != task.options->for_each;
+  };
   return kept > 0 && (edited->goal != done.plan->goal || (*plan)->tasks.size() != done.tasks.size() ||
                       std::ranges::any_of((*plan)->tasks, is_new) ||
                       std::ranges::any_of(edit->effects, [](PlanEdit::Effect effect) {
@@ -104,6 +110,21 @@ Result<> check_branch_of_readers(const RunState& run, const RunRequest& request,
       run.id, name));
 }
 
+/// A new run starts from the user's files, and so may pay again for what the one before it has done.
+void warn_of_untaken_work(const RunRequest& request, const EngineCore& engine) {
+  if (request.fresh || request.plan_file.empty() || !request.plan->uses_worktrees()) return;
+  const auto runs = engine.store.list();
+  const auto latest = std::ranges::find_if(runs, std::bind_front(is_of_plan_file, std::cref(request)));
+  if (latest == runs.end()) return;
+  const auto earlier = RunRepository::open(latest->folder.id(), engine);
+  if (!earlier || earlier->state.status == RunStatus::running || earlier->is_work_taken().value_or(true))
+    return;
+  engine.options.logger->warn(
+      "this is a new run, which does not build on the work of run {0}. To take that first: tgrun apply --run "
+      "{0}",
+      earlier->state.id);
+}
+
 Result<HeldRun> choose_run(const RunRequest& request, const EngineCore& engine, std::vector<Event>& written) {
   // Held until a new run's first line is written, so that two engines started together find each other.
   const Descriptor catalog = TGRUN_TRY(engine.store.lock_catalog());
@@ -114,6 +135,7 @@ Result<HeldRun> choose_run(const RunRequest& request, const EngineCore& engine, 
       return run;
     }
   }
+  warn_of_untaken_work(request, engine);
   return create_run(request, engine.store, engine.services, written);
 }
 

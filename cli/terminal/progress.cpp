@@ -29,7 +29,7 @@ bool is_recheck(Role role) {
 
 std::string describe_edit(const PlanSet& edit) {
   std::string text = "The plan was edited.";
-  if (edit.redo.empty() && edit.regate.empty()) text += " No work reopens.";
+  if (edit.redo.empty() && edit.regate.empty()) text += " The work so far stands.";
   if (!edit.dropped.empty())
     text +=
         fmt::format("\n  Taken off the branch, as the plan lacks them: {}", fmt::join(edit.dropped, ", "));

@@ -127,6 +127,15 @@ class Obstacles(Repository):
         self.tgrun("resume")
         self.assertEqual((self.note("paid"), self.landed("work")), ("\n\n", "1\n"))
 
+    def test_work_that_conflicts_with_the_remedy_goes_to_its_executor(self):
+        self.commit({"check.sh": "#!/bin/sh\n"})
+        self.run_jobs([job("a", self.WORK, "test ! -f work || ./check.sh", max_attempts=1)], expect=1)
+        (self.work / "check.sh").chmod(0o755)
+        self.commit({"work": "The user's\n"})
+        self.tgrun("rebase")
+        self.tgrun("resume")
+        self.assertEqual((self.note("paid"), self.landed("work")), ("\n\n", "2\n"))
+
     def test_a_retry_with_a_note_lets_the_executor_try(self):
         self.run_jobs([job("a", self.WORK, "grep 2 work || touch /usr/share/made")], expect=1)
         self.tgrun("retry", "a", "--note", "Do without that folder.")

@@ -140,6 +140,38 @@ class FanOutOnABranch(Repository):
         self.assertEqual(len(paid_by(lambda: self.run_plan(stages(3, "Port it well.")))), 10)
         self.tgrun("replay", self.log())
 
+    def test_a_list_that_the_work_has_emptied_still_takes_its_items_through_later_stages(self):
+        self.sources("a", "b", "odd", "rare")
+        stages = [{"id": "doc", "deps": ["files", "port"], "for_each": "files", "max_attempts": 1,
+                   "run": 'test "$TGRUN_ITEM" != rare.js && touch "$TGRUN_ITEM.md"'},
+                  {"id": "sign", "deps": ["files", "doc"], "for_each": "files", "run": 'touch "$TGRUN_ITEM.sig"'}]
+        worker = f'test "$TGRUN_ITEM" != odd.js && {{ {PORT}; }}'
+        self.run_plan(self.migration(worker, more=stages), expect=1)
+        self.run_plan(self.migration(worker, "git ls-files '*.js' :!odd.js", stages), expect=1)
+        self.assertEqual(self.statuses()["doc.rare.js"], "failed")
+        self.run_plan(self.migration(worker, "git ls-files '*.js' :!odd.js :!rare.js", stages))
+        self.assertEqual(sorted(self.landed_files()), [".gitignore", "README", "a.js.md", "a.js.sig", "a.ts", "b.js.md",
+                                                       "b.js.sig", "b.ts", "odd.js", "rare.ts"])
+        self.assertEqual(self.paid(), ["a.js", "b.js", "rare.js"])
+
+    def test_an_item_that_the_list_has_lost_can_be_dropped_afterwards(self):
+        self.sources("a", "b")
+        doc = [{"id": "doc", "deps": ["files", "port"], "for_each": "files", "run": 'touch "$TGRUN_ITEM.md"'}]
+        self.run_plan(self.migration(files="echo a.js; echo b.js", more=doc))
+        self.run_plan(self.migration(files="echo a.js", more=doc))
+        self.tgrun("drop", "port.b.js", expect=3)
+        self.tgrun("resume")
+        self.assertEqual(sorted(self.landed_files()), [".gitignore", "README", "a.js.md", "a.ts", "b.js"])
+        self.assertEqual(self.paid(), ["a.js", "b.js"])
+
+    def test_another_order_pays_nothing_and_a_new_run_names_the_work_that_it_lacks(self):
+        self.sources("a", "b")
+        self.run_plan(self.migration(for_each=["a.js", "b.js"]))
+        first = self.json("status")["run"]
+        self.run_plan(self.migration(for_each=["b.js", "a.js"]))
+        self.assertEqual(self.paid(), ["a.js", "b.js"])
+        self.assertIn(f"take that first: tgrun apply --run {first}", self.tgrun("plan.yaml").stderr)
+
     def test_written_stages_are_paired_in_any_order(self):
         def stages(first, second):
             return staffed([{"id": "one", "for_each": first, "run": "true"},
@@ -267,9 +299,11 @@ class FanOutOnABranch(Repository):
     def test_a_workers_list_is_found_whole_and_its_prose_is_never_an_item(self):
         tasks = [{"id": "find", "prompt": "Find them.", "agent": "researcher"},
                  {"id": "each", "deps": ["find"], "for_each": "find", "run": "true"}]
-        for reply, items in [("Src:\n```items\na\n```\nTests:\n```items\nb\n```", ["a", "b"]),
+        for reply, items in [("```items\na\nb\n```\nOr rather:\n```items\na\n```", None), ("```items a b```", None),
+                             ("~~~items\na\n~~~", ["a"]), ("```items\na\nb.t", None), ('```items\n["a"]\n```', None),
                              ("```items\n- `a`\n2. b\n```", ["a", "b"]), ("1. a\n2. b", ["a", "b"]),
                              ("To do:\n- a\nDone:\n- b", None), ("- `a` - uses var", None), ("Done.", None),
+                             ("```items\n1. a\n2. a\n```", None), ("```items\n`1. a`\n`2. a`\n```", ["1. a", "2. a"]),
                              ("a b.js\nc", ["a b.js", "c"]), ("None.\n```items\n```", []),
                              ("No files need any work.", None)]:
             with self.subTest(reply):
@@ -278,7 +312,7 @@ class FanOutOnABranch(Repository):
                                      expect=int(items is None))
                 lists = [event.get("items", []) for event in self.events() if event["type"] == "items_listed"]
                 self.assertEqual(lists, [] if items is None else [items])
-        self.assertRegex(done.stderr, r"(?s)no code block of the kind `items`.*Try find again")
+        self.assertRegex(done.stderr, r"(?s)no code block of the kind `items`, and .No files.*Try find again")
 
 
 class FanOutOfCommands(Project):

@@ -182,12 +182,12 @@ std::string commit_message(const ExecutorOrder& order, const Briefing& briefing)
 
 std::string list_of_items(const ExecutorOrder& order) {
   if (!order.gives_list) return {};
-  return section("The list",
-                 "Your report gives a list, and a task of its own is started for each item. Put the list in "
-                 "your last message, in "
-                 "a code block of "
-                 "the kind `items`: an item a line, with no bullet, number or remark. If there is no item, "
-                 "leave the block empty.\n");
+  return section(
+      "The list",
+      "Your report gives a list, and a task of its own is started for each item. Put the list in your last "
+      "message, in one code block of the kind `items`: an item a line, with no bullet, number or remark. "
+      "Put an item in backticks if its own name starts like `1. ` or `- `. If there is no item, leave the "
+      "block empty.\n");
 }
 
 std::string_view how_to_ask(ReplyForm form) {

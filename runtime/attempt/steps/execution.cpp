@@ -35,12 +35,12 @@ Result<> keep_report(const Reply& reply, const Step& step) {
   return reports.link(task, log, logged);
 }
 
-Result<bool> lacks_its_list(const ExecutorOrder& order, const Step& step) {
+Result<std::string> flaw_in_its_list(const ExecutorOrder& order, const Step& step) {
   const WorkerSpec* worker = order.dispatch.plan->find_worker(order.worker.name);
-  if (!order.gives_list || worker == nullptr) return false;
+  if (!order.gives_list || worker == nullptr) return "";
   const std::string report =
       TGRUN_TRY(step.context()->reports->read(order.dispatch.spec().id, max_whole_report_bytes));
-  return !holds_list(report, worker->kind);
+  return flaw_in_list(report, worker->kind);
 }
 
 }  // namespace
@@ -80,8 +80,8 @@ Result<ExecutorResult> judge(const ExecutorOrder& order, Step& step, Reply reply
   TGRUN_TRY(keep_report(reply, step));
   result.completed = std::move(reply.completed);
   if (order.dispatch.spec().is_fan_out()) return result;
-  if (result.completed.succeeded() && result.question.empty() && TGRUN_TRY(lacks_its_list(order, step)))
-    result.completed.failure = "its report has no code block of the kind `items`";
+  if (result.completed.succeeded() && result.question.empty())
+    result.completed.failure = TGRUN_TRY(flaw_in_its_list(order, step));
   TGRUN_TRY(step.keep_leftovers(result.completed));
   TGRUN_TRY(step.lease()->take_work(order, result));
   // The diff is for people, who want it most where a red gate keeps the work from its reviewer.

@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <optional>
+#include <unordered_map>
 #include <unordered_set>
 
 #include <fmt/format.h>
 
 #include "runtime/base/text/ascii.hpp"
+#include "runtime/base/text/code_fence.hpp"
+#include "runtime/base/text/excerpt.hpp"
 #include "runtime/core/plan/limits.hpp"
 
 namespace tgrun {
@@ -38,29 +41,33 @@ std::string_view bare_item(std::string_view line) {
   const bool is_numbered = rest.size() < line.size();
   if (is_numbered ? consume(rest, ". ") || consume(rest, ") ") : consume(rest, "- ") || consume(rest, "* "))
     line = trim(rest);
-  return line.starts_with('`') && line.ends_with('`') ? trim(line, "`") : line;
+  const bool is_quoted = line.starts_with('`') && line.ends_with('`') && !line.starts_with("```");
+  return is_quoted ? trim(line, "`") : line;
 }
 
 struct WorkersList {
   std::vector<std::string_view> lines;
-  bool is_in_block = false;
+  std::size_t blocks = 0;
+  bool is_cut_off = false;
 };
 
 /// The lines of its blocks of the kind `items`. With no such block, all that is outside a commit message.
 WorkersList workers_list(std::string_view report) {
   WorkersList listed;
   WorkersList others;
-  std::optional<std::string> block;
+  CodeFence fence;
+  std::string kind;
   for (std::string_view line : split(report, '\n')) {
     line = trim(line);
-    if (line.starts_with("```")) {
-      block = block ? std::nullopt : std::optional(to_lower(trim(line, "` ")));
-      listed.is_in_block |= block == "items";
-    } else if (block != "commit" && !line.empty()) {
-      (block == "items" ? listed : others).lines.push_back(bare_item(line));
+    if (fence.toggles(line)) {
+      kind = to_lower(trim(line, "`~ "));
+      if (kind == "items") ++listed.blocks;
+    } else if (kind != "commit" && !line.empty()) {
+      (kind == "items" ? listed : others).lines.push_back(line);
     }
   }
-  return listed.is_in_block ? listed : others;
+  listed.is_cut_off = kind == "items";
+  return listed.blocks > 0 ? listed : others;
 }
 
 bool reads_as_prose(std::string_view line) {
@@ -76,18 +83,37 @@ std::vector<std::string> parse_list(std::string_view report, bool is_workers) {
   std::unordered_set<std::string_view> seen;
   for (const std::string_view line : is_workers ? workers_list(text).lines : split(text, '\n')) {
     if (items.size() > limits::items) break;
-    if (!trim(line).empty() && seen.insert(trim(line)).second)
-      items.push_back(without_gits_quotes(trim(line)));
+    const std::string_view item = trim(is_workers ? bare_item(line) : line);
+    if (!item.empty() && seen.insert(item).second) items.push_back(without_gits_quotes(item));
   }
   return items;
 }
 
 }  // namespace
 
-bool holds_list(std::string_view report, WorkerKind author) {
+std::string flaw_in_list(std::string_view report, WorkerKind author) {
+  constexpr std::string_view no_block = "its report has no code block of the kind `items`";
+  constexpr std::size_t max_quoted = 100;
   const WorkersList list = workers_list(report);
   const bool may_be_script = author == WorkerKind::command || author == WorkerKind::callback;
-  return list.is_in_block || (may_be_script && std::ranges::none_of(list.lines, reads_as_prose));
+  if (list.blocks == 0 && !may_be_script) return std::string(no_block);
+  if (list.blocks > 1)
+    return "its report has several code blocks of the kind `items`. Give the whole list in one";
+  if (list.is_cut_off) return "its code block of the kind `items` is not closed";
+  std::unordered_map<std::string_view, std::string_view> line_of_item;
+  for (const std::string_view line : list.lines) {
+    if (line == "[" || line.starts_with("[\""))
+      return "its list is in JSON. Give an item a line, with no quotes";
+    if (list.blocks == 0 && reads_as_prose(bare_item(line)))
+      return fmt::format(R"({}, and "{}" reads as prose)", no_block, headline(line, max_quoted));
+    const std::string_view earlier = line_of_item.try_emplace(bare_item(line), line).first->second;
+    if (earlier != line && is_digit(earlier.front()) && is_digit(line.front())) {
+      return fmt::format(
+          R"(its list has "{}" and "{}". Leave out the numbers, or put each item that has one in backticks)",
+          headline(earlier, max_quoted), headline(line, max_quoted));
+    }
+  }
+  return {};
 }
 
 Result<std::vector<std::string>> read_list(const ListOrder& order, Reports& reports) {

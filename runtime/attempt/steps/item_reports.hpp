@@ -14,8 +14,8 @@ namespace tgrun {
 // A fan-out reads its items from a report, and makes its own report of theirs.
 
 /// Each line of a list is paid for, so an agent has to mark it as a code block. A script may print bare
-/// lines.
-[[nodiscard]] bool holds_list(std::string_view report, WorkerKind author);
+/// lines. Empty if there is no doubt what the items are.
+[[nodiscard]] std::string flaw_in_list(std::string_view report, WorkerKind author);
 
 /// An item a line, each once.
 [[nodiscard]] Result<std::vector<std::string>> read_list(const ListOrder& order, Reports& reports);

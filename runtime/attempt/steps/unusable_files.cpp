@@ -58,7 +58,10 @@ std::optional<MissingTool> find_unrunnable_script(const Completed& check, const 
     const std::string name = repair_utf8(script.native());
     return MissingTool{
         fmt::format("the script {} is not executable", name),
-        fmt::format("Run `chmod +x {}`, or have the check start it through its interpreter.", name)};
+        fmt::format(
+            "Run `chmod +x {0}` and `git add --chmod=+x {0}`, and commit that. Or have the check start it "
+            "through its interpreter.",
+            shell_word(name))};
   }
   return std::nullopt;
 }

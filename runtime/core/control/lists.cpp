@@ -15,10 +15,11 @@ Result<> record_list(Recorder& recorder, const ListReport& report) {
   const RunState& run = recorder.state();
   const TaskIndex fan_out = report.order.fan_out;
   const std::string id = run.graph.id(fan_out);
+  const auto items = with_items_under_way(run, fan_out, report.items.value_or(std::vector<std::string>()));
   const auto plan =
-      report.items ? plan_with_list(run, fan_out, *report.items) : std::unexpected(report.items.error());
+      report.items ? plan_with_list(run, fan_out, items) : std::unexpected(report.items.error());
   if (plan) {
-    TGRUN_TRY(recorder.record(Event{ItemsListed{*report.items}, id}));
+    TGRUN_TRY(recorder.record(Event{ItemsListed{items}, id}));
   } else {
     const std::string cause =
         fmt::format("the list of {} is refused: {}", run.spec(fan_out).list_source(), plan.error().message);

@@ -26,6 +26,12 @@ bool StepRecord::went_well() const {
   return !result->succeeded() && !result->exit.timed_out && !has_no_failed_test;
 }
 
+bool Attempt::keeps_work() const {
+  if (!follows_one_left_behind) return false;
+  const StepRecord* start = last(Role::checkpoint);
+  return start == nullptr || start->result->conflicts.empty();
+}
+
 bool Attempt::has_begun_work() const {
   return std::ranges::count(steps, Role::executor, &StepRecord::role) > 0;
 }

@@ -103,13 +103,16 @@ struct Attempt {
 
   bool is_supplied = false;
   bool is_left_behind = false;  ///< It failed only at an obstacle on a base that the run has since left.
-  bool keeps_work = false;      ///< That of an attempt which was left behind, so it needs no worker.
+  bool follows_one_left_behind = false;
   bool is_approved = false;
   bool is_rejected = false;
   bool is_sent_back = false;
 
   /// Whether an executor was started.
   [[nodiscard]] bool has_begun_work() const;
+
+  /// Whether it needs no worker, since the work of an attempt that was left behind fits the new base.
+  [[nodiscard]] bool keeps_work() const;
 
   /// The last finished step of this role that still counts, or null.
   [[nodiscard]] const StepRecord* last(Role role) const;

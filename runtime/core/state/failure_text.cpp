@@ -68,7 +68,9 @@ std::string describe_end(const StepResult& result) {
 }
 
 std::string describe_review_end(const StepResult& result) {
-  return result.succeeded() ? "gave no clear verdict" : describe_end(result);
+  if (!result.succeeded()) return describe_end(result);
+  const bool is_bare = trim(result.output).ends_with("VERDICT: PASS");
+  return is_bare ? "gave no clear verdict, as its PASS has no evidence" : "gave no clear verdict";
 }
 
 std::string with_advice(std::string failure, const std::string& advice) {

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "runtime/base/text/plural.hpp"
+#include "runtime/core/graph/reach.hpp"
 #include "runtime/core/plan/items.hpp"
 
 namespace tgrun {
@@ -17,6 +18,20 @@ std::uint64_t seq_of_report(const RunState& state, TaskIndex source) {
   const Attempt* attempt = state.tasks[source].current();
   const StepRecord* executor = attempt == nullptr ? nullptr : attempt->last(Role::executor);
   return executor == nullptr ? 0 : executor->started_seq;
+}
+
+bool has_come_to_something(const RunState& state, TaskIndex item) {
+  const TaskState& progress = state.tasks[item];
+  return state.graph.status(item) == TaskStatus::done ||
+         (progress.has_ever_landed() && !state.is_set_aside(item)) || progress.running_step() != nullptr;
+}
+
+/// Whether a person may have taken it out of the list on purpose.
+bool has_given_trouble(const RunState& state, TaskIndex item) {
+  const TaskState& progress = state.tasks[item];
+  const auto has_failed = [](const Attempt& attempt) { return attempt.status == Attempt::Status::failed; };
+  return progress.cause == state.graph.id(item) || state.graph.status(item) == TaskStatus::failed ||
+         !progress.open_question().empty() || std::ranges::any_of(progress.attempts, has_failed);
 }
 
 }  // namespace
@@ -78,18 +93,43 @@ std::optional<ListOrder> next_list_order(const RunState& state) {
   return std::nullopt;
 }
 
+std::vector<std::string> with_items_under_way(const RunState& state, TaskIndex fan_out,
+                                              std::vector<std::string> items) {
+  const auto above = with_ancestors(state.graph, {fan_out});
+  std::unordered_set<std::string> passed_over(items.begin(), items.end());
+  std::vector<std::string> begun;
+  for (const TaskIndex task : state.graph.tasks()) {
+    const auto stage = fan_out_of(state, task);
+    if (!stage || !above[*stage] || state.spec(*stage).list_source() != state.spec(fan_out).list_source())
+      continue;
+    std::string text = state.spec(task).options->item.value_or(Item()).text;
+    if (!has_come_to_something(state, task)) {
+      if (has_given_trouble(state, task)) passed_over.insert(std::move(text));
+    } else if (*stage != fan_out) {
+      begun.push_back(std::move(text));
+    }
+  }
+  std::ranges::copy_if(begun, std::back_inserter(items),
+                       [&](const std::string& text) { return passed_over.insert(text).second; });
+  return items;
+}
+
+void take_list_again(RunState& state, TaskIndex item) {
+  const auto own = fan_out_of(state, item);
+  for (auto& [id, seq] : state.listed_at) {
+    if (own && state.spec(state.graph.find(id).value()).list_source() == state.spec(*own).list_source())
+      seq = std::min<std::uint64_t>(seq, 1);  // Before any report, though it still has a list.
+  }
+}
+
 Result<Plan> plan_with_list(const RunState& state, TaskIndex fan_out, const std::vector<std::string>& items) {
   TGRUN_TRY(check_items(items));
   Plan plan = *state.plan;
   const std::unordered_set<std::string_view> listed(items.begin(), items.end());
   for (const TaskIndex task : state.graph.tasks()) {
     if (state.spec(task).fan_out() != state.graph.id(fan_out)) continue;
-    const TaskState& progress = state.tasks[task];
-    const bool stays = state.graph.status(task) == TaskStatus::done ||
-                       (progress.has_ever_landed() && !state.is_set_aside(task)) ||
-                       progress.running_step() != nullptr;
     if (auto& item = plan.tasks[task].options.edit().item)
-      item->is_unlisted = !stays && !listed.contains(item->text);
+      item->is_unlisted = !has_come_to_something(state, task) && !listed.contains(item->text);
   }
   TGRUN_TRY(add_items(plan, fan_out, items));
   return plan;

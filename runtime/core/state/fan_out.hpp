@@ -31,6 +31,14 @@ namespace tgrun {
 /// For a fan-out whose list is due, if there is one. No task may start before that is read.
 [[nodiscard]] std::optional<ListOrder> next_list_order(const RunState& state);
 
+/// A list of what is left to do lacks the items that an earlier stage has done, and this one still has to do
+/// them. Adds those, unless they have failed or were set aside in a stage up to this one.
+[[nodiscard]] std::vector<std::string> with_items_under_way(const RunState& state, TaskIndex fan_out,
+                                                            std::vector<std::string> items);
+
+/// For an item that is dropped: only its work may have kept it in the list.
+void take_list_again(RunState& state, TaskIndex item);
+
 /// The plan with the tasks of a new list. An item that this lacks stays if it has come to anything, since a
 /// list of what is left to do will lack all that is done. One that a person has set aside does not.
 [[nodiscard]] Result<Plan> plan_with_list(const RunState& state, TaskIndex fan_out,

@@ -23,7 +23,7 @@ StepStarted start_of(const RunState& state, TaskIndex task, const Standing& stan
                    .check = standing.check().check.run,
                    .commit = standing.commit};
   const bool needs_worker = step.role == Role::executor && !spec.prompt.empty() && !spec.is_fan_out() &&
-                            !attempt.is_supplied && !attempt.keeps_work;
+                            !attempt.is_supplied && !attempt.keeps_work();
   if (needs_worker) step.worker = state.plan->worker_of(spec, state.tasks[task].turn());
   if (step.role == Role::reviewer)
     step.worker = state.plan->reviewers_of(spec, state.tasks[task].turn()).at(standing.seat);
@@ -132,7 +132,7 @@ std::string next_worker(const RunState& state, TaskIndex task) {
     return {};
   if (needs == Role::reviewer) return state.plan->reviewers_of(spec, progress.turn()).at(standing.seat);
   const bool executes = needs && !follows_executor(*needs) && !spec.prompt.empty() &&
-                        progress.supplied->empty() && (attempt == nullptr || !attempt->keeps_work);
+                        progress.supplied->empty() && (attempt == nullptr || !attempt->keeps_work());
   return executes ? state.plan->worker_of(spec, progress.turn()) : "";
 }
 

@@ -126,7 +126,7 @@ class OrderMaker {
       return std::ranges::count(order.dispatch.bound_to, other.task) > 0;
     });
     order.gives_list = gives_list(state_, task_) && !progress_.is_mending();
-    order.keeps_work = attempt_.keeps_work;
+    order.keeps_work = attempt_.keeps_work();
     if (attempt_.is_supplied)
       order.supplied =
           step_.commit.empty() ? *progress_.supplied : "A person supplied this work as a commit.\n";

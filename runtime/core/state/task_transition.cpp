@@ -59,11 +59,12 @@ class TaskTransition : Transition {
                                                }),
                       "a done task builds on the work that it would replace"));
     const bool is_supplied = !task_.supplied->empty();
-    const bool keeps_work = !is_supplied && task_.current() != nullptr && attempt().is_left_behind;
+    const bool follows_one_left_behind =
+        !is_supplied && task_.current() != nullptr && attempt().is_left_behind;
     task_.attempts.push_back({.number = event_.attempt,
                               .started_seq = event_.seq,
                               .is_supplied = is_supplied,
-                              .keeps_work = keeps_work});
+                              .follows_one_left_behind = follows_one_left_behind});
     task_.unclear_reviews = 0;
     return become(running);
   }
@@ -190,6 +191,7 @@ class TaskTransition : Transition {
         require(drop.by.empty() || state_.graph.find(drop.by).has_value(), "what it follows is no task"));
     TGRUN_TRY(stop_task(drop.by.empty() ? spec().id : drop.by));
     note_drop(state_, index_, drop);
+    if (drop.by.empty()) take_list_again(state_, index_);
     return become(skipped);
   }
 

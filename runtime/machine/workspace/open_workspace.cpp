@@ -46,8 +46,6 @@ Result<std::string> settle_base(const Repository& repository, const WorkspaceReq
   return state.branch.tip();
 }
 
-}  // namespace
-
 /// Where the run itself may have left its refs, other than on the way to its tip: at a base that it takes
 /// anew, and at a landing that was cut off from its event, which is made again.
 std::set<std::string> commits_off_the_line(const RunState& state) {
@@ -61,6 +59,8 @@ std::set<std::string> commits_off_the_line(const RunState& state) {
   }
   return commits;
 }
+
+}  // namespace
 
 Result<std::string> resolve_supplied(const Repository& repository, const std::string& name,
                                      const std::string& tip) {
