@@ -88,6 +88,13 @@ class ServicesInSlots(Repository):
         self.assertIn("though it starts without the work", self.failures("a")[0])
         self.assertEqual(self.landed("server.py"), SERVER)
 
+    def test_one_that_dies_whatever_the_work_is_named_and_costs_one_executor(self):
+        service = {"run": "echo $$ > /tmp/pid; exec sleep 600", "ready": "test -s /tmp/pid"}
+        check = "pid=$(cat /tmp/pid); kill -9 $pid; while kill -0 $pid; do sleep 0.01; done; false"
+        self.run_jobs([job("a", 'touch a; echo >> "$NOTES/paid"', check)], services={"web": service}, expect=1)
+        self.assertIn("During the check, the service web ", self.task("a")["cause"])
+        self.assertEqual(self.note("paid"), "\n")
+
     def test_it_gets_no_key_of_the_worker_and_its_log_holds_no_secret(self):
         self.env.update(OPENAI_API_KEY="sk-of-the-worker-0123456789", PASSWORD="hunter2-hunter2-hunter2")
         plan = self.jobs([job("a", 'test -n "$OPENAI_API_KEY" && touch a')], env={"DB_PASSWORD": "${PASSWORD}"},

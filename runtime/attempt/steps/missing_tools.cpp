@@ -199,8 +199,10 @@ std::string remedy_for(const Absence& absent, const std::string& manifest, const
     return elsewhere;
   if (!plan.uses_worktrees()) return "Install it. If a task is to make it, name it in that task's prompt.";
   const std::string listed = manifest.empty() ? "" : fmt::format("{} lists it, but ", manifest);
-  if (!plan.setup.run.empty())
-    return listed + (manifest.empty() ? "The" : "the") + " `setup` does not install it. Add it there.";
+  if (!plan.setup.run.empty()) {
+    return manifest.empty() ? "The `setup` does not install it. Add it there, or install it on this machine."
+                            : listed + "the `setup` does not install it. Add it there.";
+  }
   return fmt::format("{}{} checkout of its own has none of your ignored files. Install it with `setup`{}.",
                      listed, manifest.empty() ? "A" : "a", manifest.empty() ? ", or on this machine" : "");
 }

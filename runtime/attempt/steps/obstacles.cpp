@@ -21,6 +21,15 @@ std::string unrunnable_script(const Step& step, const Completed& ended) {
       script->cause, script->remedy);
 }
 
+/// Unless the task may be about that very crash.
+std::string dead_service(const Step& step) {
+  const std::string& death = step.services().death;
+  const std::string prompt = to_lower(step.dispatch().spec().prompt);
+  if (death.empty() || contains_any(prompt, {"crash", "panic", " die", "exit", "server", "service"}))
+    return {};
+  return fmt::format("During the check, {}.", death);
+}
+
 /// With its remedy; empty if there is none.
 std::string obstacle_to(const Check& check, const Step& step, const Completed& ended) {
   if (ended.exit.clean() || ended.exit.timed_out) return {};
@@ -28,6 +37,7 @@ std::string obstacle_to(const Check& check, const Step& step, const Completed& e
                                             {"mock", "stub", "offline", "hermetic", "sandbox"});
   if (!may_work_around && step.is_stopped_by_sandbox(ended)) return ended.advice;
   if (std::string script = unrunnable_script(step, ended); !script.empty()) return script;
+  if (std::string service = dead_service(step); !service.empty()) return service;
   auto missing = find_what_is_missing(step, ended);
   if (!missing) missing = find_lfs_pointer(check.run + '\n' + ended.output, step.paths().directory);
   return missing ? fmt::format("It cannot pass, as {}. {}", missing->cause, missing->remedy) : "";

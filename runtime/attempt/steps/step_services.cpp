@@ -85,6 +85,8 @@ ServiceReport StepServices::report(const std::function<std::string(std::string_v
     report.log += behind_name(service.name, log, max_log_bytes);
     if (failed.empty() || service.name == failed)
       report.last_lines += behind_name(service.name, last_lines(log, lines_to_quote), max_quote_bytes);
+    if (std::string_view end = trim(last_lines(log, 1)); report.death.empty() && consume(end, "tgrun: it "))
+      report.death = fmt::format("the service {} {}", service.name, headline(end, max_quote_bytes));
     if (service.name == failed) {
       report.failure = {service.name, fmt::format("the service {} did not start: {}", service.name,
                                                   headline(cause, max_quote_bytes))};

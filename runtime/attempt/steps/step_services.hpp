@@ -30,6 +30,7 @@ struct ServiceFailure {
 /// What became of a step's services.
 struct ServiceReport {
   std::optional<ServiceFailure> failure;
+  std::string death;       ///< Of the first that ended before the step did.
   std::string log;         ///< Of them all, each line behind its service's name.
   std::string last_lines;  ///< Likewise. After a failure, only that service's.
 };

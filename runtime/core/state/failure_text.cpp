@@ -52,6 +52,8 @@ std::string describe_step(const StepRecord& step) {
 
 // The executor is told this too, so it says nothing of a hold-out check.
 std::string name_check(const StepRecord& step) {
+  if (step.check->is_trial && step.check->run.starts_with("type "))
+    return "the search for the plan's programs";
   const std::string name = step.check->holdout.empty()
                                ? fmt::format("the check `{}`", headline(step.check->run, max_quote_bytes))
                                : "a hold-out check";
