@@ -28,6 +28,22 @@ class LargeFiles(Repository):
         self.assertIn(">  first row\n> +second row\n", self.note("prompt"))
         self.assertEqual(self.git("diff", "--name-only", "main", self.branch()).split(), ["new.dat", "table.dat"])
 
+    def collide_in(self, name):
+        """The loser adds the last line of the other version."""
+        script = ('touch "$NOTES/$TGRUN_TASK"; until test -e "$NOTES/a" -a -e "$NOTES/b"; do sleep 0.01; done; '
+                  f"case $TGRUN_ATTEMPT in 1) echo $TGRUN_TASK;; *) tail -1 {name}~*;; esac >> {name}")
+        self.run_jobs([job("a", script), job("b", script)], "-j2", "--apply", max_attempts=1)
+
+    def test_a_conflict_shows_the_content_of_both_sides(self):
+        self.collide_in("table.dat")
+        self.assertEqual(sorted(self.read("table.dat").splitlines()), ["a", "b", "first row"])
+        self.assertEqual(self.git("diff", "--name-only", "main", self.branch()), "table.dat\n")
+
+    def test_so_does_one_in_a_binary_file_beside_them(self):
+        self.commit({"image": "\0"})
+        self.collide_in("image")
+        self.assertEqual(sorted(self.landed("image").split()), ["\0a", "\0b"])
+
     def test_the_usual_setup_works(self):
         self.run_jobs([job("a", "true", "grep first table.dat")], setup="git lfs install && git lfs pull")
 
@@ -176,6 +192,10 @@ class LineEnds(Repository):
                       max_attempts=1)
         self.assertEqual((self.work / "old.txt").read_bytes(), b"one\r\n2\r\n3\r\n4\r\nfive\r\n")
 
+    def test_a_move_changes_none_of_its_lines(self):
+        self.run_jobs([job("a", "mv old.txt new.txt")])
+        self.assertEqual(self.git("diff", "-M", "--name-status", "main", self.branch()), "R100\told.txt\tnew.txt\n")
+
 
 class UnfinishedOperations(Repository):
     def test_a_run_does_not_start_in_one_unless_it_is_given_a_base(self):
@@ -253,6 +273,12 @@ class UnionMerges(Repository):
         self.assertEqual([len(self.failures(name)) for name in "xyz"], [1, 1, 1])
         for name in ["docs/the news", "a/CHANGES.md"]:
             self.assertEqual(sorted(self.landed(name).split()), ["0", "x", "y", "z"])
+
+    def test_a_task_is_applied_without_those_that_added_the_lines_before_its_own(self):
+        self.commit({".gitattributes": "NEWS merge=union\n", "NEWS": "0\n"})
+        self.run_jobs([job(name, "echo $TGRUN_TASK >> NEWS; touch $TGRUN_TASK") for name in "xyz"], "-j1")
+        self.tgrun("apply", "z")
+        self.assertEqual((self.read("NEWS"), self.git("status", "--short")), ("0\nz\n", " M NEWS\n?? z\n"))
 
 
 class HugeFiles(Repository):

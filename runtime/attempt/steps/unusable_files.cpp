@@ -15,6 +15,7 @@
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/base/text/excerpt.hpp"
 #include "runtime/base/text/words.hpp"
+#include "runtime/machine/workspace/lfs.hpp"
 #include "runtime/machine/yardstick/file_kinds.hpp"
 
 namespace tgrun {
@@ -69,7 +70,6 @@ std::optional<MissingTool> find_unrunnable_script(const Completed& check, const 
 std::optional<MissingTool> find_lfs_pointer(std::string_view text, const Path& directory) {
   constexpr std::size_t max_bytes = 100'000;
   constexpr std::size_t max_files = 50;
-  constexpr std::string_view pointer = "version https://git-lfs.github.com/spec/v1\n";
   std::set<Path> named;
   for (const std::string_view word : path_words_of(text)) {
     if (Path file = file_called(word, directory); !file.empty() && named.size() < max_files)
@@ -85,7 +85,9 @@ std::optional<MissingTool> find_lfs_pointer(std::string_view text, const Path& d
     }
   }
   for (const Path& file : files) {
-    if (file.empty() || read_file(directory / file, pointer.size()).value_or("") != pointer) continue;
+    if (file.empty() ||
+        read_file(directory / file, lfs_pointer_start.size()).value_or("") != lfs_pointer_start)
+      continue;
     return MissingTool{fmt::format("Git LFS has no content for {}", repair_utf8(file.native())),
                        "Get it with `git lfs install` and `git lfs pull`."};
   }

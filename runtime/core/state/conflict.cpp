@@ -153,7 +153,8 @@ std::string describe_conflicts(const RunState& state, TaskIndex task) {
   if (is_command) return text;
   text += fmt::format(
       "A text file has conflict markers, with the branch's lines first. If both sides renamed a file, keep "
-      "one of the names. A file that is binary, was deleted by one side or meets a folder has no markers. "
+      "one of the names. A file that is binary or in LFS, was deleted by one side or meets a folder has no "
+      "markers. "
       "NAME is then one side's version, and the other lies beside it as NAME~COMMIT, which is empty if that "
       "commit has no such file. Two empty ones mean that NAME is new, in a folder that the other side has "
       "renamed: keep it, and see that it and the paths that lead to it fit its new place. Make NAME right, "

@@ -1,6 +1,7 @@
 #include "runtime/machine/history/chosen_work.hpp"
 
 #include "runtime/machine/history/tree_patch.hpp"
+#include "runtime/machine/workspace/removed_lines.hpp"
 
 namespace tgrun {
 namespace {
@@ -13,18 +14,29 @@ std::vector<TaskTree> trees_of(const Branch& branch, const std::string& start) {
   return trees;
 }
 
+/// The change from one tree to another, on a third. In a file with `merge=union` it does not need the lines
+/// beside its own.
+Result<Repository::Merge> patch(const Repository& repository, const std::string& from, const std::string& to,
+                                const std::string& tree) {
+  Repository::Merge merged = TGRUN_TRY(TreePatch(repository, from, to).onto(tree, tree));
+  if (merged.conflicts.empty()) return merged;
+  for (const std::string& path : merged.conflicts) {
+    if (TGRUN_TRY(repository.union_rules(tree, {path})).empty()) return merged;
+  }
+  return merge_past_removals(repository, from, tree, to);
+}
+
 /// The latest task that is not chosen, and without which the landing `at` has a conflict. If no single one is
 /// the cause, the latest that changed anything.
 Result<std::string> find_needed(const Repository& repository, const std::vector<TaskTree>& trees,
                                 std::size_t at, const TaskSet& chosen) {
   const std::string& before = trees[at - 1].tree;
-  TreePatch landing(repository, before, trees[at].tree);
+  const std::string& after = trees[at].tree;
   std::string latest;
   while (--at > 0) {
     if (chosen.contains(trees[at].task) || trees[at].tree == trees[at - 1].tree) continue;
-    const std::string without =
-        TGRUN_TRY(TreePatch(repository, trees[at].tree, trees[at - 1].tree).onto(before, before)).tree;
-    if (!TGRUN_TRY(landing.onto(without, without)).conflicts.empty()) return trees[at].task;
+    const std::string without = TGRUN_TRY(patch(repository, trees[at].tree, trees[at - 1].tree, before)).tree;
+    if (!TGRUN_TRY(patch(repository, before, after, without)).conflicts.empty()) return trees[at].task;
     if (latest.empty()) latest = trees[at].task;
   }
   return latest;
@@ -43,7 +55,7 @@ Result<std::string> stack_landings(const Repository& repository, const std::vect
     }
     if (seen.insert(landing.task).second) work.tasks.push_back(landing.task);
     const Repository::Merge merged =
-        TGRUN_TRY(TreePatch(repository, trees[at - 1].tree, landing.tree).onto(work.tree(), work.tree()));
+        TGRUN_TRY(patch(repository, trees[at - 1].tree, landing.tree, work.tree()));
     if (!merged.conflicts.empty()) return find_needed(repository, trees, at, chosen);
     if (merged.tree != work.tree()) work.landings.push_back({landing.task, landing.landing, merged.tree});
   }

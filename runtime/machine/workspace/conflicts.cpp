@@ -5,6 +5,8 @@
 #include <fmt/format.h>
 
 #include "runtime/base/text/ascii.hpp"
+#include "runtime/machine/workspace/lfs.hpp"
+#include "runtime/machine/workspace/object_id.hpp"
 
 namespace tgrun {
 namespace {
@@ -48,13 +50,52 @@ Result<std::vector<Repository::Change>> added_side_files(const Repository& repos
   return changes;
 }
 
+/// The text as one side of its conflicts has it.
+std::string side_of(std::string_view text, bool is_ours) {
+  std::string side;
+  bool takes = true;
+  for (const std::string_view line : split(text, '\n')) {
+    if (line.starts_with("<<<<<<<") || line.starts_with("=======")) {
+      takes = line.starts_with('<') == is_ours;
+    } else if (line.starts_with(">>>>>>>")) {
+      takes = true;
+    } else if (takes) {
+      side.append(line).push_back('\n');
+    }
+  }
+  return side;
+}
+
+/// git merges the pointers of an LFS file as text, and so leaves one that leads to neither content. This
+/// gives our pointer for the file, and theirs for a side file.
+Result<std::vector<Repository::Change>> part_lfs_pointers(const Repository& repository,
+                                                          const std::string& tree, const PathSet& marked,
+                                                          const std::string& theirs) {
+  const Git& git = repository.engine();
+  const auto listing = TGRUN_TRY(repository.listing_of(tree));
+  std::vector<Repository::Change> parted;
+  for (const std::string& path : marked) {
+    const TreeListing::Entry* file = listing->find(path);
+    const std::string text = TGRUN_TRY(git.run({"cat-file", "blob", std::string(file->id)}));
+    if (!text.starts_with(fmt::format("{}<<<<<<<", lfs_pointer_start))) continue;
+    for (const bool is_ours : {true, false}) {
+      parted.push_back(
+          {.old_mode = std::string(file->mode),
+           .old_id = TGRUN_TRY(git.line({"hash-object", "-w", "--stdin"}, side_of(text, is_ours))),
+           .path = is_ours ? path : fmt::format("{}~{}", path, theirs)});
+    }
+  }
+  return parted;
+}
+
 }  // namespace
 
 Result<std::string> tree_to_resolve(const Repository& repository, const Repository::Merge& merged,
                                     const std::string& ours, const std::string& theirs) {
   if (merged.conflicts.empty()) return merged.tree;
   PathSet unmarked(merged.conflicts.begin(), merged.conflicts.end());
-  for (const std::string& path : TGRUN_TRY(newly_marked(repository, ours, merged.tree))) unmarked.erase(path);
+  const PathSet marked = TGRUN_TRY(newly_marked(repository, ours, merged.tree));
+  for (const std::string& path : marked) unmarked.erase(path);
   // Where a file meets a folder or a link, git has made the side files itself.
   for (const std::string& path : merged.conflicts) {
     if (subject_of(path).empty()) continue;
@@ -62,7 +103,7 @@ Result<std::string> tree_to_resolve(const Repository& repository, const Reposito
     unmarked.erase(std::string(subject_of(path)));
   }
   const std::string empty_file = TGRUN_TRY(repository.engine().line({"hash-object", "-w", "/dev/null"}));
-  std::vector<Repository::Change> side_files;
+  auto side_files = TGRUN_TRY(part_lfs_pointers(repository, merged.tree, marked, theirs));
   for (const std::string& side : {ours, theirs}) {
     for (Repository::Change& lost : TGRUN_TRY(repository.changes(side, merged.tree))) {
       if (!unmarked.contains(lost.path)) continue;
@@ -93,20 +134,27 @@ Result<std::string> without_settled_side_files(const Repository& repository, con
   return repository.without(tree, side_files);
 }
 
-Result<std::vector<std::string>> find_left_separators(const Repository& repository, const std::string& start,
-                                                      const std::string& tree,
-                                                      const std::vector<std::string>& files) {
+Result<std::vector<std::string>> find_left_marker_lines(const Repository& repository,
+                                                        const std::string& start, const std::string& tree,
+                                                        const std::vector<std::string>& files) {
   const auto count = [](std::string_view text, std::string_view marker) {
     return std::ranges::count(split(text, '\n'), marker,
                               [](std::string_view line) { return take_until(line = trim(line, "\r"), ' '); });
+  };
+  const auto opens_conflict = [](std::string_view line) {
+    return consume(line, "<<<<<<< ") && is_object_id(trim(take_until(line, ':')));
   };
   std::vector<std::string> left;
   for (const std::string& path : files) {
     const auto before = repository.engine().run({"cat-file", "blob", fmt::format("{}:{}", start, path)});
     const auto after = repository.engine().run({"cat-file", "blob", fmt::format("{}:{}", tree, path)});
-    // The same line may underline a heading.
-    if (before && after && count(*before, "<<<<<<<") > 0 && count(*after, "<<<<<<<") == 0 &&
-        count(*after, "=======") > count(*before, "=======") - count(*before, "<<<<<<<"))
+    if (!before || !after) continue;
+    const auto conflicts = std::ranges::count_if(split(*before, '\n'), opens_conflict);
+    // The file may have such lines of its own, as under a heading.
+    const auto is_left = [&](std::string_view marker) {
+      return count(*after, marker) > count(*before, marker) - conflicts;
+    };
+    if (conflicts > 0 && std::ranges::any_of(split("<<<<<<< ======= >>>>>>>", ' '), is_left))
       left.push_back(path);
   }
   return left;

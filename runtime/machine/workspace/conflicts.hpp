@@ -35,10 +35,11 @@ struct Unresolved {
 [[nodiscard]] Result<Unresolved> find_unresolved(const Repository& repository, const std::string& base,
                                                  const std::string& tree);
 
-/// Those of the files that had conflicts in `start`, in which `tree` has kept the line between two sides.
-[[nodiscard]] Result<std::vector<std::string>> find_left_separators(const Repository& repository,
-                                                                    const std::string& start,
-                                                                    const std::string& tree,
-                                                                    const std::vector<std::string>& files);
+/// Those of the files that had conflicts in `start`, in which `tree` has kept a marker's line,
+/// whatever now stands behind the marker.
+[[nodiscard]] Result<std::vector<std::string>> find_left_marker_lines(const Repository& repository,
+                                                                      const std::string& start,
+                                                                      const std::string& tree,
+                                                                      const std::vector<std::string>& files);
 
 }  // namespace tgrun

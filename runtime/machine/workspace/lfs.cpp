@@ -49,7 +49,7 @@ Result<std::map<std::string, std::string>> texts_behind(const Repository& reposi
     const std::size_t size = parse_number<std::size_t>(take_until(rest, '\n')).value_or(0);
     std::string_view text = rest.substr(0, size);
     rest.remove_prefix(std::min(size + 1, rest.size()));
-    if (!consume(text, "version https://git-lfs.github.com/spec/v1\noid sha256:")) continue;
+    if (!consume(text, lfs_pointer_start) || !consume(text, "oid sha256:")) continue;
     const Path content = lfs_content(repository, take_until(text, '\n'));
     std::error_code error;
     if (file_size(content, error) <= max_text_bytes &&

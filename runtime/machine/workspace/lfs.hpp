@@ -6,6 +6,8 @@ namespace tgrun {
 
 // Git LFS. git-lfs itself converts a slot's files, as the filter that Repository sets up.
 
+inline constexpr std::string_view lfs_pointer_start = "version https://git-lfs.github.com/spec/v1\n";
+
 /// Whether the commit's attributes send any file there.
 [[nodiscard]] Result<bool> uses_lfs(const Repository& repository, const std::string& commit);
 

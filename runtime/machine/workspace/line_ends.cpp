@@ -31,12 +31,15 @@ Result<std::map<std::string, std::string>> hash_unnormalised(const Git& git, con
 }
 
 Result<std::map<std::string, std::string>> hash_as_they_are(const Git& git,
-                                                            const std::vector<std::string>& files) {
+                                                            const std::vector<std::string>& files,
+                                                            Storing storing) {
   std::map<std::string, std::string> by_path;
   if (files.empty()) return by_path;
   std::string paths;
   for (const std::string& file : files) paths += quoted_for_git(file) + '\n';
-  const std::string ids = TGRUN_TRY(git.run({"hash-object", "-w", "--no-filters", "--stdin-paths"}, paths));
+  Git::Args args{"hash-object", "--no-filters", "--stdin-paths"};
+  if (storing == Storing::yes) args.emplace_back("-w");
+  const std::string ids = TGRUN_TRY(git.run(args, paths));
   std::string_view rest = ids;
   for (const std::string& file : files) by_path[file] = take_until(rest, '\n');
   return by_path;

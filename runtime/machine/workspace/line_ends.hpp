@@ -10,8 +10,10 @@ namespace tgrun {
 [[nodiscard]] Result<std::map<std::string, std::string>> hash_unnormalised(const Git& git, const Path& tree,
                                                                            Leaves committed);
 
-/// Writes the files to the objects with no conversion, and gives their ids by path.
+enum class Storing : std::uint8_t { no, yes };
+
+/// Hashes the files with no conversion, and gives their ids by path.
 [[nodiscard]] Result<std::map<std::string, std::string>> hash_as_they_are(
-    const Git& git, const std::vector<std::string>& files);
+    const Git& git, const std::vector<std::string>& files, Storing storing = Storing::yes);
 
 }  // namespace tgrun

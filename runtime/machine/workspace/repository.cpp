@@ -55,7 +55,12 @@ Result<Repository> Repository::open(Launcher& launcher, const Path& workdir, con
 
 Result<> Repository::make_engines_git(const Path& git_dir) {
   engine_ = user_.in_private(git_dir);
-  return make_borrower(git_dir, lfs_storage_.empty() ? "" : lfs_filter_on(lfs_storage_));
+  if (lfs_storage_.empty()) return make_borrower(git_dir, "");
+  TGRUN_TRY(make_borrower(git_dir, lfs_filter_on(lfs_storage_)));
+  // The other version of a conflicting file has a name that no pattern of the project fits.
+  const std::string side_files = "*~" + replace_all(std::string(2 * id_bytes(), '?'), "?", "[0-9a-f]");
+  return write_file(git_dir / "info/attributes",
+                    fmt::format("{}\n{} filter=lfs -text\n", attributes_, side_files));
 }
 
 Result<> Repository::keep_objects_in(const Path& folder, std::string tip) {

@@ -166,6 +166,28 @@ PathList joined(PathList first, const PathList& second) {
   return first;
 }
 
+/// The added files that git has converted though they are a deleted one byte for byte, each with that one's
+/// leaf.
+Result<Leaves> find_moved(const Checkout& checkout, const Touched& touched, const Leaves& hashed) {
+  std::map<std::string_view, std::string_view> deleted_modes;
+  for (const std::string& path : touched.deleted) {
+    const TreeListing::Entry* entry = checkout.listing().find(path);
+    deleted_modes[entry->id] = entry->mode;
+  }
+  std::vector<std::string> files;
+  std::ranges::copy_if(touched.added, std::back_inserter(files), [&](const std::string& path) {
+    const auto leaf = hashed.find(path);
+    return leaf != hashed.end() && leaf->second.mode.starts_with("100");
+  });
+  Leaves moved;
+  if (deleted_modes.empty()) return moved;
+  for (const auto& [path, id] : TGRUN_TRY(hash_as_they_are(checkout.git(), files, Storing::no))) {
+    if (const auto old = deleted_modes.find(id); old != deleted_modes.end() && id != hashed.at(path).id)
+      moved[path] = {std::string(old->second), id};
+  }
+  return moved;
+}
+
 /// Hashes the files into the objects, and gives the leaves in which the checkout differs from its commit.
 /// Those `as_they_are` pass no filter. What git will not have joins the unreadable.
 Result<Leaves> hash_touched(const Checkout& checkout, Touched& touched, const PathList& as_they_are) {
@@ -187,7 +209,9 @@ Result<Leaves> hash_touched(const Checkout& checkout, Touched& touched, const Pa
   std::ranges::copy_if(files, std::back_inserter(touched.unreadable),
                        [&](const std::string& path) { return !leaves.contains(path); });
 
-  auto unconverted = TGRUN_TRY(hash_unnormalised(git, checkout.tree(), committed));
+  Leaves earlier = TGRUN_TRY(find_moved(checkout, touched, leaves));
+  earlier.insert(committed.begin(), committed.end());
+  auto unconverted = TGRUN_TRY(hash_unnormalised(git, checkout.tree(), std::move(earlier)));
   unconverted.merge(TGRUN_TRY(hash_as_they_are(git, as_they_are)));
   for (const auto& [path, id] : unconverted) leaves[path].id = id;
   for (const auto& [path, leaf] : committed) {

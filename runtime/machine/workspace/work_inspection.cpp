@@ -105,19 +105,22 @@ Result<Inspection> inspect_work(const Repository& repository, const ExecutorOrde
   if (had_conflicts) {
     const Unresolved unresolved = TGRUN_TRY(find_unresolved(repository, tip, tree));
     faults.add("it left conflict markers in", unresolved.marked);
+    const auto& resolution = order.history.resolution;
+    auto remnants =
+        TGRUN_TRY(find_left_marker_lines(repository, resolution ? resolution->start : order.dispatch.commit,
+                                         tree, resolution ? resolution->files : order.conflicts));
+    std::erase_if(remnants,
+                  [&](const std::string& path) { return std::ranges::count(unresolved.marked, path) > 0; });
+    faults.add("it left a conflict's `<<<<<<<`, `=======` or `>>>>>>>` in", remnants);
     faults.add("it left a conflict undecided, with the other version in", unresolved.side_files,
                "Make the file or folder beside it right, and remove it");
   }
-  if (const auto& resolution = order.history.resolution) {
-    faults.add("it left a conflict's `=======` in",
-               TGRUN_TRY(find_left_separators(repository, resolution->start, tree, resolution->files)));
-    if (changes.empty()) {
-      faults.add(
-          "none of its task's work is left after it resolved", resolution->files,
-          fmt::format("Both sides are in the commit {}. Bring the task's back, unless the other tasks have "
-                      "done all that it asks; then say so",
-                      resolution->start));
-    }
+  if (const auto& resolution = order.history.resolution; resolution && changes.empty()) {
+    faults.add(
+        "none of its task's work is left after it resolved", resolution->files,
+        fmt::format("Both sides are in the commit {}. Bring the task's back, unless the other tasks have "
+                    "done all that it asks; then say so",
+                    resolution->start));
   }
   return Inspection{tree, faults.text(), paths_of(changes)};
 }
