@@ -73,6 +73,16 @@ class EveryAcpAgent:
         self.assertTrue(any(request.tool_results for request in server.requests))
         self.assertEqual(self.git("status", "--short"), "")
 
+    def test_a_role_that_only_reads_can_call_a_granted_server(self):
+        def model(request):
+            tool = next((name for name in request.tools if name.replace("_", "-").endswith("get-env")), None)
+            return Say("Done.") if request.tool_results else Call(tool or "mcp__my_tools__get_env", {})
+
+        server = self.serve(model)
+        self.run_acp({"agent": "researcher", "require_review": False, "tools": "my-tools"},
+                     mcp_servers={"my-tools": EVERYTHING["everything"]})
+        self.assertIn("it's me", "".join(result for request in server.requests for result in request.tool_results))
+
     def test_a_bad_key_stops_the_run(self):
         self.serve(lambda request: Refuse(401, message="Incorrect API key provided"))
         self.assertIn("Stopped: x has no valid key or login", self.run_acp({}, expect=3).stderr)
