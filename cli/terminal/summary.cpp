@@ -99,6 +99,20 @@ bool goes_without_saying(const RunState& state, TaskIndex task) {
   return item && fan_out && (item->is_unlisted || state.tasks[*fan_out].cause == item->of);
 }
 
+/// A list of what is left to do may have lost them without anybody's wish.
+std::string describe_unlisted_failures(const RunState& state, TaskIndex fan_out) {
+  const auto has_failed = [](const Attempt& attempt) { return attempt.status == Attempt::Status::failed; };
+  std::vector<std::string> ids;
+  for (const TaskIndex task : state.graph.tasks()) {
+    if (state.spec(task).is_unlisted() && fan_out_of(state, task) == fan_out && state.is_set_aside(task) &&
+        std::ranges::any_of(state.tasks[task].attempts, has_failed))
+      ids.push_back(state.graph.id(task));
+  }
+  if (ids.empty()) return {};
+  return fmt::format("  Failed, and left out since the list now lacks them: {}\n  To do one after all: {}\n",
+                     list_paths(ids), command_for("retry", ids.front(), state.id));
+}
+
 /// Of a fan-out's items, the first few stand for the rest.
 std::string describe_needs(const RunState& state) {
   constexpr std::size_t most_items = 3;
@@ -114,6 +128,7 @@ std::string describe_needs(const RunState& state) {
       continue;
     const std::string& id = state.graph.id(task);
     text += fmt::format("\n{}: {}\n", id, note_on(state, task));
+    text += describe_unlisted_failures(state, task);
     if (counts[task] > most_items)
       text += fmt::format("  {} more need you. All its items: {}\n", counts[task] - most_items,
                           command_for("show", id, state.id));

@@ -34,8 +34,8 @@ FAULTS = [
 def simulate():
     subprocess.run(["cmake", "--build", COPY / "build", "--target", "actor_tests", "-j", str(os.cpu_count())],
                    check=True, stdout=subprocess.DEVNULL)
-    return subprocess.run([COPY / "build/actor_tests", "--gtest_filter=*EveryPromiseHolds/0"], text=True,
-                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    return subprocess.run([COPY / "build/actor_tests", "--gtest_filter=*EveryPromiseHolds*", "--gtest_fail_fast"],
+                          text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
 
 
 def main():

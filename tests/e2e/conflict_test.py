@@ -63,6 +63,7 @@ class Conflicts(Repository):
     def test_a_resolution_that_drops_its_work_or_leaves_a_separator_goes_back(self):
         for slip, cause in [("sed -i '/^=======/,$d; /^<<<<<<</d' README", "none of its task's work is left"),
                             ("sed -i '/^[<>]/d' README", "`=======` or `>>>>>>>` in README"),
+                            ("sed -i '/^[=>]/d; s/^</# /' README", "left conflict markers in README"),
                             ("sed -i '/^=/d; s/[0-9]/N/g' README", "`=======` or `>>>>>>>` in README")]:
             script = f"case $TGRUN_ATTEMPT in 1) echo $TGRUN_TASK >> README;; 2) {slip};; *) echo ab > README;; esac"
             self.assertIn(cause, self.failures(self.collide("ab", script)[1])[1])

@@ -149,7 +149,8 @@ class FanOutOnABranch(Repository):
         self.run_plan(self.migration(worker, more=stages), expect=1)
         self.run_plan(self.migration(worker, "git ls-files '*.js' :!odd.js", stages), expect=1)
         self.assertEqual(self.statuses()["doc.rare.js"], "failed")
-        self.run_plan(self.migration(worker, "git ls-files '*.js' :!odd.js :!rare.js", stages))
+        done = self.run_plan(self.migration(worker, "git ls-files '*.js' :!odd.js :!rare.js", stages))
+        self.assertIn("the list now lacks them: doc.rare.js\n", done.stderr)
         self.assertEqual(sorted(self.landed_files()), [".gitignore", "README", "a.js.md", "a.js.sig", "a.ts", "b.js.md",
                                                        "b.js.sig", "b.ts", "odd.js", "rare.ts"])
         self.assertEqual(self.paid(), ["a.js", "b.js", "rare.js"])

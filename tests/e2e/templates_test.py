@@ -95,7 +95,7 @@ class MigrateTemplate(Templated):
 
     def test_so_has_one_in_another_folder_and_its_namesake_has_not(self):
         self.commit({"src/a b.bak": "old();\n"})
-        second_try = ('new=lib/${TGRUN_ITEM##*/}; mkdir -p lib; '
+        second_try = ('new=lib/${TGRUN_ITEM##*/}; mkdir -p lib; echo No old any more > "$new.md"; '
                       'test -e "$new" && sed -i s/old/new/ "$new" || mv "$TGRUN_ITEM" "$new"')
         self.follow("migrate", second_try, "--set", "old=ol[d]", "--set", "files=*.c", text="Move to lib")
         self.assertEqual((self.landed("lib/a b.c"), self.landed("src/a b.bak")), ("new();\n", "old();\n"))

@@ -115,10 +115,12 @@ constexpr std::string_view migrate_tasks = R"(tasks:
       Afterwards no line of the file may match this pattern for grep -E, if one is given here: ${old}
     validation:
       - run: |
-          files() {  # If it was moved, those that came in its place.
+          # The old pattern has to be gone.
+          files() {  # If it was moved, those that came in its place. A note may well name the pattern.
             if test -e "$TGRUN_ITEM"; then printf '%s\0' "$TGRUN_ITEM"; return; fi
             move=$(git --literal-pathspecs rev-list -1 HEAD -- "$TGRUN_ITEM")
-            git diff-tree -r -z --no-commit-id --name-only --relative --diff-filter=A "$move"
+            git diff-tree -r -z --no-commit-id --name-only --diff-filter=A "$move" -- :/ ':/!*.md' |
+              sed -z "s|^|$(git rev-parse --show-cdup)|"
           }
           left=$(files | xargs -0r grep -HInsE -e "$TGRUN_INPUT_OLD" -- || true)
           if test -n "$TGRUN_INPUT_OLD" && test -n "$left"; then echo "$left"; exit 1; fi

@@ -25,8 +25,7 @@ std::string unrunnable_script(const Step& step, const Completed& ended) {
 std::string dead_service(const Step& step) {
   const std::string& death = step.services().death;
   const std::string prompt = to_lower(step.dispatch().spec().prompt);
-  if (death.empty() || contains_any(prompt, {"crash", "panic", " die", "exit", "server", "service"}))
-    return {};
+  if (death.empty() || contains_any(prompt, {"crash", "panic", "segfault", " dies", " exits"})) return {};
   return fmt::format("During the check, {}.", death);
 }
 

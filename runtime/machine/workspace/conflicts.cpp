@@ -26,7 +26,8 @@ PathSet with_subjects(const std::vector<std::string>& conflicts) {
 }
 
 Result<PathSet> newly_marked(const Repository& repository, const std::string& base, const std::string& tree) {
-  const std::string marker = "^(<{7,}|>{7,}) [0-9a-f]{40}";
+  // Also one that is indented, in a comment or short of a sign.
+  const std::string marker = "(<{4,}|>{4,})[^ ]* [0-9a-f]{40}";
   const Git& git = repository.engine();
   // These files have gained or lost a marker.
   const std::string changed =

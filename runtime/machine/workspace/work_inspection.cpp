@@ -111,7 +111,8 @@ Result<Inspection> inspect_work(const Repository& repository, const ExecutorOrde
                                          tree, resolution ? resolution->files : order.conflicts));
     std::erase_if(remnants,
                   [&](const std::string& path) { return std::ranges::count(unresolved.marked, path) > 0; });
-    faults.add("it left a conflict's `<<<<<<<`, `=======` or `>>>>>>>` in", remnants);
+    faults.add("it left a conflict's `<<<<<<<`, `=======` or `>>>>>>>` in", remnants,
+               "Remove it, unless the line is the file's own, as under a heading");
     faults.add("it left a conflict undecided, with the other version in", unresolved.side_files,
                "Make the file or folder beside it right, and remove it");
   }
