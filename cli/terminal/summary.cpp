@@ -13,6 +13,7 @@
 #include "runtime/base/text/duration.hpp"
 #include "runtime/base/text/excerpt.hpp"
 #include "runtime/core/state/closing_gate.hpp"
+#include "runtime/core/state/failure_text.hpp"
 #include "runtime/core/state/fan_out.hpp"
 #include "runtime/core/state/old_tests.hpp"
 #include "runtime/core/state/rebuild.hpp"
