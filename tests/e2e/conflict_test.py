@@ -68,6 +68,12 @@ class Conflicts(Repository):
             script = f"case $TGRUN_ATTEMPT in 1) echo $TGRUN_TASK >> README;; 2) {slip};; *) echo ab > README;; esac"
             self.assertIn(cause, self.failures(self.collide("ab", script)[1])[1])
 
+    def test_a_separator_does_not_land_however_often_it_is_handed_in(self):
+        script = ("case $TGRUN_ATTEMPT in 1) echo $TGRUN_TASK >> README;; 2|3) sed -i '/^[<>]/d' README;; "
+                  f"*) {KEEP_BOTH} README;; esac")
+        self.assertEqual(len(self.failures(self.collide("ab", script)[1])), 4)
+        self.assertEqual(sorted(self.landed("README").splitlines()[1:]), ["a", "b"])
+
     def test_a_resolution_keeps_the_assertions_of_both_sides(self):
         self.commit({"tests/test_it.py": "assert True\n"})
         script = ("""case $TGRUN_ATTEMPT in 1) echo "assert '$TGRUN_TASK'" >> tests/test_it.py; touch $TGRUN_TASK;; """

@@ -135,9 +135,8 @@ Result<std::string> without_settled_side_files(const Repository& repository, con
   return repository.without(tree, side_files);
 }
 
-Result<std::vector<std::string>> find_left_marker_lines(const Repository& repository,
-                                                        const std::string& start, const std::string& tree,
-                                                        const std::vector<std::string>& files) {
+Result<Remnants> find_remnants(const Repository& repository, const std::string& start,
+                               const std::string& tree, const std::vector<std::string>& files) {
   const auto count = [](std::string_view text, std::string_view marker) {
     return std::ranges::count(split(text, '\n'), marker,
                               [](std::string_view line) { return take_until(line = trim(line, "\r"), ' '); });
@@ -145,7 +144,7 @@ Result<std::vector<std::string>> find_left_marker_lines(const Repository& reposi
   const auto opens_conflict = [](std::string_view line) {
     return consume(line, "<<<<<<< ") && is_object_id(trim(take_until(line, ':')));
   };
-  std::vector<std::string> left;
+  Remnants left;
   for (const std::string& path : files) {
     const auto before = repository.engine().run({"cat-file", "blob", fmt::format("{}:{}", start, path)});
     const auto after = repository.engine().run({"cat-file", "blob", fmt::format("{}:{}", tree, path)});
@@ -155,8 +154,12 @@ Result<std::vector<std::string>> find_left_marker_lines(const Repository& reposi
     const auto is_left = [&](std::string_view marker) {
       return count(*after, marker) > count(*before, marker) - conflicts;
     };
-    if (conflicts > 0 && std::ranges::any_of(split("<<<<<<< ======= >>>>>>>", ' '), is_left))
-      left.push_back(path);
+    if (conflicts == 0) continue;
+    if (is_left("<<<<<<<") || is_left(">>>>>>>")) {
+      left.certain.push_back(path);
+    } else if (is_left("=======")) {
+      (count(*before, "=======") > conflicts ? left.doubtful : left.certain).push_back(path);
+    }
   }
   return left;
 }

@@ -35,11 +35,14 @@ struct Unresolved {
 [[nodiscard]] Result<Unresolved> find_unresolved(const Repository& repository, const std::string& base,
                                                  const std::string& tree);
 
-/// Those of the files that had conflicts in `start`, in which `tree` has kept a marker's line,
-/// whatever now stands behind the marker.
-[[nodiscard]] Result<std::vector<std::string>> find_left_marker_lines(const Repository& repository,
-                                                                      const std::string& start,
-                                                                      const std::string& tree,
-                                                                      const std::vector<std::string>& files);
+/// The files with more lines that look like a marker than their two sides account for.
+struct Remnants {
+  std::vector<std::string> certain;
+  std::vector<std::string> doubtful;  ///< Only `=======`, in a file that has such lines of its own.
+};
+
+/// Among the `files` that had conflicts in `start`.
+[[nodiscard]] Result<Remnants> find_remnants(const Repository& repository, const std::string& start,
+                                             const std::string& tree, const std::vector<std::string>& files);
 
 }  // namespace tgrun

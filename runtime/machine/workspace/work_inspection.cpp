@@ -106,12 +106,19 @@ Result<Inspection> inspect_work(const Repository& repository, const ExecutorOrde
     const Unresolved unresolved = TGRUN_TRY(find_unresolved(repository, tip, tree));
     faults.add("it left conflict markers in", unresolved.marked);
     const auto& resolution = order.history.resolution;
-    auto remnants =
-        TGRUN_TRY(find_left_marker_lines(repository, resolution ? resolution->start : order.dispatch.commit,
-                                         tree, resolution ? resolution->files : order.conflicts));
-    std::erase_if(remnants,
+    const std::string& start = resolution ? resolution->start : order.dispatch.commit;
+    auto files = resolution ? resolution->files : order.conflicts;
+    std::erase_if(files,
                   [&](const std::string& path) { return std::ranges::count(unresolved.marked, path) > 0; });
-    faults.add("it left a conflict's `<<<<<<<`, `=======` or `>>>>>>>` in", remnants,
+    const Remnants remnants = TGRUN_TRY(find_remnants(repository, start, tree, files));
+    // Only a whole conflict tells the next attempt's inspection which lines are markers.
+    auto botched = TGRUN_TRY(repository.changes(start, tree));
+    std::erase_if(botched,
+                  [&](const auto& change) { return std::ranges::count(remnants.certain, change.path) == 0; });
+    tree = TGRUN_TRY(repository.without(tree, botched));
+    faults.add("it left a conflict's `<<<<<<<`, `=======` or `>>>>>>>` in", remnants.certain,
+               "The conflicts there are put back. Resolve them, and leave none of those lines");
+    faults.add("it left what may be a conflict's `=======` in", remnants.doubtful,
                "Remove it, unless the line is the file's own, as under a heading");
     faults.add("it left a conflict undecided, with the other version in", unresolved.side_files,
                "Make the file or folder beside it right, and remove it");
