@@ -48,6 +48,29 @@ class AtTheBoundary:
         (self.notes / "go").touch()
         self.assertEqual(engine.wait(), 0)
 
+    def test_a_link_in_the_place_of_a_cache_leads_no_later_step_outside(self):
+        self.confine()
+        outside = self.write("../outside/letter", "dear").parent
+        swap = (f'for cache in "$(realpath ~/.npm)" "$(dirname "$(realpath ~/.cache/pip)")"; do '
+                f'rm -r "$cache" && ln -s {outside} "$cache" || exit 1; done')
+        use = "touch ~/.npm/x ~/.cache/pip/x && ! cat ~/.npm/letter"
+        self.run_jobs([job("a", swap), job("b", use, deps="a")], max_attempts=1)
+        self.assertEqual([path.name for path in outside.iterdir()], ["letter"])
+
+    def test_a_cache_lasts_wherever_its_variable_puts_it(self):
+        self.confine()
+        self.write("../tools/uv/mine", "")
+        self.write("../tools/other", "")
+        self.env.update(GOMODCACHE=str(self.root / "home/go/pkg/mod"), UV_CACHE_DIR=str(self.root / "tools/uv"),
+                        CCACHE_DIR=str(self.root / "builds"), PIP_CACHE_DIR=str(self.root / "builds/pip"))
+        each = 'for cache in "$GOMODCACHE" "$UV_CACHE_DIR" "$CCACHE_DIR" "$PIP_CACHE_DIR"; do {} || exit 1; done'
+        fill = each.format('mkdir -p "$cache" && touch "$cache/x"')
+        look = each.format('test -e "$cache/x" -a ! -e "$cache/mine"')
+        beside = f"ls {self.root}/tools/other && ! touch {self.root}/tools/new"
+        self.run_jobs([job("a", fill), job("b", f"{look} && {beside}", deps="a")], max_attempts=1,
+                      sandbox=self.sandbox(readable=str(self.root / "tools")))
+        self.assertEqual([path.name for path in (self.root / "tools/uv").iterdir()], ["mine"])
+
 
 class BubblewrapsBoundary(AtTheBoundary, Repository):
     def test_each_try_works_without_it(self):
@@ -104,6 +127,20 @@ class Sandbox(Repository):
         for name in [".local/share/app/file", ".local/share/pnpm/file", ".cache/pip/file", "go/bin/file", ".m2/file"]:
             self.write(f"../home/{name}", "mine")
             self.run_jobs([job("a", "touch ~/.local/share/pnpm/store/x ~/go/pkg/x ~/.m2/repository/x")])
+
+    def test_a_program_that_is_installed_in_a_cache_is_there(self):
+        tool = self.write("../home/.npm/_npx/1/bin/greet", "#!/bin/sh\necho hello\n")
+        tool.chmod(0o755)
+        self.env["PATH"] += f":{tool.parent}"
+        self.run_jobs([job("a", f"greet && touch ~/.npm/x && ! touch {tool}", "greet")], max_attempts=1)
+
+    def test_a_cache_in_a_shared_folder_opens_nothing_else_there(self):
+        self.write(".uv/mine", "")
+        self.env.update(UV_CACHE_DIR=str(self.work / ".uv"), PATH=f"{self.work}/bin:{self.notes}:{self.env['PATH']}")
+        plant = "mkdir bin; cp /bin/false bin/bwrap; cp /bin/false $NOTES/bwrap"
+        look = 'touch "$UV_CACHE_DIR/x" && ! touch new && test ! -L .uv'
+        self.run_jobs([job("a", plant), job("b", look, agent="researcher", deps="a")], isolation="shared",
+                      max_attempts=1)
 
     def test_a_gate_gets_no_providers_key_or_login(self):
         self.env.update(ANTHROPIC_API_KEY="key", OPENAI_API_KEY="key")

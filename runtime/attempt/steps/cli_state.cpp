@@ -50,7 +50,7 @@ Result<> CliState::share_login(const Path& store, Launcher& launcher, Sandbox* s
     const Path users = canonical(login_file_of(home_, environment), error);
     if (error) return {};
     const Path copy = login_copy_.emplace(users, parent_.parent_path().native() + ".login").path();
-    if (sandbox != nullptr) sandbox->show_as(copy, copy, true);
+    if (sandbox != nullptr) sandbox->lend(copy);
     create_symlink(copy, folder_ / home_.login, error);
     return {};
   }
@@ -61,7 +61,7 @@ Result<> CliState::share_login(const Path& store, Launcher& launcher, Sandbox* s
   if (home_.login_variable != nullptr) environment.set(home_.login_variable, shared);
   if (sandbox == nullptr) return {};
   // As a mount of its own, the inner folder cannot be swapped for a link.
-  for (const Path& folder : {shared.parent_path(), shared}) sandbox->show_as(folder, folder, true);
+  for (const Path& folder : {shared.parent_path(), shared}) sandbox->lend(folder);
   return {};
 }
 

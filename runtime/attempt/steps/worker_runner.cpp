@@ -60,7 +60,7 @@ Result<CommandLine> WorkerRunner::equip(Environment& environment, Sandbox* sandb
   if (!choice_.is_repeat || choice_.is_takeover) TGRUN_TRY(remove_tree(assignment.session));
   for (const Path& own : {assignment.folder, assignment.session}) {
     TGRUN_TRY(make_private_folder(own));
-    if (sandbox != nullptr) sandbox->show_as(own, own, true);
+    if (sandbox != nullptr) sandbox->lend(own);
   }
   if (const auto home = Worker::home_of(kind_behind(worker_->spec()));
       home && (sandbox != nullptr || home->is_rewritten || worker_->spec().kind == WorkerKind::acp)) {

@@ -1,5 +1,7 @@
 #include "runtime/machine/process/bubblewrap.hpp"
 
+#include <algorithm>
+
 #include <unistd.h>
 
 #include "runtime/base/text/ascii.hpp"
@@ -9,30 +11,22 @@
 namespace tgrun {
 namespace {
 
-/// On the engine's PATH, but not in the step's own folder, where an agent could have put one. The system's
-/// comes before a bundle's, as it may be the only one that is allowed to make namespaces.
-Result<Path> find_bubblewrap(const Mounts& mounts, const Path& directory) {
-  const std::string folders = own_variable("PATH").value_or("/bin:/usr/bin");
-  for (const Path folder : split(folders, ':')) {
-    Path program = folder / "bwrap";
-    if (folder.is_relative() || ::access(program.c_str(), X_OK) != 0) continue;
-    const auto over = mount_over(mounts, resolved(folder));
-    // A reviewer has the folder read-only that an executor could write.
-    const bool is_projects = over != mounts.end() && over->second.is_bound() && !over->second.is_offered &&
-                             is_within(directory, over->first) &&
-                             !is_one_of(over->first.native(), system_paths) &&
-                             over->first.has_relative_path();
-    if (!is_projects) return program;
-  }
-  if (auto bundled = bundled_program("bwrap")) return *std::move(bundled);
-  return bad_input("it is not installed");
+/// After each bind bubblewrap reads the whole table of mounts. So those that lengthen it for little go last,
+/// unless another lies in them: a tmpfs takes no reading, and /sys brings a dozen mounts for one.
+std::vector<std::pair<Path, Mount>> in_quickest_order(const Mounts& mounts) {
+  std::vector<std::pair<Path, Mount>> ordered(mounts.begin(), mounts.end());
+  std::ranges::stable_partition(ordered, [&](const auto& mount) {
+    const auto& [path, how] = mount;
+    return (how.kind != Mount::Kind::hidden && path != "/sys") || !mounts_below(mounts, path).empty();
+  });
+  return ordered;
 }
 
 void append_mounts(const Mounts& mounts, SandboxWay way, std::vector<std::string>& line) {
   using enum Mount::Kind;
   std::vector<Path> sealed;
   if (!mounts.contains("/")) sealed.emplace_back("/");
-  for (const auto& [path, how] : mounts) {
+  for (const auto& [path, how] : in_quickest_order(mounts)) {
     switch (how.kind) {
       case read: line.insert(line.end(), {"--ro-bind-try", how.source, path}); break;
       case write: line.insert(line.end(), {"--bind", how.source, path}); break;
@@ -45,9 +39,7 @@ void append_mounts(const Mounts& mounts, SandboxWay way, std::vector<std::string
         break;
       case dev: line.insert(line.end(), {"--dev", path}); break;
       case link:
-        if (const auto over = mount_over(mounts, path.parent_path());
-            over == mounts.end() || over->second.kind == empty || over->second.kind == hidden)
-          line.insert(line.end(), {"--symlink", how.source, path});
+        if (has_room_for_link(mounts, path)) line.insert(line.end(), {"--symlink", how.source, path});
         break;
       case proc:
         // The machine's /proc would lead to the engine's files and variables. Where it has to stay, the
@@ -63,9 +55,25 @@ void append_mounts(const Mounts& mounts, SandboxWay way, std::vector<std::string
 
 }  // namespace
 
-Result<std::vector<std::string>> bubblewrap_command(const Mounts& mounts, const Path& directory,
-                                                    SandboxWay way, bool has_own_network) {
-  const Path program = TGRUN_TRY(find_bubblewrap(mounts, directory));
+Result<Path> find_bubblewrap(std::span<const Path> distrusted) {
+  std::string lack = "it is not installed";
+  const std::string folders = own_variable("PATH").value_or("/bin:/usr/bin");
+  for (const Path folder : split(folders, ':')) {
+    Path program = folder / "bwrap";
+    if (folder.is_relative() || ::access(program.c_str(), X_OK) != 0) continue;
+    const auto holds_it = [real = resolved(folder)](const Path& written) {
+      return is_within(real, written) && written.has_relative_path() &&
+             !is_one_of(written.native(), system_paths);
+    };
+    if (std::ranges::none_of(distrusted, holds_it)) return program;
+    lack = program.native() + " lies where a step could replace it";
+  }
+  if (auto bundled = bundled_program("bwrap")) return *std::move(bundled);
+  return bad_input(lack);
+}
+
+std::vector<std::string> bubblewrap_command(const Path& program, const Mounts& mounts, const Path& directory,
+                                            SandboxWay way, bool has_own_network) {
   // Root would keep the power to remount.
   std::vector<std::string> line{program, "--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL"};
   // Root needs this one to make a user namespace inside, as a project's tests may.

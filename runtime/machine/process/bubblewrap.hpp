@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -8,8 +9,13 @@
 
 namespace tgrun {
 
+/// On the engine's PATH, but in none of the folders that agents write. The system's comes before a bundle's,
+/// as it may be the only one that is allowed to make namespaces.
+[[nodiscard]] Result<Path> find_bubblewrap(std::span<const Path> distrusted);
+
 /// The call of bubblewrap that makes these mounts, up to the command that it is to run in `directory`.
-[[nodiscard]] Result<std::vector<std::string>> bubblewrap_command(const Mounts& mounts, const Path& directory,
-                                                                  SandboxWay way, bool has_own_network);
+[[nodiscard]] std::vector<std::string> bubblewrap_command(const Path& program, const Mounts& mounts,
+                                                          const Path& directory, SandboxWay way,
+                                                          bool has_own_network);
 
 }  // namespace tgrun

@@ -51,7 +51,8 @@ class LandlockLayout {
       grant_reading(path);
       return {};
     }
-    grants_.push_back({writes ? Access::write : Access::read, resolved(how.source)});
+    grants_.push_back(
+        {writes ? Access::write : Access::read, resolved(how.is_cache() ? how.store : how.source)});
     if (how.is_original_harmless) {
       grants_.push_back({Access::read, path});
     } else if (is_within(path, "/etc") && path != "/etc/gitconfig") {

@@ -37,6 +37,27 @@ bool is_copy_of_settings(const Mounts::value_type& mount) {
   return mount.second.kind == Mount::Kind::read && mount.second.is_offered && is_replacement(mount);
 }
 
+bool has_room_for_link(const Mounts& mounts, const Path& real) {
+  const auto over = mount_over(mounts, real.parent_path());
+  return over == mounts.end() || over->second.kind == Mount::Kind::empty ||
+         over->second.kind == Mount::Kind::hidden;
+}
+
+Mounts with_caches_as_links(const Mounts& mounts) {
+  Mounts linked = mounts;
+  for (const auto& [path, how] : mounts) {
+    if (!how.is_cache()) continue;
+    const Path target = how.place_of_cache();
+    linked[how.place_of_store()] = {Mount::Kind::write, how.store};
+    linked[path] = {Mount::Kind::link, target};
+    for (const auto& [inner, shown] : mounts_below(mounts, path)) {
+      linked.erase(inner);
+      linked[target / inner.lexically_relative(path)] = shown;
+    }
+  }
+  return linked;
+}
+
 Path walk_to(const Path& path, const std::function<void(const Path& link, const Path& target)>& on_link) {
   constexpr int max_links = 40;
   std::string real;

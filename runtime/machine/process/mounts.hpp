@@ -29,6 +29,14 @@ struct Mount {
   bool is_pinned = false;             ///< No link may take its place.
   bool hides_names = false;           ///< Even the names in it are secret.
 
+  /// For a cache: the folder that holds its source beside other caches. Steps can put links anywhere in
+  /// there, so it is given to them as a whole, and a cache is a link into it.
+  Path store;
+
+  [[nodiscard]] bool is_cache() const { return !store.empty(); }
+  /// Where bubblewrap shows the store. It is the same for all sets of caches, since a tool may remember it.
+  [[nodiscard]] Path place_of_store() const { return store.parent_path() / "caches"; }
+  [[nodiscard]] Path place_of_cache() const { return place_of_store() / source.lexically_relative(store); }
   [[nodiscard]] bool is_bound() const { return kind == Kind::read || kind == Kind::write; }
 };
 
@@ -46,6 +54,12 @@ using Mounts = std::map<Path, Mount>;
 
 /// Whether it is the copy of a file of settings, which a step may as well have for its own.
 [[nodiscard]] bool is_copy_of_settings(const Mounts::value_type& mount);
+
+/// Whether the folder above the path is the sandbox's own.
+[[nodiscard]] bool has_room_for_link(const Mounts& mounts, const Path& real);
+
+/// One mount of their store in the place of the caches'. What was shown inside a cache moves along.
+[[nodiscard]] Mounts with_caches_as_links(const Mounts& mounts);
 
 /// The real path, which need not exist. `on_link` hears of each link on the way.
 Path walk_to(const Path& path, const std::function<void(const Path& link, const Path& target)>& on_link);

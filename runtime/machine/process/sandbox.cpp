@@ -170,8 +170,8 @@ void Sandbox::offer(const Path& path) {
   if (locate(path).empty()) return;
   const Path real = follow(path);
   const auto own = mounts_.find(real);
-  const bool is_cache = own != mounts_.end() && own->second.kind == Mount::Kind::write;
-  if (!shows_real(mounts_, real) && !is_cache) mounts_[real] = {Mount::Kind::read, real, true};
+  const bool is_written = own != mounts_.end() && own->second.kind == Mount::Kind::write;
+  if (!shows_real(mounts_, real) && !is_written) mounts_[real] = {Mount::Kind::read, real, true};
 }
 
 /// Named by its content, so that all steps of a run share one file and none has to remove it.
@@ -215,11 +215,38 @@ void Sandbox::allow_writing(const Path& path) {
   mounts_[real] = {write, real};
 }
 
-void Sandbox::show_as(const Path& source, const Path& path, bool writable) {
+void Sandbox::lend(const Path& path) {
   const Path real = follow(path);
-  mount(real, {.kind = writable ? Mount::Kind::write : Mount::Kind::read,
-               .source = source == path ? real : source,
-               .is_pinned = true});
+  mount(real, {.kind = Mount::Kind::write, .source = real, .is_pinned = true});
+}
+
+void Sandbox::show_cache(const Path& store, const Path& name, const Path& path) {
+  const Path real = follow(path);
+  if (is_within(store, real)) {  // The link would lead through itself.
+    make_private(real);
+    return;
+  }
+  // What lies in a cache is kept with it.
+  if (const auto over = mount_over(mounts_, real); over != mounts_.end() && over->second.is_cache()) return;
+  std::erase_if(mounts_, [&](const auto& mount) {
+    return (mount.second.is_cache() || mount.second.kind == Mount::Kind::empty) &&
+           is_within(mount.first, real);
+  });
+  mounts_[real] = {.kind = Mount::Kind::write, .source = store / name, .store = store};
+}
+
+/// A variable may put a cache in a folder of the machine's, where no link can be made.
+void Sandbox::lead_to_unlinked_caches(Environment& environment) const {
+  for (const auto& [path, how] : mounts_) {
+    if (!how.is_cache() || has_room_for_link(mounts_, path)) continue;
+    for (const std::string& entry : environment.entries()) {
+      std::string_view value = entry;
+      const std::string name(take_until(value, '='));
+      if (!value.starts_with('/') || value.contains(':')) continue;
+      if (const Path real = resolved(value); is_within(real, path))
+        environment.set(name, how.place_of_cache().native() + real.native().substr(path.native().size()));
+    }
+  }
 }
 
 void Sandbox::make_private(const Path& folder) {
@@ -346,8 +373,10 @@ Result<std::vector<std::string>> Sandbox::bubblewrap_line(const Path& keeper, co
     for (const NetworkRules::Forward& forward : network_->forwards())
       listeners += ',' + forward.inside.text();
   }
-  const Mounts mounts = TGRUN_TRY(copy_settings_home());
-  std::ranges::move(TGRUN_TRY(bubblewrap_command(mounts, directory, way_, network_.has_value())),
+  lead_to_unlinked_caches(environment);
+  const Mounts mounts = with_caches_as_links(TGRUN_TRY(copy_settings_home()));
+  const Path program = TGRUN_TRY(find_bubblewrap(distrusted_));
+  std::ranges::move(bubblewrap_command(program, mounts, directory, way_, network_.has_value()),
                     std::back_inserter(line));
   line.insert(line.end(), {keeper, "enter", listeners});
   return line;
@@ -376,7 +405,7 @@ Result<> Sandbox::wrap(ProcessSpec& spec, Environment& environment) {
   auto line = TGRUN_TRY(way_ == SandboxWay::landlock ? landlock_line(keeper, environment)
                                                      : bubblewrap_line(keeper, directory, environment));
   for (const auto& [path, how] : mounts_) {
-    if (std::error_code error; how.is_bound() && fs::is_socket(how.source, error))
+    if (std::error_code error; how.is_bound() && !how.is_cache() && fs::is_socket(how.source, error))
       line.push_back(Grant{Grant::Access::connect, path}.word());
   }
   line.emplace_back("--");

@@ -46,7 +46,10 @@ class Sandbox {
 
   void allow_reading(const Path& path);
   void allow_writing(const Path& path);
-  void show_as(const Path& source, const Path& path, bool writable);
+  /// A folder or a file of the engine's that the step writes, and cannot replace.
+  void lend(const Path& path);
+  /// Has `path` lead to `name` in `store`, all of which the step may write.
+  void show_cache(const Path& store, const Path& name, const Path& path);
   /// Makes a folder private and writable. What is shown in it stays.
   void make_private(const Path& folder);
 
@@ -102,6 +105,7 @@ class Sandbox {
   void mount(const Path& real, Mount how);
   [[nodiscard]] Result<Path> store(std::string_view content) const;
   [[nodiscard]] std::vector<Leftover> own_places() const;
+  void lead_to_unlinked_caches(Environment& environment) const;
   [[nodiscard]] Result<Mounts> copy_settings_home();
   [[nodiscard]] Result<std::vector<std::string>> proxy_arguments() const;
   [[nodiscard]] Result<std::vector<std::string>> bubblewrap_line(const Path& keeper, const Path& directory,

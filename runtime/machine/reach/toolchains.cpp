@@ -1,8 +1,10 @@
 #include "runtime/machine/reach/toolchains.hpp"
 
 #include <array>
+#include <set>
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "runtime/base/io/descriptor.hpp"
@@ -41,8 +43,8 @@ constexpr auto installed = std::to_array<Place>({
     {"GRADLE_USER_HOME", ".gradle", "jdks"},
 });
 
-/// Where a tool keeps downloads and build results. Settings beside them are not kept, or one gate could leave
-/// a test runner of its own for the next. A name that does not end in / is a lock file.
+/// Where a tool keeps downloads and build results. Its settings beside them stay private, or one gate could
+/// leave a test runner of its own for the next. A name that does not end in / is a lock file.
 constexpr auto caches = std::to_array<Place>({
     {"XDG_CACHE_HOME", ".cache", "go-build/ pip/ uv/ yarn/ pnpm/ node-gyp/ ccache/"},
     {"CARGO_HOME", ".cargo", "registry/ git/ .package-cache .package-cache-mutate .global-cache"},
@@ -89,6 +91,18 @@ std::vector<Path> paths_in_value(const std::string& value) {
     }
   }
   return paths;
+}
+
+/// Makes each part of `name` that a slash follows. A step may put a file or a link in its place at any time,
+/// so that is removed and never followed. If this fails, the tool that lacks the folder will say so.
+void make_folders_in(const Path& store, std::string_view name) {
+  Descriptor folder = Descriptor::open(store, O_PATH | O_DIRECTORY);
+  while (name.contains('/')) {
+    const std::string part(take_until(name, '/'));
+    ::unlinkat(folder.get(), part.c_str(), 0);
+    ::mkdirat(folder.get(), part.c_str(), S_IRWXU);
+    folder = Descriptor(::openat(folder.get(), part.c_str(), O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+  }
 }
 
 }  // namespace
@@ -200,13 +214,16 @@ void Toolchains::show_installed() {
       }
     }
   }
+  std::set<Path> named;
   for (const std::string& entry : environment_->entries()) {
     std::string_view value = entry;
     const Variable variable{std::string(take_until(value, '=')), std::string(value)};
     const auto is_its = [&](const Place& cache) { return variable.name == cache.variable; };
     if (!value.contains('/') || !is_for_a_toolchain(variable) || std::ranges::any_of(caches, is_its))
       continue;
-    for (const Path& path : paths_in_value(variable.value)) show_folder(path);
+    for (const Path& path : paths_in_value(variable.value)) {
+      if (named.insert(path).second) show_folder(path);
+    }
   }
   const std::string folders = environment_->find("PATH").value_or("");
   for (const Path folder : split(folders, ':')) {
@@ -235,16 +252,18 @@ void Toolchains::show_named(std::string_view value) {
 }
 
 Result<> Toolchains::keep_caches_in(const Path& store) {
+  TGRUN_TRY(make_private_folder(store));
+  const Path real = resolved(store);
   for (const Place& cache : caches) {
     const Path root = folder_named_by(cache.variable, cache.usual, *environment_);
-    if (root.empty()) continue;
+    if (root.empty() || sandbox_->replaces(root)) continue;
     if (cache.parts != "./") sandbox_->make_private(root);
     for (const std::string_view part : split(cache.parts, ' ')) {
-      const Path kept =
-          (store / (cache.usual.empty() ? cache.variable : cache.usual) / part).lexically_normal();
-      TGRUN_TRY(make_private_folder(kept.parent_path()));
-      if (kept.has_filename()) std::ignore = Descriptor::open(kept, O_RDONLY | O_CREAT);
-      sandbox_->show_as(kept, root / part, true);
+      const Path name = (Path(cache.usual.empty() ? cache.variable : cache.usual) / part).lexically_normal();
+      make_folders_in(real, name.native());
+      if (const std::string_view inner = trim(part, "/"); inner.contains('/'))
+        sandbox_->make_private((root / inner).parent_path());
+      sandbox_->show_cache(real, trim(name.native(), "/"), root / part);
     }
   }
   return {};
