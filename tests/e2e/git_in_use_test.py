@@ -196,6 +196,17 @@ class LineEnds(Repository):
         self.run_jobs([job("a", "mv old.txt new.txt")])
         self.assertEqual(self.git("diff", "-M", "--name-status", "main", self.branch()), "R100\told.txt\tnew.txt\n")
 
+    def test_a_move_with_an_edit_changes_only_that_line_and_a_new_file_beside_it_is_normalised(self):
+        self.commit({".gitattributes": ""})
+        self.commit({"long.txt": "".join(f"This is line {number}.\r\n" for number in range(20))})
+        self.write(".gitattributes", "* text eol=lf\n")
+        self.git("add", ".gitattributes")
+        self.git("commit", "-qm", "Attributes")
+        self.run_jobs([job("a", "sed s/7/x/ long.txt > moved.txt; rm long.txt; printf 'x\\r\\n' > new")])
+        self.assertEqual(self.git("diff", "-M", "--numstat", "main", self.branch()),
+                         "2\t2\tlong.txt => moved.txt\n1\t0\tnew\n")
+        self.assertEqual(self.git("cat-file", "-s", f"{self.branch()}:new"), "2\n")
+
 
 class UnfinishedOperations(Repository):
     def test_a_run_does_not_start_in_one_unless_it_is_given_a_base(self):

@@ -188,6 +188,23 @@ Result<Leaves> find_moved(const Checkout& checkout, const Touched& touched, cons
   return moved;
 }
 
+/// The added files that git takes for a deleted one with edits, each with that one's leaf.
+Result<Leaves> find_moved_and_edited(const Checkout& checkout, const Touched& touched, const Leaves& hashed) {
+  Leaves moved;
+  if (touched.deleted.empty() || touched.added.empty()) return moved;
+  const Git& git = checkout.repository().engine();
+  const std::string tree =
+      TGRUN_TRY(edit_tree(git, checkout.listing(), hashed, checkout.repository().id_bytes()));
+  const std::string renames = TGRUN_TRY(
+      git.run({"diff-tree", "-r", "-z", "-M", "--name-status", "--diff-filter=R", checkout.commit(), tree}));
+  for (std::string_view rest = renames; consume(rest, "R");) {
+    take_until(rest, '\0');
+    const TreeListing::Entry* old = checkout.listing().find(take_until(rest, '\0'));
+    moved[std::string(take_until(rest, '\0'))] = {std::string(old->mode), std::string(old->id)};
+  }
+  return moved;
+}
+
 /// Hashes the files into the objects, and gives the leaves in which the checkout differs from its commit.
 /// Those `as_they_are` pass no filter. What git will not have joins the unreadable.
 Result<Leaves> hash_touched(const Checkout& checkout, Touched& touched, const PathList& as_they_are) {
@@ -210,6 +227,7 @@ Result<Leaves> hash_touched(const Checkout& checkout, Touched& touched, const Pa
                        [&](const std::string& path) { return !leaves.contains(path); });
 
   Leaves earlier = TGRUN_TRY(find_moved(checkout, touched, leaves));
+  earlier.merge(TGRUN_TRY(find_moved_and_edited(checkout, touched, leaves)));
   earlier.insert(committed.begin(), committed.end());
   auto unconverted = TGRUN_TRY(hash_unnormalised(git, checkout.tree(), std::move(earlier)));
   unconverted.merge(TGRUN_TRY(hash_as_they_are(git, as_they_are)));
