@@ -15,6 +15,7 @@ struct RebuildOrder {
     std::string task;
     std::string commit;
     bool is_wanted = true;
+    std::string work;  ///< As its task had made it.
   };
 
   std::shared_ptr<const Plan> plan;

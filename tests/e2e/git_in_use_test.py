@@ -1,12 +1,13 @@
 """Repositories as people have them: LFS, submodules, partial clones, old line ends, and a git that is busy."""
 
 import os
+import re
 import shutil
 import subprocess
 import threading
 
 from support.project import PASS, is_sanitized
-from support.repository import Repository, job
+from support.repository import Repository, await_note, job
 
 CLEAN = 'test -z "$(git status --short)"'
 AS_USER = "git -c user.name=T -c user.email=t@example.invalid"
@@ -290,6 +291,27 @@ class UnionMerges(Repository):
         self.run_jobs([job(name, "echo $TGRUN_TASK >> NEWS; touch $TGRUN_TASK") for name in "xyz"], "-j1")
         self.tgrun("apply", "z")
         self.assertEqual((self.read("NEWS"), self.git("status", "--short")), ("0\nz\n", " M NEWS\n?? z\n"))
+
+    def test_tasks_that_are_applied_one_by_one_in_any_order_give_each_line_once(self):
+        self.commit({".gitattributes": "NEWS merge=union\n", "NEWS": "0\n"})
+        self.run_jobs([job(name, "echo $TGRUN_TASK >> NEWS") for name in "xyz"], "-j1")
+        for name in "xzyy":
+            self.tgrun("apply", name)
+        self.assertEqual(self.read("NEWS"), "0\nx\ny\nz\n")
+
+    def test_a_heading_that_all_have_written_stays_without_the_one_that_landed_it(self):
+        old = "## 1.0\n### Fixed\n- old\n"
+        self.commit({".gitattributes": "NEWS merge=union\n", "NEWS": f"Nothing yet.\n{old}"})
+        script = (f'touch "$NOTES/$TGRUN_TASK"; {await_note("x")}; {await_note("y")}; {await_note("z")}; '
+                  'sed -i "1c ## Next\\n### Fixed\\n- $TGRUN_TASK" NEWS')
+        self.run_jobs([job(name, script) for name in "xyz"], "-j3")
+        first, second, third = re.findall("- ([xyz])", self.landed("NEWS"))
+        self.tgrun("apply", third)
+        self.assertEqual(self.read("NEWS"), f"## Next\n### Fixed\n- {third}\n{old}")
+        self.tgrun("drop", first)
+        self.assertEqual(self.landed("NEWS"), f"## Next\n### Fixed\n- {second}\n- {third}\n{old}")
+        self.tgrun("drop", second)
+        self.assertEqual(self.landed("NEWS"), f"## Next\n### Fixed\n- {third}\n{old}")
 
 
 class HugeFiles(Repository):

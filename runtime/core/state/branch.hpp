@@ -18,6 +18,7 @@ struct Landing {
   std::string task;
   std::string commit;
   std::string tree;
+  std::string work;        ///< The commit that was merged to make it.
   bool is_orphan = false;  ///< Its task has left the plan.
 };
 

@@ -51,7 +51,7 @@ class Rebuilding {
         successors_[old.commit] = branch_.landings.emplace_back(old).commit;
       } else if (replayed != rebuilt_.replayed.end() && replayed->was == old.commit) {
         successors_[old.commit] = replayed->commit;
-        branch_.landings.push_back({old.task, replayed->commit, replayed->tree});
+        branch_.landings.push_back({old.task, replayed->commit, replayed->tree, old.work});
         ++replayed;
       } else if (!old.is_orphan && std::ranges::count(losers_, old.task) == 0) {
         losers_.push_back(old.task);
@@ -201,7 +201,7 @@ RebuildOrder rebuild_order(const RunState& state) {
   RebuildOrder order{state.plan, branch.base.commit, branch.next_base.value_or(branch.base).commit};
   for (const Landing& landing : branch.landings)
     order.landings.push_back(
-        {landing.task, landing.commit, !landing.is_orphan && !dropped.contains(landing.task)});
+        {landing.task, landing.commit, !landing.is_orphan && !dropped.contains(landing.task), landing.work});
   return order;
 }
 

@@ -34,8 +34,10 @@ void note_merge(RunState& state, TaskIndex task, const StepRecord& merge) {
   if (state.rules == 1)
     state.tasks[task].attempts.back().details.edit().landing_checks =
         landing_checks_by_first_rules(state, task);
-  if (merge.result->succeeded() && merge.commit == state.branch.end_of_line())
-    state.branch.line.push_back({state.graph.id(task), merge.result->commit, merge.result->tree});
+  if (merge.result->succeeded() && merge.commit == state.branch.end_of_line()) {
+    state.branch.line.push_back({state.graph.id(task), merge.result->commit, merge.result->tree,
+                                 state.tasks[task].attempts.back().work_to_land()});
+  }
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "runtime/machine/history/tree_patch.hpp"
 #include "runtime/machine/workspace/removed_lines.hpp"
+#include "runtime/machine/workspace/shared_lines.hpp"
 
 namespace tgrun {
 namespace {
@@ -10,7 +11,7 @@ namespace {
 std::vector<TaskTree> trees_of(const Branch& branch, const std::string& start) {
   std::vector<TaskTree> trees{{.landing = branch.base.commit, .tree = start}};
   for (const Landing& landing : branch.landings)
-    trees.push_back({landing.task, landing.commit, landing.tree});
+    trees.push_back({landing.task, landing.commit, landing.tree, landing.work});
   return trees;
 }
 
@@ -20,9 +21,7 @@ Result<Repository::Merge> patch(const Repository& repository, const std::string&
                                 const std::string& tree) {
   Repository::Merge merged = TGRUN_TRY(TreePatch(repository, from, to).onto(tree, tree));
   if (merged.conflicts.empty()) return merged;
-  for (const std::string& path : merged.conflicts) {
-    if (TGRUN_TRY(repository.union_rules(tree, {path})).empty()) return merged;
-  }
+  if (TGRUN_TRY(repository.merged_by_union(tree, merged.conflicts)) != merged.conflicts) return merged;
   return merge_past_removals(repository, from, tree, to);
 }
 
@@ -54,9 +53,10 @@ Result<std::string> stack_landings(const Repository& repository, const std::vect
       continue;
     }
     if (seen.insert(landing.task).second) work.tasks.push_back(landing.task);
-    const Repository::Merge merged =
-        TGRUN_TRY(patch(repository, trees[at - 1].tree, landing.tree, work.tree()));
+    Repository::Merge merged = TGRUN_TRY(patch(repository, trees[at - 1].tree, landing.tree, work.tree()));
     if (!merged.conflicts.empty()) return find_needed(repository, trees, at, chosen);
+    if (work.tree() != trees[at - 1].tree)
+      merged.tree = with_shared_lines(repository, landing.work, work.tree(), merged.tree);
     if (merged.tree != work.tree()) work.landings.push_back({landing.task, landing.landing, merged.tree});
   }
   return "";

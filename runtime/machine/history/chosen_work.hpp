@@ -16,6 +16,7 @@ struct TaskTree {
   std::string task;
   std::string landing;  ///< The latest commit of that work on the run's branch.
   std::string tree;
+  std::string work;  ///< As the task had made it.
 };
 
 /// The landings of some of a run's tasks, one on top of the other, as if the rest had never landed.

@@ -11,6 +11,7 @@
 #include "runtime/base/io/temporary_file.hpp"
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/core/state/run_refs.hpp"
+#include "runtime/machine/history/tree_patch.hpp"
 #include "runtime/machine/workspace/left_out.hpp"
 #include "runtime/machine/workspace/tree_listing.hpp"
 
@@ -87,9 +88,15 @@ Result<Repository::Merge> merge_result(const Repository& repository, const RunSt
   if (applied.empty()) return repository.merge_trees(work.start, files, work.tree());
   const std::string wanted = TGRUN_TRY(applied_with(repository, state, work, applied));
   const Repository::Merge news = TGRUN_TRY(repository.merge_trees(applied, files, wanted));
+  if (!news.conflicts.empty()) {
+    const Repository::Merge all = TGRUN_TRY(repository.merge_trees(work.start, files, work.tree()));
+    return all.conflicts.empty() ? all : news;
+  }
+  // A union would add lines again that the files have by now, so such a file stays as it is.
   const Repository::Merge all =
-      TGRUN_TRY(repository.merge_trees(work.start, news.conflicts.empty() ? news.tree : files, work.tree()));
-  return all.conflicts.empty() ? all : news;
+      TGRUN_TRY(TreePatch(repository, work.start, work.tree()).onto(news.tree, news.tree));
+  const bool fits = TGRUN_TRY(repository.merged_by_union(news.tree, all.conflicts)) == all.conflicts;
+  return fits ? Repository::Merge{all.tree} : news;
 }
 
 /// What a base would leave out. But if the run has such a path from the user, or has given it to them, its

@@ -90,7 +90,7 @@ Result<Repository::Merge> merge_past_removals(const Repository& repository, cons
     const auto text =
         add_beside_removal(TGRUN_TRY(git.run({"cat-file", "blob", change.old_id})),
                            edits_in(TGRUN_TRY(diff_to(ours))), edits_in(TGRUN_TRY(diff_to(theirs))),
-                           !TGRUN_TRY(repository.union_rules(ours, {change.path})).empty());
+                           !TGRUN_TRY(repository.merged_by_union(ours, {change.path})).empty());
     if (!text) continue;
     settled.push_back({.old_mode = change.old_mode,
                        .old_id = TGRUN_TRY(git.line({"hash-object", "-w", "--stdin"}, *text)),

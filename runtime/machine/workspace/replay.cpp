@@ -11,6 +11,7 @@
 #include "runtime/machine/workspace/conflicts.hpp"
 #include "runtime/machine/workspace/removed_lines.hpp"
 #include "runtime/machine/workspace/run_branch.hpp"
+#include "runtime/machine/workspace/shared_lines.hpp"
 
 namespace tgrun {
 namespace {
@@ -63,10 +64,13 @@ class Replayer {
       hold_back(landing);
       return {};
     }
+    const std::string tree = since == landing.commit
+                                 ? merged.tree
+                                 : with_shared_lines(repository_, landing.work, tip_, merged.tree);
     const std::string landed = TGRUN_TRY(repository_.message_of(landing.commit));
-    const std::string message = TGRUN_TRY(message_between(repository_, landed, tip_, merged.tree));
-    tip_ = TGRUN_TRY(repository_.commit(merged.tree, {tip_}, message));
-    rebuilt_.replayed.push_back({landing.commit, tip_, merged.tree});
+    const std::string message = TGRUN_TRY(message_between(repository_, landed, tip_, tree));
+    tip_ = TGRUN_TRY(repository_.commit(tree, {tip_}, message));
+    rebuilt_.replayed.push_back({landing.commit, tip_, tree});
     return {};
   }
 

@@ -268,28 +268,27 @@ Result<Repository::Merge> Repository::merge(const std::string& ours, const std::
   Merge merged = TGRUN_TRY(merge_commits(engine_, ours, theirs));
   if (merged.conflicts.empty()) return merged;
   // A merge without a checkout reads no .gitattributes by itself.
-  const std::string rules = TGRUN_TRY(union_rules(ours, merged.conflicts));
+  std::string rules;
+  for (const std::string& path : TGRUN_TRY(merged_by_union(ours, merged.conflicts)))
+    rules += quoted_for_git(trim(ignore_line(path), "\n")) + " merge=union\n";
   if (rules.empty()) return merged;
   const TemporaryFile attributes(engine_.scratch_file());
   TGRUN_TRY(write_file(attributes.path(), rules));
   return merge_commits(engine_.with_setting("core.attributesFile", attributes.path()), ours, theirs);
 }
 
-Result<std::string> Repository::union_rules(const std::string& commit,
-                                            const std::vector<std::string>& paths) const {
+Result<std::vector<std::string>> Repository::merged_by_union(const std::string& commit,
+                                                             const std::vector<std::string>& paths) const {
   Leaves files;
   const auto listing = TGRUN_TRY(listing_of(commit));
   for (const TreeListing::Entry& file : listing->attribute_files())
     files[std::string(file.path)] = {std::string(file.mode), std::string(file.id)};
-  if (files.empty()) return "";
+  if (files.empty() || paths.empty()) return {};
   const TemporaryFile index(engine_.scratch_file());
   const Git git = engine_.with("GIT_INDEX_FILE", index.path());
   TGRUN_TRY(add_to_index(git, files));
   const auto is_union = [](std::string_view driver) { return driver == "union"; };
-  std::string rules;
-  for (const std::string& path : TGRUN_TRY(with_attribute(git, paths, "merge", is_union, {"--cached"})))
-    rules += quoted_for_git(trim(ignore_line(path), "\n")) + " merge=union\n";
-  return rules;
+  return with_attribute(git, paths, "merge", is_union, {"--cached"});
 }
 
 Result<Repository::Merge> Repository::merge_trees(const std::string& base, const std::string& ours,

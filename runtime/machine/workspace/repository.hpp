@@ -119,9 +119,9 @@ class Repository {
   [[nodiscard]] Result<bool> is_ancestor(const std::string& older, const std::string& commit) const;
   /// It heeds `merge=union` as `ours` has it, the one driver that runs no command.
   [[nodiscard]] Result<Merge> merge(const std::string& ours, const std::string& theirs) const;
-  /// Those of the paths that have `merge=union` in the commit, as the lines of an attributes file.
-  [[nodiscard]] Result<std::string> union_rules(const std::string& commit,
-                                                const std::vector<std::string>& paths) const;
+  /// Those of the paths that have `merge=union` in the commit.
+  [[nodiscard]] Result<std::vector<std::string>> merged_by_union(const std::string& commit,
+                                                                 const std::vector<std::string>& paths) const;
   /// What `theirs` has changed since `base`, merged into `ours`. Each is a tree, or stands for its tree.
   [[nodiscard]] Result<Merge> merge_trees(const std::string& base, const std::string& ours,
                                           const std::string& theirs) const;
