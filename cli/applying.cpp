@@ -150,7 +150,7 @@ Result<int> apply_run(const RunState& state, const std::string& branch, const Ap
                       bool json) {
   const auto engine = TGRUN_TRY(open_engine());
   const Delivery delivery = TGRUN_TRY(engine->apply(state.id, branch, options));
-  if (delivery.tasks.empty()) {
+  if (delivery.tasks.empty() && delivery.changed.empty() && !was_refused(delivery)) {
     print_note("There is nothing to apply: no task has landed.\n");
     if (state.status == RunStatus::interrupted)
       print_note(

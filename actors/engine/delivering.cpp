@@ -70,7 +70,11 @@ Result<Delivery> Engine::apply(const RunId& run, const std::string& branch, cons
   const RunRepository opened = TGRUN_TRY(RunRepository::open(run, *core_));
   const auto& [folder, state, scratch, repository] = opened;
   const ChosenWork work = TGRUN_TRY(work_to_deliver(opened, options.tasks));
-  if (work.tasks.empty()) return Delivery();
+  if (work.tasks.empty()) {
+    // The user's files may still have the work of tasks that were dropped since.
+    const bool was_applied = !TGRUN_TRY(repository.resolve(RunRefs(state.id).applied())).empty();
+    if (!was_applied || !branch.empty() || !options.tasks.empty()) return Delivery();
+  }
   const bool is_part = work.tree() != TGRUN_TRY(repository.tree_of(state.branch.tip()));
   Delivery delivery;
   if (!options.allow_red) delivery.red = tasks_red_on(state, work, is_part);

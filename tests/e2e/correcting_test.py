@@ -27,6 +27,10 @@ class Drop(Night):
         self.tgrun("drop", "a")
         self.tgrun("apply")
         self.assertEqual([self.exists(name) for name in "ab"], [False, True])
+        self.tgrun("drop", "b")
+        self.tgrun("apply")
+        self.assertEqual(self.git("status", "--short"), "")
+        self.assertIn("nothing to apply", self.tgrun("apply", expect=1).stderr)
 
     def test_a_task_that_leaned_on_it_without_saying_so_is_mended(self):
         leaning = noted("b", "test -f a && echo a > b || echo own > b", "grep own b || test -f a")
