@@ -100,6 +100,12 @@ class MigrateTemplate(Templated):
         self.follow("migrate", second_try, "--set", "old=ol[d]", "--set", "files=*.c", text="Move to lib")
         self.assertEqual((self.landed("lib/a b.c"), self.landed("src/a b.bak")), ("new();\n", "old();\n"))
 
+    def test_the_pattern_may_not_just_go_to_another_file(self):
+        second_try = ('case $TGRUN_ATTEMPT in 1) cat "$TGRUN_ITEM" >> src/done.c; echo "new();" > "$TGRUN_ITEM";; '
+                      '*) echo "new();" > src/done.c;; esac')
+        self.follow("migrate", second_try, "--set", "old=ol[d]", "--set", "files=other.c", text="Call new()")
+        self.assertEqual((self.landed("other.c"), self.landed("src/done.c")), ("new();\n", "new();\n"))
+
 
 class ReviewTemplate(Templated):
     def setUp(self):

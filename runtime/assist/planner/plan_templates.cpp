@@ -116,14 +116,17 @@ constexpr std::string_view migrate_tasks = R"(tasks:
     validation:
       - run: |
           # The old pattern has to be gone.
-          files() {  # If it was moved, those that came in its place. A note may well name the pattern.
-            if test -e "$TGRUN_ITEM"; then printf '%s\0' "$TGRUN_ITEM"; return; fi
-            move=$(git --literal-pathspecs rev-list -1 HEAD -- "$TGRUN_ITEM")
-            git diff-tree -r -z --no-commit-id --name-only --diff-filter=A "$move" -- :/ ':/!*.md' |
-              sed -z "s|^|$(git rev-parse --show-cdup)|"
+          test -n "$TGRUN_INPUT_OLD" || exit 0
+          if grep -HInsE -e "$TGRUN_INPUT_OLD" -- "$TGRUN_ITEM"; then exit 1; fi
+          elsewhere() {  # What the file's last commit adds (>) or removes (<) in others. A note may name the pattern.
+            git diff-tree -p --output-indicator-new='>' --output-indicator-old='<' \
+              $(git --literal-pathspecs rev-list -1 HEAD -- "$TGRUN_ITEM") \
+              -- :/ ':/!*.md' ":(exclude,literal)$TGRUN_ITEM" |
+              sed -n "s/^$1//p" | grep -aE -e "$TGRUN_INPUT_OLD" || true
           }
-          left=$(files | xargs -0r grep -HInsE -e "$TGRUN_INPUT_OLD" -- || true)
-          if test -n "$TGRUN_INPUT_OLD" && test -n "$left"; then echo "$left"; exit 1; fi
+          if test $(elsewhere '>' | wc -l) -gt $(elsewhere '<' | wc -l); then
+            echo "These lines have only gone into other files:"; elsewhere '>'; exit 1
+          fi
         expect: The change is complete in ${item}, and the code behaves as before unless the change says otherwise.
 )";
 
