@@ -88,6 +88,13 @@ class SharedSetup(Repository):
                       setup=f"{COUNT}; touch made; mkdir -p ~/.npm/tool; echo browser > ~/.npm/tool/program")
         self.assertEqual(len(self.note("setups")), 1)
 
+    def test_a_later_run_gets_back_what_a_step_has_cleared_from_a_cache(self):
+        use_up = "rm ~/.npm/tool"
+        for _ in range(2):
+            self.run_jobs([job("a", use_up, use_up)], "--fresh", max_attempts=1,
+                          setup=f"{COUNT}; touch made ~/.npm/tool")
+        self.assertEqual(len(self.note("setups")), 1)
+
     def test_one_whose_work_lies_outside_the_tree_runs_once_in_each_slot(self):
         own = 'grep -x "$PWD" "$NOTES/environments"'
         for _ in range(2):

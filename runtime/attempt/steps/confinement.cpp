@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <unistd.h>
 
 #include "runtime/attempt/steps/assignment.hpp"
 #include "runtime/attempt/steps/cli_state.hpp"
@@ -209,6 +210,9 @@ class Confiner {
     };
     for (const std::string& path : spec_->readable | std::views::filter(is_as_named))
       sandbox_.allow_reading(path);
+    // For root, yarn 1 would otherwise keep its cache under /usr/local.
+    if (::geteuid() == 0 && !sandbox_.home().empty() && !environment_->find("XDG_CACHE_HOME"))
+      environment_->set("XDG_CACHE_HOME", sandbox_.home() / ".cache");
     if (!is_reviewer()) TGRUN_TRY(toolchains_.keep_caches_in(paths_->caches));
     for (const std::string& path : spec_->writable | std::views::filter(is_as_named))
       sandbox_.allow_writing(path);

@@ -64,10 +64,11 @@ Result<SlotPool::Lease> SlotPool::lease(Kind kind) const {
   }
 }
 
-std::vector<SlotPool::Lease> SlotPool::lease_free_work_slots() const {
+std::vector<SlotPool::Lease> SlotPool::lease_all_free(Kind kind) const {
+  const std::string start = fmt::format("{}-", name_of(kind));
   std::vector<Lease> leases;
   for (const Path& folder : list_folder(root_)) {
-    if (!folder.filename().native().starts_with("work-") || folder.has_extension()) continue;
+    if (!folder.filename().native().starts_with(start) || folder.has_extension()) continue;
     if (Descriptor lock = lock_beside(folder, LOCK_EX | LOCK_NB)) leases.push_back({folder, std::move(lock)});
   }
   return leases;

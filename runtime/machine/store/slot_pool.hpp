@@ -46,8 +46,8 @@ class SlotPool {
   /// The first free slot, which is a new one if all are taken.
   [[nodiscard]] Result<Lease> lease(Kind kind) const;
 
-  /// All slots of executors that are free now.
-  [[nodiscard]] std::vector<Lease> lease_free_work_slots() const;
+  /// All of this kind that exist and are free now.
+  [[nodiscard]] std::vector<Lease> lease_all_free(Kind kind) const;
 
  private:
   SlotPool(Path root, Descriptor lock) : root_(std::move(root)), lock_(std::move(lock)) {}

@@ -41,13 +41,31 @@ Result<> add_newer(const Path& source, const Descriptor& target, const Path& dra
   return {};
 }
 
+Path mark_of_success(const SlotPool::Lease& setups) {
+  return setups.folder.native() + ".succeeded";
+}
+
 }  // namespace
 
-Result<> hand_on_caches(const Path& setups, const Path& caches) {
-  const Path draft = setups.native() + ".draft";
+Result<> withhold_caches(const SlotPool::Lease& setups) {
+  return remove_tree(mark_of_success(setups));
+}
+
+Result<> hand_on_caches(const SlotPool::Lease& setups, const SlotPool& pool) {
+  const Path draft = setups.folder.native() + ".draft";
   TGRUN_TRY(remove_tree(draft));
-  TGRUN_TRY(make_private_folder(caches));
-  return add_newer(setups, Descriptor::open(caches, O_PATH | O_DIRECTORY), draft);
+  for (const Path& caches : {pool.caches(SlotPool::Kind::work), pool.caches(SlotPool::Kind::check)}) {
+    TGRUN_TRY(make_private_folder(caches));
+    TGRUN_TRY(add_newer(setups.folder, Descriptor::open(caches, O_PATH | O_DIRECTORY), draft));
+  }
+  return write_file(mark_of_success(setups), "");
+}
+
+void refill_caches(const SlotPool& pool) {
+  for (const SlotPool::Lease& setups : pool.lease_all_free(SlotPool::Kind::setup)) {
+    // If this fails, a step that may download does so.
+    if (path_exists(mark_of_success(setups))) std::ignore = hand_on_caches(setups, pool);
+  }
 }
 
 }  // namespace tgrun

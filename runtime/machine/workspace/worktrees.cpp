@@ -153,7 +153,7 @@ Result<std::unique_ptr<Worktrees>> Worktrees::open(Repository repository, const 
   worktrees->secrets_->add(secrets_of_files(worktrees->repository_, untracked));
   worktrees->style_ = TGRUN_TRY(CommitStyle::read(worktrees->repository_, base));
   worktrees->checkouts_ = TGRUN_TRY(worktrees->repository_.checkouts());
-  for (SlotPool::Lease& lease : worktrees->pool_.lease_free_work_slots()) {
+  for (SlotPool::Lease& lease : worktrees->pool_.lease_all_free(SlotPool::Kind::work)) {
     Slot slot(worktrees->source_, std::move(lease));
     TGRUN_TRY(worktrees->salvage(slot));
   }
@@ -219,6 +219,7 @@ Result<std::unique_ptr<Lease>> Worktrees::lease(const Dispatch& dispatch, const 
                   source_.lent_folders(),
                   checkouts_};
   TGRUN_TRY(salvage(slot));
+  if (!dispatch.plan->setup.run.empty()) std::call_once(has_refilled_caches_, [&] { refill_caches(pool_); });
 
   // An agent goes on from what it had done when it was cut short. A command starts again.
   const std::string ref = refs_.attempt(dispatch.spec().id, dispatch.attempt);
@@ -259,9 +260,9 @@ Result<std::unique_ptr<Lease>> Worktrees::lease(const Dispatch& dispatch, const 
 Result<bool> Worktrees::run_shared_setup(const RunSetup& run_setup, StepPaths paths) const {
   const SlotPool::Lease caches = TGRUN_TRY(pool_.lease(SlotPool::Kind::setup));
   paths.caches = caches.folder;
+  TGRUN_TRY(withhold_caches(caches));
   if (!TGRUN_TRY(run_setup.run(paths))) return false;
-  for (const SlotPool::Kind kind : {SlotPool::Kind::work, SlotPool::Kind::check})
-    TGRUN_TRY(hand_on_caches(caches.folder, pool_.caches(kind)));
+  TGRUN_TRY(hand_on_caches(caches, pool_));
   return true;
 }
 

@@ -71,6 +71,7 @@ class Worktrees final : public Workspace {
   RecentValues<std::string> patches_;  ///< An executor's is asked for again by each reviewer.
   std::string base_;
   std::mutex setup_note_mutex_;
+  std::once_flag has_refilled_caches_;
   std::once_flag has_tried_mounting_;
   bool can_mount_ = false;
 };
