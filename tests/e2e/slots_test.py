@@ -20,6 +20,18 @@ class Commits(Repository):
         self.assertEqual(self.landed("both"), "1\n2\n")
         self.assertEqual(self.git("branch", "--format=%(refname:short)").split(), ["main", run["branch"]])
 
+    def test_its_commits_are_sound_whatever_the_users_name_and_time_zone(self):
+        self.git("config", "user.name", "Zoë <Z>\nJr")
+        self.git("config", "user.email", "<z@example.invalid>")
+        self.env["TZ"] = "LOCAL+03:30"
+        self.run_jobs([job("a", "touch a")])
+        self.git("fsck", "--strict")
+        ref = f"refs/tgrun/{self.json('status')['run']}/attempts/a/1"
+        author, committer, seconds = self.git("log", "-1", "--date=format:%z",
+                                              "--format=%an %ae %ad%n%cn %ce %cd%n%ct", ref).splitlines()
+        self.assertEqual([author, committer], ["Zoë ZJr z@example.invalid -0330"] * 2)
+        self.assertGreaterEqual(int(seconds), int(self.git("log", "-1", "--format=%ct", "main")))
+
     def test_renames_binary_files_modes_links_and_odd_names_reach_the_checkout(self):
         self.commit({"old": "text\n" * 20, "tool": "#!/bin/sh\n", "folder/file": "x"})
         names = ["a b", "new\nline", "-rf", "é*[x]", ":(top)", 'q"uote\\']
@@ -172,6 +184,18 @@ class Slots(Repository):
         clean = 'test "$(ls -A | xargs)" = ".git .gitignore README folder" && test -z "$(git status --short)"'
         self.run_jobs([job("a", "true", mess), job("b", "true", clean, deps="a", max_attempts=1)])
         self.assertEqual(list(self.notes.iterdir()), [])
+
+    def test_a_slot_is_mended_whose_index_was_damaged_or_whose_reset_was_cut_short(self):
+        clean = 'test -z "$(git status --short)" && git ls-files | grep README'
+        self.run_jobs([job("a", "touch a", "true")])
+        for index in self.store.glob("slots/*/*/index-*"):
+            index.write_text("")
+            for name in [f"{index.name}.named", f"{index.name}.named.lock"]:
+                index.with_name(name).write_text("junk")
+            (index.parent / "old-git/objects").mkdir(parents=True)
+        self.commit({"more": ""})
+        self.run_jobs([job("b", f"{clean} && touch b", clean)], max_attempts=1)
+        self.assertEqual(list(self.store.glob("slots/*/*/old-git")), [])
 
     def test_a_change_that_keeps_a_files_size_and_time_is_reset_too(self):
         self.commit({"folder/file": "good\n"})

@@ -1,5 +1,7 @@
 #include "runtime/attempt/steps/execution.hpp"
 
+#include <future>
+
 #include "runtime/attempt/prompts/question.hpp"
 #include "runtime/attempt/steps/briefing.hpp"
 #include "runtime/attempt/steps/item_reports.hpp"
@@ -85,7 +87,11 @@ Result<ExecutorResult> judge(const ExecutorOrder& order, Step& step, Reply reply
   TGRUN_TRY(step.keep_leftovers(result.completed));
   TGRUN_TRY(step.lease()->take_work(order, result));
   // The diff is for people, who want it most where a red gate keeps the work from its reviewer.
-  if (!order.base.empty()) std::ignore = log_changes(step, order.base, result.commit, stop);
+  std::future<void> logging;
+  if (!order.base.empty())
+    logging = std::async([&] { std::ignore = log_changes(step, order.base, result.commit, stop); });
+  TGRUN_TRY(step.lease()->save_work(order, result));
+  if (logging.valid()) logging.get();
   return result;
 }
 

@@ -48,7 +48,7 @@ Result<> Step::take_lease(const StopTokens& stop, const ExecutorOrder* work) {
       .stop = stop,
       .may_mount = is_sandboxed_ && !context_->cluster_credentials && !has_callbacks};
   lease_ = TGRUN_TRY(context_->workspace->lease(dispatch_, work, setup));
-  return {};
+  return has_callbacks ? lease_->await_git() : Result<>();
 }
 
 Result<bool> Step::run_setup(const StepPaths& paths, const StopTokens& stop) {
@@ -154,6 +154,7 @@ Result<ProcessSpec> Step::build(const StepPaths& paths, const Starter& start, Oc
   }
   spec.argv.insert(spec.argv.begin(), paths.mount.begin(), paths.mount.end());
   spec.environment = environment.entries();
+  if (lease_) TGRUN_TRY(lease_->await_git());
   return spec;
 }
 

@@ -35,7 +35,8 @@ Checkout::Checkout(const Source& source, const Path& slot, std::string prefix, s
       index_(slot / ("index-" + digest_of(prefix_))),
       stamps_file_(slot / ("stamps-" + digest_of(prefix_))),
       git_(source.repository.engine().with_tree(tree_).with("GIT_INDEX_FILE", index_)) {
-  ::unlink((index_.native() + ".lock").c_str());  // Left by a git that was killed.
+  // Left by an engine that was killed.
+  for (const char* suffix : {".lock", ".named", ".named.lock"}) ::unlink((index_.native() + suffix).c_str());
 }
 
 Result<std::vector<Checkout>> Checkout::open_all(const Source& source, const Path& slot,
@@ -101,9 +102,10 @@ void Checkout::outdate_changes_since(const std::string& other) {
   for (const std::string& path : changed.value_or(PathSet())) stamps_.forget(path);
 }
 
-Result<> Checkout::write_files(const Differences& differences) const {
+Result<> Checkout::write_files(const Differences& differences) {
   // git holds each entry of the index against each path that it is given.
   constexpr std::size_t max_named = 50;
+  named_.clear();
   PathSet paths;
   if (outdated_in_index_) paths.insert(outdated_in_index_->begin(), outdated_in_index_->end());
   for (const TreeListing::Entry* file : differences.files) {
@@ -113,28 +115,29 @@ Result<> Checkout::write_files(const Differences& differences) const {
   if (outdated_in_index_ && paths.empty()) return {};
   ::unlink(stamps_file_.c_str());
   if (!outdated_in_index_) ::unlink(index_.c_str());
-  if (outdated_in_index_ && paths.size() <= max_named) return write_named(paths);
+  if (outdated_in_index_ && paths.size() <= max_named) {
+    named_ = std::move(paths);
+    return write_named();
+  }
   TGRUN_TRY(git_.run({"read-tree", "--reset", "-u", commit_}));
   return {};
 }
 
 /// git gets an empty index for that, since any change to the real one costs it as much as the whole tree.
-Result<> Checkout::write_named(const PathSet& paths) const {
+Result<> Checkout::write_named() const {
   std::vector<std::string> present;
-  for (const std::string& path : paths) {
+  for (const std::string& path : named_) {
     const TreeListing::Kind kind = listing().kind_of(path);
     if (kind == TreeListing::Kind::file || kind == TreeListing::Kind::submodule) present.push_back(path);
     if (kind == TreeListing::Kind::absent && exists_below(tree_, path)) ::unlink((tree_ / path).c_str());
   }
-  const TemporaryFile news(git_.scratch_file());
-  if (!present.empty()) {
-    TGRUN_TRY(git_.with("GIT_INDEX_FILE", news.path())
-                  .with("GIT_LITERAL_PATHSPECS", "1")
-                  .run({"restore", "--staged", "--worktree", "--source", commit_, "--pathspec-from-file=-",
-                        "--pathspec-file-nul"},
-                       each_with_a_zero(present)));
-  }
-  return splice_index(index_, paths, news.path(), repository().id_bytes());
+  if (present.empty()) return {};
+  TGRUN_TRY(git_.with("GIT_INDEX_FILE", index_of_named())
+                .with("GIT_LITERAL_PATHSPECS", "1")
+                .run({"restore", "--staged", "--worktree", "--source", commit_, "--pathspec-from-file=-",
+                      "--pathspec-file-nul"},
+                     each_with_a_zero(present)));
+  return {};
 }
 
 Result<> Checkout::write(const Differences& differences) {
@@ -143,7 +146,15 @@ Result<> Checkout::write(const Differences& differences) {
   TGRUN_TRY(make_private_folder(tree_));
   TGRUN_TRY(write_files(differences));
   outdated_in_index_.emplace();
-  TGRUN_TRY(stamps_.renew(tree_, differences));
+  return stamps_.renew(tree_, differences);
+}
+
+Result<> Checkout::renew_git() const {
+  const TemporaryFile news(index_of_named());
+  if (!named_.empty() && !splice_index(index_, named_, news.path(), repository().id_bytes())) {
+    TGRUN_TRY(remove_tree(index_));  // A loss of power may have damaged it.
+    TGRUN_TRY(git_.run({"read-tree", commit_}));
+  }
   TGRUN_TRY(lend_git(repository(), tree_, head_, index_));
   return save(false);
 }

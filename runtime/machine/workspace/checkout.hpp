@@ -30,9 +30,11 @@ class Checkout {
   /// Has the files that are not as in `other` written anew, so that they are newer than what was built there.
   void outdate_changes_since(const std::string& other);
 
-  /// Makes every tracked file what the commit has, once nothing is in its way, and gives the folder a new
-  /// .git.
+  /// Makes every tracked file what the commit has, once nothing is in its way.
   [[nodiscard]] Result<> write(const Differences& differences);
+  /// After that: brings the index up to date, and gives the folder a new .git. It touches no other file of
+  /// the tree.
+  [[nodiscard]] Result<> renew_git() const;
 
   /// Notes that nobody will edit a file before this engine opens it again, which then need not look at each.
   [[nodiscard]] Result<> settle() const;
@@ -42,8 +44,9 @@ class Checkout {
 
   [[nodiscard]] Result<> load();
   [[nodiscard]] Result<> save(bool is_settled) const;
-  [[nodiscard]] Result<> write_files(const Differences& differences) const;
-  [[nodiscard]] Result<> write_named(const PathSet& paths) const;
+  [[nodiscard]] Result<> write_files(const Differences& differences);
+  [[nodiscard]] Result<> write_named() const;
+  [[nodiscard]] Path index_of_named() const { return index_.native() + ".named"; }
 
   const Source* source_;
   std::string prefix_;
@@ -56,6 +59,7 @@ class Checkout {
   TreeStamps stamps_;
   std::string conversions_;  ///< Stands for all that makes a file differ from its blob.
   std::optional<std::vector<std::string>> outdated_in_index_;  ///< Nothing if no entry can be trusted.
+  PathSet named_;  ///< What `write` has changed without the index.
   bool is_settled_ = false;
 };
 

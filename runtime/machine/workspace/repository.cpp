@@ -7,6 +7,8 @@
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/base/text/path_pattern.hpp"
 #include "runtime/machine/workspace/line_ends.hpp"
+#include "runtime/machine/workspace/loose_object.hpp"
+#include "runtime/machine/workspace/object_id.hpp"
 
 namespace tgrun {
 namespace {
@@ -83,11 +85,7 @@ std::vector<Path> Repository::lent_folders() const {
 }
 
 Repository Repository::of_engine(const Git& git) {
-  Repository repository(git);
-  for (const std::string who : {"GIT_AUTHOR", "GIT_COMMITTER"})
-    repository.engine_ =
-        repository.engine_.with(who + "_NAME", repository.name_).with(who + "_EMAIL", repository.email_);
-  return repository;
+  return Repository(git);
 }
 
 Result<> Repository::locate() {
@@ -242,13 +240,16 @@ void Repository::unlock_refs(const std::string& name) const {
 
 Result<std::string> Repository::commit(const std::string& tree, const std::vector<std::string>& parents,
                                        const std::string& message) const {
-  Git::Args args{"commit-tree", tree};
+  const auto id_of = [&](const std::string& name) {
+    return is_object_id(name) ? name : engine_.line({"rev-parse", "--verify", "--end-of-options", name});
+  };
+  NewCommit made{.tree = TGRUN_TRY(id_of(tree)), .name = name_, .email = email_, .message = message};
   for (const std::string& parent : parents) {
-    if (!parent.empty()) args.insert(args.end(), {"-p", parent});
+    if (!parent.empty()) made.parents.push_back(TGRUN_TRY(id_of(parent)));
   }
-  std::string id = TGRUN_TRY(engine_.line(args, message + '\n'));
-  if (!tree.contains('^')) listings_->note_tree(id, tree);
-  if (parents.size() == 1) listings_->note_parent(id, parents.front());
+  std::string id = TGRUN_TRY(write_commit_object(engine_, made, id_bytes()));
+  listings_->note_tree(id, made.tree);
+  if (made.parents.size() == 1) listings_->note_parent(id, made.parents.front());
   messages_->put(id, std::string(trim(message)));
   return id;
 }

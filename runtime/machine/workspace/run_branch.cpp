@@ -44,8 +44,11 @@ Result<CommitResult> start_attempt(const Repository& repository, const RunRefs& 
   }
   result.conflicts = for_an_event(base.conflicts);
   result.checkpoint = result.commit;
-  TGRUN_TRY(
-      repository.set_ref(refs.attempt(order.dispatch.spec().id, order.dispatch.attempt), result.commit));
+  // The tip has a ref already. The attempt then gets its own while its slot is reset.
+  if (result.commit != tip) {
+    TGRUN_TRY(
+        repository.set_ref(refs.attempt(order.dispatch.spec().id, order.dispatch.attempt), result.commit));
+  }
   return result;
 }
 

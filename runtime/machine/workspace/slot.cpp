@@ -1,6 +1,8 @@
 #include "runtime/machine/workspace/slot.hpp"
 
+#include <cstdio>
 #include <ranges>
+#include <span>
 
 #include <fmt/format.h>
 
@@ -76,12 +78,17 @@ bool Slot::is_kept(const Setup& setup, std::string_view path) const {
 }
 
 Result<> Slot::take_over(const std::string& commit) {
+  TGRUN_TRY(await_git());
   checkouts_ = TGRUN_TRY(Checkout::open_all(*source_, lease_.folder, commit));
   return {};
 }
 
 /// Puts every tracked file right, and asks what becomes of all else. No worker's .git is there when git runs.
 Result<> Slot::restore(const Decide& decide) {
+  TGRUN_TRY(await_git());
+  // The old .git is deleted while the files are written. If it cannot be moved, the sweep takes it.
+  std::ignore = std::rename((tree() / ".git").c_str(), file("old-git").c_str());
+  auto deleting = std::async([this] { return remove_tree(file("old-git")); });
   std::vector<Differences> differences;
   for (Checkout& checkout : checkouts_) {
     TGRUN_TRY(make_private_folder(checkout.tree()));
@@ -92,6 +99,12 @@ Result<> Slot::restore(const Decide& decide) {
   }
   for (std::size_t index = 0; index < checkouts_.size(); ++index)
     TGRUN_TRY(checkouts_[index].write(differences[index]));
+  TGRUN_TRY(deleting.get());
+  renewing_git_ = std::async([checkouts = std::span(checkouts_), folder = lease_.folder]() -> Result<> {
+    for (const Checkout& checkout : checkouts) TGRUN_TRY(checkout.renew_git());
+    await_next_tick(folder);  // So that the index's time tells whether a step has written it.
+    return {};
+  });
   await_next_tick(lease_.folder);
   return {};
 }
@@ -162,6 +175,7 @@ Result<> Slot::run_setup(const Furnishing& furnishing, const std::string& key, b
   TGRUN_TRY(add_included(furnishing));
   const auto copied = std::exchange(never_committed_, {});
   const PathSet included(copied.begin(), copied.end());
+  TGRUN_TRY(await_git());
   TGRUN_TRY(remove_tree(tree() / ".git/hooks/post-checkout"));  // `git lfs install` fails if it finds one.
   const bool succeeded = TGRUN_TRY(furnishing.run_setup(is_for_all));
 
@@ -279,6 +293,7 @@ Result<> Slot::take_in(const Path& source) {
 }
 
 Result<> Slot::overlay(const Path& folder, const Setup& setup) {
+  TGRUN_TRY(await_git());  // The folder may have a .git too.
   // A kept build folder would carry what is made of these files to the next gate.
   if (!setup.keep.empty()) TGRUN_TRY(remove_tree(file("setup")));
   // The working directory itself may have been made a link.
@@ -298,15 +313,18 @@ Result<> Slot::lift_overlay() {
     if (exists_below(tree(), path)) TGRUN_TRY(remove_tree(tree() / path));
   }
   TGRUN_TRY(restore([](const std::string& /*path*/, bool /*is_folder*/) { return Sweep::keep; }));
+  TGRUN_TRY(await_git());
   return SetupEdits::load(file("edits")).put_into(tree());
 }
 
-Result<> Slot::settle() const {
+Result<> Slot::settle() {
+  TGRUN_TRY(await_git());
   for (const Checkout& checkout : checkouts_) TGRUN_TRY(checkout.settle());
   return {};
 }
 
 Result<SlotContents> Slot::read_contents(const std::vector<std::string>& secrets) {
+  TGRUN_TRY(await_git());
   TGRUN_TRY(SetupEdits::load(file("edits")).take_out_of(tree(), repository().engine()));
   const std::string paths = read_file(file("never-committed")).value_or("");
   const auto listed = split(paths, '\0');

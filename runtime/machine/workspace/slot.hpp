@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <future>
 
 #include "messages/plan.hpp"
 #include "runtime/machine/store/slot_pool.hpp"
@@ -51,6 +52,8 @@ class Slot {
 
   /// Leaves the commit's files, the furnishing, and nothing else.
   [[nodiscard]] Result<> reset(const std::string& commit, const Furnishing& furnishing);
+  /// The tree's .git comes a moment after its files, so that a step's sandbox can be worked out meanwhile.
+  [[nodiscard]] Result<> await_git() { return renewing_git_.valid() ? renewing_git_.get() : Result<>(); }
 
   /// What has to go before a step's command line for it to find all of that; often nothing.
   [[nodiscard]] const std::vector<std::string>& mount_command() const { return mount_command_; }
@@ -74,7 +77,7 @@ class Slot {
 
   /// Notes that no step has written since the reset or since the contents were read, and that none will. The
   /// next reset is then quicker.
-  [[nodiscard]] Result<> settle() const;
+  [[nodiscard]] Result<> settle();
 
  private:
   using Decide = std::function<Sweep(const std::string& path, bool is_folder)>;
@@ -100,6 +103,7 @@ class Slot {
   std::vector<std::string> mount_command_;
   std::vector<std::string> never_committed_;
   std::vector<std::string> overlaid_;
+  std::future<Result<>> renewing_git_;  // Last, since it uses the checkouts and the lease.
 };
 
 }  // namespace tgrun

@@ -1,19 +1,13 @@
 #include "runtime/machine/workspace/tree_edit.hpp"
 
 #include <algorithm>
-#include <cstdio>
-#include <memory>
-#include <new>
 #include <ranges>
 #include <utility>
 
 #include <fmt/format.h>
-#include <libdeflate.h>
 
-#include "runtime/base/io/descriptor.hpp"
-#include "runtime/base/io/file.hpp"
-#include "runtime/base/io/temporary_file.hpp"
 #include "runtime/base/text/ascii.hpp"
+#include "runtime/machine/workspace/loose_object.hpp"
 #include "runtime/machine/workspace/object_id.hpp"
 
 namespace tgrun {
@@ -30,8 +24,8 @@ std::pair<std::string_view, std::string_view> folder_and_name(std::string_view p
   return {path.substr(0, start), path.substr(start)};
 }
 
-/// A tree object has a header, and each entry's mode, name and id. A folder sorts as if a slash followed it.
-std::string as_tree_object(const FolderContent& content) {
+/// A tree object has each entry's mode, name and id. A folder sorts as if a slash followed it.
+std::string as_tree_entries(const FolderContent& content) {
   std::map<std::string, std::string> entries;
   for (const auto& [name, leaf] : content) {
     entries.emplace(fmt::format("{}{}", name, leaf.mode == folder_mode ? "/" : ""),
@@ -39,31 +33,7 @@ std::string as_tree_object(const FolderContent& content) {
   }
   std::string body;
   for (const std::string& entry : entries | std::views::values) body += entry;
-  return fmt::format("tree {}{}{}", body.size(), '\0', body);
-}
-
-/// In zlib's format, which git wants, and at the level that only copies: a tree is mostly hashes.
-std::string deflated(std::string_view bytes) {
-  const std::unique_ptr<libdeflate_compressor, void (*)(libdeflate_compressor*)> compressor(
-      libdeflate_alloc_compressor(0), libdeflate_free_compressor);
-  if (!compressor) throw std::bad_alloc();
-  std::string packed(libdeflate_zlib_compress_bound(compressor.get(), bytes.size()), '\0');
-  packed.resize(
-      libdeflate_zlib_compress(compressor.get(), bytes.data(), bytes.size(), packed.data(), packed.size()));
-  return packed;
-}
-
-/// As a loose object. `git mktree` would have to be started once for each level of folders.
-Result<std::string> write_tree(const Git& git, const FolderContent& content, std::size_t id_bytes) {
-  const std::string object = as_tree_object(content);
-  std::string id = id_in_hex(TGRUN_TRY(hash_like_git({object}, id_bytes)));
-  const Path folder = git.object_folder() / id.substr(0, 2);
-  const TemporaryFile draft(git.object_folder() / git.scratch_file().filename());
-  TGRUN_TRY(make_private_folder(folder));
-  TGRUN_TRY(write_file(draft.path(), deflated(object)));
-  if (::rename(draft.path().c_str(), (folder / id.substr(2)).c_str()) != 0)
-    return cannot_go_on(errno_message("write to", folder.native()));
-  return id;
+  return body;
 }
 
 class TreeEditor {
@@ -84,7 +54,7 @@ class TreeEditor {
   Result<std::string> write(const Git& git, std::size_t id_bytes) {
     for (auto& level : levels_ | std::views::values) {
       for (const auto& [folder, content] : level) {
-        std::string id = TGRUN_TRY(write_tree(git, content, id_bytes));
+        std::string id = TGRUN_TRY(write_tree_object(git, as_tree_entries(content), id_bytes));
         if (folder.empty()) return id;
         link(folder.substr(0, folder.size() - 1),
              content.empty() ? Leaf() : Leaf{std::string(folder_mode), id});

@@ -44,8 +44,15 @@ class Lease {
 
   [[nodiscard]] const StepPaths& paths() const { return paths_; }
 
+  /// The files are there at once, but this comes before any process or callback that is to work on them.
+  [[nodiscard]] virtual Result<> await_git() { return {}; }
+
   /// Takes in what an executor did to the files, which may fail its step.
   [[nodiscard]] virtual Result<> take_work(const ExecutorOrder& /*order*/, ExecutorResult& /*result*/) {
+    return {};
+  }
+  /// Then puts the commit of that work under the attempt's ref.
+  [[nodiscard]] virtual Result<> save_work(const ExecutorOrder& /*order*/, ExecutorResult& /*result*/) {
     return {};
   }
   /// For a step that came to no result: keeps what an executor has done so far.

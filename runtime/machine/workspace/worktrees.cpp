@@ -46,6 +46,8 @@ class Worktrees::SlotLease final : public Lease {
   SlotLease(StepPaths paths, const Worktrees& owner, Slot slot, std::string commit)
       : Lease(std::move(paths)), owner_(&owner), slot_(std::move(slot)), commit_(std::move(commit)) {}
 
+  Result<> await_git() override { return slot_.await_git(); }
+
   Result<> take_work(const ExecutorOrder& order, ExecutorResult& result) override {
     const Repository& repository = owner_->repository_;
     const TaskSpec& task = order.dispatch.spec();
@@ -57,18 +59,10 @@ class Worktrees::SlotLease final : public Lease {
     result.tree = inspection.tree;
     inspection.fault = without_secrets(inspection.fault, owner_->secrets_->all());
     result.changed = for_an_event(inspection.changed);
-    auto reads_task_name = std::async([&] {
-      return owner_->task_name_.look(repository, order.dispatch,
-                                     order.has_red_tests ? order.base + '^' : order.base, result.tree,
-                                     protection);
-    });
     const std::string message = TGRUN_TRY(work_message(
         repository, owner_->refs_, owner_->style_, order,
         {result.completed.output, work.messages, result.tree, slot_.tree(), owner_->secrets_->all()}));
     result.commit = TGRUN_TRY(repository.commit(result.tree, {order.base}, message));
-    TGRUN_TRY(repository.set_ref(owner_->refs_.attempt(task.id, order.dispatch.attempt), result.commit));
-    TGRUN_TRY(remove_tree(slot_.file(SlotPool::unsaved_work)));
-    result.reads_task_name = TGRUN_TRY(reads_task_name.get());
 
     const bool is_handed_in = result.completed.succeeded() && result.question.empty();
     if (is_handed_in && inspection.fault.empty() && result.tree == TGRUN_TRY(repository.tree_of(order.base)))
@@ -82,6 +76,20 @@ class Worktrees::SlotLease final : public Lease {
     }
     result.is_unfit = result.completed.succeeded() && !inspection.fault.empty();
     if (result.completed.failure.empty()) result.completed.failure = inspection.fault;
+    return {};
+  }
+
+  Result<> save_work(const ExecutorOrder& order, ExecutorResult& result) override {
+    const Repository& repository = owner_->repository_;
+    const Dispatch& dispatch = order.dispatch;
+    auto reads_task_name = std::async([&] {
+      return owner_->task_name_.look(repository, dispatch,
+                                     order.has_red_tests ? order.base + '^' : order.base, result.tree,
+                                     owner_->protection_of(dispatch));
+    });
+    TGRUN_TRY(repository.set_ref(owner_->refs_.attempt(dispatch.spec().id, dispatch.attempt), result.commit));
+    TGRUN_TRY(remove_tree(slot_.file(SlotPool::unsaved_work)));
+    result.reads_task_name = TGRUN_TRY(reads_task_name.get());
     return slot_.settle();
   }
 
@@ -223,13 +231,13 @@ Result<std::unique_ptr<Lease>> Worktrees::lease(const Dispatch& dispatch, const 
 
   // An agent goes on from what it had done when it was cut short. A command starts again.
   const std::string ref = refs_.attempt(dispatch.spec().id, dispatch.attempt);
-  std::string saved;
-  if (work != nullptr)
-    saved =
-        repository_.is_seen_at(ref, dispatch.commit) ? dispatch.commit : TGRUN_TRY(repository_.resolve(ref));
-  const bool goes_on = !saved.empty() && work->worker.is_repeat && !dispatch.spec().prompt.empty();
-  std::string commit = goes_on ? saved : dispatch.commit;
+  const std::string saved =
+      work != nullptr && work->worker.is_repeat ? TGRUN_TRY(repository_.resolve(ref)) : "";
+  std::string commit = saved.empty() || dispatch.spec().prompt.empty() ? dispatch.commit : saved;
   if (dispatch.old_tests) commit = TGRUN_TRY(commit_with_old_tests(repository_, commit, *dispatch.old_tests));
+  std::future<Result<>> setting_ref;
+  if (work != nullptr && saved.empty() && !repository_.is_seen_at(ref, commit))
+    setting_ref = std::async([&] { return repository_.set_ref(ref, commit); });
 
   const Slot::Furnishing furnishing{
       .setup = dispatch.plan->setup,
@@ -251,9 +259,11 @@ Result<std::unique_ptr<Lease>> Worktrees::lease(const Dispatch& dispatch, const 
   paths.mount = slot.mount_command();
   for (const std::string& task : dispatch.artifact_tasks)
     TGRUN_TRY(slot.add_products(folder_.artifacts(task)));
+  if (setting_ref.valid()) TGRUN_TRY(setting_ref.get());
   if (work != nullptr)
-    TGRUN_TRY(write_file(slot.file(SlotPool::unsaved_work),
-                         fmt::format("{} {} {} {}", ref, saved, commit, work->base)));
+    TGRUN_TRY(
+        write_file(slot.file(SlotPool::unsaved_work),
+                   fmt::format("{} {} {} {}", ref, saved.empty() ? commit : saved, commit, work->base)));
   return std::make_unique<SlotLease>(std::move(paths), *this, std::move(slot), commit);
 }
 
