@@ -143,7 +143,7 @@ class Simulator::Folder final : public Workspace {
     std::string tip = order.base;
     std::string parent = order.old_base;
     std::set<std::string> lost;
-    for (const auto& [task, commit, is_wanted] : order.landings) {
+    for (const auto& [task, commit, is_wanted, work] : order.landings) {
       const bool follows_lost = std::ranges::any_of(
           lost, [&](const auto& other) { return world_->referee_.builds_on(task, other); });
       if (!is_wanted || follows_lost || (tip != parent && world_->one_in(4))) {
