@@ -102,7 +102,7 @@ class MigrateTemplate(Templated):
 
     def test_the_pattern_may_not_just_go_to_another_file(self):
         second_try = ('case $TGRUN_ATTEMPT in 1) cat "$TGRUN_ITEM" >> src/done.c; echo "new();" > "$TGRUN_ITEM";; '
-                      '*) echo "new();" > src/done.c;; esac')
+                      '*) echo "new();" > src/done.c; echo "No old any more" > NEWS;; esac')
         self.follow("migrate", second_try, "--set", "old=ol[d]", "--set", "files=other.c", text="Call new()")
         self.assertEqual((self.landed("other.c"), self.landed("src/done.c")), ("new();\n", "new();\n"))
 

@@ -118,15 +118,16 @@ constexpr std::string_view migrate_tasks = R"(tasks:
           # The old pattern has to be gone.
           test -n "$TGRUN_INPUT_OLD" || exit 0
           if grep -HInsE -e "$TGRUN_INPUT_OLD" -- "$TGRUN_ITEM"; then exit 1; fi
-          elsewhere() {  # What the file's last commit adds (>) or removes (<) in others. A note may name the pattern.
+          lines() {  # Those with the pattern that the file's last commit adds (>) or removes (<).
+            sign=$1; shift
             git diff-tree -p --output-indicator-new='>' --output-indicator-old='<' \
-              $(git --literal-pathspecs rev-list -1 HEAD -- "$TGRUN_ITEM") \
-              -- :/ ':/!*.md' ":(exclude,literal)$TGRUN_ITEM" |
-              sed -n "s/^$1//p" | grep -aE -e "$TGRUN_INPUT_OLD" || true
+              $(git --literal-pathspecs rev-list -1 HEAD -- "$TGRUN_ITEM") "$@" |
+              sed -n "s/^$sign//p" | grep -aE -e "$TGRUN_INPUT_OLD" | sed 's/^\s*//' || true
           }
-          if test $(elsewhere '>' | wc -l) -gt $(elsewhere '<' | wc -l); then
-            echo "These lines have only gone into other files:"; elsewhere '>'; exit 1
-          fi
+          lost=$(lines '<' -- ":(literal)$TGRUN_ITEM")
+          moved=$(lines '>' -- :/ ':/!*.md' | grep -aFx -e "$lost" || true)
+          test -e "$TGRUN_ITEM" -o -n "$moved" || moved=$(lines '>' --diff-filter=A -- :/ ':/!*.md')
+          if test -n "$moved"; then printf 'These have only gone into other files:\n%s\n' "$moved"; exit 1; fi
         expect: The change is complete in ${item}, and the code behaves as before unless the change says otherwise.
 )";
 
