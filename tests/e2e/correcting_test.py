@@ -32,6 +32,17 @@ class Drop(Night):
         self.assertEqual(self.git("status", "--short"), "")
         self.assertIn("nothing to apply", self.tgrun("apply", expect=1).stderr)
 
+    def test_dropped_work_that_the_user_has_edited_is_a_conflict_until_they_let_it_go(self):
+        self.night([maker("a"), maker("b")])
+        self.tgrun("apply")
+        self.write("a", "mine\n")
+        self.tgrun("drop", "a", "b")
+        self.assertIn("conflict", self.tgrun("apply", expect=1).stderr)
+        self.assertEqual(self.read("a"), "mine\n")
+        (self.work / "a").unlink()
+        self.tgrun("apply")
+        self.assertEqual(self.git("status", "--short"), "")
+
     def test_a_task_that_leaned_on_it_without_saying_so_is_mended(self):
         leaning = noted("b", "test -f a && echo a > b || echo own > b", "grep own b || test -f a")
         self.night([maker("a"), leaning])

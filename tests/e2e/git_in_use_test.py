@@ -299,6 +299,18 @@ class UnionMerges(Repository):
             self.tgrun("apply", name)
         self.assertEqual(self.read("NEWS"), "0\nx\ny\nz\n")
 
+    def test_a_later_apply_respects_the_users_lines_beside_the_tasks(self):
+        self.commit({".gitattributes": "NEWS merge=union\n", "NEWS": "0\n"})
+        self.run_jobs([job(name, "echo $TGRUN_TASK >> NEWS") for name in "xy"], "-j1")
+        self.tgrun("apply", "x")
+        self.write("NEWS", "0\nx, reworded\n")
+        self.tgrun("apply", "y")
+        self.assertEqual(self.read("NEWS"), "0\nx, reworded\ny\n")
+        self.write("NEWS", "0\nx\ny\nmine\n")
+        self.tgrun("drop", "y")
+        self.tgrun("apply")
+        self.assertEqual(self.read("NEWS"), "0\nx\nmine\n")
+
     def test_a_heading_that_all_have_written_stays_without_the_one_that_landed_it(self):
         old = "## 1.0\n### Fixed\n- old\n"
         self.commit({".gitattributes": "NEWS merge=union\n", "NEWS": f"Nothing yet.\n{old}"})

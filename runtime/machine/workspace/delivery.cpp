@@ -12,7 +12,9 @@
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/core/state/run_refs.hpp"
 #include "runtime/machine/history/tree_patch.hpp"
+#include "runtime/machine/workspace/conflicts.hpp"
 #include "runtime/machine/workspace/left_out.hpp"
+#include "runtime/machine/workspace/removed_lines.hpp"
 #include "runtime/machine/workspace/tree_listing.hpp"
 
 namespace tgrun {
@@ -61,6 +63,18 @@ Result<std::vector<std::string>> obstructions(const Repository& repository,
   return paths;
 }
 
+/// Those whose work the `applied` ref stands for.
+Result<std::vector<std::string>> tasks_in(const Repository& repository, const RunState& state,
+                                          const std::string& applied) {
+  if (applied.empty()) return {};
+  const std::string names =
+      TGRUN_TRY(repository.engine().run({"log", "--format=%(trailers:key=Tgrun-Task,valueonly)", applied,
+                                         '^' + state.branch.base.commit, "--"}));
+  auto tasks = split(names, '\n');
+  std::erase(tasks, "");
+  return std::vector<std::string>(tasks.begin(), tasks.end());
+}
+
 /// What the `applied` ref is to name once the user's files have this work too, beside any that they were
 /// given before: the tip, or a commit with a trailer for each task.
 Result<std::string> applied_with(const Repository& repository, const RunState& state, const ChosenWork& work,
@@ -68,11 +82,7 @@ Result<std::string> applied_with(const Repository& repository, const RunState& s
   if (work.has_all_tasks) return state.branch.tip();
   const std::string& base = state.branch.base.commit;
   std::vector<std::string> tasks = work.tasks;
-  if (!applied.empty()) {
-    const std::string earlier = TGRUN_TRY(repository.engine().run(
-        {"log", "--format=%(trailers:key=Tgrun-Task,valueonly)", applied, '^' + base, "--"}));
-    for (const std::string_view task : split(earlier, '\n')) tasks.emplace_back(task);
-  }
+  std::ranges::move(TGRUN_TRY(tasks_in(repository, state, applied)), std::back_inserter(tasks));
   const ChosenWork all = TGRUN_TRY(choose_work(repository, state, tasks));
   if (all.has_all_tasks) return state.branch.tip();
   return repository.commit(
@@ -87,9 +97,21 @@ Result<Repository::Merge> merge_result(const Repository& repository, const RunSt
   const std::string applied = TGRUN_TRY(repository.resolve(RunRefs(state.id).applied()));
   if (applied.empty()) return repository.merge_trees(work.start, files, work.tree());
   const std::string wanted = TGRUN_TRY(applied_with(repository, state, work, applied));
-  const Repository::Merge news = TGRUN_TRY(repository.merge_trees(applied, files, wanted));
+  const auto is_dropped = [&](const std::string& task) {
+    return std::ranges::count(state.branch.landings, task, &Landing::task) == 0;
+  };
+  const bool takes_out = std::ranges::any_of(TGRUN_TRY(tasks_in(repository, state, applied)), is_dropped);
+  const Repository::Merge news =
+      TGRUN_TRY(takes_out ? merge_past_removals(repository, applied, wanted, files)
+                          : merge_past_removals(repository, applied, files, wanted));
   if (!news.conflicts.empty()) {
-    const Repository::Merge all = TGRUN_TRY(repository.merge_trees(work.start, files, work.tree()));
+    // The user may have undone the earlier apply in those files. If not, dropped work would stay in them.
+    const PathSet edited = TGRUN_TRY(repository.changed_paths(work.start, files));
+    const auto is_edited = [&](const std::string& path) { return edited.contains(path); };
+    if (takes_out && std::ranges::any_of(news.conflicts, is_edited)) return news;
+    const std::string rest = TGRUN_TRY(decide_for(repository, files, news));
+    const Repository::Merge all =
+        TGRUN_TRY(repository.merge_trees(work.start, takes_out ? rest : files, work.tree()));
     return all.conflicts.empty() ? all : news;
   }
   // A union would add lines again that the files have by now, so such a file stays as it is.
