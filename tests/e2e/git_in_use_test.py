@@ -299,6 +299,14 @@ class UnionMerges(Repository):
             self.tgrun("apply", name)
         self.assertEqual(self.read("NEWS"), "0\nx\ny\nz\n")
 
+    def test_a_task_that_was_applied_and_undone_comes_back_with_the_rest(self):
+        self.commit({".gitattributes": "NEWS merge=union\n", "NEWS": "0\n"})
+        self.run_jobs([job(name, "echo $TGRUN_TASK >> NEWS") for name in "xy"], "-j1")
+        self.tgrun("apply", "x")
+        self.git("checkout", "NEWS")
+        self.tgrun("apply")
+        self.assertEqual(self.read("NEWS"), "0\nx\ny\n")
+
     def test_a_later_apply_respects_the_users_lines_beside_the_tasks(self):
         self.commit({".gitattributes": "NEWS merge=union\n", "NEWS": "0\n"})
         self.run_jobs([job(name, "echo $TGRUN_TASK >> NEWS") for name in "xy"], "-j1")

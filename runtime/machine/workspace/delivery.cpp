@@ -90,6 +90,25 @@ Result<std::string> applied_with(const Repository& repository, const RunState& s
       fmt::format("The work that was applied\n\nTgrun-Task: {}", fmt::join(all.tasks, "\nTgrun-Task: ")));
 }
 
+Result<bool> has_dropped_work(const Repository& repository, const RunState& state,
+                              const std::string& applied) {
+  return std::ranges::any_of(TGRUN_TRY(tasks_in(repository, state, applied)), [&](const std::string& task) {
+    return std::ranges::count(state.branch.landings, task, &Landing::task) == 0;
+  });
+}
+
+/// `news` is the user's files with what is new since an earlier apply. This adds the work that they have
+/// undone, if it fits. A file that is not `edited` gets all of it. In any other a union would double lines,
+/// so none is made.
+Result<std::string> with_undone_work(const Repository& repository, const ChosenWork& work,
+                                     const std::string& news, const PathSet& edited) {
+  auto changes = TGRUN_TRY(repository.changes(work.start, news));
+  std::erase_if(changes, [&](const Repository::Change& change) { return edited.contains(change.path); });
+  const std::string rest = TGRUN_TRY(repository.without(news, changes));
+  const Repository::Merge all = TGRUN_TRY(TreePatch(repository, work.start, work.tree()).onto(rest, news));
+  return TGRUN_TRY(repository.merged_by_union(news, all.conflicts)) == all.conflicts ? all.tree : news;
+}
+
 /// What an earlier apply brought may since have been changed by later tasks, and edited or dropped by the
 /// user.
 Result<Repository::Merge> merge_result(const Repository& repository, const RunState& state,
@@ -97,28 +116,20 @@ Result<Repository::Merge> merge_result(const Repository& repository, const RunSt
   const std::string applied = TGRUN_TRY(repository.resolve(RunRefs(state.id).applied()));
   if (applied.empty()) return repository.merge_trees(work.start, files, work.tree());
   const std::string wanted = TGRUN_TRY(applied_with(repository, state, work, applied));
-  const auto is_dropped = [&](const std::string& task) {
-    return std::ranges::count(state.branch.landings, task, &Landing::task) == 0;
-  };
-  const bool takes_out = std::ranges::any_of(TGRUN_TRY(tasks_in(repository, state, applied)), is_dropped);
+  const bool takes_out = TGRUN_TRY(has_dropped_work(repository, state, applied));
   const Repository::Merge news =
       TGRUN_TRY(takes_out ? merge_past_removals(repository, applied, wanted, files)
                           : merge_past_removals(repository, applied, files, wanted));
-  if (!news.conflicts.empty()) {
-    // The user may have undone the earlier apply in those files. If not, dropped work would stay in them.
-    const PathSet edited = TGRUN_TRY(repository.changed_paths(work.start, files));
-    const auto is_edited = [&](const std::string& path) { return edited.contains(path); };
-    if (takes_out && std::ranges::any_of(news.conflicts, is_edited)) return news;
-    const std::string rest = TGRUN_TRY(decide_for(repository, files, news));
-    const Repository::Merge all =
-        TGRUN_TRY(repository.merge_trees(work.start, takes_out ? rest : files, work.tree()));
-    return all.conflicts.empty() ? all : news;
-  }
-  // A union would add lines again that the files have by now, so such a file stays as it is.
-  const Repository::Merge all =
-      TGRUN_TRY(TreePatch(repository, work.start, work.tree()).onto(news.tree, news.tree));
-  const bool fits = TGRUN_TRY(repository.merged_by_union(news.tree, all.conflicts)) == all.conflicts;
-  return fits ? Repository::Merge{all.tree} : news;
+  const PathSet edited = TGRUN_TRY(repository.changed_paths(work.start, files));
+  if (news.conflicts.empty())
+    return Repository::Merge{TGRUN_TRY(with_undone_work(repository, work, news.tree, edited))};
+
+  // The user may have undone the earlier apply in those files. If not, dropped work would stay in them.
+  const auto is_edited = [&](const std::string& path) { return edited.contains(path); };
+  if (takes_out && std::ranges::any_of(news.conflicts, is_edited)) return news;
+  const std::string rest = takes_out ? TGRUN_TRY(decide_for(repository, files, news)) : files;
+  const Repository::Merge all = TGRUN_TRY(repository.merge_trees(work.start, rest, work.tree()));
+  return all.conflicts.empty() ? all : news;
 }
 
 /// What a base would leave out. But if the run has such a path from the user, or has given it to them, its
