@@ -117,9 +117,8 @@ Result<Repository::Merge> merge_result(const Repository& repository, const RunSt
   if (applied.empty()) return repository.merge_trees(work.start, files, work.tree());
   const std::string wanted = TGRUN_TRY(applied_with(repository, state, work, applied));
   const bool takes_out = TGRUN_TRY(has_dropped_work(repository, state, applied));
-  const Repository::Merge news =
-      TGRUN_TRY(takes_out ? merge_past_removals(repository, applied, wanted, files)
-                          : merge_past_removals(repository, applied, files, wanted));
+  Repository::Merge news = TGRUN_TRY(takes_out ? merge_past_removals(repository, applied, wanted, files)
+                                               : merge_past_removals(repository, applied, files, wanted));
   const PathSet edited = TGRUN_TRY(repository.changed_paths(work.start, files));
   if (news.conflicts.empty())
     return Repository::Merge{TGRUN_TRY(with_undone_work(repository, work, news.tree, edited))};
