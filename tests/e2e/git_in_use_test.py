@@ -277,6 +277,10 @@ class Housekeeping(Repository):
 
 
 class UnionMerges(Repository):
+    def land_a_line_each(self, names):
+        self.commit({".gitattributes": "NEWS merge=union\n", "NEWS": "0\n"})
+        self.run_jobs([job(name, "echo $TGRUN_TASK >> NEWS") for name in names], "-j1")
+
     def test_the_attributes_of_any_folder_count_as_git_reads_them(self):
         self.commit({".gitattributes": "[attr]log merge=union\n*.md log\nREADME.md -log\n# strict merge=union\n",
                      "docs/.gitattributes": '"the news" merge=union\n', "docs/the news": "0\n", "a/CHANGES.md": "0\n"})
@@ -293,23 +297,20 @@ class UnionMerges(Repository):
         self.assertEqual((self.read("NEWS"), self.git("status", "--short")), ("0\nz\n", " M NEWS\n?? z\n"))
 
     def test_tasks_that_are_applied_one_by_one_in_any_order_give_each_line_once(self):
-        self.commit({".gitattributes": "NEWS merge=union\n", "NEWS": "0\n"})
-        self.run_jobs([job(name, "echo $TGRUN_TASK >> NEWS") for name in "xyz"], "-j1")
+        self.land_a_line_each("xyz")
         for name in "xzyy":
             self.tgrun("apply", name)
         self.assertEqual(self.read("NEWS"), "0\nx\ny\nz\n")
 
     def test_a_task_that_was_applied_and_undone_comes_back_with_the_rest(self):
-        self.commit({".gitattributes": "NEWS merge=union\n", "NEWS": "0\n"})
-        self.run_jobs([job(name, "echo $TGRUN_TASK >> NEWS") for name in "xy"], "-j1")
+        self.land_a_line_each("xy")
         self.tgrun("apply", "x")
         self.git("checkout", "NEWS")
         self.tgrun("apply")
         self.assertEqual(self.read("NEWS"), "0\nx\ny\n")
 
     def test_a_later_apply_respects_the_users_lines_beside_the_tasks(self):
-        self.commit({".gitattributes": "NEWS merge=union\n", "NEWS": "0\n"})
-        self.run_jobs([job(name, "echo $TGRUN_TASK >> NEWS") for name in "xy"], "-j1")
+        self.land_a_line_each("xy")
         self.tgrun("apply", "x")
         self.write("NEWS", "0\nx, reworded\n")
         self.tgrun("apply", "y")
