@@ -252,9 +252,14 @@ class Housekeeping(Repository):
         self.assertEqual([self.landed(name) + self.read(name) for name in "abcd"], [f"{n}\n{n}\n" for n in "abcd"])
 
     def test_many_tasks_leave_few_packs(self):
-        self.run_jobs([{"id": f"t{n}", "run": f"echo {n} > t{n}"} for n in range(12)], "-j1", isolation="worktree")
-        self.assertLessEqual(len(list(self.work.glob(".git/objects/pack/*.pack"))), 17)
-        self.git("fsck", "--full")
+        for hash_name in ["sha1", "sha256"]:
+            shutil.rmtree(self.work / ".git")
+            self.git("init", "-q", "-b", "main", "--object-format", hash_name)
+            self.commit({})
+            self.run_jobs([{"id": f"t{n}", "run": f"echo {n} > t{n}"} for n in range(12)], "-j1", "--fresh",
+                          isolation="worktree")
+            self.assertLessEqual(len(list(self.work.glob(".git/objects/pack/*.pack"))), 17)
+            self.git("fsck", "--full")
 
     def test_a_run_outlives_its_refs(self):
         self.run_jobs([job("a", "echo work > new"), job("b", 'test -e "$NOTES/go" && cp new copy', deps="a")],

@@ -1,13 +1,17 @@
 #include "runtime/machine/workspace/publication.hpp"
 
+#include <array>
+#include <cstdint>
 #include <mutex>
 
+#include <arpa/inet.h>
 #include <fcntl.h>
 #include <unistd.h>
 
 #include "runtime/base/io/descriptor.hpp"
 #include "runtime/base/io/temporary_file.hpp"
 #include "runtime/base/text/ascii.hpp"
+#include "runtime/machine/workspace/object_id.hpp"
 
 namespace tgrun {
 namespace {
@@ -31,13 +35,12 @@ Result<> install(const Path& file, const Path& target) {
 }
 
 /// Writes a pack into `packs`, calls `before` with its path ahead of that, and gives the path.
-Result<Path> add_pack(const Git& git, const char* input_kind, const std::string& input,
-                      const Path& own_objects, const Path& packs,
-                      const std::function<Result<>(const Path&)>& before) {
+Result<Path> add_pack(const Git& git, Git::Args options, const std::string& input, const Path& own_objects,
+                      const Path& packs, const std::function<Result<>(const Path&)>& before) {
   const TemporaryFile folder(own_objects / git.scratch_file().filename());
   TGRUN_TRY(make_private_folder(folder.path()));
-  const std::string id = TGRUN_TRY(
-      git.line({"pack-objects", "-q", "--window=0", input_kind, folder.path() / pack_prefix}, input));
+  options.insert(options.begin(), {"pack-objects", "-q", "--window=0", folder.path() / pack_prefix});
+  const std::string id = TGRUN_TRY(git.line(options, input));
   const std::string name = std::string(pack_prefix) + '-' + id + ".pack";
   std::error_code error;
   create_directories(packs, error);
@@ -45,6 +48,24 @@ Result<Path> add_pack(const Git& git, const char* input_kind, const std::string&
   for (const char* extension : {".pack", ".idx"})
     TGRUN_TRY(install(sibling_of(folder.path() / name, extension), sibling_of(packs / name, extension)));
   return packs / name;
+}
+
+/// The ids of a pack's objects, one to a line. `pack-objects --stdin-packs` would find them too, but it then
+/// walks through the whole tree of each commit among them.
+Result<std::string> objects_in(const Path& pack) {
+  // An index has its signature, 256 counts of which the last is that of all objects, and then their ids.
+  constexpr std::string_view signature("\377tOc\0\0\0\2", 8);
+  std::array<std::uint32_t, 256> counts{};
+  const std::size_t id_bytes = (pack.stem().native().size() - pack_prefix.size() - 1) / 2;
+  const std::string index = TGRUN_TRY(read_file(sibling_of(pack, ".idx")));
+  std::string_view rest = index;
+  if (!consume(rest, signature)) return cannot_go_on(pack.native() + " has an unknown index");
+  rest.remove_prefix(rest.copy(reinterpret_cast<char*>(counts.data()), sizeof counts));
+  const std::size_t count = ntohl(counts.back());
+  if (rest.size() <= count * id_bytes) return cannot_go_on(pack.native() + " has a broken index");
+  std::string ids;
+  for (std::size_t at = 0; at < count; ++at) ids += id_in_hex(rest.substr(at * id_bytes, id_bytes)) + '\n';
+  return ids;
 }
 
 /// Each call of git opens every pack, so the small ones that runs have left are made one from time to time.
@@ -58,12 +79,13 @@ Result<> join_small_packs(const Git& git, const Path& own_objects, const Path& p
   std::vector<Path> small = find_paths(packs, std::string(pack_prefix) + "-*.pack");
   std::erase_if(small, [](const Path& pack) {
     std::error_code error;
-    return file_size(pack, error) > max_bytes || path_exists(sibling_of(pack, ".keep"));
+    return file_size(pack, error) > max_bytes || path_exists(sibling_of(pack, ".keep")) ||
+           !path_exists(sibling_of(pack, ".idx"));
   });
   if (small.size() < max_packs) return {};
-  std::string names;
-  for (const Path& pack : small) names += pack.filename().native() + '\n';
-  std::erase(small, TGRUN_TRY(add_pack(git, "--stdin-packs", names, own_objects, packs,
+  std::string ids;
+  for (const Path& pack : small) ids += TGRUN_TRY(objects_in(pack));
+  std::erase(small, TGRUN_TRY(add_pack(git, {}, ids, own_objects, packs,
                                        [](const Path& /*pack*/) { return Result<>(); })));
   if (::fsync(Descriptor::open(packs, O_RDONLY).get()) != 0) return {};
   for (const Path& pack : small) {
@@ -79,7 +101,7 @@ Result<Publication> Publication::of(const Git& git, const std::string& revisions
   const Path packs = users_objects / "pack";
   std::ignore = join_small_packs(git, own_objects, packs);  // It only saves time.
   Publication publication;
-  TGRUN_TRY(add_pack(git, "--revs", revisions, own_objects, packs, [&](const Path& pack) {
+  TGRUN_TRY(add_pack(git, {"--revs"}, revisions, own_objects, packs, [&](const Path& pack) {
     publication.keep_file_ = sibling_of(pack, ".keep");
     return write_file(publication.keep_file_, "tgrun\n");
   }));
