@@ -79,6 +79,17 @@ class Cheats(Repository):
         self.work = self.root / "linked"
         self.attempt("true", 'git status && test ! -e "$CHECKOUT/calc"', expect=0)
 
+    def test_another_worktree_takes_a_mount_only_where_it_would_show(self):
+        count_mounts = 'wc -l < /proc/self/mountinfo >> "$NOTES/mounts"'
+        self.attempt("true", count_mounts, expect=0)
+        self.git("worktree", "add", "-q", "../trees/linked")
+        (self.root / "trees/beside").touch()
+        is_hidden = f"test ! -e {self.root}/trees/linked/calc"
+        self.attempt("true", is_hidden, count_mounts, expect=0)
+        self.assertEqual(len(set(self.note("mounts").split())), 1)
+        self.attempt("true", f"{is_hidden} && test -e {self.root}/trees/beside", expect=0,
+                     sandbox=self.sandbox(readable=str(self.root / "trees")))
+
     def test_an_ignored_file_of_its_own_does_not_reach_the_gate(self):
         attempt = self.attempt("echo PYTHON=true > local.mk && make test")
         self.assertEqual((attempt["exit_code"], attempt["gate"][0]["exit_code"]), (0, 2))

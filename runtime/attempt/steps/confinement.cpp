@@ -252,11 +252,11 @@ class Confiner {
 
   void hide_the_rest() {
     hide_logins(*environment_, sandbox_);
+    for (const Path& checkout : paths_->all_checkouts) sandbox_.keep_out(checkout);
     sandbox_.hide(folder_->store());
     for (const std::string& holdout : plan_->holdouts) sandbox_.hide(holdout);
     if (paths_->is_own_copy()) {
       sandbox_.hide(paths_->checkout);
-      for (const Path& checkout : paths_->all_checkouts) sandbox_.hide(checkout);
       for (const Path script : files_run_by(occupant_->worker == nullptr ? "" : occupant_->worker->run)) {
         if (script.is_absolute() && is_within(script, paths_->checkout)) sandbox_.allow_reading(script);
       }

@@ -14,7 +14,9 @@ namespace {
 /// After each bind bubblewrap reads the whole table of mounts. So those that lengthen it for little go last,
 /// unless another lies in them: a tmpfs takes no reading, and /sys brings a dozen mounts for one.
 std::vector<std::pair<Path, Mount>> in_quickest_order(const Mounts& mounts) {
-  std::vector<std::pair<Path, Mount>> ordered(mounts.begin(), mounts.end());
+  std::vector<std::pair<Path, Mount>> ordered;
+  std::ranges::remove_copy_if(mounts, std::back_inserter(ordered),
+                              [&](const auto& mount) { return is_needless(mounts, mount); });
   std::ranges::stable_partition(ordered, [&](const auto& mount) {
     const auto& [path, how] = mount;
     return (how.kind != Mount::Kind::hidden && path != "/sys") || !mounts_below(mounts, path).empty();

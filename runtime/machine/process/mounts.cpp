@@ -37,6 +37,13 @@ bool is_copy_of_settings(const Mounts::value_type& mount) {
   return mount.second.kind == Mount::Kind::read && mount.second.is_offered && is_replacement(mount);
 }
 
+bool is_needless(const Mounts& mounts, const Mounts::value_type& mount) {
+  const auto& [path, how] = mount;
+  if (!how.is_precaution || !mounts_below(mounts, path).empty()) return false;
+  const auto over = mount_over(mounts, path.parent_path());
+  return over == mounts.end() || !over->second.is_bound();
+}
+
 bool has_room_for_link(const Mounts& mounts, const Path& real) {
   const auto over = mount_over(mounts, real.parent_path());
   return over == mounts.end() || over->second.kind == Mount::Kind::empty ||

@@ -23,6 +23,7 @@ struct Mount {
   Kind kind;
   Path source;  ///< For an `empty` one, the folder that keeps what is written there, if any does.
   bool is_offered = false;
+  bool is_precaution = false;  ///< A `hidden` one that is needed only where a folder above it is shown.
 
   // What a mount gives as a matter of course, and Landlock has to be told.
   bool is_original_harmless = false;  ///< The file that this replaces holds no secret.
@@ -54,6 +55,9 @@ using Mounts = std::map<Path, Mount>;
 
 /// Whether it is the copy of a file of settings, which a step may as well have for its own.
 [[nodiscard]] bool is_copy_of_settings(const Mounts::value_type& mount);
+
+/// Whether it is a precaution with nothing to cover, and nothing in it.
+[[nodiscard]] bool is_needless(const Mounts& mounts, const Mounts::value_type& mount);
 
 /// Whether the folder above the path is the sandbox's own.
 [[nodiscard]] bool has_room_for_link(const Mounts& mounts, const Path& real);

@@ -276,6 +276,14 @@ void Sandbox::hide(const Path& folder) {
   mounts_[real] = {.kind = Mount::Kind::hidden, .hides_names = true};
 }
 
+void Sandbox::keep_out(const Path& folder) {
+  if (!path_exists(folder)) return;
+  const Path real = resolved(folder);
+  const bool had_mount = mounts_.contains(real);
+  hide(folder);
+  mounts_.at(real).is_precaution = !had_mount;
+}
+
 void Sandbox::close_sockets(const std::vector<Path>& sockets) {
   if (way_ == SandboxWay::landlock) return;  // There each connection is looked at.
   for (const Path& socket : sockets) {
@@ -315,7 +323,9 @@ std::vector<Sandbox::Leftover> Sandbox::leftovers() const {
     if (std::error_code error; !is_directory(symlink_status(folder.stored, error))) continue;
     for (const Path& stored : list_folder(folder.stored)) {
       const Path path = folder.path / stored.filename();
-      if (mounts_.contains(path) || path == resolved(temporary_folder)) continue;
+      const auto own = mounts_.find(path);
+      if ((own != mounts_.end() && !is_needless(mounts_, *own)) || path == resolved(temporary_folder))
+        continue;
       (mounts_below(mounts_, path).empty() ? found : folders).push_back({path, stored});
     }
   }

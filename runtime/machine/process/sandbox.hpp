@@ -57,6 +57,8 @@ class Sandbox {
   void conceal(const Path& path);
   /// The same for a folder that a write must not seem to reach, with all that was offered in it.
   void hide(const Path& folder);
+  /// The same for one that a step has no reason to write. It takes a mount only if it would show otherwise.
+  void keep_out(const Path& folder);
 
   /// Conceals those of the machine's sockets that lie in a folder which is shown. To mount one read-only does
   /// not keep a step from it, and only a new kernel lets the keeper see to that.
