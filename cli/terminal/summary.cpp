@@ -148,9 +148,10 @@ std::string describe_question(const RunState& state, TaskIndex task) {
 std::string run_outcome(const RunState& state) {
   std::string text;
   if (const auto finder = state.graph.find(state.branch.red_base)) {
-    text = fmt::format("\nStopped: {}\n{}  Mend it and {}, or pass --allow-red-base.\n", state.cause,
-                       last_words(state.tasks[*finder].attempts.back().steps.back()),
-                       state.work_has_started ? "rebase again" : "run the plan again");
+    const StepRecord& step = state.tasks[*finder].attempts.back().steps.back();
+    text = fmt::format("\nStopped: {}\n{}  Mend it and {}{}.\n", state.cause, last_words(step),
+                       state.work_has_started ? "rebase again" : "run the plan again",
+                       has_failed_in_setup(*step.result) ? "" : ", or pass --allow-red-base");
   }
   text += describe_needs(state);
   for (const TaskIndex task : state.graph.tasks()) {

@@ -27,6 +27,21 @@ class Trials(Repository):
                 self.assertRegex(errors, rf"check cannot start .* nothing was spent: .*the {lack} is not found.*setup")
                 self.assertIsNone(self.note("paid"))
 
+    def test_a_setup_that_fails_on_the_base_stops_the_run_after_three_tries(self):
+        setup = 'echo >> "$NOTES/tries"; echo no registry; echo see the log; false'
+        for checks, keys in [([], {}), (["make"], {}), ([], {"validation": [{"run": "true"}]})]:
+            with self.subTest(checks=checks, **keys):
+                (self.notes / "tries").write_text("")
+                tasks = [job(name, PAY, *checks) for name in "abc"]
+                errors = self.run_jobs(tasks, "--fresh", setup=setup, expect=1, **keys).stderr
+                self.assertIn("the setup fails before any work, so nothing was spent", errors)
+                self.assertIn("  | no registry\n  | see the log\n", errors)
+                self.assertEqual((self.note("tries"), self.note("paid")), ("\n" * 3, None))
+
+    def test_a_setup_that_fails_only_twice_stops_nothing(self):
+        self.run_jobs([job("a", "test -e made.o && touch a")], max_attempts=1,
+                      setup='echo >> "$NOTES/tries"; test $(wc -l < "$NOTES/tries") = 3 && touch made.o')
+
     def test_a_stop_before_any_work_uses_up_no_worker_and_displaces_no_commit(self):
         self.write("draft", "1")
         plan = self.jobs([job("a", "touch a")], validation=[{"run": "grep 2 draft"}], worker=["w", "dear"])

@@ -33,6 +33,16 @@ Result<> rebuild(const GateOrder& order, const Step& step, const StopTokens& sto
   return {};
 }
 
+/// A setup that fails on the base stops the whole run, which one bad answer of a registry should not.
+Result<> lease_base(Step& step, const StopTokens& stop) {
+  constexpr int max_tries = 3;
+  for (int tries = 1;; ++tries) {
+    TGRUN_TRY(step.take_lease(stop));
+    if (!step.setup_failure() || tries == max_tries) return {};
+    step.drop_lease();
+  }
+}
+
 Result<std::unique_ptr<Runner>> prepare_callback(const Check& check, const Step& step) {
   if (!step.context()->callbacks->gates.contains(check.run))
     return bad_input(
@@ -52,7 +62,7 @@ TestSetting test_setting_of(const Check& check, const Step& step) {
 
 /// Adds the counts of its tests, and turns a check red whose tests belie its exit status.
 Result<CheckResult> with_test_counts(const Check& check, const Step& step, Completed completed) {
-  if (check.is_callback || step.setup_failure()) return CheckResult{std::move(completed)};
+  if (check.is_callback) return CheckResult{std::move(completed)};
   const Path log = step.files().output;
   TestSetting setting = test_setting_of(check, step);
   setting.exited_cleanly = completed.exit.clean();
@@ -87,12 +97,13 @@ void add_service_logs(const Step& step, Completed& completed) {
 Result<std::unique_ptr<Runner>> prepare(const GateOrder& order, Step& step, const StopTokens& stop) {
   const Check& check = order.check();
   if (!step.lease()) {
-    TGRUN_TRY(step.take_lease(stop));
+    const bool is_of_base = order.dispatch.role == Role::base_check;
+    TGRUN_TRY(is_of_base ? lease_base(step, stop) : step.take_lease(stop));
     if (step.setup_failure()) {
       step.drop_lease();
-      // A setup that the work has broken is the work's fault. On a starting tree it proves nothing either
-      // way.
-      if (runs_on_starting_tree(order.dispatch.role)) return step.lose_to_setup();
+      // A setup that the work has broken is the work's fault. On a task's starting tree it proves nothing
+      // either way.
+      if (!is_of_base && runs_on_starting_tree(order.dispatch.role)) return step.lose_to_setup();
       return std::make_unique<ReadyReply>(Reply{*step.setup_failure()});
     }
     if (const auto rebuilt = step.paths().is_own_copy() ? rebuild(order, step, stop) : Result<>(); !rebuilt) {
@@ -110,6 +121,7 @@ Result<std::unique_ptr<Runner>> prepare(const GateOrder& order, Step& step, cons
 }
 
 Result<CheckResult> judge(const GateOrder& order, Step& step, Reply reply, const StopTokens& stop) {
+  if (step.setup_failure()) return CheckResult{std::move(reply.completed)};
   if (step.services().failure) return judge_failed_service(order, step, stop);
   if (order.check().is_trial) return judge_trial(step, std::move(reply.completed));
   CheckResult result = TGRUN_TRY(with_test_counts(order.check(), step, std::move(reply.completed)));
@@ -121,7 +133,7 @@ Result<CheckResult> judge(const GateOrder& order, Step& step, Reply reply, const
     look_for_obstacle(order.check(), step, result, stop);
     add_service_logs(step, result.completed);
   }
-  if (order.check().holdout.empty() || step.setup_failure()) return result;
+  if (order.check().holdout.empty()) return result;
   TGRUN_TRY(step.lease()->show_holdout({}, {}));
   // What is in an event reaches workers, so a hold-out's words stay in logs/.
   if (!result.completed.output.empty() && !path_exists(step.files().output))

@@ -72,8 +72,7 @@ void look_for_obstacle(const Check& check, Step& step, CheckResult& result, cons
   const Dispatch& dispatch = step.dispatch();
   const TaskSpec& task = dispatch.spec();
   if (dispatch.role != Role::gate || task.prompt.empty() || !task.options->red_until.empty() ||
-      check.is_callback || step.setup_failure() || !step.paths().is_own_copy() ||
-      dispatch.starting_tree.empty())
+      check.is_callback || !step.paths().is_own_copy() || dispatch.starting_tree.empty())
     return;
   std::string obstacle = obstacle_to(check, step, result.completed);
   if (obstacle.empty()) return;

@@ -47,6 +47,7 @@ Result<> Step::take_lease(const StopTokens& stop, const ExecutorOrder* work) {
       .run = [&](const StepPaths& paths) { return run_setup(paths, stop); },
       .stop = stop,
       .may_mount = is_sandboxed_ && !context_->cluster_credentials && !has_callbacks};
+  setup_failure_.reset();
   lease_ = TGRUN_TRY(context_->workspace->lease(dispatch_, work, setup));
   return has_callbacks ? lease_->await_git() : Result<>();
 }
@@ -65,8 +66,7 @@ Result<bool> Step::run_setup(const StepPaths& paths, const StopTokens& stop) {
   if (process.exit.clean()) return true;
 
   Completed failed{process.exit, read_excerpt(files_.setup, event_excerpt_bytes).value_or("")};
-  failed.failure =
-      fmt::format("the setup `{}` {}", headline(script, 100), describe_end(failed.for_the_log()));
+  failed.failure = describe_failed_setup(script, failed.for_the_log());
   explain(failed);
   setup_failure_ = std::move(failed);
   return false;

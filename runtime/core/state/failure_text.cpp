@@ -11,6 +11,7 @@ namespace tgrun {
 namespace {
 
 constexpr std::size_t max_quote_bytes = 300;
+constexpr std::string_view start_of_failed_setup = "the setup `";
 
 std::string describe_check(const StepRecord& step) {
   std::string text = name_check(step);
@@ -67,6 +68,16 @@ std::string describe_end(const StepResult& result) {
   const char* name = ::sigabbrev_np(*result.exit.signal);
   return name == nullptr ? fmt::format("was killed by signal {}", *result.exit.signal)
                          : fmt::format("was killed by SIG{}", name);
+}
+
+std::string describe_failed_setup(std::string_view script, const StepResult& setup) {
+  constexpr std::size_t max_script_bytes = 100;
+  return fmt::format("{}{}` {}", start_of_failed_setup, headline(script, max_script_bytes),
+                     describe_end(setup));
+}
+
+bool has_failed_in_setup(const StepResult& result) {
+  return result.failure.starts_with(start_of_failed_setup);
 }
 
 std::string describe_review_end(const StepResult& result) {

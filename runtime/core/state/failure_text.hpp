@@ -12,6 +12,10 @@ namespace tgrun {
 /// How a finished step went, as in "exited with status 2" or "timed out".
 [[nodiscard]] std::string describe_end(const StepResult& result);
 
+/// The failure of a step that could not run, as the setup ended so; and whether a step has that failure.
+[[nodiscard]] std::string describe_failed_setup(std::string_view script, const StepResult& setup);
+[[nodiscard]] bool has_failed_in_setup(const StepResult& result);
+
 /// The account of a failure, followed by any advice on what the sandbox has refused.
 [[nodiscard]] std::string with_advice(std::string failure, const std::string& advice);
 

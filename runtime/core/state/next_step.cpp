@@ -138,11 +138,15 @@ std::string next_worker(const RunState& state, TaskIndex task) {
 
 std::string describe_red_base(const RunState& state) {
   const StepRecord& step = state.tasks[*state.graph.find(state.branch.red_base)].attempts.back().steps.back();
-  const std::string_view fault =
-      step.check->is_trial ? "a check cannot start" : "the plan's validation is red";
-  if (state.work_has_started) return fmt::format("{} on the new base: {}", fault, describe_failure(step));
+  std::string_view fault = step.check->is_trial ? "a check cannot start" : "the plan's validation is red";
+  std::string cause = describe_failure(step);
+  if (has_failed_in_setup(*step.result)) {
+    fault = "the setup fails";
+    cause = with_advice(step.result->failure, step.result->advice);
+  }
+  if (state.work_has_started) return fmt::format("{} on the new base: {}", fault, cause);
   return fmt::format("{} before any work, so nothing {}was spent: {}", fault, state.planning ? "more " : "",
-                     describe_failure(step));
+                     cause);
 }
 
 RunStatus final_status(const RunState& state) {

@@ -179,6 +179,9 @@ class TrialChooser {
                                    .timeout = trial_timeout,
                                    .is_trial = true});
     }
+    // Any check of the base tries the setup too.
+    if (runs_.empty() && plan_->base_checks().empty() && !plan_->setup.run.empty())
+      runs_.push_back({.run = "true", .timeout = trial_timeout, .is_trial = true});
     return std::move(runs_);
   }
 
