@@ -277,7 +277,7 @@ class Housekeeping(Repository):
         self.delete_refs()
         self.shell(f"{AS_USER} commit -q --amend -m Other && git reflog expire --expire=now --all && "
                    "git gc -q --prune=now")
-        for verb in ["diff", "apply", "verify", "resume"]:
+        for verb in ["diff", "apply", "verify", "resume", "rebase"]:
             self.assertIn("are no longer in", self.tgrun(verb, expect=2).stderr)
 
 

@@ -30,6 +30,7 @@ Result<std::string> settle_base(const Repository& repository, const WorkspaceReq
     if (keeps_named) opening.base->branch = state.branch.base.branch;
     return opening.base->commit;
   }
+  TGRUN_TRY(require_commits_of(state.id, repository, state.branch.tip()));
   if (!request.base.empty() && TGRUN_TRY(repository.resolve(request.base)) != state.branch.base.commit) {
     return bad_input(
         fmt::format("run {} has worked on another base than {}; move it there with `tgrun rebase`, or start "
@@ -89,7 +90,6 @@ Result<std::unique_ptr<Workspace>> open_workspace(Launcher& launcher, const Work
   const BaseSet taken_base =
       opening.base.value_or(opening.rebase.value_or(branch.next_base.value_or(branch.base)));
   const std::string& base = taken_base.commit;
-  if (!opening.base) TGRUN_TRY(require_commits_of(folder.id(), repository, tip));
   TGRUN_TRY(fetch_missing_files(repository, opening.rebase ? base : tip));
   if (!TGRUN_TRY(repository.resolve("refs/heads/tgrun")).empty()) {
     return bad_input(
