@@ -49,6 +49,15 @@ class ServicesInSlots(Repository):
         self.assertIn("Service web:", self.tgrun("show", "a").stdout)
         self.assertEqual(self.own_processes(), [])
 
+    def test_the_files_that_it_makes_as_it_starts_and_ends_do_not_land(self):
+        self.commit({"serve.sh": """mkdir -p data; echo $$ > data/pid; echo default | tee settings > edited; exec 3> log
+                                    trap 'echo 1 > dump; exit' TERM; touch up
+                                    while sleep 0.01; do echo tick >&3; done"""})
+        work = "until test $(wc -l < log) -gt 3; do sleep 0.01; done; echo mine >> edited; touch data/own; mv README MOVED"
+        self.run_jobs([job("a", work, "test -e data/pid")], services={"db": {"run": "sh serve.sh", "ready": "test -e up"}})
+        self.assertEqual(self.landed_files(), [".gitignore", "MOVED", "data/own", "edited", "serve.sh", "server.py"])
+        self.assertIn("what the services made: data/pid, dump, log, settings, up", self.tgrun("logs", "a").stdout)
+
     def test_equal_checks_beside_different_services_each_run_on_the_last_tree(self):
         check = f'test -e late && {FETCH.format(8123)} >> "$NOTES/heard" || test ! -e late'
         tasks = [job(name, f"touch {name}", check, services={"web": saying(name)}) for name in "ab"]

@@ -85,6 +85,7 @@ Result<ExecutorResult> judge(const ExecutorOrder& order, Step& step, Reply reply
   if (result.completed.succeeded() && result.question.empty())
     result.completed.failure = TGRUN_TRY(flaw_in_its_list(order, step));
   TGRUN_TRY(step.keep_leftovers(result.completed));
+  TGRUN_TRY(step.lease()->leave_out(step.services().files));
   TGRUN_TRY(step.lease()->take_work(order, result));
   // The diff is for people, who want it most where a red gate keeps the work from its reviewer.
   std::future<void> logging;

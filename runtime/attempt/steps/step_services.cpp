@@ -50,6 +50,7 @@ Result<CommandLine> StepServices::wrap(CommandLine command, const Dispatch& disp
   };
 
   orders_.failure_file = TGRUN_TRY(share("failure"));
+  if (!orders_.tree.empty()) orders_.list_file = TGRUN_TRY(share("files"));
   orders_.shares_network = sandbox == nullptr || !sandbox->network();
   if (worker != nullptr) orders_.withheld_variables = keys_of_worker(dispatch, *worker);
   for (const ServiceSpec& spec : services_for(dispatch)) {
@@ -92,6 +93,11 @@ ServiceReport StepServices::report(const std::function<std::string(std::string_v
                                                   headline(cause, max_quote_bytes))};
     }
   }
+  constexpr std::size_t max_list_bytes = std::size_t{16} << 20;
+  const std::string files = read_file(orders_.list_file, max_list_bytes).value_or("");
+  for (std::string_view rest = files; rest.contains('\0');) report.files.emplace_back(take_until(rest, '\0'));
+  if (!report.files.empty())
+    report.log += redact("tgrun: no commit takes what the services made: " + list_paths(report.files)) + '\n';
   return report;
 }
 

@@ -30,17 +30,19 @@ struct ServiceFailure {
 /// What became of a step's services.
 struct ServiceReport {
   std::optional<ServiceFailure> failure;
-  std::string death;       ///< Of the first that ended before the step did.
-  std::string log;         ///< Of them all, each line behind its service's name.
-  std::string last_lines;  ///< Likewise. After a failure, only that service's.
+  std::string death;               ///< Of the first that ended before the step did.
+  std::string log;                 ///< Of them all, each line behind its service's name.
+  std::string last_lines;          ///< Likewise. After a failure, only that service's.
+  std::vector<std::string> files;  ///< Those that they made in the tree, if they were looked for.
 };
 
 /// The engine's side of `tgrun-keeper services`, for one process.
 class StepServices {
  public:
-  /// `folder` is for it alone. With `are_optional`, the process starts even if a service does not.
-  StepServices(Path folder, bool are_optional)
-      : folder_(std::move(folder)), orders_{.are_optional = are_optional} {}
+  /// `folder` is for it alone. Their files are looked for in `tree`, unless that is empty. With
+  /// `are_optional`, the process starts even if a service does not.
+  StepServices(Path folder, const Path& tree, bool are_optional)
+      : folder_(std::move(folder)), orders_{.tree = tree, .are_optional = are_optional} {}
 
   /// The command line that runs `command` among the services. They do not get the key of its `worker`, if
   /// any.

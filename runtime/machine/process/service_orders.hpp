@@ -22,6 +22,8 @@ struct ServiceOrders {
   /// The keeper leaves it empty if all have started. Otherwise it has a service's name, a space, and the
   /// cause.
   std::string failure_file;
+  std::string tree;             ///< If not empty, the keeper finds the files that the services make in there,
+  std::string list_file;        ///< and writes their paths into this one, each with a NUL.
   bool are_optional = false;    ///< The command runs even if one does not start.
   bool shares_network = false;  ///< Then another server may be the one that answers.
   std::vector<std::string> withheld_variables;
@@ -34,7 +36,7 @@ struct ServiceOrders {
       text += std::to_string(words.size()) + '\0';
       for (const std::string& word : words) text += word + '\0';
     };
-    add({failure_file, are_optional ? "yes" : "", shares_network ? "yes" : ""});
+    add({failure_file, tree, list_file, are_optional ? "yes" : "", shares_network ? "yes" : ""});
     add(withheld_variables);
     for (const Service& service : services) {
       add({service.name, service.log_file, std::to_string(service.timeout.count())});
@@ -51,7 +53,8 @@ struct ServiceOrders {
       return words;
     };
     const auto head = take();
-    ServiceOrders orders{head.at(0), !head.at(1).empty(), !head.at(2).empty(), take()};
+    ServiceOrders orders{head.at(0),          head.at(1),          head.at(2),
+                         !head.at(3).empty(), !head.at(4).empty(), take()};
     while (!text.empty()) {
       const auto about = take();
       const Duration timeout(parse_number<Duration::rep>(about.at(2)).value_or(0));

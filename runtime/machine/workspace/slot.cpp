@@ -292,6 +292,13 @@ Result<> Slot::take_in(const Path& source) {
   return save_exclusions();
 }
 
+Result<> Slot::leave_out(const std::vector<std::string>& paths) {
+  if (paths.empty()) return {};
+  std::ranges::remove_copy_if(paths, std::back_inserter(never_committed_),
+                              std::bind_front(&Slot::tracks, this));
+  return save_exclusions();
+}
+
 Result<> Slot::overlay(const Path& folder, const Setup& setup) {
   TGRUN_TRY(await_git());  // The folder may have a .git too.
   // A kept build folder would carry what is made of these files to the next gate.

@@ -68,6 +68,9 @@ class Slot {
   /// Copies a file of the engine's into the working directory. It is never committed.
   [[nodiscard]] Result<> take_in(const Path& source);
 
+  /// Has these never committed, as far as the commit has nothing there.
+  [[nodiscard]] Result<> leave_out(const std::vector<std::string>& paths);
+
   /// Takes the files as they are for a checkout of `commit`, as a killed engine's executor left them.
   [[nodiscard]] Result<> take_over(const std::string& commit);
 

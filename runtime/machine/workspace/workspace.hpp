@@ -47,6 +47,8 @@ class Lease {
   /// The files are there at once, but this comes before any process or callback that is to work on them.
   [[nodiscard]] virtual Result<> await_git() { return {}; }
 
+  /// Keeps new files, whose paths count from the root, out of the work.
+  [[nodiscard]] virtual Result<> leave_out(const std::vector<std::string>& /*paths*/) { return {}; }
   /// Takes in what an executor did to the files, which may fail its step.
   [[nodiscard]] virtual Result<> take_work(const ExecutorOrder& /*order*/, ExecutorResult& /*result*/) {
     return {};

@@ -48,6 +48,8 @@ class Worktrees::SlotLease final : public Lease {
 
   Result<> await_git() override { return slot_.await_git(); }
 
+  Result<> leave_out(const std::vector<std::string>& paths) override { return slot_.leave_out(paths); }
+
   Result<> take_work(const ExecutorOrder& order, ExecutorResult& result) override {
     const Repository& repository = owner_->repository_;
     const TaskSpec& task = order.dispatch.spec();

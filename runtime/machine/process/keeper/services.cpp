@@ -15,6 +15,7 @@
 #include <unistd.h>
 
 #include "runtime/base/io/descriptor.hpp"
+#include "runtime/machine/process/keeper/service_files.hpp"
 #include "runtime/machine/process/service_orders.hpp"
 #include "runtime/machine/process/spawn.hpp"
 
@@ -232,15 +233,17 @@ class Servers {
 };
 
 /// As `waitpid` gives it.
-int status_among_services(ServiceOrders orders, const std::vector<std::string>& argv) {
+int status_among_services(ServiceOrders orders, const std::vector<std::string>& argv, ServiceFiles& files) {
   Children children;
   Servers servers(std::move(orders), children);
   if (!servers.start()) return W_EXITCODE(1, 0);
+  files.note_command_start();
   const pid_t command = children.watch(Spawn(0).start(argv.front(), argv, own_environment()));
   if (command == 0)
     std::ignore =
         std::fputs(("tgrun-keeper: " + errno_message("start", argv.front()) + '\n').c_str(), stderr);
   children.wait_until(Children::Time::max(), [&] { return children.status_of(command).has_value(); });
+  files.note_command_end();
   if (!children.is_told_to_stop()) servers.look_back();
   return *children.status_of(command);
 }
@@ -258,8 +261,11 @@ int run_with_services(std::span<const std::string_view> arguments) {
   }
   file.close();  // Or the step would inherit it.
 
-  const int status =
-      status_among_services(ServiceOrders::parse(text), {arguments.begin() + 1, arguments.end()});
+  const ServiceOrders orders = ServiceOrders::parse(text);
+  ServiceFiles files(orders.tree);
+  const int status = status_among_services(orders, {arguments.begin() + 1, arguments.end()}, files);
+  const Descriptor list = Descriptor::open(orders.list_file, O_WRONLY | O_TRUNC);
+  for (const std::string& path : files.list()) std::ignore = list.write_all(path + '\0');
   if (!WIFSIGNALED(status)) return WEXITSTATUS(status);
   sigset_t none;
   sigemptyset(&none);
