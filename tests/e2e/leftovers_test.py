@@ -30,9 +30,10 @@ class Leftovers(Repository):
             self.assertEqual((home / name).read_text(), "A project.\n")
 
     def test_so_does_one_that_writes_where_the_user_has_another_worktree(self):
-        self.git("worktree", "add", "-q", self.root / "home/linked")
-        said = self.beside_an_agent(command("c", "mkdir -p ~/linked && cp README ~/linked/new"), expect=1).stderr
-        self.assertEqual(self.kept(said, self.root / "home/linked/new"), "A project.\n")
+        self.git("worktree", "add", "-q", self.root / "home/trees/linked")
+        for name in ["trees/linked/new", "trees"]:
+            said = self.beside_an_agent(command("c", f"install -D README ~/{name}"), expect=1).stderr
+            self.assertEqual(self.kept(said, self.root / "home" / name), "A project.\n")
 
     def test_so_it_does_under_landlock(self):
         enter_container(self)

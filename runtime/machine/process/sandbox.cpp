@@ -42,6 +42,11 @@ std::string missing_passwd_line() {
                      user->pw_dir, user->pw_shell);
 }
 
+bool is_real_folder(const Path& path) {
+  std::error_code error;
+  return is_directory(symlink_status(path, error));
+}
+
 void point_to_proxy(Environment& environment) {
   const std::string url = fmt::format("http://127.0.0.1:{}", proxy_port);
   for (const char* name : {"http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY", "npm_config_proxy",
@@ -320,13 +325,14 @@ std::vector<Sandbox::Leftover> Sandbox::leftovers() const {
   for (std::vector<Leftover> folders = own_places(); !folders.empty();) {
     const Leftover folder = std::move(folders.back());
     folders.pop_back();
-    if (std::error_code error; !is_directory(symlink_status(folder.stored, error))) continue;
+    if (!is_real_folder(folder.stored)) continue;
     for (const Path& stored : list_folder(folder.stored)) {
       const Path path = folder.path / stored.filename();
       const auto own = mounts_.find(path);
       if ((own != mounts_.end() && !is_needless(mounts_, *own)) || path == resolved(temporary_folder))
         continue;
-      (mounts_below(mounts_, path).empty() ? found : folders).push_back({path, stored});
+      (is_real_folder(stored) && !mounts_below(mounts_, path).empty() ? folders : found)
+          .push_back({path, stored});
     }
   }
   return found;
