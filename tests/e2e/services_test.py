@@ -1,6 +1,7 @@
 """`services`: servers beside each executor and each check."""
 
 import json
+import signal
 import socket
 
 import yaml
@@ -49,14 +50,40 @@ class ServicesInSlots(Repository):
         self.assertIn("Service web:", self.tgrun("show", "a").stdout)
         self.assertEqual(self.own_processes(), [])
 
-    def test_the_files_that_it_makes_as_it_starts_and_ends_do_not_land(self):
-        self.commit({"serve.sh": """mkdir -p data; echo $$ > data/pid; echo default | tee settings > edited; exec 3> log
-                                    trap 'echo 1 > dump; exit' TERM; touch up
-                                    while sleep 0.01; do echo tick >&3; done"""})
-        work = "until test $(wc -l < log) -gt 3; do sleep 0.01; done; echo mine >> edited; touch data/own; mv README MOVED"
-        self.run_jobs([job("a", work, "test -e data/pid")], services={"db": {"run": "sh serve.sh", "ready": "test -e up"}})
-        self.assertEqual(self.landed_files(), [".gitignore", "MOVED", "data/own", "edited", "serve.sh", "server.py"])
-        self.assertIn("what the services made: data/pid, dump, log, settings, up", self.tgrun("logs", "a").stdout)
+    def littering_service(self):
+        self.commit({"serve.sh": """mkdir -p data; echo $$ > data/db.pid; exec 3> journal 4> schema
+                                    trap 'sleep 0.1; touch dump; exit' TERM; touch deps.lock
+                                    while sleep 0.01; do test ! -e MOVED || exec 4>&-; echo >&3; done"""})
+        return {"db": {"run": "exec sh serve.sh", "ready": "test -e deps.lock"}}
+
+    def test_only_the_files_that_it_needs_to_run_do_not_land(self):
+        work = "mv README MOVED; n=$(wc -l < journal); " \
+               "until test $(wc -l < journal) -gt $((n + 2)); do sleep 0.01; done"
+        self.run_jobs([job("a", f"{work}; echo mine > schema; touch data/own")], services=self.littering_service())
+        self.assertEqual(self.landed_files(),
+                         [".gitignore", "MOVED", "data/own", "deps.lock", "schema", "serve.sh", "server.py"])
+        self.assertIn("what the services made: data/db.pid, dump, journal", self.tgrun("logs", "a").stdout)
+
+    def test_nor_does_the_dump_of_a_daemon_or_one_that_a_client_has_asked_for(self):
+        self.commit({"daemon.sh": "trap 'touch last; exit' TERM; touch $TMPDIR/up; while :; do sleep 0.01; done"})
+        self.run_jobs([job("a", "touch dump.rdb work")],
+                      services={"db": {"run": "setsid -f sh daemon.sh", "ready": "test -e $TMPDIR/up"}})
+        self.assertEqual(self.landed_files(), [".gitignore", "README", "daemon.sh", "server.py", "work"])
+        self.assertIn("what the services made: dump.rdb, last", self.tgrun("logs", "a").stdout)
+
+    def test_nor_are_they_saved_with_work_that_is_cut_short(self):
+        work = 'test -e begun || { touch begun "$NOTES/begun"; sleep 600; }'
+        self.plan(self.jobs([job("a", work)], services=self.littering_service()))
+        for number in [signal.SIGINT, signal.SIGKILL]:
+            with self.subTest(number):
+                (self.notes / "begun").unlink(missing_ok=True)
+                run = self.start("plan.yaml", "--fresh")
+                wait_for((self.notes / "begun").exists, "the executor")
+                run.send_signal(number)
+                run.wait()
+                self.tgrun("resume")
+                self.assertEqual(self.landed_files(),
+                                 [".gitignore", "README", "begun", "deps.lock", "serve.sh", "server.py"])
 
     def test_equal_checks_beside_different_services_each_run_on_the_last_tree(self):
         check = f'test -e late && {FETCH.format(8123)} >> "$NOTES/heard" || test ! -e late'

@@ -54,8 +54,10 @@ Result<std::unique_ptr<Runner>> prepare(const ExecutorOrder& order, Step& step, 
     return reply_with(
         TGRUN_TRY(join_reports(*order.dispatch.plan, task.id, reports, max_whole_report_bytes)));
   TGRUN_TRY(step.take_lease(stop, &order));
-  // If earlier work broke the setup, this attempt is the chance to mend it.
-  if (step.setup_failure() && order.dispatch.commit == order.base) return step.lose_to_setup();
+  // If its earlier work broke the setup, landed or not, this attempt is the chance to mend it.
+  if (step.setup_failure() && order.dispatch.bound_to.empty() &&
+      TGRUN_TRY(step.lease()->began_as(order.base)))
+    return step.lose_to_setup();
   // Likewise for a service, once it has failed to start.
   const EarlierChanges changes = order.history.changes;
   if (order.worker.is_repeat && (changes == EarlierChanges::in_place || changes == EarlierChanges::landed))
@@ -85,7 +87,6 @@ Result<ExecutorResult> judge(const ExecutorOrder& order, Step& step, Reply reply
   if (result.completed.succeeded() && result.question.empty())
     result.completed.failure = TGRUN_TRY(flaw_in_its_list(order, step));
   TGRUN_TRY(step.keep_leftovers(result.completed));
-  TGRUN_TRY(step.lease()->leave_out(step.services().files));
   TGRUN_TRY(step.lease()->take_work(order, result));
   // The diff is for people, who want it most where a red gate keeps the work from its reviewer.
   std::future<void> logging;

@@ -97,10 +97,9 @@ Step::Starter Step::among_services(Starter start, const WorkerSpec* worker) cons
                                                   Sandbox* sandbox) -> Result<CommandLine> {
     CommandLine command = TGRUN_TRY(start(environment, sandbox));
     services_.reset();  // Its folder has the same name.
-    const bool is_committed = dispatch_.role == Role::executor && paths().is_own_copy();
     services_ = std::make_unique<StepServices>(
-        folder().scratch() / fmt::format("services-{}", std::to_underlying(dispatch_.id)),
-        is_committed ? paths().root : Path(), service_need_ == ServiceNeed::those_that_start);
+        folder().scratch() / fmt::format("services-{}", std::to_underlying(dispatch_.id)), paths(),
+        service_need_ == ServiceNeed::those_that_start);
     return services_->wrap(std::move(command), dispatch_, worker, sandbox);
   };
 }

@@ -6,6 +6,7 @@
 
 #include "runtime/base/text/excerpt.hpp"
 #include "runtime/core/plan/secrets.hpp"
+#include "runtime/core/state/failure_text.hpp"
 #include "runtime/machine/process/own_programs.hpp"
 #include "runtime/machine/process/strict_shell.hpp"
 #include "runtime/machine/reach/variables.hpp"
@@ -42,22 +43,21 @@ Result<CommandLine> StepServices::wrap(CommandLine command, const Dispatch& disp
                                        const WorkerSpec* worker, Sandbox* sandbox) {
   TGRUN_TRY(make_private_folder(folder_.path()));
   // File by file, so that the step cannot put a link in the place of one that the engine reads.
-  const auto share = [&](const std::string& name) -> Result<std::string> {
-    const Path file = folder_.path() / name;
+  const auto share = [&](const Path& file) -> Result<std::string> {
     TGRUN_TRY(write_file(file, ""));
     if (sandbox != nullptr) sandbox->allow_writing(file);
     return file.native();
   };
 
-  orders_.failure_file = TGRUN_TRY(share("failure"));
-  if (!orders_.tree.empty()) orders_.list_file = TGRUN_TRY(share("files"));
+  orders_.failure_file = TGRUN_TRY(share(folder_.path() / "failure"));
+  if (!orders_.list_file.empty()) TGRUN_TRY(share(orders_.list_file));
   orders_.shares_network = sandbox == nullptr || !sandbox->network();
   if (worker != nullptr) orders_.withheld_variables = keys_of_worker(dispatch, *worker);
   for (const ServiceSpec& spec : services_for(dispatch)) {
     ServiceOrders::Service& service = orders_.services.emplace_back(spec.name);
     service.run = TGRUN_TRY(strict_command(spec.run)).argv;
     service.ready = TGRUN_TRY(strict_command(spec.ready)).argv;
-    service.log_file = TGRUN_TRY(share(spec.name + ".log"));
+    service.log_file = TGRUN_TRY(share(folder_.path() / (spec.name + ".log")));
     service.timeout = spec.timeout.value_or(default_service_timeout);
   }
 
@@ -88,16 +88,13 @@ ServiceReport StepServices::report(const std::function<std::string(std::string_v
       report.last_lines += behind_name(service.name, last_lines(log, lines_to_quote), max_quote_bytes);
     if (std::string_view end = trim(last_lines(log, 1)); report.death.empty() && consume(end, "tgrun: it "))
       report.death = fmt::format("the service {} {}", service.name, headline(end, max_quote_bytes));
-    if (service.name == failed) {
-      report.failure = {service.name, fmt::format("the service {} did not start: {}", service.name,
-                                                  headline(cause, max_quote_bytes))};
-    }
+    if (service.name == failed) report.failure = {service.name, describe_failed_service(service.name, cause)};
   }
-  constexpr std::size_t max_list_bytes = std::size_t{16} << 20;
-  const std::string files = read_file(orders_.list_file, max_list_bytes).value_or("");
-  for (std::string_view rest = files; rest.contains('\0');) report.files.emplace_back(take_until(rest, '\0'));
-  if (!report.files.empty())
-    report.log += redact("tgrun: no commit takes what the services made: " + list_paths(report.files)) + '\n';
+  const std::string list = read_file(orders_.list_file, max_log_bytes).value_or("");
+  if (const auto files = split(list, '\0'); !files.empty())
+    report.log +=
+        redact("tgrun: no commit takes what the services made: " + list_paths({files.begin(), files.end()})) +
+        '\n';
   return report;
 }
 

@@ -10,6 +10,7 @@
 #include "runtime/base/io/temporary_file.hpp"
 #include "runtime/machine/process/sandbox.hpp"
 #include "runtime/machine/process/service_orders.hpp"
+#include "runtime/machine/workspace/workspace.hpp"
 
 namespace tgrun {
 
@@ -30,19 +31,20 @@ struct ServiceFailure {
 /// What became of a step's services.
 struct ServiceReport {
   std::optional<ServiceFailure> failure;
-  std::string death;               ///< Of the first that ended before the step did.
-  std::string log;                 ///< Of them all, each line behind its service's name.
-  std::string last_lines;          ///< Likewise. After a failure, only that service's.
-  std::vector<std::string> files;  ///< Those that they made in the tree, if they were looked for.
+  std::string death;       ///< Of the first that ended before the step did.
+  std::string log;         ///< Of them all, each line behind its service's name.
+  std::string last_lines;  ///< Likewise. After a failure, only that service's.
 };
 
 /// The engine's side of `tgrun-keeper services`, for one process.
 class StepServices {
  public:
-  /// `folder` is for it alone. Their files are looked for in `tree`, unless that is empty. With
-  /// `are_optional`, the process starts even if a service does not.
-  StepServices(Path folder, const Path& tree, bool are_optional)
-      : folder_(std::move(folder)), orders_{.tree = tree, .are_optional = are_optional} {}
+  /// `folder` is for it alone. With `are_optional`, the process starts even if a service does not.
+  StepServices(Path folder, const StepPaths& paths, bool are_optional)
+      : folder_(std::move(folder)),
+        orders_{.tree = paths.service_files.empty() ? Path() : paths.root,
+                .list_file = paths.service_files,
+                .are_optional = are_optional} {}
 
   /// The command line that runs `command` among the services. They do not get the key of its `worker`, if
   /// any.

@@ -12,6 +12,7 @@ namespace {
 
 constexpr std::size_t max_quote_bytes = 300;
 constexpr std::string_view start_of_failed_setup = "the setup `";
+constexpr std::string_view start_of_failed_service = "the service ";
 
 std::string describe_check(const StepRecord& step) {
   std::string text = name_check(step);
@@ -78,6 +79,15 @@ std::string describe_failed_setup(std::string_view script, const StepResult& set
 
 bool has_failed_in_setup(const StepResult& result) {
   return result.failure.starts_with(start_of_failed_setup);
+}
+
+std::string describe_failed_service(std::string_view name, std::string_view cause) {
+  return fmt::format("{}{} did not start: {}", start_of_failed_service, name,
+                     headline(cause, max_quote_bytes));
+}
+
+bool has_failed_in_service(const StepResult& result) {
+  return result.failure.starts_with(start_of_failed_service);
 }
 
 std::string describe_review_end(const StepResult& result) {

@@ -16,6 +16,10 @@ namespace tgrun {
 [[nodiscard]] std::string describe_failed_setup(std::string_view script, const StepResult& setup);
 [[nodiscard]] bool has_failed_in_setup(const StepResult& result);
 
+/// The same for a service.
+[[nodiscard]] std::string describe_failed_service(std::string_view name, std::string_view cause);
+[[nodiscard]] bool has_failed_in_service(const StepResult& result);
+
 /// The account of a failure, followed by any advice on what the sandbox has refused.
 [[nodiscard]] std::string with_advice(std::string failure, const std::string& advice);
 

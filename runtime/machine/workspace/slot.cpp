@@ -139,6 +139,7 @@ Result<> Slot::reset(const std::string& commit, const Furnishing& furnishing) {
   SetupRecord record = SetupRecord::load(file("setup"), products_.id());
   TGRUN_TRY(remove_tree(file("setup")));
   TGRUN_TRY(remove_tree(file("edits")));
+  TGRUN_TRY(remove_tree(service_files()));
   if (!remove_tree(file("mounts")) || !clear(setup, record)) {
     // The last step may have left anything, such as a folder that cannot be entered.
     for (const Path& entry : list_folder(lease_.folder)) {
@@ -292,13 +293,6 @@ Result<> Slot::take_in(const Path& source) {
   return save_exclusions();
 }
 
-Result<> Slot::leave_out(const std::vector<std::string>& paths) {
-  if (paths.empty()) return {};
-  std::ranges::remove_copy_if(paths, std::back_inserter(never_committed_),
-                              std::bind_front(&Slot::tracks, this));
-  return save_exclusions();
-}
-
 Result<> Slot::overlay(const Path& folder, const Setup& setup) {
   TGRUN_TRY(await_git());  // The folder may have a .git too.
   // A kept build folder would carry what is made of these files to the next gate.
@@ -335,7 +329,13 @@ Result<SlotContents> Slot::read_contents(const std::vector<std::string>& secrets
   TGRUN_TRY(SetupEdits::load(file("edits")).take_out_of(tree(), repository().engine()));
   const std::string paths = read_file(file("never-committed")).value_or("");
   const auto listed = split(paths, '\0');
-  return stage_slot(checkouts_, PathSet(listed.begin(), listed.end()), secrets);
+  PathSet never(listed.begin(), listed.end());
+  constexpr std::size_t max_list_bytes = std::size_t{16} << 20;
+  const std::string made = read_file(service_files(), max_list_bytes).value_or("");
+  for (std::string_view rest = made; rest.contains('\0');) {
+    if (const std::string_view path = take_until(rest, '\0'); !tracks(path)) never.emplace(path);
+  }
+  return stage_slot(checkouts_, never, secrets);
 }
 
 Result<Slot::Work> Slot::read_work(const std::string& tip, const std::vector<std::string>& secrets) {

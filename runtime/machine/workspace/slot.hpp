@@ -45,6 +45,8 @@ class Slot {
 
   [[nodiscard]] Path tree() const { return lease_.folder / "tree"; }
   [[nodiscard]] Path file(std::string_view name) const { return lease_.folder / name; }
+  /// May list new files that are not to be committed, each with a NUL. A step can write it.
+  [[nodiscard]] Path service_files() const { return file("service-files"); }
 
   [[nodiscard]] bool tracks(std::string_view path) const {
     return kind_of(path) != TreeListing::Kind::absent;
@@ -67,9 +69,6 @@ class Slot {
 
   /// Copies a file of the engine's into the working directory. It is never committed.
   [[nodiscard]] Result<> take_in(const Path& source);
-
-  /// Has these never committed, as far as the commit has nothing there.
-  [[nodiscard]] Result<> leave_out(const std::vector<std::string>& paths);
 
   /// Takes the files as they are for a checkout of `commit`, as a killed engine's executor left them.
   [[nodiscard]] Result<> take_over(const std::string& commit);

@@ -22,6 +22,7 @@ struct StepPaths {
   std::vector<Path> objects;        ///< The parts of repositories that the slot's git reads.
   std::vector<Path> all_checkouts;  ///< The user's own, and the repository's other worktrees.
   std::vector<std::string> mount;   ///< If any, goes before its command line to show it the setup's files.
+  Path service_files;  ///< For an executor: a list of what its services have made, which is not committed.
 
   Path shown;  ///< In a shared folder: a file outside it that the step may read.
 
@@ -47,8 +48,8 @@ class Lease {
   /// The files are there at once, but this comes before any process or callback that is to work on them.
   [[nodiscard]] virtual Result<> await_git() { return {}; }
 
-  /// Keeps new files, whose paths count from the root, out of the work.
-  [[nodiscard]] virtual Result<> leave_out(const std::vector<std::string>& /*paths*/) { return {}; }
+  /// Whether its files are those of this commit, with no earlier work in them.
+  [[nodiscard]] virtual Result<bool> began_as(const std::string& /*commit*/) const { return true; }
   /// Takes in what an executor did to the files, which may fail its step.
   [[nodiscard]] virtual Result<> take_work(const ExecutorOrder& /*order*/, ExecutorResult& /*result*/) {
     return {};

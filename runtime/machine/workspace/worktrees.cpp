@@ -48,7 +48,10 @@ class Worktrees::SlotLease final : public Lease {
 
   Result<> await_git() override { return slot_.await_git(); }
 
-  Result<> leave_out(const std::vector<std::string>& paths) override { return slot_.leave_out(paths); }
+  [[nodiscard]] Result<bool> began_as(const std::string& commit) const override {
+    const std::string own = TGRUN_TRY(owner_->repository_.tree_of(commit_));
+    return own == TGRUN_TRY(owner_->repository_.tree_of(commit));
+  }
 
   Result<> take_work(const ExecutorOrder& order, ExecutorResult& result) override {
     const Repository& repository = owner_->repository_;
@@ -259,6 +262,7 @@ Result<std::unique_ptr<Lease>> Worktrees::lease(const Dispatch& dispatch, const 
       .stop = run_setup.stop};
   TGRUN_TRY(slot.reset(commit, furnishing));
   paths.mount = slot.mount_command();
+  if (work != nullptr) paths.service_files = slot.service_files();
   for (const std::string& task : dispatch.artifact_tasks)
     TGRUN_TRY(slot.add_products(folder_.artifacts(task)));
   if (setting_ref.valid()) TGRUN_TRY(setting_ref.get());

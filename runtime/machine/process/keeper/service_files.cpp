@@ -1,11 +1,15 @@
 #include "runtime/machine/process/keeper/service_files.hpp"
 
-#include <algorithm>
 #include <filesystem>
+#include <tuple>
 #include <utility>
+#include <vector>
 
+#include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "runtime/base/io/descriptor.hpp"
 #include "runtime/machine/process/process_table.hpp"
 
 namespace tgrun::keeper {
@@ -39,17 +43,13 @@ std::set<Inode> written_by_children() {
   return inodes;
 }
 
-bool is_unchanged(const struct stat& before, const struct stat& now) {
-  return before.st_size == now.st_size && before.st_ctim.tv_sec == now.st_ctim.tv_sec &&
-         before.st_ctim.tv_nsec == now.st_ctim.tv_nsec;
-}
-
 }  // namespace
 
-ServiceFiles::ServiceFiles(std::string tree) : tree_(std::move(tree)), last_seen_(all_files()) {}
+ServiceFiles::ServiceFiles(std::string tree, std::string list_file)
+    : tree_(std::move(tree)), list_file_(std::move(list_file)), last_seen_(all_files()) {}
 
-std::set<std::string> ServiceFiles::all_files() const {
-  std::set<std::string> files;
+ServiceFiles::Paths ServiceFiles::all_files() const {
+  Paths files;
   if (tree_.empty()) return files;
   for (std::vector<std::string> folders{""}; !folders.empty();) {
     const std::string folder = std::move(folders.back());
@@ -67,36 +67,45 @@ std::set<std::string> ServiceFiles::all_files() const {
   return files;
 }
 
-struct stat ServiceFiles::facts_of(const std::string& path) const {
-  struct stat facts{};
-  ::lstat((tree_ + '/' + path).c_str(), &facts);
-  return facts;
+ServiceFiles::Paths ServiceFiles::new_files() const {
+  Paths files = all_files();
+  std::erase_if(files, [&](const std::string& path) { return last_seen_.contains(path); });
+  return files;
+}
+
+void ServiceFiles::keep_those_in_use() {
+  const std::set<Inode> written = written_by_children();
+  std::erase_if(made_, [&](const std::string& path) {
+    if (path.ends_with(".log") || path.ends_with(".pid")) return false;
+    struct stat facts{};
+    return ::lstat((tree_ + '/' + path).c_str(), &facts) != 0 || !written.contains(inode_of(facts));
+  });
+}
+
+void ServiceFiles::save() const {
+  std::string list;
+  for (const std::string& path : made_) list += path + '\0';
+  std::ignore = Descriptor::open(list_file_, O_WRONLY | O_TRUNC).write_all(list);
 }
 
 void ServiceFiles::note_command_start() {
-  const std::set<Inode> written = written_by_children();
-  for (const std::string& path : all_files()) {
-    if (last_seen_.contains(path)) continue;
-    const struct stat facts = facts_of(path);
-    made_at_start_[path] = {facts, written.contains(inode_of(facts))};
-  }
+  made_ = new_files();
+  keep_those_in_use();
+  save();  // For the case of a kill.
 }
 
 void ServiceFiles::note_command_end() {
+  keep_those_in_use();
+  // Redis also saves when a test flushes it.
+  for (const std::string& path : new_files()) {
+    if (std::filesystem::path(path).filename() == "dump.rdb") made_.insert(path);
+  }
   last_seen_ = all_files();
-  std::erase_if(made_at_start_, [&](const auto& file) {
-    const auto& [path, made] = file;
-    const struct stat now = facts_of(path);
-    return inode_of(now) != inode_of(made.facts) || (!made.is_held_open && !is_unchanged(made.facts, now));
-  });
 }
 
-std::vector<std::string> ServiceFiles::list() const {
-  std::vector<std::string> paths;
-  std::ranges::copy_if(all_files(), std::back_inserter(paths), [&](const std::string& path) {
-    return made_at_start_.contains(path) || !last_seen_.contains(path);
-  });
-  return paths;
+void ServiceFiles::note_services_end() {
+  made_.merge(new_files());
+  save();
 }
 
 }  // namespace tgrun::keeper

@@ -1,39 +1,35 @@
 #pragma once
 
-#include <map>
 #include <set>
 #include <string>
-#include <vector>
-
-#include <sys/stat.h>
 
 namespace tgrun::keeper {
 
-/// Finds the files that services make in an executor's tree, such as a log or a dump, by looking before and
-/// after their start and their end. A file that may be the executor's work is never among them.
+/// Lists the files that services make in an executor's tree for their own running: those that they make as
+/// they end, and of those that they make as they start, logs, pid files and what they keep open for writing.
+/// Any other, such as a lock file of packages, may be what the task asks for.
 class ServiceFiles {
  public:
-  /// Before the services start. With an empty `tree` it finds nothing.
-  explicit ServiceFiles(std::string tree);
+  /// Before the services start. With an empty `tree` it finds nothing. `list_file` is kept up to date, with a
+  /// NUL after each path.
+  ServiceFiles(std::string tree, std::string list_file);
 
   void note_command_start();
   void note_command_end();
-
-  /// Once the services have ended. The paths count from the tree.
-  [[nodiscard]] std::vector<std::string> list() const;
+  void note_services_end();
 
  private:
-  struct Made {
-    struct stat facts{};
-    bool is_held_open = false;  ///< For writing, so that any change is taken for the service's.
-  };
+  using Paths = std::set<std::string>;
 
-  [[nodiscard]] std::set<std::string> all_files() const;
-  [[nodiscard]] struct stat facts_of(const std::string& path) const;
+  [[nodiscard]] Paths all_files() const;
+  [[nodiscard]] Paths new_files() const;
+  void keep_those_in_use();
+  void save() const;
 
   std::string tree_;
-  std::set<std::string> last_seen_;
-  std::map<std::string, Made> made_at_start_;
+  std::string list_file_;
+  Paths last_seen_;
+  Paths made_;
 };
 
 }  // namespace tgrun::keeper

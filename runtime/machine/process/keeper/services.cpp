@@ -16,6 +16,7 @@
 
 #include "runtime/base/io/descriptor.hpp"
 #include "runtime/machine/process/keeper/service_files.hpp"
+#include "runtime/machine/process/process_table.hpp"
 #include "runtime/machine/process/service_orders.hpp"
 #include "runtime/machine/process/spawn.hpp"
 
@@ -23,6 +24,8 @@ namespace tgrun::keeper {
 namespace {
 
 using namespace std::chrono_literals;
+
+constexpr Duration time_to_stop = 3s;
 
 std::string describe_wait_status(int status) {
   return WIFSIGNALED(status) ? "was killed by signal " + std::to_string(WTERMSIG(status))
@@ -117,13 +120,11 @@ class Server {
   /// The cause, if what answered during the step cannot have been this one.
   [[nodiscard]] std::string second_thoughts() const { return has_rival_ ? describe_death() : ""; }
 
-  /// What has left its process group is ended with the rest of the step.
   void stop() {
-    constexpr Duration grace = 3s;
     if (group_ == 0) return;
     if (!death().empty()) note("it " + death());
     ::kill(-group_, SIGTERM);
-    if (!children_->wait_until(Children::in(grace), [&] { return ::kill(-group_, 0) != 0; }))
+    if (!children_->wait_until(Children::in(time_to_stop), [&] { return ::kill(-group_, 0) != 0; }))
       ::kill(-group_, SIGKILL);
   }
 
@@ -177,6 +178,7 @@ class Servers {
 
   ~Servers() {
     for (Server& server : std::views::reverse(servers_)) server.stop();
+    stop_daemons();
     std::error_code error;
     if (!temporary_folder_.empty()) std::filesystem::remove_all(temporary_folder_, error);
   }
@@ -195,6 +197,7 @@ class Servers {
       if (!cause.empty()) server.note("the step goes on without it");
       set_failure(server, {});
     }
+    started_ = descendants_of(::getpid());
     return true;
   }
 
@@ -206,6 +209,18 @@ class Servers {
   }
 
  private:
+  /// They have left their service's process group. One that outlasts this is ended with the rest of the step.
+  void stop_daemons() {
+    const auto are_gone = [&] {
+      const std::vector<pid_t> alive = descendants_of(::getpid());
+      std::erase_if(started_, [&](pid_t process) { return std::ranges::count(alive, process) == 0; });
+      return started_.empty();
+    };
+    if (are_gone()) return;
+    for (const pid_t process : started_) ::kill(process, SIGTERM);
+    children_->wait_until(Children::in(time_to_stop), are_gone);
+  }
+
   /// With a TMPDIR for their data, which also goes where no sandbox takes it along.
   std::vector<std::string> environment() {
     std::error_code error;
@@ -230,6 +245,7 @@ class Servers {
   Descriptor failure_;
   std::string temporary_folder_;
   std::vector<Server> servers_;
+  std::vector<pid_t> started_;  ///< The services' processes, as they were before the command.
 };
 
 /// As `waitpid` gives it.
@@ -262,10 +278,9 @@ int run_with_services(std::span<const std::string_view> arguments) {
   file.close();  // Or the step would inherit it.
 
   const ServiceOrders orders = ServiceOrders::parse(text);
-  ServiceFiles files(orders.tree);
+  ServiceFiles files(orders.tree, orders.list_file);
   const int status = status_among_services(orders, {arguments.begin() + 1, arguments.end()}, files);
-  const Descriptor list = Descriptor::open(orders.list_file, O_WRONLY | O_TRUNC);
-  for (const std::string& path : files.list()) std::ignore = list.write_all(path + '\0');
+  files.note_services_end();
   if (!WIFSIGNALED(status)) return WEXITSTATUS(status);
   sigset_t none;
   sigemptyset(&none);
