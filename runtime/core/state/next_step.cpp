@@ -31,6 +31,15 @@ StepStarted start_of(const RunState& state, TaskIndex task, const Standing& stan
   return step;
 }
 
+/// Whether it has no work, and the setup or a service keeps it from starting on a base that the run has left.
+bool is_stuck_on_former_base(const RunState& state, const Attempt& attempt) {
+  if (!began_on_former_base(state, attempt) || attempt.last(Role::executor) != nullptr ||
+      attempt.checkpoint() != attempt.base())
+    return false;
+  const StepRecord& step = attempt.steps.back();
+  return step.lost && (has_failed_in_setup(*step.result) || has_failed_in_service(*step.result));
+}
+
 /// Why the task cannot go on although its executor is not at fault; empty if it can.
 std::string dead_end(const TaskState& task, const Attempt& attempt) {
   if (task.has_vacuous_check) {
@@ -79,6 +88,9 @@ std::vector<Event> next_events(const RunState& state, TaskIndex task, Timestamp 
     events.push_back({AttemptStarted{}, spec.id, number + 1});
     return events;
   }
+
+  if (is_stuck_on_former_base(state, *attempt))
+    return discard_with_dependants(state, {task}, "it could not start on the old base");
 
   const Standing standing = standing_of(state, task);
   if (attempt->details->is_red_on_own_work) return fail(describe_red_on_own_work(*standing.refuted_by));

@@ -181,7 +181,7 @@ class TrialChooser {
     }
     // Any check of the base tries the setup too.
     if (runs_.empty() && plan_->base_checks().empty() && !plan_->setup.run.empty())
-      runs_.push_back({.run = "true", .timeout = trial_timeout, .is_trial = true});
+      runs_.push_back({.run = "true # tries the setup", .timeout = trial_timeout, .is_trial = true});
     return std::move(runs_);
   }
 
