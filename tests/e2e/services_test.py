@@ -51,7 +51,8 @@ class ServicesInSlots(Repository):
         self.assertEqual(self.own_processes(), [])
 
     def littering_service(self):
-        self.commit({"serve.sh": """mkdir -p data; echo $$ > data/db.pid; exec 3> journal 4> schema
+        self.commit({"serve.sh": """mkdir -p data; echo $$ | tee data/db.pid > data/index
+                                    exec 3> journal 4> schema
                                     trap 'sleep 0.1; touch dump; exit' TERM; touch deps.lock
                                     while sleep 0.01; do test ! -e MOVED || exec 4>&-; echo >&3; done"""})
         return {"db": {"run": "exec sh serve.sh", "ready": "test -e deps.lock"}}
@@ -62,7 +63,7 @@ class ServicesInSlots(Repository):
         self.run_jobs([job("a", f"{work}; echo mine > schema; touch data/own")], services=self.littering_service())
         self.assertEqual(self.landed_files(),
                          [".gitignore", "MOVED", "data/own", "deps.lock", "schema", "serve.sh", "server.py"])
-        self.assertIn("what the services made: data/db.pid, dump, journal", self.tgrun("logs", "a").stdout)
+        self.assertIn("what the services made: data/db.pid, data/index, dump, journal", self.tgrun("logs", "a").stdout)
 
     def test_nor_does_the_dump_of_a_daemon_or_one_that_a_client_has_asked_for(self):
         self.commit({"daemon.sh": "trap 'touch last; exit' TERM; touch $TMPDIR/up; while :; do sleep 0.01; done"})

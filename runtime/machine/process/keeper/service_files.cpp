@@ -73,13 +73,24 @@ ServiceFiles::Paths ServiceFiles::new_files() const {
   return files;
 }
 
-void ServiceFiles::keep_those_in_use() {
+ServiceFiles::Paths ServiceFiles::those_in_use(Paths files) const {
   const std::set<Inode> written = written_by_children();
-  std::erase_if(made_, [&](const std::string& path) {
+  std::erase_if(files, [&](const std::string& path) {
     if (path.ends_with(".log") || path.ends_with(".pid")) return false;
     struct stat facts{};
     return ::lstat((tree_ + '/' + path).c_str(), &facts) != 0 || !written.contains(inode_of(facts));
   });
+  return files;
+}
+
+/// The outermost that had no file when last seen, with its slash. Empty if there is none.
+std::string ServiceFiles::new_folder_around(const std::string& path) const {
+  for (auto slash = path.find('/'); slash != std::string::npos; slash = path.find('/', slash + 1)) {
+    std::string folder = path.substr(0, slash + 1);
+    const auto next = last_seen_.lower_bound(folder);
+    if (next == last_seen_.end() || !next->starts_with(folder)) return folder;
+  }
+  return {};
 }
 
 void ServiceFiles::save() const {
@@ -89,13 +100,21 @@ void ServiceFiles::save() const {
 }
 
 void ServiceFiles::note_command_start() {
-  made_ = new_files();
-  keep_those_in_use();
+  const Paths all = new_files();
+  made_ = those_in_use(all);
+  Paths folders;
+  for (const std::string& path : made_) folders.insert(new_folder_around(path));
+  folders.erase("");
+  for (const std::string& path : all) {
+    if (folders.contains(new_folder_around(path))) data_.insert(path);
+  }
+  made_.insert(data_.begin(), data_.end());
   save();  // For the case of a kill.
 }
 
 void ServiceFiles::note_command_end() {
-  keep_those_in_use();
+  made_ = those_in_use(std::move(made_));
+  made_.merge(data_);
   // Redis also saves when a test flushes it.
   for (const std::string& path : new_files()) {
     if (std::filesystem::path(path).filename() == "dump.rdb") made_.insert(path);

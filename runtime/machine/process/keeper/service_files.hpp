@@ -6,8 +6,9 @@
 namespace tgrun::keeper {
 
 /// Lists the files that services make in an executor's tree for their own running: those that they make as
-/// they end, and of those that they make as they start, logs, pid files and what they keep open for writing.
-/// Any other, such as a lock file of packages, may be what the task asks for.
+/// they end, and of those that they make as they start, logs, pid files, what they keep open for writing, and
+/// what lies beside that in a new folder. Any other, such as a lock file of packages, may be what the task
+/// asks for.
 class ServiceFiles {
  public:
   /// Before the services start. With an empty `tree` it finds nothing. `list_file` is kept up to date, with a
@@ -23,13 +24,15 @@ class ServiceFiles {
 
   [[nodiscard]] Paths all_files() const;
   [[nodiscard]] Paths new_files() const;
-  void keep_those_in_use();
+  [[nodiscard]] Paths those_in_use(Paths files) const;
+  [[nodiscard]] std::string new_folder_around(const std::string& path) const;
   void save() const;
 
   std::string tree_;
   std::string list_file_;
   Paths last_seen_;
   Paths made_;
+  Paths data_;  ///< Those of them in a new folder of data, which is of no use in part.
 };
 
 }  // namespace tgrun::keeper
