@@ -67,7 +67,7 @@ std::string describe_unverified_task(const RunState& state, TaskIndex task) {
       fmt::format("\n{} is done, but not verified: {}\n", state.graph.id(task), why_unverified(state, task));
   // While its mend is still to come, or the cause is elsewhere, the check is not the thing to change.
   if (const auto breaker = breach ? state.graph.find(breach->by) : std::nullopt;
-      breach && (breach->is_red_where_it_passed || breach->is_setup_after_rebuild ||
+      breach && (breach->is_red_where_it_passed || breach->cannot_start_since_rebuild ||
                  (breaker && state.is_open(*breaker))))
     return text + last_words(*breach->check);
   if (breach)

@@ -6,30 +6,34 @@ from support.repository import Repository, job
 WORKS = "touch made.o; touch $TMPDIR/up"
 BROKEN = "echo no registry; exit 3"
 PAY = 'echo $TGRUN_TASK >> "$NOTES/paid"; touch $TGRUN_TASK'
+SETUP = {"setup": "sh start.sh"}
+SERVICE = {"services": {"db": {"run": "sh start.sh", "ready": "test -e $TMPDIR/up"}}}
 
 
 class BrokenSetups(Repository):
     def test_a_rebase_onto_one_keeps_the_work_done_until_a_rebase_onto_its_mend(self):
-        self.commit({"start.sh": WORKS})
-        self.run_jobs([job(name, PAY, f"test -e {name}") for name in "ab"], "-j1", setup="sh start.sh")
-        self.commit({"start.sh": BROKEN})
-        errors = self.tgrun("rebase", expect=1).stderr
-        self.assertIn("on the last tree, the setup `sh start.sh` exited with status 3\n  | no registry", errors)
-        self.assertNotIn("lasting: false", errors)
-        self.commit({"start.sh": WORKS})
-        self.tgrun("rebase")
-        self.tgrun("verify")
-        self.assertEqual(self.note("paid"), "a\nb\n")
+        for keys, cause in [(SETUP, "setup `sh start.sh`"), (SERVICE, "service db did not start: it")]:
+            with self.subTest(*keys):
+                (self.notes / "paid").write_text("")
+                self.commit({"start.sh": WORKS, "README": cause})
+                self.run_jobs([job(name, PAY, f"test -e {name}") for name in "ab"], "-j1", "--fresh", **keys)
+                self.commit({"start.sh": BROKEN})
+                errors = self.tgrun("rebase", expect=1).stderr
+                self.assertRegex(errors, f"on the last tree, the {cause} exited with status 3\n.*no registry")
+                self.assertNotIn("lasting: false", errors)
+                self.commit({"start.sh": WORKS})
+                self.tgrun("rebase")
+                self.tgrun("verify")
+                self.assertEqual(self.note("paid"), "a\nb\n")
 
     def test_a_task_without_checks_that_breaks_it_is_sent_back(self):
         self.commit({"start.sh": WORKS})
         work = 'if test $TGRUN_ATTEMPT = 1; then echo exit 3; else echo touch new.o; fi > start.sh'
-        self.run_jobs([job("a", PAY, "test -e a"), job("b", work, deps="a")], setup="sh start.sh")
+        self.run_jobs([job("a", PAY, "test -e a"), job("b", work, deps="a")], **SETUP)
         self.assertEqual(self.landed("start.sh"), "touch new.o\n")
 
     def test_a_task_that_could_not_start_does_so_after_a_rebase_onto_the_mend(self):
-        service = {"db": {"run": "sh start.sh", "ready": "test -e $TMPDIR/up"}}
-        for keys in [{"setup": "sh start.sh"}, {"services": service}]:
+        for keys in [SETUP, SERVICE]:
             with self.subTest(*keys):
                 (self.notes / "paid").write_text("")
                 self.commit({"start.sh": BROKEN})
@@ -39,11 +43,19 @@ class BrokenSetups(Repository):
                 self.tgrun("resume")
                 self.assertEqual((self.note("paid"), self.landed("start.sh")), ("a\n", WORKS))
 
+    def test_so_does_one_whose_earlier_attempt_had_changed_nothing(self):
+        self.commit({"start.sh": WORKS})
+        self.run_jobs([job("a", "test -e mended", max_attempts=1)], expect=1, **SETUP)
+        for script, status in [(BROKEN, 1), (WORKS, 0)]:
+            self.commit({"start.sh": script, "mended": ""})
+            self.tgrun("rebase")
+            self.tgrun("resume", expect=status)
+
     def test_an_agent_that_was_cut_short_gets_to_mend_what_it_had_broken(self):
         self.commit({"start.sh": WORKS})
         work = 'if grep exit start.sh; then echo touch new.o > start.sh; ' \
                'else echo exit 3 > start.sh; touch "$NOTES/begun"; sleep 600; fi'
-        self.plan(self.jobs([job("a", work, "test -e new.o")], setup="sh start.sh"))
+        self.plan(self.jobs([job("a", work, "test -e new.o")], **SETUP))
         engine = self.start("plan.yaml")
         wait_for((self.notes / "begun").exists, "the executor")
         engine.terminate()

@@ -50,7 +50,8 @@ Result<CheckResult> judge_failed_service(const GateOrder& order, Step& step, con
   if (stops_run) return CheckResult{std::move(red)};
   step.drop_lease();
   if (!services_start_on(start, step, stop)) return lost;
-  red.failure += ", though it starts without the work";
+  // At the closing gate, the task's starting tree may lie on a base that the run has left.
+  if (dispatch.role != Role::closing_gate) red.failure += ", though it starts without the work";
   return CheckResult{std::move(red)};
 }
 

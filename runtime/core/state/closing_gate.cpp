@@ -88,10 +88,12 @@ std::optional<Breach> breach_of(const RunState& state, TaskIndex task) {
     if (found == state.closing.searches.end() || found->second.red() == nullptr) continue;
     const Search& search = found->second;
     const auto since = search.first_red_tree();
-    return Breach{
-        search.red(), since ? state.branch.landings.at(*since - 1).task : "", search.is_red_throughout(),
-        search.is_red_throughout() && search.first_red().commit == state.branch.base.commit,
-        has_failed_in_setup(*search.red()->result) && since.value_or(1) <= state.closing.rebuilt_up_to};
+    const StepResult& red = *search.red()->result;
+    return Breach{search.red(), since ? state.branch.landings.at(*since - 1).task : "",
+                  search.is_red_throughout(),
+                  search.is_red_throughout() && search.first_red().commit == state.branch.base.commit,
+                  (has_failed_in_setup(red) || has_failed_in_service(red)) &&
+                      since.value_or(1) <= state.closing.rebuilt_up_to};
   }
   return std::nullopt;
 }
@@ -100,7 +102,7 @@ std::string describe_breach(const Breach& breach) {
   if (breach.check->lost)
     return fmt::format("{} could not run on the last tree: {}", name_check(*breach.check),
                        breach.check->result->failure);
-  if (const StepResult& result = *breach.check->result; breach.is_setup_after_rebuild)
+  if (const StepResult& result = *breach.check->result; breach.cannot_start_since_rebuild)
     return "on the last tree, " + with_advice(result.failure, result.advice);
   if (breach.is_red_where_it_passed)
     return fmt::format("on the last tree, {}; it is {}, so no landing is the cause",
@@ -127,7 +129,7 @@ std::optional<Event> next_send_back(const RunState& state) {
   for (const TaskIndex task : state.graph.tasks()) {
     const auto breach = breach_of(state, task);
     const auto breaker = breach ? state.graph.find(breach->by) : std::nullopt;
-    if (!breach || !breaker || breach->is_setup_after_rebuild) continue;
+    if (!breach || !breaker || breach->cannot_start_since_rebuild) continue;
     const auto broken = tasks_broken_by(state, *breaker);
     if (broken.empty() || broken.front() != task) continue;
     TaskSentBack sent{.cause = fmt::format("its landing broke {} of task {}", name_check(*breach->check),

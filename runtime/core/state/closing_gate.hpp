@@ -25,8 +25,9 @@ struct Breach {
   std::string by;  ///< The task whose landing broke it; empty if that is unknown.
   bool is_red_where_it_passed = false;
   bool is_red_on_base = false;  ///< Which is new since it passed.
-  /// The setup has failed since a rebase or a drop. That is more likely the base's fault than any task's.
-  bool is_setup_after_rebuild = false;
+  /// Its setup or a service has failed since a rebase or a drop, which is more likely the base's fault than
+  /// any task's.
+  bool cannot_start_since_rebuild = false;
 };
 
 /// What the closing gate has found red of this task's checks.

@@ -1,5 +1,8 @@
 #include "runtime/core/state/next_step.hpp"
 
+#include <algorithm>
+#include <ranges>
+
 #include <fmt/format.h>
 
 #include "runtime/core/state/closing_gate.hpp"
@@ -33,11 +36,13 @@ StepStarted start_of(const RunState& state, TaskIndex task, const Standing& stan
 
 /// Whether it has no work, and the setup or a service keeps it from starting on a base that the run has left.
 bool is_stuck_on_former_base(const RunState& state, const Attempt& attempt) {
-  if (!began_on_former_base(state, attempt) || attempt.last(Role::executor) != nullptr ||
-      attempt.checkpoint() != attempt.base())
-    return false;
-  const StepRecord& step = attempt.steps.back();
-  return step.lost && (has_failed_in_setup(*step.result) || has_failed_in_service(*step.result));
+  if (!began_on_former_base(state, attempt) || attempt.last(Role::executor) != nullptr) return false;
+  const auto could_not_start = [](const StepRecord& step) {
+    return step.lost && (has_failed_in_setup(*step.result) || has_failed_in_service(*step.result));
+  };
+  // An executor that has earlier work gets to mend those, at the latest when it is repeated.
+  return std::ranges::all_of(attempt.steps | std::views::reverse | std::views::take(2), could_not_start) &&
+         (attempt.steps.back().role == Role::executor || attempt.checkpoint() == attempt.base());
 }
 
 /// Why the task cannot go on although its executor is not at fault; empty if it can.
