@@ -53,9 +53,9 @@ class ServicesInSlots(Repository):
     def littering_service(self):
         self.commit({"serve.sh": """mkdir -p data; echo $$ | tee data/db.pid > data/index
                                     exec 3> journal 4> schema
-                                    trap 'sleep 0.1; touch dump; exit' TERM; touch deps.lock
+                                    trap 'test ! -e MOVED || touch dump; exit' TERM; touch deps.lock $TMPDIR/up
                                     while sleep 0.01; do test ! -e MOVED || exec 4>&-; echo >&3; done"""})
-        return {"db": {"run": "exec sh serve.sh", "ready": "test -e deps.lock"}}
+        return {"db": {"run": "exec sh serve.sh", "ready": "test -e $TMPDIR/up"}}
 
     def test_only_the_files_that_it_needs_to_run_do_not_land(self):
         work = "mv README MOVED; n=$(wc -l < journal); " \

@@ -112,8 +112,8 @@ void ServiceFiles::note_command_start() {
   save();  // For the case of a kill.
 }
 
-void ServiceFiles::note_command_end() {
-  made_ = those_in_use(std::move(made_));
+void ServiceFiles::note_command_end(bool was_told_to_stop) {
+  if (!was_told_to_stop) made_ = those_in_use(std::move(made_));
   made_.merge(data_);
   // Redis also saves when a test flushes it.
   for (const std::string& path : new_files()) {

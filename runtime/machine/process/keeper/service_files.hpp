@@ -16,7 +16,8 @@ class ServiceFiles {
   ServiceFiles(std::string tree, std::string list_file);
 
   void note_command_start();
-  void note_command_end();
+  /// In a step that was told to stop, the services have had the same signal and may be gone.
+  void note_command_end(bool was_told_to_stop);
   void note_services_end();
 
  private:

@@ -259,7 +259,7 @@ int status_among_services(ServiceOrders orders, const std::vector<std::string>& 
     std::ignore =
         std::fputs(("tgrun-keeper: " + errno_message("start", argv.front()) + '\n').c_str(), stderr);
   children.wait_until(Children::Time::max(), [&] { return children.status_of(command).has_value(); });
-  files.note_command_end();
+  files.note_command_end(children.is_told_to_stop());
   if (!children.is_told_to_stop()) servers.look_back();
   return *children.status_of(command);
 }
