@@ -99,6 +99,10 @@ class Sandbox(Repository):
         self.write(f"../bin/{name}", "#!/bin/sh\n" + script).chmod(0o755)
         self.env["PATH"] = f"{self.root}/bin:/usr/bin:/bin"
 
+    def test_a_tool_that_looks_up_its_user_finds_the_home_folder_of_its_environment(self):
+        self.run_jobs([job("a", 'getent passwd "$(id -u)" | cut -d: -f6; getent passwd nobody | cut -d: -f1')])
+        self.assertEqual(self.tgrun("result", "a").stdout.split(), [self.env["HOME"], "nobody"])
+
     def test_an_executor_writes_only_its_slot_its_temporary_folder_and_what_is_listed(self):
         own = self.write("../home/.profile", "mine")
         targets = ['"$CHECKOUT/README"', '"$CHECKOUT/.git/objects/x"', '"$TGRUN_HOME/x"',

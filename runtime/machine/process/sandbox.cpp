@@ -5,13 +5,13 @@
 #include <ranges>
 
 #include <fmt/format.h>
-#include <pwd.h>
 #include <unistd.h>
 #include <xxhash.h>
 
 #include "runtime/base/io/descriptor.hpp"
 #include "runtime/base/io/temporary_file.hpp"
 #include "runtime/base/text/ascii.hpp"
+#include "runtime/machine/process/account.hpp"
 #include "runtime/machine/process/bubblewrap.hpp"
 #include "runtime/machine/process/landlock_layout.hpp"
 #include "runtime/machine/process/own_programs.hpp"
@@ -28,19 +28,6 @@ constexpr const char* temporary_folder = "/tmp/tmp";
 constexpr std::string_view secrets_of_root =
     "/etc/shadow /etc/shadow- /etc/gshadow /etc/gshadow- /etc/krb5.keytab /etc/ssh /etc/ssl/private "
     "/etc/pki/tls/private /etc/munge /etc/apt/auth.conf /etc/apt/auth.conf.d /etc/kubernetes /etc/rancher";
-
-/// For a user whom only a directory service knows, as the way to that is a socket. Empty for any other.
-std::string missing_passwd_line() {
-  std::array<char, 4096> buffer{};
-  passwd entry{};
-  passwd* user = nullptr;
-  ::getpwuid_r(::geteuid(), &entry, buffer.data(), buffer.size(), &user);
-  if (user == nullptr ||
-      ('\n' + read_file("/etc/passwd").value_or("")).contains(fmt::format("\n{}:", user->pw_name)))
-    return {};
-  return fmt::format("{}:x:{}:{}:{}:{}:{}\n", user->pw_name, user->pw_uid, user->pw_gid, user->pw_gecos,
-                     user->pw_dir, user->pw_shell);
-}
 
 bool is_real_folder(const Path& path) {
   std::error_code error;
@@ -77,6 +64,7 @@ Sandbox::Sandbox(Environment& environment, Path scratch, SandboxWay way)
   if (home.is_absolute() && resolved(home).has_relative_path()) {
     home_ = follow(home);
     mount(home_, {Mount::Kind::empty});
+    if (const auto accounts = passwd_with_home(home)) std::ignore = offer_as("/etc/passwd", *accounts, true);
   }
 }
 
@@ -89,9 +77,6 @@ void Sandbox::show_system() {
   mounts_["/dev"] = {Mount::Kind::dev};
   mounts_["/proc"] = {Mount::Kind::proc};
   for (const std::string_view path : split(::geteuid() == 0 ? secrets_of_root : "", ' ')) conceal(path);
-  static const std::string user = missing_passwd_line();
-  if (!user.empty())
-    std::ignore = offer_as("/etc/passwd", read_file("/etc/passwd").value_or("") + user, true);
 }
 
 void Sandbox::show_gpus() {
