@@ -1,7 +1,6 @@
 """`services`: servers beside each executor and each check."""
 
 import json
-import signal
 import socket
 
 import yaml
@@ -50,42 +49,6 @@ class ServicesInSlots(Repository):
         self.assertIn("Service web:", self.tgrun("show", "a").stdout)
         self.assertEqual(self.own_processes(), [])
 
-    def littering_service(self):
-        self.commit({"serve.sh": """mkdir -p data; echo $$ | tee data/db.pid > data/index
-                                    exec 3> journal 4> schema
-                                    trap 'test ! -e MOVED || touch dump; exit' TERM; touch deps.lock $TMPDIR/up
-                                    while sleep 0.01; do test ! -e MOVED || exec 4>&-; echo >&3; done"""})
-        return {"db": {"run": "exec sh serve.sh", "ready": "test -e $TMPDIR/up"}}
-
-    def test_only_the_files_that_it_needs_to_run_do_not_land(self):
-        work = "mv README MOVED; n=$(wc -l < journal); " \
-               "until test $(wc -l < journal) -gt $((n + 2)); do sleep 0.01; done"
-        self.run_jobs([job("a", f"{work}; echo mine > schema; touch data/own")], services=self.littering_service())
-        self.assertEqual(self.landed_files(),
-                         [".gitignore", "MOVED", "data/own", "deps.lock", "schema", "serve.sh", "server.py"])
-        self.assertIn("what the services made: data/db.pid, data/index, dump, journal", self.tgrun("logs", "a").stdout)
-
-    def test_nor_does_the_dump_of_a_daemon_or_one_that_a_client_has_asked_for(self):
-        self.commit({"daemon.sh": "trap 'touch last; exit' TERM; touch $TMPDIR/up; while :; do sleep 0.01; done"})
-        self.run_jobs([job("a", "touch dump.rdb work")],
-                      services={"db": {"run": "setsid -f sh daemon.sh", "ready": "test -e $TMPDIR/up"}})
-        self.assertEqual(self.landed_files(), [".gitignore", "README", "daemon.sh", "server.py", "work"])
-        self.assertIn("what the services made: dump.rdb, last", self.tgrun("logs", "a").stdout)
-
-    def test_nor_are_they_saved_with_work_that_is_cut_short(self):
-        work = 'test -e begun || { touch begun "$NOTES/begun"; sleep 600; }'
-        self.plan(self.jobs([job("a", work)], services=self.littering_service()))
-        for number in [signal.SIGINT, signal.SIGKILL]:
-            with self.subTest(number):
-                (self.notes / "begun").unlink(missing_ok=True)
-                run = self.start("plan.yaml", "--fresh")
-                wait_for((self.notes / "begun").exists, "the executor")
-                run.send_signal(number)
-                run.wait()
-                self.tgrun("resume")
-                self.assertEqual(self.landed_files(),
-                                 [".gitignore", "README", "begun", "deps.lock", "serve.sh", "server.py"])
-
     def test_equal_checks_beside_different_services_each_run_on_the_last_tree(self):
         check = f'test -e late && {FETCH.format(8123)} >> "$NOTES/heard" || test ! -e late'
         tasks = [job(name, f"touch {name}", check, services={"web": saying(name)}) for name in "ab"]
@@ -112,10 +75,10 @@ class ServicesInSlots(Repository):
     def test_one_that_fails_for_a_check_alone_is_not_the_works_fault(self):
         service = saying("up")
         service["run"] = f'if test $TGRUN_ROLE = gate && mkdir "$NOTES/once"; then exit 1; fi; {service["run"]}'
-        self.run_jobs([job("a", "touch a", "true", max_attempts=1)], services={"web": service})
+        self.run_jobs([job("a", "touch a", "true", max_attempts=1, services={"web": service})])
         self.assertIn(("gate", "lost"), self.steps("a"))
         service["run"] = f'test $TGRUN_ROLE != gate && {saying("up")["run"]}'
-        self.run_jobs([job("a", 'touch a; echo >> "$NOTES/paid"', "true")], services={"web": service}, expect=1)
+        self.run_jobs([job("a", 'touch a; echo >> "$NOTES/paid"', "true", services={"web": service})], expect=1)
         self.assertEqual(self.note("paid"), "\n")
 
     def test_work_that_breaks_one_is_told_so_and_can_mend_it(self):

@@ -43,14 +43,14 @@ Result<CommandLine> StepServices::wrap(CommandLine command, const Dispatch& disp
                                        const WorkerSpec* worker, Sandbox* sandbox) {
   TGRUN_TRY(make_private_folder(folder_.path()));
   // File by file, so that the step cannot put a link in the place of one that the engine reads.
-  const auto share = [&](const Path& file) -> Result<std::string> {
-    TGRUN_TRY(write_file(file, ""));
+  const auto share = [&](const Path& file, std::string_view content = {}) -> Result<std::string> {
+    TGRUN_TRY(write_file(file, content));
     if (sandbox != nullptr) sandbox->allow_writing(file);
     return file.native();
   };
 
   orders_.failure_file = TGRUN_TRY(share(folder_.path() / "failure"));
-  if (!orders_.list_file.empty()) TGRUN_TRY(share(orders_.list_file));
+  if (!orders_.list_file.empty()) TGRUN_TRY(share(orders_.list_file, ServiceOrders::list_before_command));
   orders_.shares_network = sandbox == nullptr || !sandbox->network();
   if (worker != nullptr) orders_.withheld_variables = keys_of_worker(dispatch, *worker);
   for (const ServiceSpec& spec : services_for(dispatch)) {
@@ -91,7 +91,7 @@ ServiceReport StepServices::report(const std::function<std::string(std::string_v
     if (service.name == failed) report.failure = {service.name, describe_failed_service(service.name, cause)};
   }
   const std::string list = read_file(orders_.list_file, max_log_bytes).value_or("");
-  if (const auto files = split(list, '\0'); !files.empty())
+  if (const auto files = split(list, '\0'); list.ends_with('\0'))
     report.log +=
         redact("tgrun: no commit takes what the services made: " + list_paths({files.begin(), files.end()})) +
         '\n';

@@ -19,6 +19,9 @@ struct ServiceOrders {
     Duration timeout{};
   };
 
+  /// What `list_file` has until the command starts, while all that is new in the tree is the services'.
+  static constexpr std::string_view list_before_command = "The services are starting.";
+
   /// The keeper leaves it empty if all have started. Otherwise it has a service's name, a space, and the
   /// cause.
   std::string failure_file;

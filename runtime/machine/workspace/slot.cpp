@@ -10,6 +10,7 @@
 #include "runtime/base/io/temporary_file.hpp"
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/base/text/path_pattern.hpp"
+#include "runtime/machine/process/service_orders.hpp"
 #include "runtime/machine/workspace/overlay_mount.hpp"
 #include "runtime/machine/workspace/setup_edits.hpp"
 #include "runtime/machine/yardstick/file_kinds.hpp"
@@ -269,6 +270,11 @@ void Slot::exclude(const std::vector<SetupProducts::Product>& products) {
     if (product.is_folder) whole_folder = path + '/';
     never_committed_.push_back(path);
   }
+}
+
+bool Slot::has_only_served() const {
+  constexpr std::string_view mark = ServiceOrders::list_before_command;
+  return read_file(service_files(), mark.size() + 1).value_or("") == mark;
 }
 
 Result<> Slot::save_exclusions() const {

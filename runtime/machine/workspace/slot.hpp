@@ -45,8 +45,10 @@ class Slot {
 
   [[nodiscard]] Path tree() const { return lease_.folder / "tree"; }
   [[nodiscard]] Path file(std::string_view name) const { return lease_.folder / name; }
-  /// May list new files that are not to be committed, each with a NUL. A step can write it.
+  /// May list new files and folders that are not to be committed, each with a NUL. A step can write it.
   [[nodiscard]] Path service_files() const { return file("service-files"); }
+  /// Whether its last step ended while the services were starting, so that it holds no new work.
+  [[nodiscard]] bool has_only_served() const;
 
   [[nodiscard]] bool tracks(std::string_view path) const {
     return kind_of(path) != TreeListing::Kind::absent;

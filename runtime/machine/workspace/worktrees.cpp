@@ -324,7 +324,8 @@ Result<> Worktrees::salvage(Slot& slot) const {
   const auto words = split(*note, ' ');
   const std::vector<std::string> facts(words.begin(), words.end());
   // The ref may have moved on, or gone with its run.
-  if (facts.size() == 4 && TGRUN_TRY(repository_.resolve(facts[0])) == facts[1] && slot.take_over(facts[2])) {
+  if (facts.size() == 4 && !slot.has_only_served() && TGRUN_TRY(repository_.resolve(facts[0])) == facts[1] &&
+      slot.take_over(facts[2])) {
     if (const auto work = slot.read_work(facts[3], secrets_->all())) {
       TGRUN_TRY(repository_.set_ref(
           facts[0], TGRUN_TRY(repository_.commit(work->own.tree, {facts[3]}, "Work that was cut short"))));

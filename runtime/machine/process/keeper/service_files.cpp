@@ -1,6 +1,7 @@
 #include "runtime/machine/process/keeper/service_files.hpp"
 
 #include <filesystem>
+#include <fstream>
 #include <tuple>
 #include <utility>
 #include <vector>
@@ -10,6 +11,7 @@
 #include <unistd.h>
 
 #include "runtime/base/io/descriptor.hpp"
+#include "runtime/base/text/ascii.hpp"
 #include "runtime/machine/process/process_table.hpp"
 
 namespace tgrun::keeper {
@@ -73,10 +75,16 @@ ServiceFiles::Paths ServiceFiles::new_files() const {
   return files;
 }
 
+ServiceFiles::Stamp ServiceFiles::stamp_of(const std::string& path) const {
+  struct stat facts{};
+  ::lstat((tree_ + '/' + path).c_str(), &facts);
+  return {facts.st_ctim.tv_sec, facts.st_ctim.tv_nsec};
+}
+
 ServiceFiles::Paths ServiceFiles::those_in_use(Paths files) const {
   const std::set<Inode> written = written_by_children();
   std::erase_if(files, [&](const std::string& path) {
-    if (path.ends_with(".log") || path.ends_with(".pid")) return false;
+    if (made_at_start_.contains(path) && (path.ends_with(".log") || path.ends_with(".pid"))) return false;
     struct stat facts{};
     return ::lstat((tree_ + '/' + path).c_str(), &facts) != 0 || !written.contains(inode_of(facts));
   });
@@ -93,37 +101,74 @@ std::string ServiceFiles::new_folder_around(const std::string& path) const {
   return {};
 }
 
+/// A database's folders are of no use in part. What lies right in the new folder may be shared with the work,
+/// as in db/ or data/.
+void ServiceFiles::add_data_folders() {
+  for (const std::string& path : in_use_) data_folders_.insert(new_folder_around(path));
+  data_folders_.erase("");
+  for (const auto& [path, stamp] : made_at_start_) {
+    const std::string folder = new_folder_around(path);
+    if (!data_folders_.contains(folder)) continue;
+    const auto slash = path.find('/', folder.size());
+    (slash == std::string::npos ? beside_ : settled_).insert(path.substr(0, slash));
+  }
+}
+
+/// It writes these at any time, and closes them at once.
+void ServiceFiles::add_files_of_redis() {
+  for (const pid_t process : descendants_of(::getpid())) {
+    const std::string about = "/proc/" + std::to_string(process);
+    std::string program;
+    std::ifstream(about + "/comm") >> program;
+    if (!is_one_of(program, "redis-server valkey-server")) continue;
+    std::error_code error;
+    const auto folder = std::filesystem::relative(about + "/cwd", tree_, error);
+    if (error || folder.native().starts_with("..")) continue;
+    for (const char* name : {"dump.rdb", "appendonlydir"})
+      settled_.insert((folder / name).lexically_normal());
+  }
+}
+
 void ServiceFiles::save() const {
+  Paths all = settled_;
+  for (const Paths* more : {&in_use_, &beside_}) all.insert(more->begin(), more->end());
   std::string list;
-  for (const std::string& path : made_) list += path + '\0';
+  for (const std::string& path : all) list += path + '\0';
   std::ignore = Descriptor::open(list_file_, O_WRONLY | O_TRUNC).write_all(list);
 }
 
 void ServiceFiles::note_command_start() {
-  const Paths all = new_files();
-  made_ = those_in_use(all);
-  Paths folders;
-  for (const std::string& path : made_) folders.insert(new_folder_around(path));
-  folders.erase("");
-  for (const std::string& path : all) {
-    if (folders.contains(new_folder_around(path))) data_.insert(path);
-  }
-  made_.insert(data_.begin(), data_.end());
+  if (tree_.empty()) return;
+  has_command_started_ = true;
+  const Paths made = new_files();
+  for (const std::string& path : made) made_at_start_[path] = stamp_of(path);
+  in_use_ = those_in_use(made);
+  add_data_folders();
+  add_files_of_redis();
   save();  // For the case of a kill.
 }
 
 void ServiceFiles::note_command_end(bool was_told_to_stop) {
-  if (!was_told_to_stop) made_ = those_in_use(std::move(made_));
-  made_.merge(data_);
-  // Redis also saves when a test flushes it.
-  for (const std::string& path : new_files()) {
-    if (std::filesystem::path(path).filename() == "dump.rdb") made_.insert(path);
+  if (!was_told_to_stop) {
+    Paths likely = new_files();
+    std::erase_if(likely, [&](const std::string& path) {
+      return !in_use_.contains(path) && !data_folders_.contains(new_folder_around(path));
+    });
+    in_use_ = those_in_use(std::move(likely));
+  }
+  for (auto& [path, stamp] : made_at_start_) {
+    if (const Stamp now = stamp_of(path); std::exchange(stamp, now) != now) beside_.erase(path);
   }
   last_seen_ = all_files();
 }
 
 void ServiceFiles::note_services_end() {
-  made_.merge(new_files());
+  if (!has_command_started_) return;
+  settled_.merge(new_files());
+  for (const auto& [path, stamp] : made_at_start_) {
+    if (stamp_of(path) != stamp) settled_.insert(path);
+  }
+  std::erase_if(settled_, [&](const std::string& path) { return stamp_of(path) == Stamp(); });
   save();
 }
 

@@ -1,18 +1,20 @@
 #pragma once
 
+#include <map>
 #include <set>
 #include <string>
+#include <utility>
+
+#include <sys/types.h>
 
 namespace tgrun::keeper {
 
-/// Lists the files that services make in an executor's tree for their own running: those that they make as
-/// they end, and of those that they make as they start, logs, pid files, what they keep open for writing, and
-/// what lies beside that in a new folder. Any other, such as a lock file of packages, may be what the task
-/// asks for.
+/// Lists the files and folders that services make in an executor's tree for their own running. The kernel
+/// does not say who wrote a file, so this goes by signs, and a file without one counts as work.
 class ServiceFiles {
  public:
-  /// Before the services start. With an empty `tree` it finds nothing. `list_file` is kept up to date, with a
-  /// NUL after each path.
+  /// Before the services start. With an empty `tree` it finds nothing. From the command's start, `list_file`
+  /// is kept up to date, with a NUL after each path.
   ServiceFiles(std::string tree, std::string list_file);
 
   void note_command_start();
@@ -22,18 +24,26 @@ class ServiceFiles {
 
  private:
   using Paths = std::set<std::string>;
+  using Stamp = std::pair<time_t, long>;
 
   [[nodiscard]] Paths all_files() const;
   [[nodiscard]] Paths new_files() const;
+  [[nodiscard]] Stamp stamp_of(const std::string& path) const;
   [[nodiscard]] Paths those_in_use(Paths files) const;
   [[nodiscard]] std::string new_folder_around(const std::string& path) const;
+  void add_data_folders();
+  void add_files_of_redis();
   void save() const;
 
   std::string tree_;
   std::string list_file_;
+  bool has_command_started_ = false;
   Paths last_seen_;
-  Paths made_;
-  Paths data_;  ///< Those of them in a new folder of data, which is of no use in part.
+  std::map<std::string, Stamp> made_at_start_;
+  Paths data_folders_;  ///< The new ones that have a file in use, each with its slash.
+  Paths in_use_;
+  Paths beside_;   ///< What else was made right in those folders, while nobody has changed it.
+  Paths settled_;  ///< Theirs whatever the command does.
 };
 
 }  // namespace tgrun::keeper
