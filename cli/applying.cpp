@@ -43,13 +43,16 @@ void print_as_json(const Delivery& delivery, const RunState& state, std::size_t 
 std::string describe_red_work(const Delivery& delivery, const RunState& state) {
   std::string text = "Nothing is changed: the work does not pass its checks.\n";
   std::set<std::string> breakers;
+  bool cannot_start = false;
   for (const TaskIndex task : state.graph.tasks()) {
     const auto breach =
         std::ranges::count(delivery.red, state.graph.id(task)) > 0 ? breach_of(state, task) : std::nullopt;
     if (!breach) continue;
     text += fmt::format("{} is not verified: {}\n", state.graph.id(task), describe_breach(*breach));
-    breakers.insert(breach->by);
+    cannot_start |= breach->cannot_start_since_rebuild;
+    if (!breach->cannot_start_since_rebuild) breakers.insert(breach->by);
   }
+  if (cannot_start) text += how_to_mend_the_base(state);
   for (const std::string& breaker : breakers) {
     text +=
         breaker.empty()

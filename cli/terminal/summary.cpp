@@ -65,10 +65,11 @@ std::string describe_unverified_task(const RunState& state, TaskIndex task) {
   const auto breach = breach_of(state, task);
   std::string text =
       fmt::format("\n{} is done, but not verified: {}\n", state.graph.id(task), why_unverified(state, task));
+  if (breach && breach->cannot_start_since_rebuild)
+    return text + last_words(*breach->check) + how_to_mend_the_base(state);
   // While its mend is still to come, or the cause is elsewhere, the check is not the thing to change.
   if (const auto breaker = breach ? state.graph.find(breach->by) : std::nullopt;
-      breach && (breach->is_red_where_it_passed || breach->cannot_start_since_rebuild ||
-                 (breaker && state.is_open(*breaker))))
+      breach && (breach->is_red_where_it_passed || (breaker && state.is_open(*breaker))))
     return text + last_words(*breach->check);
   if (breach)
     return text + last_words(*breach->check) +
@@ -174,6 +175,10 @@ std::string run_outcome(const RunState& state) {
       "\n{}; took {}\n", run_headline(state),
       format_duration(state.periods.empty() ? Duration() : state.periods.back().to - state.started));
   return text;
+}
+
+std::string how_to_mend_the_base(const RunState& state) {
+  return fmt::format("  Commit a mend on your branch, and then: {}\n", command_for("rebase", {}, state.id));
 }
 
 int exit_status_of(const RunState& state) {

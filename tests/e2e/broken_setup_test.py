@@ -20,11 +20,37 @@ class BrokenSetups(Repository):
                 self.commit({"start.sh": BROKEN})
                 errors = self.tgrun("rebase", expect=1).stderr
                 self.assertRegex(errors, f"on the last tree, the {cause} exited with status 3\n.*no registry")
-                self.assertNotIn("lasting: false", errors)
+                for text in [errors, self.tgrun("apply", expect=1).stderr]:
+                    self.assertIn("Commit a mend on your branch, and then: tgrun rebase", text)
+                    self.assertNotRegex(text, "lasting: false|tgrun retry")
                 self.commit({"start.sh": WORKS})
                 self.tgrun("rebase")
                 self.tgrun("verify")
                 self.assertEqual(self.note("paid"), "a\nb\n")
+
+    def test_a_service_of_the_plan_is_tried_on_the_base_though_the_plan_has_no_checks(self):
+        self.commit({"start.sh": BROKEN})
+        errors = self.run_jobs([job(name, PAY) for name in "ab"], expect=1, **SERVICE).stderr
+        self.assertRegex(errors, "a service fails before any work, so nothing was spent: .*status 3\n.*no registry")
+        self.assertNotIn("lost", errors)
+
+    def conflict_on_a_broken_base(self, task_keys, plan_keys):
+        """Gives what the rebase onto it says, and ends on the mend."""
+        self.commit({"start.sh": WORKS})
+        self.run_jobs([job("a", f"{PAY}; echo a > README", "grep a README", max_attempts=1, **task_keys)], **plan_keys)
+        self.commit({"start.sh": BROKEN, "README": "other"})
+        errors = self.tgrun("rebase", expect=1).stderr
+        self.commit({"start.sh": WORKS})
+        self.tgrun("rebase", expect=0 if plan_keys else 1)
+        self.tgrun("resume")
+        self.assertEqual((self.note("paid"), self.landed("README"), self.landed("start.sh")), ("a\na\n", "a\n", WORKS))
+        return errors
+
+    def test_no_conflict_is_resolved_on_a_base_where_a_service_of_the_plan_fails(self):
+        self.assertIn("Stopped: a service fails on the new base", self.conflict_on_a_broken_base({}, SERVICE))
+
+    def test_work_whose_own_service_fails_on_the_old_base_moves_to_the_mend(self):
+        self.assertIn("gate step came to nothing", self.conflict_on_a_broken_base(SERVICE, {}))
 
     def test_a_task_without_checks_that_breaks_it_is_sent_back(self):
         self.commit({"start.sh": WORKS})

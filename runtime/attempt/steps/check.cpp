@@ -114,7 +114,7 @@ Result<std::unique_ptr<Runner>> prepare(const GateOrder& order, Step& step, cons
   TGRUN_TRY(step.lease()->show_holdout(check.holdout, order.dispatch.plan->setup));
   if (check.is_callback) return prepare_callback(check, step);
   if (!check.report.empty()) TGRUN_TRY(report_of(check, step).mark_as_old());
-  if (check.is_trial) step.need_services(ServiceNeed::none);  // They would use up its time.
+  if (check.is_trial && check.timeout) step.need_services(ServiceNeed::none);  // They would use up its time.
   ProcessSpec spec = TGRUN_TRY(step.process(check.run));
   if (test_setting_of(check, step).go_verbosity != GoVerbosity::unknown) make_go_verbose(spec.environment);
   return std::make_unique<CommandRunner>(step, std::move(spec), !check.holdout.empty());

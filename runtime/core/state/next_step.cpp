@@ -97,6 +97,10 @@ std::vector<Event> next_events(const RunState& state, TaskIndex task, Timestamp 
   if (is_stuck_on_former_base(state, *attempt))
     return discard_with_dependants(state, {task}, "it could not start on the old base");
 
+  if (is_gate_stuck_on_former_base(state, *attempt))
+    return {{AttemptFailed{"a service does not start on the old base, so its work moves to the new one"},
+             spec.id, number}};
+
   const Standing standing = standing_of(state, task);
   if (attempt->details->is_red_on_own_work) return fail(describe_red_on_own_work(*standing.refuted_by));
   if (standing.refuted_by != nullptr && standing.refuted_by->result->is_beyond_work) {
@@ -157,8 +161,9 @@ std::string describe_red_base(const RunState& state) {
   const StepRecord& step = state.tasks[*state.graph.find(state.branch.red_base)].attempts.back().steps.back();
   std::string_view fault = step.check->is_trial ? "a check cannot start" : "the plan's validation is red";
   std::string cause = describe_failure(step);
-  if (has_failed_in_setup(*step.result)) {
-    fault = "the setup fails";
+  if (const bool is_setup = has_failed_in_setup(*step.result);
+      is_setup || has_failed_in_service(*step.result)) {
+    fault = is_setup ? "the setup fails" : "a service fails";
     cause = with_advice(step.result->failure, step.result->advice);
   }
   if (state.work_has_started) return fmt::format("{} on the new base: {}", fault, cause);

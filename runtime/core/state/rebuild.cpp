@@ -11,6 +11,7 @@
 #include "runtime/core/state/closing_gate.hpp"
 #include "runtime/core/state/conflict.hpp"
 #include "runtime/core/state/dependants.hpp"
+#include "runtime/core/state/failure_text.hpp"
 #include "runtime/core/state/task_reset.hpp"
 
 namespace tgrun {
@@ -231,6 +232,14 @@ bool began_on_former_base(const RunState& state, const Attempt& attempt) {
   const StepRecord* start = attempt.last(Role::checkpoint);
   return !state.branch.former_tips.empty() && start != nullptr && attempt.landed().empty() &&
          !state.branch.holds(start->commit);
+}
+
+bool is_gate_stuck_on_former_base(const RunState& state, const Attempt& attempt) {
+  const auto could_not_start = [](const StepRecord& step) {
+    return step.role == Role::gate && step.lost && has_failed_in_service(*step.result);
+  };
+  return began_on_former_base(state, attempt) &&
+         std::ranges::all_of(attempt.steps | std::views::reverse | std::views::take(2), could_not_start);
 }
 
 bool is_branch_settled(const RunState& state) {

@@ -38,4 +38,7 @@ void note_removal(RunState& state, const std::vector<std::string>& tasks);
 /// Whether the attempt began on a commit that the branch has lost, and has yet to land.
 [[nodiscard]] bool began_on_former_base(const RunState& state, const Attempt& attempt);
 
+/// Whether it did, and a service has twice kept the checks of its work from running there.
+[[nodiscard]] bool is_gate_stuck_on_former_base(const RunState& state, const Attempt& attempt);
+
 }  // namespace tgrun

@@ -79,9 +79,14 @@ class TaskTransition : Transition {
   Result<> operator()(const AttemptFailed& failure) {
     const Standing standing = TGRUN_TRY(standing_between_steps());
     const StepRecord* culprit = standing.refuted_by;
-    TGRUN_TRY(require(culprit != nullptr, "none of its steps failed"));
+    TGRUN_TRY(require(culprit != nullptr || is_gate_stuck_on_former_base(state_, attempt()),
+                      "none of its steps failed"));
     end_attempt(Attempt::Status::failed);
     attempt().failure = failure.cause;
+    if (culprit == nullptr) {
+      attempt().is_left_behind = true;
+      return become(running);
+    }
     note_culprits(standing);
     if (culprit->role == Role::landing_gate) {
       task_.answers_from = static_cast<std::uint32_t>(attempt().landings_before);

@@ -179,6 +179,9 @@ class TrialChooser {
                                    .timeout = trial_timeout,
                                    .is_trial = true});
     }
+    // The plan's own checks would try them. With its short time, no other trial does.
+    if (plan_->uses_worktrees() && plan_->base_checks().empty() && !plan_->services.empty())
+      runs_.push_back({.run = "true # tries the services", .is_trial = true});
     // Any check of the base tries the setup too.
     if (runs_.empty() && plan_->base_checks().empty() && !plan_->setup.run.empty())
       runs_.push_back({.run = "true # tries the setup", .timeout = trial_timeout, .is_trial = true});
