@@ -88,7 +88,8 @@ std::string describe_bound(std::optional<double> default_usd, const std::vector<
 }
 
 std::string ProgressLines::operator()(const Event& event) {
-  changes_branch_ |= event.as<RebaseAsked>() != nullptr || event.as<TaskDropped>() != nullptr;
+  changes_branch_ |= event.as<RebaseAsked>() != nullptr || event.as<TaskDropped>() != nullptr ||
+                     event.as<BaseSet>() != nullptr;
   return event.task.empty() ? describe_run(event) : describe_task(event);
 }
 

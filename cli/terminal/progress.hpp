@@ -36,7 +36,7 @@ class ProgressLines {
 
   bool tells_of_steps_;
   bool is_new_run_ = false;
-  bool changes_branch_ = false;  ///< A drop or a rebase was recorded as this engine began.
+  bool changes_branch_ = false;  ///< A drop or a new base was recorded as this engine began.
   std::map<std::string, Timestamp> started_;
   std::set<std::string> warnings_;
   std::vector<Check> trials_;

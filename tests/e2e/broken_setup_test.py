@@ -33,6 +33,10 @@ class BrokenSetups(Repository):
         errors = self.run_jobs([job(name, PAY) for name in "ab"], expect=1, **SERVICE).stderr
         self.assertRegex(errors, "a service fails before any work, so nothing was spent: .*status 3\n.*no registry")
         self.assertNotIn("lost", errors)
+        self.commit({"start.sh": WORKS})
+        self.assertNotIn("has that base already", self.tgrun("rebase").stderr)
+        self.tgrun("resume")
+        self.assertEqual(self.landed("start.sh"), WORKS)
 
     def conflict_on_a_broken_base(self, task_keys, plan_keys):
         """Gives what the rebase onto it says, and ends on the mend."""
