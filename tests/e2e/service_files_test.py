@@ -5,7 +5,8 @@ import signal
 from support.project import wait_for
 from support.repository import Repository, job
 
-LITTER = """mkdir -p data/tables; echo $$ | tee data/db.pid data/index data/db.conf > data/tables/first
+LITTER = """umask 022; mkdir data; mkdir -m 700 data/tables
+            echo $$ | tee data/db.pid data/index data/db.conf > data/tables/first
             exec 3> journal 4> schema
             trap 'test ! -e MOVED || touch dump state; exit' TERM; touch deps.lock $TMPDIR/up
             while sleep 0.01; do test ! -e MOVED || exec 4>&- 5> data/late; echo >&3; done"""
@@ -35,6 +36,25 @@ class ServiceFiles(Repository):
         self.assertEqual(self.new_files(),
                          ["MOVED", "data/db.conf", "data/own", "data/own.log", "deps.lock", "dump.rdb", "schema"])
         self.assertIn("what the services made: data/db.pid, data/index, data/late, ", self.tgrun("logs", "a").stdout)
+
+    def test_an_executors_file_lands_from_a_folder_that_a_service_has_filled(self):
+        self.commit({"serve.sh": "mkdir -p site/pages; touch site/web.log site/pages/index site/pages/help $TMPDIR/up"})
+        self.run_jobs([job("a", "touch site/pages/about; echo mine > site/pages/help")], services=SERVICE)
+        self.assertEqual(self.new_files(), ["site/pages/about", "site/pages/help"])
+
+    def test_a_database_that_is_opened_now_and_then_and_a_late_log_do_not_land(self):
+        self.commit({"serve.sh": "touch dev.sqlite3 $TMPDIR/up; until test -e work; do sleep 0.01; done\n"
+                                 "exec sleep 600 > audit.log"})
+        work = "touch work own.log own.db; until test -e audit.log; do sleep 0.01; done; echo row >> dev.sqlite3"
+        self.run_jobs([job("a", work)], services=SERVICE)
+        self.assertEqual(self.new_files(), ["own.db", "own.log", "work"])
+
+    def test_one_that_the_prompt_names_lands_unless_it_is_a_log(self):
+        self.commit({"serve.sh": "mkdir db; exec 3> db/shop.db 4> app.db 5> web.log; touch $TMPDIR/up; sleep 600"})
+        task = job("a", "echo product >> db/shop.db")
+        task["prompt"] = "Add a product through app.db.session, read web.log, and commit db/shop.db."
+        self.run_jobs([task], services=SERVICE)
+        self.assertEqual((self.new_files(), self.landed("db/shop.db")), (["db/shop.db"], "product\n"))
 
     def test_nor_do_those_of_a_redis_in_the_folder_where_it_keeps_them(self):
         self.commit({"serve.sh": "mkdir -p store; cp /bin/sh $TMPDIR/redis-server; cd store\n"

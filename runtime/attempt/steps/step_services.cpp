@@ -24,6 +24,20 @@ std::vector<std::string> keys_of_worker(const Dispatch& dispatch, const WorkerSp
   return names;
 }
 
+/// Its words that have an extension, without their folders.
+std::vector<std::string> file_names_in(std::string prompt) {
+  const auto ends_a_name = [](char c) {
+    return static_cast<unsigned char>(c) < 0x80 && !is_alnum(c) && !std::string_view("._-").contains(c);
+  };
+  std::ranges::replace_if(prompt, ends_a_name, ' ');
+  std::vector<std::string> names;
+  for (std::string_view word : split(prompt, ' ')) {
+    word = word.substr(0, word.find_last_not_of('.') + 1);
+    if (word.contains('.')) names.emplace_back(word);
+  }
+  return names;
+}
+
 std::string behind_name(std::string_view name, std::string_view log, std::size_t max_line_bytes) {
   std::string text;
   for (const std::string_view line : split(log, '\n'))
@@ -53,6 +67,7 @@ Result<CommandLine> StepServices::wrap(CommandLine command, const Dispatch& disp
   if (!orders_.list_file.empty()) TGRUN_TRY(share(orders_.list_file, ServiceOrders::list_before_command));
   orders_.shares_network = sandbox == nullptr || !sandbox->network();
   if (worker != nullptr) orders_.withheld_variables = keys_of_worker(dispatch, *worker);
+  if (!orders_.tree.empty()) orders_.names_in_prompt = file_names_in(dispatch.spec().prompt);
   for (const ServiceSpec& spec : services_for(dispatch)) {
     ServiceOrders::Service& service = orders_.services.emplace_back(spec.name);
     service.run = TGRUN_TRY(strict_command(spec.run)).argv;

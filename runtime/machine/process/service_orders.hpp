@@ -30,6 +30,7 @@ struct ServiceOrders {
   bool are_optional = false;    ///< The command runs even if one does not start.
   bool shares_network = false;  ///< Then another server may be the one that answers.
   std::vector<std::string> withheld_variables;
+  std::vector<std::string> names_in_prompt;  ///< Of files that the task may be meant to deliver.
   std::vector<Service> services;
 
   /// Words that each end in a NUL. A list has its length before it.
@@ -41,6 +42,7 @@ struct ServiceOrders {
     };
     add({failure_file, tree, list_file, are_optional ? "yes" : "", shares_network ? "yes" : ""});
     add(withheld_variables);
+    add(names_in_prompt);
     for (const Service& service : services) {
       add({service.name, service.log_file, std::to_string(service.timeout.count())});
       add(service.run);
@@ -56,8 +58,8 @@ struct ServiceOrders {
       return words;
     };
     const auto head = take();
-    ServiceOrders orders{head.at(0),          head.at(1),          head.at(2),
-                         !head.at(3).empty(), !head.at(4).empty(), take()};
+    ServiceOrders orders{head.at(0),          head.at(1), head.at(2), !head.at(3).empty(),
+                         !head.at(4).empty(), take(),     take()};
     while (!text.empty()) {
       const auto about = take();
       const Duration timeout(parse_number<Duration::rep>(about.at(2)).value_or(0));

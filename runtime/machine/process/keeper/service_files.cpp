@@ -45,10 +45,25 @@ std::set<Inode> written_by_children() {
   return inodes;
 }
 
+bool ends_in(const std::string& path, std::string_view extensions) {
+  return is_one_of(std::filesystem::path(path).extension().native(), extensions);
+}
+
+/// Whether whoever made the folder has shut other users out on purpose, as database servers do.
+bool is_private(const std::string& folder) {
+  const mode_t mask = ::umask(0);
+  ::umask(mask);
+  struct stat facts{};
+  return ::lstat(folder.c_str(), &facts) == 0 && (~facts.st_mode & ~mask & (S_IRGRP | S_IROTH)) != 0;
+}
+
 }  // namespace
 
-ServiceFiles::ServiceFiles(std::string tree, std::string list_file)
-    : tree_(std::move(tree)), list_file_(std::move(list_file)), last_seen_(all_files()) {}
+ServiceFiles::ServiceFiles(const ServiceOrders& orders)
+    : tree_(orders.tree),
+      list_file_(orders.list_file),
+      names_in_prompt_(orders.names_in_prompt.begin(), orders.names_in_prompt.end()),
+      last_seen_(all_files()) {}
 
 ServiceFiles::Paths ServiceFiles::all_files() const {
   Paths files;
@@ -84,7 +99,7 @@ ServiceFiles::Stamp ServiceFiles::stamp_of(const std::string& path) const {
 ServiceFiles::Paths ServiceFiles::those_in_use(Paths files) const {
   const std::set<Inode> written = written_by_children();
   std::erase_if(files, [&](const std::string& path) {
-    if (made_at_start_.contains(path) && (path.ends_with(".log") || path.ends_with(".pid"))) return false;
+    if (made_at_start_.contains(path) && ends_in(path, ".log .pid .db .sqlite .sqlite3")) return false;
     struct stat facts{};
     return ::lstat((tree_ + '/' + path).c_str(), &facts) != 0 || !written.contains(inode_of(facts));
   });
@@ -101,8 +116,8 @@ std::string ServiceFiles::new_folder_around(const std::string& path) const {
   return {};
 }
 
-/// A database's folders are of no use in part. What lies right in the new folder may be shared with the work,
-/// as in db/ or data/.
+/// A database's folders are of no use in part. The rest of the new folder may be shared with the work, as in
+/// db/ or site/.
 void ServiceFiles::add_data_folders() {
   for (const std::string& path : in_use_) data_folders_.insert(new_folder_around(path));
   data_folders_.erase("");
@@ -110,7 +125,11 @@ void ServiceFiles::add_data_folders() {
     const std::string folder = new_folder_around(path);
     if (!data_folders_.contains(folder)) continue;
     const auto slash = path.find('/', folder.size());
-    (slash == std::string::npos ? beside_ : settled_).insert(path.substr(0, slash));
+    if (slash != std::string::npos && is_private(tree_ + '/' + path.substr(0, slash))) {
+      settled_.insert(path.substr(0, slash));
+    } else {
+      beside_.insert(path);
+    }
   }
 }
 
@@ -129,11 +148,18 @@ void ServiceFiles::add_files_of_redis() {
   }
 }
 
+/// A prompt names a log for the executor to read it.
+bool ServiceFiles::may_be_asked_for(const std::string& path) const {
+  return names_in_prompt_.contains(std::filesystem::path(path).filename()) && !ends_in(path, ".log .pid");
+}
+
 void ServiceFiles::save() const {
   Paths all = settled_;
   for (const Paths* more : {&in_use_, &beside_}) all.insert(more->begin(), more->end());
   std::string list;
-  for (const std::string& path : all) list += path + '\0';
+  for (const std::string& path : all) {
+    if (!may_be_asked_for(path)) list += path + '\0';
+  }
   std::ignore = Descriptor::open(list_file_, O_WRONLY | O_TRUNC).write_all(list);
 }
 
@@ -152,7 +178,8 @@ void ServiceFiles::note_command_end(bool was_told_to_stop) {
   if (!was_told_to_stop) {
     Paths likely = new_files();
     std::erase_if(likely, [&](const std::string& path) {
-      return !in_use_.contains(path) && !data_folders_.contains(new_folder_around(path));
+      return !in_use_.contains(path) && !ends_in(path, ".log") &&
+             !data_folders_.contains(new_folder_around(path));
     });
     in_use_ = those_in_use(std::move(likely));
   }

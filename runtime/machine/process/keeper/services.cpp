@@ -278,7 +278,7 @@ int run_with_services(std::span<const std::string_view> arguments) {
   file.close();  // Or the step would inherit it.
 
   const ServiceOrders orders = ServiceOrders::parse(text);
-  ServiceFiles files(orders.tree, orders.list_file);
+  ServiceFiles files(orders);
   const int status = status_among_services(orders, {arguments.begin() + 1, arguments.end()}, files);
   files.note_services_end();
   if (!WIFSIGNALED(status)) return WEXITSTATUS(status);
