@@ -1,5 +1,7 @@
 #include "cli/landed_work.hpp"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "cli/terminal/console.hpp"
@@ -7,6 +9,7 @@
 #include "cli/user_engine.hpp"
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/base/text/plural.hpp"
+#include "runtime/core/state/closing_gate.hpp"
 #include "runtime/core/state/run_refs.hpp"
 #include "runtime/core/state/status_json.hpp"
 
@@ -64,7 +67,9 @@ std::string describe_branch(const RunState& state, const BranchStatus& branch) {
   const std::string apply = command_for("apply", {}, state.id);
   const auto next = overview_of(state, branch).next;
   const bool comes_next = next && next->command == apply;
-  return comes_next || branch.is_applied ? text : text + fmt::format("  Take it:  {}\n", apply);
+  const bool is_red = std::ranges::any_of(
+      state.graph.tasks(), [&](TaskIndex task) { return breach_of_done_task(state, task).has_value(); });
+  return comes_next || is_red || branch.is_applied ? text : text + fmt::format("  Take it:  {}\n", apply);
 }
 
 }  // namespace

@@ -56,8 +56,8 @@ std::vector<std::string> tasks_red_on(const RunState& state, const ChosenWork& w
   const auto is_chosen = [&](const std::string& task) { return std::ranges::count(work.tasks, task) > 0; };
   std::vector<std::string> red;
   for (const TaskIndex task : state.graph.tasks()) {
-    const auto breach = state.graph.status(task) == TaskStatus::done ? breach_of(state, task) : std::nullopt;
-    if (!breach || breach->check->lost) continue;
+    const auto breach = breach_of_done_task(state, task);
+    if (!breach) continue;
     if (!is_part || (is_chosen(state.graph.id(task)) && is_chosen(breach->by)))
       red.push_back(state.graph.id(task));
   }

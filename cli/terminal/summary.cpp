@@ -154,6 +154,8 @@ std::string run_outcome(const RunState& state) {
     text = fmt::format("\nStopped: {}\n{}  Mend it and {}{}.\n", state.cause, last_words(step),
                        state.work_has_started ? "rebase again" : "run the plan again",
                        has_failed_in_setup(*step.result) ? "" : ", or pass --allow-red-base");
+    if (!state.work_has_started && has_failed_in_service(*step.result))
+      text += "  If a task is to write that server, start it in the task's check, and not as a service.\n";
   }
   text += describe_needs(state);
   for (const TaskIndex task : state.graph.tasks()) {

@@ -22,7 +22,7 @@ class BrokenSetups(Repository):
                 self.assertRegex(errors, f"on the last tree, the {cause} exited with status 3\n.*no registry")
                 for text in [errors, self.tgrun("apply", expect=1).stderr]:
                     self.assertIn("Commit a mend on your branch, and then: tgrun rebase", text)
-                    self.assertNotRegex(text, "lasting: false|tgrun retry")
+                    self.assertNotRegex(text, "lasting: false|tgrun retry|tgrun apply")
                 self.commit({"start.sh": WORKS})
                 self.tgrun("rebase")
                 self.tgrun("verify")
@@ -33,6 +33,7 @@ class BrokenSetups(Repository):
         errors = self.run_jobs([job(name, PAY) for name in "ab"], expect=1, **SERVICE).stderr
         self.assertRegex(errors, "a service fails before any work, so nothing was spent: .*status 3\n.*no registry")
         self.assertNotIn("lost", errors)
+        self.assertIn("start it in the task's check", errors)
         self.commit({"start.sh": WORKS})
         self.assertNotIn("has that base already", self.tgrun("rebase").stderr)
         self.tgrun("resume")

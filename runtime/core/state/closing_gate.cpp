@@ -98,6 +98,11 @@ std::optional<Breach> breach_of(const RunState& state, TaskIndex task) {
   return std::nullopt;
 }
 
+std::optional<Breach> breach_of_done_task(const RunState& state, TaskIndex task) {
+  const auto breach = state.graph.status(task) == TaskStatus::done ? breach_of(state, task) : std::nullopt;
+  return breach && !breach->check->lost ? breach : std::nullopt;
+}
+
 std::string describe_breach(const Breach& breach) {
   if (breach.check->lost)
     return fmt::format("{} could not run on the last tree: {}", name_check(*breach.check),

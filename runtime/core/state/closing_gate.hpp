@@ -32,6 +32,9 @@ struct Breach {
 
 /// What the closing gate has found red of this task's checks.
 [[nodiscard]] std::optional<Breach> breach_of(const RunState& state, TaskIndex task);
+
+/// Its breach, if that keeps the run's work from being handed over.
+[[nodiscard]] std::optional<Breach> breach_of_done_task(const RunState& state, TaskIndex task);
 [[nodiscard]] std::string describe_breach(const Breach& breach);
 
 /// The done tasks whose checks this one can be sent back to mend. After a rebuild that may be itself.
