@@ -6,8 +6,8 @@
 #include "cli/commands/commands.hpp"
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/input_view.hpp"
-#include "cli/terminal/local_time.hpp"
 #include "cli/terminal/table.hpp"
+#include "runtime/base/text/local_time.hpp"
 #include "runtime/core/state/status_json.hpp"
 #include "runtime/machine/store/store.hpp"
 

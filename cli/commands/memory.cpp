@@ -6,11 +6,11 @@
 
 #include "cli/commands/commands.hpp"
 #include "cli/terminal/console.hpp"
-#include "cli/terminal/local_time.hpp"
 #include "cli/terminal/table.hpp"
 #include "cli/user_engine.hpp"
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/base/text/excerpt.hpp"
+#include "runtime/base/text/local_time.hpp"
 
 namespace tgrun::cli {
 namespace {

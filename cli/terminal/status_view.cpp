@@ -7,13 +7,13 @@
 #include <fmt/ranges.h>
 
 #include "cli/terminal/console.hpp"
-#include "cli/terminal/local_time.hpp"
 #include "cli/terminal/summary.hpp"
 #include "cli/terminal/table.hpp"
 #include "cli/terminal/task_view.hpp"
 #include "runtime/base/text/dollars.hpp"
 #include "runtime/base/text/duration.hpp"
 #include "runtime/base/text/excerpt.hpp"
+#include "runtime/base/text/local_time.hpp"
 #include "runtime/core/state/conflict.hpp"
 #include "runtime/core/state/failure_text.hpp"
 #include "runtime/core/state/fan_out.hpp"

@@ -6,6 +6,7 @@
 
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/base/text/duration.hpp"
+#include "runtime/base/text/local_time.hpp"
 
 namespace tgrun {
 namespace {
@@ -58,9 +59,7 @@ std::optional<Duration> read_length(std::string_view text) {
 
 /// "7:58 pm" or "dec 27th, 2026 8:50 pm", in local time and to the minute.
 std::optional<Duration> read_moment(std::string text, Timestamp now) {
-  const std::time_t seconds = std::chrono::system_clock::to_time_t(now);
-  std::tm today{};
-  ::localtime_r(&seconds, &today);
+  std::tm today = local_time(now);
   today.tm_sec = 0;
   today.tm_isdst = -1;
   const auto comma = text.find(',');

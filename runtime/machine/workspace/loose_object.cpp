@@ -1,8 +1,8 @@
 #include "runtime/machine/workspace/loose_object.hpp"
 
+#include <chrono>
 #include <cstdint>
 #include <cstdio>
-#include <ctime>
 #include <memory>
 #include <new>
 
@@ -16,6 +16,7 @@
 #include "runtime/base/io/temporary_file.hpp"
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/base/text/excerpt.hpp"
+#include "runtime/base/text/local_time.hpp"
 #include "runtime/machine/workspace/object_id.hpp"
 
 namespace tgrun {
@@ -64,9 +65,9 @@ std::string as_field(std::string_view text) {
 
 /// As in `A Name <name@example.org> 1700000000 +0100`.
 std::string signed_now(const NewCommit& commit) {
-  const std::time_t now = std::time(nullptr);
-  return fmt::format("{} <{}> {} {:%z}", as_field(commit.name), as_field(commit.email), now,
-                     fmt::localtime(now));
+  const auto now = std::chrono::system_clock::now();
+  return fmt::format("{} <{}> {} {:%z}", as_field(commit.name), as_field(commit.email),
+                     std::chrono::system_clock::to_time_t(now), local_time(now));
 }
 
 }  // namespace

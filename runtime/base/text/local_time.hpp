@@ -3,7 +3,7 @@
 #include <chrono>
 #include <ctime>
 
-namespace tgrun::cli {
+namespace tgrun {
 
 [[nodiscard]] inline std::tm local_time(std::chrono::system_clock::time_point moment) {
   const std::time_t seconds = std::chrono::system_clock::to_time_t(moment);
@@ -12,4 +12,4 @@ namespace tgrun::cli {
   return local;
 }
 
-}  // namespace tgrun::cli
+}  // namespace tgrun
