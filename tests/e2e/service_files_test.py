@@ -1,6 +1,8 @@
 """What a service makes in the project for its own running does not land, and all that the executor makes does."""
 
+import re
 import signal
+from pathlib import Path
 
 from support.project import wait_for
 from support.repository import Repository, job
@@ -21,6 +23,10 @@ class ServiceFiles(Repository):
 
     def new_files(self):
         return sorted(set(self.landed_files()) - set(self.git("ls-files").split()))
+
+    def kept(self, summary):
+        folder = Path(re.search(r"you find it below (.*)\. If not", summary)[1])
+        return {file.name: file.read_text() for file in folder.iterdir()}
 
     def cut_short(self, number, note):
         (self.notes / note).unlink(missing_ok=True)
@@ -55,6 +61,23 @@ class ServiceFiles(Repository):
         task["prompt"] = "Add a product through app.db.session, read web.log, and commit db/shop.db."
         self.run_jobs([task], services=SERVICE)
         self.assertEqual((self.new_files(), self.landed("db/shop.db")), (["db/shop.db"], "product\n"))
+
+    def test_one_that_may_hold_work_is_kept_and_named_unless_git_ignores_it(self):
+        self.commit({"serve.sh": "exec 3> shop.db 4> dev.db 5> idle.db 6> web.log; touch $TMPDIR/up; sleep 600",
+                     ".gitignore": self.read(".gitignore") + "dev.db\n"})
+        work = "echo product | tee -a shop.db dev.db web.log > work"
+        errors = self.run_jobs([job("a", work)], services=SERVICE).stderr
+        self.assertEqual((self.new_files(), self.kept(errors)), (["work"], {"shop.db": "product\n"}))
+        self.assertIn("a is done, and it may have changed shop.db, which a service made", errors)
+
+    def test_a_database_is_kept_or_lands_together_with_its_latest_changes(self):
+        self.commit({"serve.sh": "echo old > shop.db; exec 3> shop.db-wal 4> shop.db-shm; touch $TMPDIR/up; sleep 600"})
+        task = job("a", "echo product | tee -a shop.db-wal shop.db-shm > work")
+        errors = self.run_jobs([task], services=SERVICE).stderr
+        self.assertEqual(self.kept(errors), {"shop.db": "old\n", "shop.db-wal": "product\n"})
+        task["prompt"] = "Add a product to shop.db."
+        self.run_jobs([task], "--fresh", services=SERVICE)
+        self.assertEqual(self.new_files(), ["shop.db", "shop.db-wal", "work"])
 
     def test_nor_do_those_of_a_redis_in_the_folder_where_it_keeps_them(self):
         self.commit({"serve.sh": "mkdir -p store; cp /bin/sh $TMPDIR/redis-server; cd store\n"

@@ -140,18 +140,21 @@ std::string working_here(const ExecutorOrder& order, const Briefing& briefing) {
   return section("Working here", text);
 }
 
-std::string running_services(const Dispatch& dispatch) {
+std::string running_services(const Dispatch& dispatch, bool has_own_copy) {
   if (!dispatch.abilities().exec) return {};
   std::string list;
   for (const ServiceSpec& service : dispatch.plan->services_of(dispatch.spec()))
     list += fmt::format("{}: {}\nIt is up while this succeeds: {}\n", service.name, trim(service.run),
                         trim(service.ready));
   if (list.empty()) return {};
-  return section(
-      "Services",
+  std::string text =
       "These servers were started for you, on the files as you found them. Each check gets fresh ones, "
-      "without the data that you put into these.\n" +
-          block_quote(list));
+      "without the data that you put into these.";
+  if (has_own_copy)
+    text +=
+        " A database or log that they have made in the folder is not committed, except for a database "
+        "file that the task names.";
+  return section("Services", text + '\n' + block_quote(list));
 }
 
 std::string interruption(const ExecutorOrder& order, const Briefing& briefing) {
@@ -267,8 +270,9 @@ std::string executor_prompt(const ExecutorOrder& order, const Briefing& briefing
   return text + role(order.dispatch.plan->role_of(task)) + prompt::contract(order.dispatch) + decisions +
          other_reports + prompt::context_files(briefing) + knowledge(briefing) + wider_plan(order) +
          earlier_work(order.history) + last_attempt(order.history, !briefing.has_own_copy) +
-         interruption(order, briefing) + working_here(order, briefing) + running_services(order.dispatch) +
-         commit_message(order, briefing) + list_of_items(order) + how_to_end(order, briefing.reply_form);
+         interruption(order, briefing) + working_here(order, briefing) +
+         running_services(order.dispatch, briefing.has_own_copy) + commit_message(order, briefing) +
+         list_of_items(order) + how_to_end(order, briefing.reply_form);
 }
 
 }  // namespace tgrun

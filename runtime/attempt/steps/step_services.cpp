@@ -8,6 +8,7 @@
 #include "runtime/core/plan/secrets.hpp"
 #include "runtime/core/state/failure_text.hpp"
 #include "runtime/machine/process/own_programs.hpp"
+#include "runtime/machine/process/service_file_list.hpp"
 #include "runtime/machine/process/strict_shell.hpp"
 #include "runtime/machine/reach/variables.hpp"
 
@@ -64,10 +65,11 @@ Result<CommandLine> StepServices::wrap(CommandLine command, const Dispatch& disp
   };
 
   orders_.failure_file = TGRUN_TRY(share(folder_.path() / "failure"));
-  if (!orders_.list_file.empty()) TGRUN_TRY(share(orders_.list_file, ServiceOrders::list_before_command));
+  if (!orders_.list_file.empty()) TGRUN_TRY(share(orders_.list_file, ServiceFileList::before_command));
   orders_.shares_network = sandbox == nullptr || !sandbox->network();
   if (worker != nullptr) orders_.withheld_variables = keys_of_worker(dispatch, *worker);
-  if (!orders_.tree.empty()) orders_.names_in_prompt = file_names_in(dispatch.spec().prompt);
+  if (!orders_.tree.empty())
+    orders_.names_in_prompt = file_names_in(dispatch.spec().prompt + dispatch.spec().run);
   for (const ServiceSpec& spec : services_for(dispatch)) {
     ServiceOrders::Service& service = orders_.services.emplace_back(spec.name);
     service.run = TGRUN_TRY(strict_command(spec.run)).argv;
@@ -105,11 +107,9 @@ ServiceReport StepServices::report(const std::function<std::string(std::string_v
       report.death = fmt::format("the service {} {}", service.name, headline(end, max_quote_bytes));
     if (service.name == failed) report.failure = {service.name, describe_failed_service(service.name, cause)};
   }
-  const std::string list = read_file(orders_.list_file, max_log_bytes).value_or("");
-  if (const auto files = split(list, '\0'); list.ends_with('\0'))
-    report.log +=
-        redact("tgrun: no commit takes what the services made: " + list_paths({files.begin(), files.end()})) +
-        '\n';
+  const auto files = ServiceFileList::parse(read_file(orders_.list_file, max_log_bytes).value_or("")).made;
+  if (!files.empty())
+    report.log += redact("tgrun: no commit takes what the services made: " + list_paths(files)) + '\n';
   return report;
 }
 

@@ -19,14 +19,11 @@ struct ServiceOrders {
     Duration timeout{};
   };
 
-  /// What `list_file` has until the command starts, while all that is new in the tree is the services'.
-  static constexpr std::string_view list_before_command = "The services are starting.";
-
   /// The keeper leaves it empty if all have started. Otherwise it has a service's name, a space, and the
   /// cause.
   std::string failure_file;
   std::string tree;             ///< If not empty, the keeper finds the files that the services make in there,
-  std::string list_file;        ///< and writes their paths into this one, each with a NUL.
+  std::string list_file;        ///< and writes a `ServiceFileList` into this one.
   bool are_optional = false;    ///< The command runs even if one does not start.
   bool shares_network = false;  ///< Then another server may be the one that answers.
   std::vector<std::string> withheld_variables;

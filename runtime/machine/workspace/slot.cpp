@@ -10,7 +10,8 @@
 #include "runtime/base/io/temporary_file.hpp"
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/base/text/path_pattern.hpp"
-#include "runtime/machine/process/service_orders.hpp"
+#include "runtime/machine/process/service_file_list.hpp"
+#include "runtime/machine/workspace/files_in_doubt.hpp"
 #include "runtime/machine/workspace/overlay_mount.hpp"
 #include "runtime/machine/workspace/setup_edits.hpp"
 #include "runtime/machine/yardstick/file_kinds.hpp"
@@ -39,6 +40,10 @@ bool is_a_tools_folder(std::string_view path) {
 
 std::string folder_above(const std::string& path) {
   return path.contains('/') ? path.substr(0, path.rfind('/')) : "";
+}
+
+ServiceFileList read_list(const Path& file) {
+  return ServiceFileList::parse(read_file(file, ServiceFileList::max_bytes).value_or(""));
 }
 
 }  // namespace
@@ -273,8 +278,12 @@ void Slot::exclude(const std::vector<SetupProducts::Product>& products) {
 }
 
 bool Slot::has_only_served() const {
-  constexpr std::string_view mark = ServiceOrders::list_before_command;
+  constexpr std::string_view mark = ServiceFileList::before_command;
   return read_file(service_files(), mark.size() + 1).value_or("") == mark;
+}
+
+Result<std::string> Slot::keep_service_files(const Path& folder) const {
+  return keep_files_in_doubt(checkouts_.front(), read_list(service_files()).in_doubt, folder);
 }
 
 Result<> Slot::save_exclusions() const {
@@ -336,10 +345,8 @@ Result<SlotContents> Slot::read_contents(const std::vector<std::string>& secrets
   const std::string paths = read_file(file("never-committed")).value_or("");
   const auto listed = split(paths, '\0');
   PathSet never(listed.begin(), listed.end());
-  constexpr std::size_t max_list_bytes = std::size_t{16} << 20;
-  const std::string made = read_file(service_files(), max_list_bytes).value_or("");
-  for (std::string_view rest = made; rest.contains('\0');) {
-    if (const std::string_view path = take_until(rest, '\0'); !tracks(path)) never.emplace(path);
+  for (const std::string& path : read_list(service_files()).made) {
+    if (!tracks(path)) never.insert(path);
   }
   return stage_slot(checkouts_, never, secrets);
 }

@@ -45,10 +45,12 @@ class Slot {
 
   [[nodiscard]] Path tree() const { return lease_.folder / "tree"; }
   [[nodiscard]] Path file(std::string_view name) const { return lease_.folder / name; }
-  /// May list new files and folders that are not to be committed, each with a NUL. A step can write it.
+  /// May hold a `ServiceFileList`.
   [[nodiscard]] Path service_files() const { return file("service-files"); }
   /// Whether its last step ended while the services were starting, so that it holds no new work.
   [[nodiscard]] bool has_only_served() const;
+  /// As `keep_files_in_doubt`, for those that the list names.
+  [[nodiscard]] Result<std::string> keep_service_files(const Path& folder) const;
 
   [[nodiscard]] bool tracks(std::string_view path) const {
     return kind_of(path) != TreeListing::Kind::absent;

@@ -112,9 +112,8 @@ class TouchFinder {
             .value_or("");
     const PathSet known(touched_.added.begin(), touched_.added.end());
     for (const std::string_view path : split(staged, '\0')) {
-      const bool stays_inside =
-          !path.starts_with('/') && !contains_any('/' + std::string(path), {"/../", "/.git/"});
-      if (stays_inside && !known.contains(path) && !is_never(path) && exists_below(checkout_.tree(), path))
+      if (stays_in_tree(path) && !known.contains(path) && !is_never(path) &&
+          exists_below(checkout_.tree(), path))
         add_if_file(std::string(path), touched_.added);
     }
   }
@@ -299,14 +298,30 @@ void take_nested(const TreeListing& listing, Touched& touched, PathSet& uncommit
   });
 }
 
+Result<> write_ignore_rules(const Repository& repository, const Path& file) {
+  return write_file(file, std::string(tool_caches) + repository.ignore_rules());
+}
+
 }  // namespace
+
+bool stays_in_tree(std::string_view path) {
+  return !path.starts_with('/') && !contains_any('/' + std::string(path), {"/../", "/.git/"});
+}
+
+Result<PathList> without_ignored(const Checkout& whole, PathList paths) {
+  if (paths.empty()) return paths;
+  const TemporaryFile rules(whole.repository().engine().scratch_file());
+  TGRUN_TRY(write_ignore_rules(whole.repository(), rules.path()));
+  TGRUN_TRY(drop_ignored(whole.git().with_setting("core.excludesFile", rules.path()), "", paths));
+  return paths;
+}
 
 Result<SlotContents> stage_slot(std::span<Checkout> checkouts, const PathSet& never,
                                 const std::vector<std::string>& secrets) {
   Checkout& whole = checkouts.front();
   const Repository& repository = whole.repository();
   const TemporaryFile rules(repository.engine().scratch_file());
-  TGRUN_TRY(write_file(rules.path(), std::string(tool_caches) + repository.ignore_rules()));
+  TGRUN_TRY(write_ignore_rules(repository, rules.path()));
   PathSet uncommittable;
   for (Checkout& submodule : checkouts.subspan(1)) {
     if (TGRUN_TRY(is_edited(submodule, whole, rules.path(), never)))

@@ -20,4 +20,11 @@ struct SlotContents {
 [[nodiscard]] Result<SlotContents> stage_slot(std::span<Checkout> checkouts, const PathSet& never,
                                               const std::vector<std::string>& secrets);
 
+/// For a path that a step has named: whether it leads neither out of the tree nor into a .git.
+[[nodiscard]] bool stays_in_tree(std::string_view path);
+
+/// Those of the new files that no rule of git's or tgrun's ignores.
+[[nodiscard]] Result<std::vector<std::string>> without_ignored(const Checkout& whole,
+                                                               std::vector<std::string> paths);
+
 }  // namespace tgrun

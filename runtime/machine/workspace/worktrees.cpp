@@ -69,6 +69,12 @@ class Worktrees::SlotLease final : public Lease {
         {result.completed.output, work.messages, result.tree, slot_.tree(), owner_->secrets_->all()}));
     result.commit = TGRUN_TRY(repository.commit(result.tree, {order.base}, message));
 
+    const std::string in_doubt =
+        TGRUN_TRY(slot_.keep_service_files(owner_->folder_.left_behind() / task.id / "project"));
+    std::string& left_behind = result.completed.left_behind;
+    if (!left_behind.empty() && !in_doubt.empty()) left_behind += ". Also, ";
+    left_behind += without_secrets(in_doubt, owner_->secrets_->all());
+
     const bool is_handed_in = result.completed.succeeded() && result.question.empty();
     if (is_handed_in && inspection.fault.empty() && result.tree == TGRUN_TRY(repository.tree_of(order.base)))
       inspection.fault = describe_false_claim(slot_, repository.prefix(), order, result.completed.output);

@@ -13,6 +13,7 @@
 #include "runtime/base/io/descriptor.hpp"
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/machine/process/process_table.hpp"
+#include "runtime/machine/process/service_file_list.hpp"
 
 namespace tgrun::keeper {
 namespace {
@@ -47,6 +48,16 @@ std::set<Inode> written_by_children() {
 
 bool ends_in(const std::string& path, std::string_view extensions) {
   return is_one_of(std::filesystem::path(path).extension().native(), extensions);
+}
+
+bool is_about_a_process(const std::string& path) {
+  return ends_in(path, ".log .pid");
+}
+
+/// SQLite keeps a database's latest changes in a file beside it. Any other path stays as it is.
+std::string database_of(const std::string& path) {
+  constexpr std::string_view suffix = "-wal";
+  return path.ends_with(suffix) ? path.substr(0, path.size() - suffix.size()) : path;
 }
 
 /// Whether whoever made the folder has shut other users out on purpose, as database servers do.
@@ -93,7 +104,7 @@ ServiceFiles::Paths ServiceFiles::new_files() const {
 ServiceFiles::Stamp ServiceFiles::stamp_of(const std::string& path) const {
   struct stat facts{};
   ::lstat((tree_ + '/' + path).c_str(), &facts);
-  return {facts.st_ctim.tv_sec, facts.st_ctim.tv_nsec};
+  return {facts.st_ctim.tv_sec, facts.st_ctim.tv_nsec, facts.st_size};
 }
 
 ServiceFiles::Paths ServiceFiles::those_in_use(Paths files) const {
@@ -150,17 +161,22 @@ void ServiceFiles::add_files_of_redis() {
 
 /// A prompt names a log for the executor to read it.
 bool ServiceFiles::may_be_asked_for(const std::string& path) const {
-  return names_in_prompt_.contains(std::filesystem::path(path).filename()) && !ends_in(path, ".log .pid");
+  return names_in_prompt_.contains(std::filesystem::path(database_of(path)).filename()) &&
+         !is_about_a_process(path);
 }
 
 void ServiceFiles::save() const {
   Paths all = settled_;
   for (const Paths* more : {&in_use_, &beside_}) all.insert(more->begin(), more->end());
-  std::string list;
+  ServiceFileList list;
   for (const std::string& path : all) {
-    if (!may_be_asked_for(path)) list += path + '\0';
+    if (may_be_asked_for(path)) continue;
+    list.made.push_back(path);
+    // SQLite makes its -shm anew, and writes it even to read.
+    if (written_.contains(path) && !is_about_a_process(path) && !path.ends_with("-shm"))
+      list.in_doubt.push_back(path);
   }
-  std::ignore = Descriptor::open(list_file_, O_WRONLY | O_TRUNC).write_all(list);
+  std::ignore = Descriptor::open(list_file_, O_WRONLY | O_TRUNC).write_all(list.text());
 }
 
 void ServiceFiles::note_command_start() {
@@ -175,13 +191,19 @@ void ServiceFiles::note_command_start() {
 }
 
 void ServiceFiles::note_command_end(bool was_told_to_stop) {
+  const Paths made = new_files();
   if (!was_told_to_stop) {
-    Paths likely = new_files();
+    Paths likely = made;
     std::erase_if(likely, [&](const std::string& path) {
       return !in_use_.contains(path) && !ends_in(path, ".log") &&
              !data_folders_.contains(new_folder_around(path));
     });
     in_use_ = those_in_use(std::move(likely));
+  }
+  for (const std::string& path : made) {
+    const auto old = made_at_start_.find(path);
+    if (old == made_at_start_.end() || old->second != stamp_of(path))
+      written_.insert({path, database_of(path)});
   }
   for (auto& [path, stamp] : made_at_start_) {
     if (const Stamp now = stamp_of(path); std::exchange(stamp, now) != now) beside_.erase(path);

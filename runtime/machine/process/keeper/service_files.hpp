@@ -3,7 +3,7 @@
 #include <map>
 #include <set>
 #include <string>
-#include <utility>
+#include <tuple>
 
 #include <sys/types.h>
 
@@ -25,7 +25,7 @@ class ServiceFiles {
 
  private:
   using Paths = std::set<std::string>;
-  using Stamp = std::pair<time_t, long>;
+  using Stamp = std::tuple<time_t, long, off_t>;
 
   [[nodiscard]] Paths all_files() const;
   [[nodiscard]] Paths new_files() const;
@@ -47,6 +47,7 @@ class ServiceFiles {
   Paths in_use_;
   Paths beside_;   ///< What else was made in those folders, while nobody has changed it.
   Paths settled_;  ///< Theirs whatever the command does.
+  Paths written_;  ///< By anybody, while the command ran.
 };
 
 }  // namespace tgrun::keeper
