@@ -43,6 +43,13 @@ std::string describe_failed_task(const RunState& state, TaskIndex task) {
     return fmt::format("\n{} failed: {}\n  The list:        {}\n  Make it again:   {}\n", id, progress.cause,
                        command_for("result", source, state.id), command_for("retry", source, state.id));
   }
+  // Its cause and advice are about files that the person has just left behind.
+  if (state.is_for_branch && !progress.attempts.empty() &&
+      began_on_former_base(state, progress.attempts.back())) {
+    return fmt::format(
+        "\n{} failed before the branch was rebuilt.\n  See why:         {}\n  Try it again:    {}\n", id,
+        command_for("show", id, state.id), command_for("retry", id, state.id));
+  }
   const bool has_steps = !progress.attempts.empty() && !progress.attempts.back().steps.empty();
   const std::string when =
       progress.attempts.size() > 1 ? fmt::format(" in attempt {}", progress.attempts.size()) : "";
@@ -152,7 +159,7 @@ std::string run_outcome(const RunState& state) {
   if (const auto finder = state.graph.find(state.branch.red_base)) {
     const StepRecord& step = state.tasks[*finder].attempts.back().steps.back();
     text = fmt::format("\nStopped: {}\n{}  Mend it and {}{}.\n", state.cause, last_words(step),
-                       state.work_has_started ? "rebase again" : "run the plan again",
+                       state.work_has_started ? "rebase again" : "try again",
                        has_failed_in_setup(*step.result) ? "" : ", or pass --allow-red-base");
     if (!state.work_has_started && has_failed_in_service(*step.result))
       text += "  If a task is to write that server, start it in the task's check, and not as a service.\n";

@@ -39,6 +39,26 @@ class BrokenSetups(Repository):
         self.tgrun("resume")
         self.assertEqual(self.landed("start.sh"), WORKS)
 
+    def test_a_plan_of_commands_stops_at_once_too(self):
+        self.commit({"start.sh": BROKEN})
+        self.plan({"isolation": "worktree", "tasks": [{"id": name, "run": f"touch {name}"} for name in "ab"], **SETUP})
+        errors = self.tgrun("plan.yaml", expect=1).stderr
+        self.assertRegex(errors, "the setup fails before any work.*status 3\n.*no registry")
+        self.assertNotIn("lost", errors)
+        self.commit({"start.sh": WORKS})
+        self.tgrun("plan.yaml")
+        self.assertLessEqual({"a", "b"}, set(self.landed_files()))
+
+    def test_a_rebase_onto_the_mend_does_not_repeat_the_old_failure(self):
+        self.commit({"start.sh": "exit 3"})
+        errors = self.run_jobs([job("a", PAY)], "--allow-red-base", expect=1, **SETUP).stderr
+        self.assertIn("the setup `sh start.sh` exited with status 3\n", errors)
+        self.commit({"start.sh": WORKS})
+        errors = self.tgrun("rebase").stderr
+        self.assertIn("a failed before the branch was rebuilt", errors)
+        self.assertNotIn("status 3", errors)
+        self.assertIn("status 3", self.tgrun("show", "a").stdout)
+
     def conflict_on_a_broken_base(self, task_keys, plan_keys):
         """Gives what the rebase onto it says, and ends on the mend."""
         self.commit({"start.sh": WORKS})

@@ -78,9 +78,9 @@ std::unexpected<Error> Step::lose_to_setup() const {
   auto first = lines.end();
   for (bool is_own = false; !is_own && first != lines.begin();)
     is_own = !(--first)->starts_with("tgrun: line ");
-  return bad_input(
-      with_advice(fmt::format("{}: {}", setup_failure_->failure, fmt::join(first, lines.end(), "; ")),
-                  setup_failure_->advice));
+  const std::string cause = fmt::format("{}{}{}", setup_failure_->failure, lines.empty() ? "" : ": ",
+                                        fmt::join(first, lines.end(), "; "));
+  return bad_input(with_advice(cause, setup_failure_->advice));
 }
 
 Result<ProcessSpec> Step::process(const std::string& script) const {

@@ -182,9 +182,6 @@ class TrialChooser {
     // The plan's own checks would try them. With its short time, no other trial does.
     if (plan_->uses_worktrees() && plan_->base_checks().empty() && !plan_->services.empty())
       runs_.push_back({.run = "true # tries the services", .is_trial = true});
-    // Any check of the base tries the setup too.
-    if (runs_.empty() && plan_->base_checks().empty() && !plan_->setup.run.empty())
-      runs_.push_back({.run = "true # tries the setup", .timeout = trial_timeout, .is_trial = true});
     return std::move(runs_);
   }
 
@@ -214,10 +211,16 @@ class TrialChooser {
 }  // namespace
 
 std::vector<Check> choose_trials(const Plan& plan) {
-  if (std::ranges::all_of(plan.tasks, &std::string::empty, &TaskSpec::prompt)) return {};
-  TrialChooser chooser(plan);
-  for (const TaskSpec& task : plan.tasks) chooser.add(task);
-  return std::move(chooser).trials();
+  std::vector<Check> trials;
+  if (!std::ranges::all_of(plan.tasks, &std::string::empty, &TaskSpec::prompt)) {
+    TrialChooser chooser(plan);
+    for (const TaskSpec& task : plan.tasks) chooser.add(task);
+    trials = std::move(chooser).trials();
+  }
+  // Any check of the base tries the setup too. Commands cost nothing, but each would wait for it to fail.
+  if (trials.empty() && plan.base_checks().empty() && !plan.setup.run.empty())
+    trials.push_back({.run = "true # tries the setup", .timeout = trial_timeout, .is_trial = true});
+  return trials;
 }
 
 }  // namespace tgrun
