@@ -2,6 +2,8 @@
 
 import re
 import signal
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 from support.project import wait_for
@@ -70,7 +72,7 @@ class ServiceFiles(Repository):
         self.assertEqual((self.new_files(), self.kept(errors)), (["work"], {"shop.db": "product\n"}))
         self.assertIn("a is done, and it may have changed shop.db, which a service made", errors)
 
-    def test_a_database_is_kept_or_lands_together_with_its_latest_changes(self):
+    def test_a_database_that_sqlite_cannot_read_stays_together_with_its_log(self):
         self.commit({"serve.sh": "echo old > shop.db; exec 3> shop.db-wal 4> shop.db-shm; touch $TMPDIR/up; sleep 600"})
         task = job("a", "echo product | tee -a shop.db-wal shop.db-shm > work")
         errors = self.run_jobs([task], services=SERVICE).stderr
@@ -107,3 +109,70 @@ class ServiceFiles(Repository):
                 self.cut_short(number, "starting")
                 self.tgrun("resume")
                 self.assertEqual((self.new_files(), self.landed("README")), (["work"], self.read("README")))
+
+
+class WriteAheadLogs(Repository):
+    """The server is ended with its database open, so the row is only in the log."""
+
+    SERVER = """import os, sqlite3, sys, time
+os.makedirs(os.path.dirname(sys.argv[1]), exist_ok=True)
+db = sqlite3.connect(sys.argv[1], isolation_level=None)
+db.executescript("pragma journal_mode=wal; create table if not exists items(name)")
+open(os.environ["TMPDIR"] + "/up", "w")
+while not os.path.exists("order.o"):
+    time.sleep(0.01)
+db.execute("insert into items values ('apple')")
+os.remove("order.o")
+time.sleep(600)
+"""
+    ORDER = "touch order.o work; while test -e order.o; do sleep 0.01; done"
+
+    def setUp(self):
+        super().setUp()
+        with closing(sqlite3.connect(self.work / "shop.db")) as db:
+            db.executescript("pragma journal_mode=wal; create table items(name)")
+        self.commit({"server.py": self.SERVER})
+
+    def ignore_logs(self):
+        self.commit({".gitignore": (self.work / ".gitignore").read_text() + "\n*-wal\n*-shm\n"})
+
+    def serving(self, path):
+        return {"db": {"run": f"python3 server.py {path}", "ready": "test -e $TMPDIR/up"}}
+
+    def items_in(self, file):
+        with closing(sqlite3.connect(file)) as db:
+            return [name for name, in db.execute("select name from items")]
+
+    def assert_lands(self, path):
+        self.assertEqual(set(self.git("diff", "--name-only", "HEAD", self.branch()).split()), {path, "work"})
+        self.tgrun("apply")
+        self.assertEqual(self.items_in(self.work / path), ["apple"])
+
+    def test_a_tracked_database_lands_as_one_file(self):
+        self.run_jobs([job("a", self.ORDER)], services=self.serving("./shop.db"))
+        self.assert_lands("shop.db")
+
+    def test_also_if_git_ignores_the_log(self):
+        self.ignore_logs()
+        self.run_jobs([job("a", self.ORDER)], services=self.serving("./shop.db"))
+        self.assert_lands("shop.db")
+
+    def test_also_if_the_server_was_the_executors_own(self):
+        self.run_jobs([job("a", f"python3 server.py db/new/shop.db & {self.ORDER}; kill -9 $!")])
+        self.assert_lands("db/new/shop.db")
+
+    def test_one_that_is_only_read_is_no_change(self):
+        self.run_jobs([job("a", "touch work", prompt="Describe shop.db.")], services=self.serving("./shop.db"))
+        self.assertEqual(self.git("diff", "--name-only", "HEAD", self.branch()).split(), ["work"])
+
+    def test_the_copy_of_one_that_does_not_land_is_whole(self):
+        self.ignore_logs()
+        errors = self.run_jobs([job("a", self.ORDER)], services=self.serving("db/own.db")).stderr
+        self.assertEqual(self.items_in(Path(re.search(r"below (.*)\. If not", errors)[1]) / "db/own.db"), ["apple"])
+
+    def test_a_link_is_not_written_through(self):
+        before = (self.work / "shop.db").read_bytes()
+        self.run_jobs([job("a", f"python3 server.py ./own.db & {self.ORDER}; kill -9 $!; mv own.db-wal link-wal; "
+                                f"ln -s {self.work}/shop.db link")])
+        self.assertIn("link-wal", self.landed_files())
+        self.assertEqual((self.work / "shop.db").read_bytes(), before)

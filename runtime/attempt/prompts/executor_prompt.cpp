@@ -148,12 +148,16 @@ std::string running_services(const Dispatch& dispatch, bool has_own_copy) {
                         trim(service.ready));
   if (list.empty()) return {};
   std::string text =
-      "These servers were started for you, on the files as you found them. Each check gets fresh ones, "
-      "without the data that you put into these.";
+      "These servers were started for you just now, on the files as you found them, and nothing restarts "
+      "them "
+      "when you edit their code. Each check gets fresh ones. So data that has to last belongs in the "
+      "project's "
+      "files, such as a migration or a seed script.";
   if (has_own_copy)
     text +=
-        " A database or log that they have made in the folder is not committed, except for a database "
-        "file that the task names.";
+        " A database or log that they have made in the folder is not committed, nor kept over an "
+        "interruption. "
+        "A database file that git tracks or that the task names is committed with all that you put into it.";
   return section("Services", text + '\n' + block_quote(list));
 }
 

@@ -13,6 +13,7 @@
 #include "runtime/machine/workspace/lfs.hpp"
 #include "runtime/machine/workspace/line_ends.hpp"
 #include "runtime/machine/workspace/workers_git.hpp"
+#include "runtime/machine/workspace/write_ahead_logs.hpp"
 #include "runtime/machine/yardstick/file_kinds.hpp"
 
 namespace tgrun {
@@ -49,6 +50,7 @@ class TouchFinder {
 
   Result<Touched> find() && {
     Differences differences = checkout_.compare();
+    if (TGRUN_TRY(fold_write_ahead_logs(checkout_, differences.unlisted))) differences = checkout_.compare();
     touched_.unreadable = std::move(differences.shut);
     const PathSet shut(touched_.unreadable.begin(), touched_.unreadable.end());
     for (const TreeListing::Entry* file : differences.files) {
@@ -59,8 +61,10 @@ class TouchFinder {
       deleted_ids_.emplace(file_name_of(entry->path), entry->id);
     }
     // A level at a time, so that an ignored folder is never entered.
-    for (auto level = std::move(differences.unlisted); !level.empty();)
+    for (auto level = std::move(differences.unlisted); !level.empty();) {
       level = TGRUN_TRY(sort_out_new(level));
+      TGRUN_TRY(fold_write_ahead_logs(checkout_, level));
+    }
     add_staged_files();
     return std::move(touched_);
   }
