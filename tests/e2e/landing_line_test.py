@@ -95,6 +95,17 @@ class FlakyChecks(Repository):
         self.run_jobs([job("a", "touch a", heals_itself), {"id": "b", "run": "touch b", "deps": "a"}], expect=1)
         self.assertIn("it has been red since b landed", self.task("a")["why_unverified"])
 
+    def test_a_red_on_the_base_runs_again_and_is_named(self):
+        done = self.run_jobs([job("a", "touch a")], validation=[{"run": self.red_twice_with("README")}])
+        self.assertEqual(self.failures("a"), [None])
+        self.assertIn("both red and green on the same tree", done.stderr)
+
+    def test_one_that_stays_red_in_a_clean_tree_stops_the_run_after_four_runs(self):
+        checks = [{"run": 'echo >> "$NOTES/runs"; test -e made.o || ! touch made.o'}]
+        errors = self.run_jobs([job(name, "touch a") for name in "ab"], validation=checks, expect=1).stderr
+        self.assertIn("red before any work", errors)
+        self.assertEqual(self.note("runs"), "\n" * 4)
+
     def test_a_tasks_own_gate_gets_no_second_try(self):
         check = self.red_twice_with("a")
         self.run_jobs([job("a", "touch a", check)])

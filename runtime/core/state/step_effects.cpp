@@ -2,6 +2,7 @@
 
 #include "runtime/core/state/batch.hpp"
 #include "runtime/core/state/closing_gate.hpp"
+#include "runtime/core/state/failure_text.hpp"
 #include "runtime/core/state/first_rules.hpp"
 #include "runtime/core/state/probes.hpp"
 
@@ -20,6 +21,32 @@ bool has_failed_on_same_tree(const RunState& state, TaskIndex task, const StepRe
   };
   return std::ranges::any_of(before.details->culprits, is_it) &&
          before.last(Role::executor)->result->tree == attempts.back().last(Role::executor)->result->tree;
+}
+
+/// How often this engine has found the check red on the base.
+std::ptrdiff_t times_red_on_base(const RunState& state, TaskIndex task, const StepRecord& check) {
+  return std::ranges::count_if(state.tasks[task].attempts.back().steps, [&](const StepRecord& step) {
+    return step.role == Role::base_check && step.check == check.check && step.started >= state.started &&
+           step.finished() && !step.result->succeeded();
+  });
+}
+
+/// Whether a red check of the base runs again before it stops the run. In a shared folder it would find what
+/// its first run has left.
+bool may_be_flaky_on_base(const RunState& state, TaskIndex task, const StepRecord& check) {
+  const StepResult& result = *check.result;
+  const bool is_slow = *check.ended - check.started > std::chrono::minutes(1);
+  return state.rules > 1 && state.has_branch() && !check.check->is_trial && !result.exit.timed_out &&
+         result.advice.empty() && !has_failed_in_setup(result) && !has_failed_in_service(result) &&
+         times_red_on_base(state, task, check) < (is_slow ? 2 : 4);
+}
+
+void note_base_check(RunState& state, TaskIndex task, const StepRecord& check) {
+  const bool is_green = check.result->succeeded();
+  if (is_green) ++state.branch.base_checks_passed;
+  if (is_green && times_red_on_base(state, task, check) > 0) state.flaky_checks.insert(check.check->run);
+  state.branch.is_base_unchecked &= !state.base_is_cleared();
+  state.branch.red_base = is_green || may_be_flaky_on_base(state, task, check) ? "" : state.graph.id(task);
 }
 
 bool was_red_before(const Attempt& attempt, const StepRecord& probe) {
@@ -48,11 +75,7 @@ void take_effect(RunState& state, TaskIndex task, const StepRecord& step) {
   if (is_check(step.role) && step.role != Role::gate && !step.commit.empty())
     note_baseline(state, task, step, step.commit);
   switch (step.role) {
-    case Role::base_check:
-      if (result.succeeded()) ++state.branch.base_checks_passed;
-      state.branch.is_base_unchecked &= !state.base_is_cleared();
-      state.branch.red_base = result.succeeded() ? "" : state.graph.id(task);
-      break;
+    case Role::base_check: note_base_check(state, task, step); break;
     case Role::red_check:
       progress.has_vacuous_check = result.succeeded() || result.exit.timed_out;
       if (!progress.has_vacuous_check) progress.seen_red.edit().push_back(step.check->run);
