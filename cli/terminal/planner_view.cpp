@@ -67,7 +67,7 @@ void show_planner(const RunFolder& folder, std::uint64_t after_seq) {
       print_note(fmt::format("Planning with {}{}\n", started->worker,
                              event.attempt == 1 ? "" : fmt::format(", attempt {}", event.attempt)));
       activity = Tail(folder.step_files(event.task, started->dispatch, started->role).activity);
-    } else if (finished != nullptr && !finished->result.succeeded()) {
+    } else if (finished != nullptr && finished->role != Role::base_check && !finished->result.succeeded()) {
       print_note(finished->role == Role::gate
                      ? "The draft is refused:\n" + faults_in(finished->result)
                      : fmt::format("The planner {}\n", describe_end(finished->result)));

@@ -161,6 +161,8 @@ std::string run_outcome(const RunState& state) {
     text = fmt::format("\nStopped: {}\n{}  Mend it and {}{}.\n", state.cause, last_words(step),
                        state.work_has_started ? "rebase again" : "try again",
                        has_failed_in_setup(*step.result) ? "" : ", or pass --allow-red-base");
+    if (!state.work_has_started && state.origin.plan_file.empty() && state.graph.find("goal"))
+      text += "  For another --gate or --setup, give `tgrun do` the goal again.\n";
     if (!state.work_has_started && has_failed_in_service(*step.result))
       text += "  If a task is to write that server, start it in the task's check, and not as a service.\n";
   }

@@ -121,6 +121,27 @@ class Obstacles(Repository):
                 self.assertEqual(self.note("paid"), "\n")
                 (self.notes / "paid").unlink()
 
+    def test_so_does_a_dependency_that_the_check_reaches_only_with_the_work(self):
+        self.commit({"package.json": json.dumps(PACKAGE), "requirements.txt": "left_pad\n",
+                     "check.sh": "test -f work && node -e \"require('dep')\"\n"})
+        for check, keys in [("sh check.sh", {}), ("test -f work && python3 -m left_pad", {"setup": "touch made.o"})]:
+            with self.subTest(check):
+                (self.notes / "paid").write_text("")
+                self.run_jobs([job("a", self.WORK, check)], "--fresh", expect=1, **keys)
+                self.assertRegex(self.tgrun("resume", expect=1).stderr, "the module (dep|left_pad) is not found")
+                self.assertEqual(self.note("paid"), "\n")
+
+    def test_a_dependency_that_the_work_asks_for_or_takes_away_goes_back_to_it(self):
+        self.commit({"requirements.txt": "left_pad\nright_pad\n", "lib.py": "assert False\n",
+                     "setup.sh": "touch $(head -1 requirements.txt).py\n", ".gitignore": "*_pad.py\n"})
+        for mistake in "echo import right_pad > lib.py", ": > lib.py; echo : > setup.sh":
+            with self.subTest(mistake):
+                mend = ": > lib.py; git show main:setup.sh > setup.sh"
+                work = f"if test $TGRUN_ATTEMPT = 1; then {mistake}; else {mend}; fi"
+                self.run_jobs([job("a", work, "python3 -Bc 'import lib, left_pad'", may_change="lib.py")], "--fresh",
+                              setup="sh setup.sh")
+                self.assertIn("_pad is not found", self.failures("a")[0])
+
     def test_once_it_is_gone_a_resume_lands_the_same_work(self):
         data = self.write("../home/data/set.csv", "1\n")
         tasks = [job("a", self.WORK, "cat ~/data/set.csv")]
@@ -188,6 +209,10 @@ class FoundSetup(Repository):
         self.tgrun("do", "Add n", "--gate", "test ! -e made.o && npm -v", "--setup", "none")
         self.tgrun("do", "Add n", "--gate", "test -e own.o", "--setup", "touch own.o")
 
+    def test_do_says_how_to_mend_a_mistyped_setup(self):
+        errors = self.tgrun("do", "Add n", "--gate", "npm test", "--setup", "sh setpu.sh", expect=1).stderr
+        self.assertIn("For another --gate or --setup, give `tgrun do` the goal again.", errors)
+
     def test_plan_takes_the_users_then_the_planners_then_the_usual(self):
         def setup(*options):
             return yaml.safe_load(self.tgrun("plan", "Add n", "-o", "-", *options).stdout).get("setup")
@@ -198,6 +223,7 @@ class FoundSetup(Repository):
     def test_do_pays_no_planner_for_a_gate_that_cannot_start(self):
         errors = self.tgrun("do", "Add n", "--graph", "-y", "--gate", "no-runner", expect=1).stderr
         self.assertIn("the program no-runner is not found", errors)
+        self.assertNotIn("The planner failed", errors)
         self.assertNotIn("executor", [event.get("role") for event in self.events()])
         self.tgrun("do", "Add n", "--graph", "-y", "--gate", "npm test")
 

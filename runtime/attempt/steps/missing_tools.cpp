@@ -237,12 +237,13 @@ std::optional<MissingTool> find_missing_tool(const Exit& exit, std::string_view 
       if (may_come_with_a_task(name, plan)) continue;
     }
     std::string remedy = remedy_for(*absent, manifest, plan, directory);
-    if (manifest.empty() && plan.uses_worktrees() && !is_one_of(name, well_known_tools))
+    const bool is_dependency = !manifest.empty() || is_one_of(name, well_known_tools);
+    if (!is_dependency && plan.uses_worktrees())
       remedy += " If a task is to make it, name it in that task's prompt.";
     return MissingTool{
         fmt::format("the {} {} is not found", absent->kind == Absence::Kind::program ? "program" : "module",
                     repair_utf8(absent->name)),
-        repair_utf8(remedy)};
+        repair_utf8(remedy), is_dependency ? name : ""};
   }
   return std::nullopt;
 }

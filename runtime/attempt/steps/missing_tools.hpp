@@ -13,6 +13,8 @@ namespace tgrun {
 struct MissingTool {
   std::string cause;   ///< As in "the program jest is not found".
   std::string remedy;  ///< Whole sentences.
+  std::string
+      dependency;  ///< Its name, if it is well known or the project lists it, so that no work makes it.
 };
 
 /// Reads the output of a check that was red before any work, in `directory`. It gives nothing for what a task

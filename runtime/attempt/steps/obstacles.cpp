@@ -42,21 +42,34 @@ std::string obstacle_to(const Check& check, const Step& step, const Completed& e
   return missing ? fmt::format("It cannot pass, as {}. {}", missing->cause, missing->remedy) : "";
 }
 
-std::string obstacle_at_start(const Check& check, const Step& beside, const Completed& ended,
-                              const StopTokens& stop) {
+/// Whether the check lacks a dependency that the work has neither asked for nor taken away.
+bool lacks_untouched_dependency(const Step& step, const Completed& ended) {
+  const auto missing = find_what_is_missing(step, ended);
+  const Dispatch& dispatch = step.dispatch();
+  return missing && !missing->dependency.empty() &&
+         step.lease()->has_changes_about(missing->dependency, dispatch.plan->setup, dispatch.starting_tree) ==
+             false;
+}
+
+/// Whether the starting tree has the `obstacle` too. It drops the step's lease.
+bool is_there_at_start(const std::string& obstacle, const Check& check, Step& beside, const Completed& ended,
+                       const StopTokens& stop) {
+  const bool is_untouched = lacks_untouched_dependency(beside, ended);
+  beside.drop_lease();
   Dispatch dispatch = beside.dispatch();
   dispatch.role = Role::probe;
   dispatch.commit = dispatch.starting_tree;
   Step probe(std::move(dispatch), beside.context());
-  if (!probe.take_lease(stop) || probe.setup_failure()) return {};
-  // Without the work, the check may stop before it comes to that script.
-  if (std::string script = unrunnable_script(probe, ended); !script.empty()) return script;
+  if (!probe.take_lease(stop) || probe.setup_failure()) return false;
+  // Without the work, the check may stop before it comes to that script or dependency.
+  if (const std::string script = unrunnable_script(probe, ended); !script.empty()) return script == obstacle;
   const auto spec = probe.process(check.run);
-  if (!spec) return {};
+  if (!spec) return false;
   const ProcessResult process = probe.context()->launcher->run(*spec, stop);
-  if (process.end != ProcessResult::End::ran) return {};
+  if (process.end != ProcessResult::End::ran) return false;
   const auto reply = CommandRunner(probe, *spec).finish(process);
-  return reply ? obstacle_to(check, probe, reply->completed) : "";
+  if (!reply || reply->completed.exit.clean()) return false;
+  return is_untouched || obstacle_to(check, probe, reply->completed) == obstacle;
 }
 
 }  // namespace
@@ -77,8 +90,7 @@ void look_for_obstacle(const Check& check, Step& step, CheckResult& result, cons
   std::string obstacle = obstacle_to(check, step, result.completed);
   if (obstacle.empty()) return;
   if (result.completed.advice.empty()) result.completed.advice = obstacle;
-  step.drop_lease();
-  result.is_beyond_work = obstacle_at_start(check, step, result.completed, stop) == obstacle;
+  result.is_beyond_work = is_there_at_start(obstacle, check, step, result.completed, stop);
   if (result.is_beyond_work) result.completed.advice = std::move(obstacle);
 }
 
