@@ -66,6 +66,14 @@ std::string describe_red_work(const Delivery& delivery, const RunState& state) {
 std::string describe_conflict(const Delivery& delivery, const RunState& state, bool to_branch) {
   const std::string paths = list_paths(delivery.conflicts);
   const std::string rebase = command_for("rebase", {}, state.id);
+  if (delivery.has_open_database) {
+    return fmt::format(
+        "Nothing is changed: the run's work changes an SQLite database that is open, or was not closed: {}\n"
+        "Do not delete that file, as it may hold your latest rows. End the program that uses the database, "
+        "or "
+        "run `sqlite3 DATABASE .tables` once, and apply again.\n",
+        paths);
+  }
   if (delivery.is_obstructed) {
     return fmt::format(
         "Nothing is changed: the run's work would write over what git does not look after: {}\n"

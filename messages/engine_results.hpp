@@ -34,6 +34,7 @@ struct Delivery {
   std::vector<std::string> tasks;  ///< Whose work it is. With none, nothing was done.
   std::vector<std::string> red;    ///< The tasks whose checks are red on it. Then nothing was changed.
   bool is_obstructed = false;      ///< The conflicts are files in the way, which no commit would resolve.
+  bool has_open_database = false;  ///< Those are the logs of SQLite databases that the work changes.
   bool is_part = false;            ///< It is not the run's last tree, so no gate has seen it as it is.
   bool moved_branch = false;       ///< The branch was there already.
   bool is_checked_out = false;     ///< The branch is the current one, so files and index have followed.

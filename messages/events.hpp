@@ -18,7 +18,7 @@ namespace tgrun {
 inline constexpr std::uint32_t log_format = 1;
 
 /// The rules of proof that this engine decides by. Those of version 1 have no survey, batch or closing gate.
-inline constexpr std::uint32_t proof_rules = 3;
+inline constexpr std::uint32_t proof_rules = 4;
 
 /// Where a run came from, by which later commands find it. All paths are absolute.
 struct Origin {

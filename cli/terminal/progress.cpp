@@ -67,7 +67,7 @@ std::string describe_base(const BaseSet& base) {
   }
   if (!base.left_out.empty()) {
     text += fmt::format(
-        "\nIt leaves out untracked credentials and packages: {}\n"
+        "\nIt leaves out untracked credentials, packages and database logs: {}\n"
         "  If the tasks need one, name it in .worktreeinclude, or make it with `setup`.",
         list_paths(base.left_out));
   }

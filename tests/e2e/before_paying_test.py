@@ -50,6 +50,7 @@ class Trials(Repository):
         self.write("draft", "2")
         self.assertNotIn("taken off its branch", self.run_plan(plan).stderr)
         self.assertIsNone(self.note("paid"))
+        self.assertEqual(self.failures("a"), [None])
 
     def test_what_a_task_is_to_write_stops_nothing(self):
         self.commit({"test_old.py": "import roman\n"})
@@ -121,7 +122,7 @@ class Obstacles(Repository):
                 self.assertEqual(self.note("paid"), "\n")
                 (self.notes / "paid").unlink()
 
-    def test_so_does_a_dependency_that_the_check_reaches_only_with_the_work(self):
+    def test_a_dependency_that_the_check_reaches_only_with_the_work_costs_two(self):
         self.commit({"package.json": json.dumps(PACKAGE), "requirements.txt": "left_pad\n",
                      "check.sh": "test -f work && node -e \"require('dep')\"\n"})
         for check, keys in [("sh check.sh", {}), ("test -f work && python3 -m left_pad", {"setup": "touch made.o"})]:
@@ -129,7 +130,7 @@ class Obstacles(Repository):
                 (self.notes / "paid").write_text("")
                 self.run_jobs([job("a", self.WORK, check)], "--fresh", expect=1, **keys)
                 self.assertRegex(self.tgrun("resume", expect=1).stderr, "the module (dep|left_pad) is not found")
-                self.assertEqual(self.note("paid"), "\n")
+                self.assertEqual(self.note("paid"), "\n\n")
 
     def test_a_dependency_that_the_work_asks_for_or_takes_away_goes_back_to_it(self):
         self.commit({"requirements.txt": "left_pad\nright_pad\n", "lib.py": "assert False\n",

@@ -227,7 +227,7 @@ class RedFirst(Repository):
         self.write("made", "")
         self.tgrun("plan.yaml")
         self.assertEqual(sum(event["type"] == "step_started" and event["role"] == "base_check"
-                             for event in self.events()), 2)
+                             for event in self.events()), 4 + 1)
 
     def test_the_reviewer_is_told_of_what_weakens_a_gate(self):
         self.commit({"tests/old.py": "x\n", "test_it.py": "def test(): pass\n", "Makefile": "all:\n"})

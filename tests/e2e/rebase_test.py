@@ -68,6 +68,25 @@ class Rebase(Night):
             self.assertEqual(self.paid(), [])
             self.assertFalse(self.task("a")["verified"])
 
+    def test_nor_does_a_resume_of_the_tasks_that_it_left(self):
+        stubborn = noted("b", "touch b", 'test -e "$NOTES/mended"', max_attempts=1)
+        for tasks in [stubborn], [maker("a"), stubborn]:
+            (self.notes / "mended").unlink(missing_ok=True)
+            self.plan(self.jobs(tasks, validation=[{"run": "test ! -e broken"}], sandbox="off"))
+            self.tgrun("plan.yaml", "--fresh", expect=1)
+            self.paid()
+            (self.notes / "mended").touch()
+            self.commit({"broken": ""})
+            self.tgrun("rebase", expect=len(tasks) - 1)
+            for command in ["resume"], ["retry", "b"]:
+                self.assertIn("red on the new base", self.tgrun(*command, expect=1).stderr)
+            self.assertEqual(self.paid(), [])
+            self.git("rm", "-q", "broken")
+            self.commit({})
+            self.tgrun("rebase")
+            self.tgrun("resume")
+            self.assertEqual(self.paid(), ["b"])
+
     def test_tasks_that_had_not_landed_are_left_and_later_land_only_their_own_work(self):
         stubborn = noted("b", "echo $TGRUN_ATTEMPT >> b", 'test -e "$NOTES/mended"', max_attempts=1)
         self.night([maker("a"), stubborn], expect=1)

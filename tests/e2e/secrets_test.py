@@ -26,7 +26,7 @@ class Base(WithSecrets):
         for name, text in {**left_out, **kept}.items():
             self.write(name, text)
         started = self.run_jobs([job("a", "echo 1 > n")], "--detach")
-        self.assertIn("credentials and packages: .env, app/node_modules, deploy [1]/id, py\n", started.stderr)
+        self.assertIn("credentials, packages and database logs: .env, app/node_modules, deploy [1]/id, py\n", started.stderr)
         self.tgrun("wait")
         self.assertEqual(set(self.landed_files()), {".gitignore", "README", "lib/node_modules/vendored.js", "n", *kept})
         self.assertEqual(self.json("apply")["changed"], ["n"])

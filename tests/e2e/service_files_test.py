@@ -176,3 +176,20 @@ time.sleep(600)
                                 f"ln -s {self.work}/shop.db link")])
         self.assertIn("link-wal", self.landed_files())
         self.assertEqual((self.work / "shop.db").read_bytes(), before)
+
+    def test_a_log_that_the_task_names_lands(self):
+        work = f"python3 server.py ./crash.db & {self.ORDER}; kill -9 $!"
+        self.run_jobs([job("a", work, "test -s crash.db-wal", prompt="Add the fixture crash.db-wal.")])
+
+    def test_a_setups_rows_are_no_work(self):
+        setup = f"python3 server.py ./shop.db & {self.ORDER}; kill -9 $!"
+        self.run_jobs([job("a", "grep apple shop.db && touch a", protect="shop.db")], setup=setup)
+        self.assertEqual(self.git("diff", "--name-only", "HEAD", self.branch()).split(), ["a"])
+
+    def test_apply_leaves_a_database_that_the_user_has_open(self):
+        with closing(sqlite3.connect(self.work / "shop.db", isolation_level=None)) as db:
+            db.execute("select name from items").fetchall()
+            self.run_jobs([job("a", self.ORDER)], services=self.serving("./shop.db"))
+            self.assertIn("is open, or was not closed: shop.db-wal", self.tgrun("apply", expect=1).stderr)
+            self.assertTrue(self.exists("shop.db-wal") and not self.exists("work"))
+        self.assert_lands("shop.db")

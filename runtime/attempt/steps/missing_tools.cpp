@@ -243,7 +243,7 @@ std::optional<MissingTool> find_missing_tool(const Exit& exit, std::string_view 
     return MissingTool{
         fmt::format("the {} {} is not found", absent->kind == Absence::Kind::program ? "program" : "module",
                     repair_utf8(absent->name)),
-        repair_utf8(remedy), is_dependency ? name : ""};
+        repair_utf8(remedy), is_dependency};
   }
   return std::nullopt;
 }

@@ -11,10 +11,9 @@ namespace tgrun {
 
 /// A program, a module or a file without which a check cannot start.
 struct MissingTool {
-  std::string cause;   ///< As in "the program jest is not found".
-  std::string remedy;  ///< Whole sentences.
-  std::string
-      dependency;  ///< Its name, if it is well known or the project lists it, so that no work makes it.
+  std::string cause;           ///< As in "the program jest is not found".
+  std::string remedy;          ///< Whole sentences.
+  bool is_dependency = false;  ///< It is well known or the project lists it, so no work makes it.
 };
 
 /// Reads the output of a check that was red before any work, in `directory`. It gives nothing for what a task

@@ -42,19 +42,17 @@ std::string obstacle_to(const Check& check, const Step& step, const Completed& e
   return missing ? fmt::format("It cannot pass, as {}. {}", missing->cause, missing->remedy) : "";
 }
 
-/// Whether the check lacks a dependency that the work has neither asked for nor taken away.
-bool lacks_untouched_dependency(const Step& step, const Completed& ended) {
+/// Whether an executor has been told of this very dependency, and the check still lacks it.
+bool lacks_dependency_again(const std::string& obstacle, const Step& step, const Completed& ended) {
   const auto missing = find_what_is_missing(step, ended);
-  const Dispatch& dispatch = step.dispatch();
-  return missing && !missing->dependency.empty() &&
-         step.lease()->has_changes_about(missing->dependency, dispatch.plan->setup, dispatch.starting_tree) ==
-             false;
+  return missing && missing->is_dependency && obstacle == step.dispatch().earlier_advice;
 }
 
-/// Whether the starting tree has the `obstacle` too. It drops the step's lease.
-bool is_there_at_start(const std::string& obstacle, const Check& check, Step& beside, const Completed& ended,
-                       const StopTokens& stop) {
-  const bool is_untouched = lacks_untouched_dependency(beside, ended);
+/// Whether the work is not to blame for the `obstacle`, by what the check does on the starting tree. It drops
+/// the step's lease.
+bool is_beyond_work(const std::string& obstacle, const Check& check, Step& beside, const Completed& ended,
+                    const StopTokens& stop) {
+  const bool has_persisted = lacks_dependency_again(obstacle, beside, ended);
   beside.drop_lease();
   Dispatch dispatch = beside.dispatch();
   dispatch.role = Role::probe;
@@ -69,7 +67,7 @@ bool is_there_at_start(const std::string& obstacle, const Check& check, Step& be
   if (process.end != ProcessResult::End::ran) return false;
   const auto reply = CommandRunner(probe, *spec).finish(process);
   if (!reply || reply->completed.exit.clean()) return false;
-  return is_untouched || obstacle_to(check, probe, reply->completed) == obstacle;
+  return has_persisted || obstacle_to(check, probe, reply->completed) == obstacle;
 }
 
 }  // namespace
@@ -90,7 +88,7 @@ void look_for_obstacle(const Check& check, Step& step, CheckResult& result, cons
   std::string obstacle = obstacle_to(check, step, result.completed);
   if (obstacle.empty()) return;
   if (result.completed.advice.empty()) result.completed.advice = obstacle;
-  result.is_beyond_work = is_there_at_start(obstacle, check, step, result.completed, stop);
+  result.is_beyond_work = is_beyond_work(obstacle, check, step, result.completed, stop);
   if (result.is_beyond_work) result.completed.advice = std::move(obstacle);
 }
 

@@ -64,6 +64,7 @@ struct Branch {
   // See rebuild.hpp.
   bool is_rebuild_due = false;
   std::optional<BaseSet> next_base;
+  bool is_base_check_due = false;  ///< A rebase had no need to check its base, so the next work does.
   bool is_base_unchecked = false;  ///< Work has to land on a new base, on which no check has run.
   std::vector<std::string> former_tips;
   std::vector<std::string>

@@ -216,8 +216,12 @@ Result<> apply(RunState& state, const BaseSet& base, const Event& /*event*/) {
   TGRUN_TRY(require_idle(state));
   if (state.work_has_started) return cannot_go_on("work has started on the base before it");
   state.branch.base = base;
+  const auto checks_base = [](const StepRecord& step) { return step.role == Role::base_check; };
   for (const TaskIndex task : state.graph.tasks()) {
-    if (state.tasks[task].current() != nullptr) discard_work(state, task, "the base has changed");
+    const Attempt* attempt = state.tasks[task].current();
+    // One that has only checked the old base goes on, so that the first executor is that of attempt 1.
+    if (attempt != nullptr && (state.rules < 4 || !std::ranges::all_of(attempt->steps, checks_base)))
+      discard_work(state, task, "the base has changed");
     state.tasks[task].seen_red = {};
   }
   return {};
@@ -255,6 +259,7 @@ Result<> apply(RunState& state, const RunStarted& started, const Event& event) {
   state.branch.allow_red_base = started.allow_red_base;
   state.branch.base_checks_passed = 0;
   state.branch.red_base.clear();
+  note_run_start(state);
   state.started = event.ts;
   state.periods.push_back({event.ts, event.ts});
   return {};

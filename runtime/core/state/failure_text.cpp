@@ -117,7 +117,7 @@ std::string describe_red_on_own_work(const StepRecord& check) {
 std::string describe_obstacle(const StepRecord& check) {
   return with_advice(
       describe_failure(check),
-      "That is so without the work too, so no further attempt was paid for. The work is "
+      "A further attempt would meet that too, so none was paid for. The work is "
       "kept, and a resume checks it again. To have the executor work around it, use `tgrun retry` with "
       "--note");
 }

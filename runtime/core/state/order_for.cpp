@@ -68,7 +68,14 @@ class OrderMaker {
             .commit = step_.commit,
             .artifact_tasks = artifact_tasks(),
             .bound_to = bound_to(state_, task_),
-            .starting_tree = is_check(step_.role) ? starting_tree(state_, task_) : ""};
+            .starting_tree = is_check(step_.role) ? starting_tree(state_, task_) : "",
+            .earlier_advice = earlier_advice()};
+  }
+
+  [[nodiscard]] std::string earlier_advice() const {
+    if (step_.role != Role::gate || progress_.attempts.size() < 2) return {};
+    const auto& culprits = progress_.attempts[progress_.attempts.size() - 2].details->culprits;
+    return culprits.empty() ? "" : culprits.front().result->advice;
   }
 
   [[nodiscard]] std::vector<std::string> artifact_tasks() const {

@@ -37,7 +37,10 @@ class Rebuilding {
     for (const std::string& id : losers_) take_off(id);
     order_moving_tasks();
     branch_.is_base_unchecked |= has_new_base && !branch_.moving.empty();
-    if (has_new_base) branch_.base_checks_passed = 0;
+    if (has_new_base) {
+      branch_.base_checks_passed = 0;
+      branch_.is_base_check_due = !branch_.is_base_unchecked;
+    }
     reopen_closing_gate(state_, event.seq);
   }
 
@@ -226,6 +229,15 @@ bool follows_moving_work(const RunState& state, TaskIndex task) {
            !has_ended(state.graph.status(*earlier)) && !state.waits_for_answer(*earlier) &&
            share_a_file(state, *earlier, task) && all_above_are_done(state, *earlier);
   });
+}
+
+void note_run_start(RunState& state) {
+  const auto may_pay = [&](TaskIndex task) { return state.is_open(task) && !state.waits_for_approval(task); };
+  if (state.rules < 4 || state.is_for_branch || !state.branch.is_base_check_due ||
+      std::ranges::none_of(state.graph.tasks(), may_pay))
+    return;
+  state.branch.is_base_check_due = false;
+  state.branch.is_base_unchecked = true;
 }
 
 bool began_on_former_base(const RunState& state, const Attempt& attempt) {

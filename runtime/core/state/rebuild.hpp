@@ -35,6 +35,9 @@ void note_removal(RunState& state, const std::vector<std::string>& tasks);
 /// green.
 [[nodiscard]] bool is_branch_settled(const RunState& state);
 
+/// Has a new base checked before the tasks that a rebase left alone go on.
+void note_run_start(RunState& state);
+
 /// Whether the attempt began on a commit that the branch has lost, and has yet to land.
 [[nodiscard]] bool began_on_former_base(const RunState& state, const Attempt& attempt);
 

@@ -36,7 +36,7 @@ std::ptrdiff_t times_red_on_base(const RunState& state, TaskIndex task, const St
 bool may_be_flaky_on_base(const RunState& state, TaskIndex task, const StepRecord& check) {
   const StepResult& result = *check.result;
   const bool is_slow = *check.ended - check.started > std::chrono::minutes(1);
-  return state.rules > 1 && state.has_branch() && !check.check->is_trial && !result.exit.timed_out &&
+  return state.rules > 3 && state.has_branch() && !check.check->is_trial && !result.exit.timed_out &&
          result.advice.empty() && !has_failed_in_setup(result) && !has_failed_in_service(result) &&
          times_red_on_base(state, task, check) < (is_slow ? 2 : 4);
 }

@@ -16,6 +16,7 @@
 #include "runtime/machine/workspace/left_out.hpp"
 #include "runtime/machine/workspace/removed_lines.hpp"
 #include "runtime/machine/workspace/tree_listing.hpp"
+#include "runtime/machine/workspace/write_ahead_logs.hpp"
 
 namespace tgrun {
 namespace {
@@ -61,6 +62,19 @@ Result<std::vector<std::string>> obstructions(const Repository& repository,
     }
   }
   return paths;
+}
+
+/// The logs that SQLite would lay over a database that is no longer theirs.
+std::vector<std::string> logs_in_the_way(const Repository& repository,
+                                         const std::vector<Repository::Change>& changes) {
+  const auto paths = paths_of(changes);
+  std::vector<std::string> logs;
+  for (const std::string& path : paths) {
+    const Path log = repository.root() / (path + "-wal");
+    if (path_exists(log) && belongs_to_open_database(log) && std::ranges::count(paths, path + "-wal") == 0)
+      logs.push_back(path + "-wal");
+  }
+  return logs;
 }
 
 /// Those whose work the `applied` ref stands for.
@@ -187,6 +201,8 @@ Result<Delivery> apply_to_checkout(const Repository& repository, const RunState&
   const auto changes = TGRUN_TRY(repository.changes(now, merged.tree));
   if (const auto paths = TGRUN_TRY(obstructions(repository, changes)); !paths.empty())
     return Delivery{.conflicts = paths, .is_obstructed = true};
+  if (const auto logs = logs_in_the_way(repository, changes); !logs.empty())
+    return Delivery{.conflicts = logs, .is_obstructed = true, .has_open_database = true};
 
   TGRUN_TRY(write_changes(repository, index.path(), now, merged.tree, changes));
   Delivery delivery = delivery_of(changes);

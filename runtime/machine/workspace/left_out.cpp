@@ -6,6 +6,7 @@
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/machine/workspace/credentials.hpp"
 #include "runtime/machine/workspace/strays.hpp"
+#include "runtime/machine/workspace/write_ahead_logs.hpp"
 
 namespace tgrun {
 
@@ -35,7 +36,8 @@ Result<PathSet> find_left_out(const Repository& repository) {
     const Path file = repository.root() / path;
     std::error_code error;
     // To git a link is a file, which a rule such as `.venv/` does not ignore.
-    if (holds_credentials(file) || (is_symlink(file, error) && is_package_folder(file)))
+    if (holds_credentials(file) || belongs_to_open_database(file) ||
+        (is_symlink(file, error) && is_package_folder(file)))
       left_out.emplace(path);
   }
   return left_out;

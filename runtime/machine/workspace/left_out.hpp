@@ -8,7 +8,7 @@
 namespace tgrun {
 
 /// What git neither tracks nor ignores in the user's checkout, and yet has no place in a commit: files of
-/// credentials, and package folders. Nothing is hashed to find them.
+/// credentials, package folders, and the logs of open databases. Nothing is hashed to find them.
 [[nodiscard]] Result<PathSet> find_left_out(const Repository& repository);
 
 /// The secret values in those of the checkout's `files` that hold credentials.

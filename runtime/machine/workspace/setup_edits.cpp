@@ -11,6 +11,7 @@
 #include "runtime/base/io/file.hpp"
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/machine/workspace/clone_file.hpp"
+#include "runtime/machine/workspace/write_ahead_logs.hpp"
 #include "runtime/machine/yardstick/file_kinds.hpp"
 
 namespace tgrun {
@@ -82,7 +83,8 @@ Result<SetupEdits> SetupEdits::set_aside(std::span<Checkout> checkouts, Path fol
   SetupEdits edits(std::move(folder));
   const Path& tree = checkouts.front().tree();
   for (Checkout& checkout : checkouts) {
-    for (const TreeListing::Entry* entry : checkout.compare().files) {
+    const Differences differences = TGRUN_TRY(compare_with_logs_folded(checkout, {}));
+    for (const TreeListing::Entry* entry : differences.files) {
       const Edit edit{checkout.prefix() + std::string(entry->path), std::string(entry->id)};
       if (entry->kind != TreeListing::Kind::file || is_a_lock_file(edit.path)) continue;
       if (exists_below(tree, edit.path)) {

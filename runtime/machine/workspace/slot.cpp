@@ -339,7 +339,7 @@ Result<> Slot::settle() {
   return {};
 }
 
-Result<SlotContents> Slot::read_contents(const std::vector<std::string>& secrets) {
+Result<SlotContents> Slot::read_contents(const std::vector<std::string>& secrets, std::string_view task) {
   TGRUN_TRY(await_git());
   TGRUN_TRY(SetupEdits::load(file("edits")).take_out_of(tree(), repository().engine()));
   const std::string paths = read_file(file("never-committed")).value_or("");
@@ -348,11 +348,12 @@ Result<SlotContents> Slot::read_contents(const std::vector<std::string>& secrets
   for (const std::string& path : read_list(service_files()).made) {
     if (!tracks(path)) never.insert(path);
   }
-  return stage_slot(checkouts_, never, secrets);
+  return stage_slot(checkouts_, never, secrets, task);
 }
 
-Result<Slot::Work> Slot::read_work(const std::string& tip, const std::vector<std::string>& secrets) {
-  Work work{TGRUN_TRY(read_contents(secrets))};
+Result<Slot::Work> Slot::read_work(const std::string& tip, const std::vector<std::string>& secrets,
+                                   std::string_view task) {
+  Work work{TGRUN_TRY(read_contents(secrets, task))};
   const std::string& commit = checkouts_.front().commit();
   const GitUse use = read_git_use(repository(), tree(), commit);
   if (!use.stashes.empty() || !use.side_tips.empty()) {
@@ -362,7 +363,7 @@ Result<Slot::Work> Slot::read_work(const std::string& tip, const std::vector<std
     work.parked = restore_parked_changes(TGRUN_TRY(repository().with_objects(objects.path())), use, commit,
                                          before, tree());
     const auto leaks = work.contents.leaks;
-    work.contents = TGRUN_TRY(read_contents(secrets));
+    work.contents = TGRUN_TRY(read_contents(secrets, task));
     work.contents.leaks.insert(work.contents.leaks.end(), leaks.begin(), leaks.end());
     const PathSet committable = TGRUN_TRY(repository().changed_paths(before, work.contents.tree));
     std::erase_if(work.parked.restored, [&](const std::string& path) { return !committable.contains(path); });

@@ -78,8 +78,10 @@ class Slot {
   [[nodiscard]] Result<> take_over(const std::string& commit);
 
   /// Neither lets one of the `secrets`, or a private key, into the repository's objects.
-  [[nodiscard]] Result<SlotContents> read_contents(const std::vector<std::string>& secrets);
-  [[nodiscard]] Result<Work> read_work(const std::string& tip, const std::vector<std::string>& secrets);
+  [[nodiscard]] Result<SlotContents> read_contents(const std::vector<std::string>& secrets,
+                                                   std::string_view task = {});
+  [[nodiscard]] Result<Work> read_work(const std::string& tip, const std::vector<std::string>& secrets,
+                                       std::string_view task = {});
 
   /// Notes that no step has written since the reset or since the contents were read, and that none will. The
   /// next reset is then quicker.

@@ -48,9 +48,8 @@ class TouchFinder {
   TouchFinder(Checkout& checkout, const Path& rules, const PathSet& never)
       : checkout_(checkout), git_(checkout.git().with_setting("core.excludesFile", rules)), never_(never) {}
 
-  Result<Touched> find() && {
-    Differences differences = checkout_.compare();
-    if (TGRUN_TRY(fold_write_ahead_logs(checkout_, differences.unlisted))) differences = checkout_.compare();
+  Result<Touched> find(std::string_view task = {}) && {
+    Differences differences = TGRUN_TRY(compare_with_logs_folded(checkout_, task));
     touched_.unreadable = std::move(differences.shut);
     const PathSet shut(touched_.unreadable.begin(), touched_.unreadable.end());
     for (const TreeListing::Entry* file : differences.files) {
@@ -63,7 +62,7 @@ class TouchFinder {
     // A level at a time, so that an ignored folder is never entered.
     for (auto level = std::move(differences.unlisted); !level.empty();) {
       level = TGRUN_TRY(sort_out_new(level));
-      TGRUN_TRY(fold_write_ahead_logs(checkout_, level));
+      TGRUN_TRY(fold_write_ahead_logs(checkout_, level, task));
     }
     add_staged_files();
     return std::move(touched_);
@@ -321,7 +320,7 @@ Result<PathList> without_ignored(const Checkout& whole, PathList paths) {
 }
 
 Result<SlotContents> stage_slot(std::span<Checkout> checkouts, const PathSet& never,
-                                const std::vector<std::string>& secrets) {
+                                const std::vector<std::string>& secrets, std::string_view task) {
   Checkout& whole = checkouts.front();
   const Repository& repository = whole.repository();
   const TemporaryFile rules(repository.engine().scratch_file());
@@ -332,7 +331,7 @@ Result<SlotContents> stage_slot(std::span<Checkout> checkouts, const PathSet& ne
       uncommittable.emplace(trim(submodule.prefix(), "/"));
   }
 
-  Touched touched = TGRUN_TRY(TouchFinder(whole, rules.path(), never).find());
+  Touched touched = TGRUN_TRY(TouchFinder(whole, rules.path(), never).find(task));
   auto [in_lfs, not_for_lfs] = TGRUN_TRY(sort_out_lfs(whole, joined(touched.edited, touched.added)));
   SlotContents contents;
   contents.strays = TGRUN_TRY(take_strays(whole, rules.path(), in_lfs, touched));

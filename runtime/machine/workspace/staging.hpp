@@ -16,9 +16,10 @@ struct SlotContents {
 };
 
 /// As `git add --all` would, but git sees only the files that were touched. It leaves out the paths in
-/// `never`, and lets none of the `secrets`, or a private key, into the repository's objects.
+/// `never`, and lets none of the `secrets`, or a private key, into the repository's objects. A database's log
+/// is folded into it, unless the `task`'s words name the log.
 [[nodiscard]] Result<SlotContents> stage_slot(std::span<Checkout> checkouts, const PathSet& never,
-                                              const std::vector<std::string>& secrets);
+                                              const std::vector<std::string>& secrets, std::string_view task);
 
 /// For a path that a step has named: whether it leads neither out of the tree nor into a .git.
 [[nodiscard]] bool stays_in_tree(std::string_view path);

@@ -50,12 +50,6 @@ class Lease {
 
   /// Whether its files are those of this commit, with no earlier work in them.
   [[nodiscard]] virtual Result<bool> began_as(const std::string& /*commit*/) const { return true; }
-  /// Whether the changes since `base` may be why this dependency is asked for, or is not installed.
-  [[nodiscard]] virtual Result<bool> has_changes_about(const std::string& /*dependency*/,
-                                                       const Setup& /*setup*/,
-                                                       const std::string& /*base*/) const {
-    return true;
-  }
   /// Takes in what an executor did to the files, which may fail its step.
   [[nodiscard]] virtual Result<> take_work(const ExecutorOrder& /*order*/, ExecutorResult& /*result*/) {
     return {};

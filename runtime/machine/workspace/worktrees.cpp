@@ -53,21 +53,11 @@ class Worktrees::SlotLease final : public Lease {
     return own == TGRUN_TRY(owner_->repository_.tree_of(commit));
   }
 
-  [[nodiscard]] Result<bool> has_changes_about(const std::string& dependency, const Setup& setup,
-                                               const std::string& base) const override {
-    const Git& git = owner_->repository_.engine();
-    if (!TGRUN_TRY(git.run({"diff-tree", "-r", "--name-only", "-S" + dependency, base, commit_})).empty())
-      return true;
-    if (setup.run.empty()) return false;
-    const std::string& prefix = owner_->repository_.prefix();
-    const std::string before = key_of_setup(setup, TGRUN_TRY(TreeListing::of(git, base)), prefix);
-    return before != key_of_setup(setup, TGRUN_TRY(TreeListing::of(git, commit_)), prefix);
-  }
-
   Result<> take_work(const ExecutorOrder& order, ExecutorResult& result) override {
     const Repository& repository = owner_->repository_;
     const TaskSpec& task = order.dispatch.spec();
-    const Slot::Work work = TGRUN_TRY(slot_.read_work(order.base, owner_->secrets_->all()));
+    const Slot::Work work =
+        TGRUN_TRY(slot_.read_work(order.base, owner_->secrets_->all(), task.prompt + task.run));
     Protection protection = owner_->protection_of(order.dispatch);
     protection.add(TGRUN_TRY(protected_red_tests(repository, order)));
     Inspection inspection = TGRUN_TRY(inspect_work(repository, order, work, protection));

@@ -5,9 +5,14 @@
 #include "runtime/base/io/copy_tree.hpp"
 #include "runtime/base/io/temporary_file.hpp"
 #include "runtime/machine/store/database.hpp"
+#include "runtime/machine/yardstick/file_kinds.hpp"
 
 namespace tgrun {
 namespace {
+
+std::string database_of(const std::string& log) {
+  return log.substr(0, log.rfind('-'));
+}
 
 bool is_readable_file(const Path& file) {
   std::error_code error;
@@ -43,13 +48,25 @@ Result<bool> fold_log_of(const Checkout& checkout, const std::string& database) 
 
 }  // namespace
 
-Result<bool> fold_write_ahead_logs(const Checkout& checkout, std::span<const Unlisted> found) {
+Result<bool> fold_write_ahead_logs(const Checkout& checkout, std::span<const Unlisted> found,
+                                   std::string_view task) {
   bool has_folded = false;
   for (const Unlisted& file : found) {
-    if (file.path.ends_with("-wal"))
-      has_folded |= TGRUN_TRY(fold_log_of(checkout, file.path.substr(0, file.path.rfind('-'))));
+    if (file.path.ends_with("-wal") && !task.contains(file_name_of(file.path)))
+      has_folded |= TGRUN_TRY(fold_log_of(checkout, database_of(file.path)));
   }
   return has_folded;
+}
+
+Result<Differences> compare_with_logs_folded(Checkout& checkout, std::string_view task) {
+  Differences differences = checkout.compare();
+  if (TGRUN_TRY(fold_write_ahead_logs(checkout, differences.unlisted, task))) return checkout.compare();
+  return differences;
+}
+
+bool belongs_to_open_database(const Path& file) {
+  const std::string& name = file.native();
+  return (name.ends_with("-wal") || name.ends_with("-shm")) && is_readable_file(database_of(name));
 }
 
 }  // namespace tgrun
