@@ -105,6 +105,7 @@ std::string ProgressLines::describe_run(const Event& event) {
     is_new_run_ = false;
     latest_workers_.clear();
     were_red_.clear();
+    last_base_check_.clear();
   }
   if (event.as<RunPaused>() != nullptr)
     return "paused   running steps finish, and no other starts until `tgrun resume`\n";
@@ -261,7 +262,9 @@ std::string ProgressLines::describe_start(const Event& event, const StepStarted&
   if (step.role == Role::reviewer) return line("review", event, step.worker);
   if (step.role == Role::base_check) {
     const bool is_trial = std::ranges::count(trials_, step.check, &Check::run) > 0;
-    return fmt::format("{:<8} {}\n", is_trial ? "trial" : "base", headline(step.check, max_detail_bytes));
+    const bool is_repeat = std::exchange(last_base_check_, step.check) == step.check;
+    return fmt::format("{:<8} {}{}\n", is_trial ? "trial" : "base", is_repeat ? "once more: " : "",
+                       headline(step.check, max_detail_bytes));
   }
   if (step.role == Role::red_check) return line("gate", event, "must fail first: " + step.check);
   if (step.role == Role::landing_gate) return line("landing", event, step.check);

@@ -40,6 +40,7 @@ class ProgressLines {
   std::map<std::string, Timestamp> started_;
   std::set<std::string> warnings_;
   std::vector<Check> trials_;
+  std::string last_base_check_;
   std::set<std::string> fan_outs_;
   /// By task, while its step runs or has to be repeated.
   std::map<std::string, std::string> latest_workers_;

@@ -104,7 +104,7 @@ class FlakyChecks(Repository):
         checks = [{"run": 'echo >> "$NOTES/runs"; test -e made.o || ! touch made.o'}]
         errors = self.run_jobs([job(name, "touch a") for name in "ab"], validation=checks, expect=1).stderr
         self.assertIn("red before any work", errors)
-        self.assertEqual(self.note("runs"), "\n" * 4)
+        self.assertEqual((self.note("runs"), errors.count("once more")), ("\n" * 4, 3))
 
     def test_a_tasks_own_gate_gets_no_second_try(self):
         check = self.red_twice_with("a")

@@ -81,6 +81,8 @@ class Rebase(Night):
             for command in ["resume"], ["retry", "b"]:
                 self.assertIn("red on the new base", self.tgrun(*command, expect=1).stderr)
             self.assertEqual(self.paid(), [])
+            if len(tasks) > 1:
+                self.assertIn("does not pass its checks", self.tgrun("apply", expect=1).stderr)
             self.git("rm", "-q", "broken")
             self.commit({})
             self.tgrun("rebase")

@@ -26,7 +26,7 @@ class Base(WithSecrets):
         for name, text in {**left_out, **kept}.items():
             self.write(name, text)
         started = self.run_jobs([job("a", "echo 1 > n")], "--detach")
-        self.assertIn("credentials, packages and database logs: .env, app/node_modules, deploy [1]/id, py\n", started.stderr)
+        self.assertIn("database logs: .env, app/node_modules, deploy [1]/id, py\n", started.stderr)
         self.tgrun("wait")
         self.assertEqual(set(self.landed_files()), {".gitignore", "README", "lib/node_modules/vendored.js", "n", *kept})
         self.assertEqual(self.json("apply")["changed"], ["n"])
@@ -38,7 +38,7 @@ class Base(WithSecrets):
         self.run_jobs([job("a", "echo .env >> .gitignore; echo A=1 > .env", artifacts=".env")])
         self.assertEqual(self.json("apply")["artifacts"], [])
         self.git("checkout", ".gitignore")
-        self.assertIn("packages: .env\n", self.run_jobs([job("b", "echo A=1 > .env")], "--fresh").stderr)
+        self.assertIn("logs: .env\n", self.run_jobs([job("b", "echo A=1 > .env")], "--fresh").stderr)
         self.assertEqual(self.json("apply", expect=1)["conflicts"], [".env"])
         self.assertEqual(self.read(".env"), f"API_TOKEN={SECRET}\n")
         self.assert_never_hashed(SECRET)

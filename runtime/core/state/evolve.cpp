@@ -255,11 +255,12 @@ Result<> apply(RunState& state, const RunStarted& started, const Event& event) {
   state.unpriced = started.unpriced;
   state.waits.clear();
   state.rules = started.rules.value_or(1);
-  state.closing.searches.clear();
   state.branch.allow_red_base = started.allow_red_base;
   state.branch.base_checks_passed = 0;
   state.branch.red_base.clear();
   note_run_start(state);
+  // What the closing gate has found red still holds if the run then stops at its base.
+  if (state.rules < 4 || state.base_is_cleared()) state.closing.searches.clear();
   state.started = event.ts;
   state.periods.push_back({event.ts, event.ts});
   return {};

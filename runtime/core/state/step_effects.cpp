@@ -46,6 +46,7 @@ void note_base_check(RunState& state, TaskIndex task, const StepRecord& check) {
   if (is_green) ++state.branch.base_checks_passed;
   if (is_green && times_red_on_base(state, task, check) > 0) state.flaky_checks.insert(check.check->run);
   state.branch.is_base_unchecked &= !state.base_is_cleared();
+  if (state.rules > 3 && state.base_is_cleared()) state.closing.searches.clear();
   state.branch.red_base = is_green || may_be_flaky_on_base(state, task, check) ? "" : state.graph.id(task);
 }
 
