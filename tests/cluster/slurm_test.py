@@ -55,6 +55,13 @@ class Jobs(OnCluster):
         self.assertEqual([(step["status"], step.get("exit_code")) for step in self.steps("a")[1:]],
                          [("lost", None), ("finished", 1)])
 
+    def test_so_is_one_whose_keeper_is_signalled_while_its_last_processes_end(self):
+        late = "(while kill -0 $$; do sleep 0.01; done; kill $PPID; sleep 600) &"
+        gate = f'if mkdir "$NOTES/first"; then {late} exit 0; fi; false'
+        self.assertEqual(self.start_jobs([job("a", "true", gate, max_attempts=1)], sandbox="off").wait(), 1)
+        self.assertEqual([(step["status"], step.get("exit_code")) for step in self.steps("a")[1:]],
+                         [("lost", None), ("finished", 1)])
+
     def test_a_service_runs_in_the_steps_job_and_one_that_does_not_start_shows_its_log(self):
         serve = {"run": "echo $SLURM_JOB_ID > /tmp/job; sleep 600", "ready": "test -s /tmp/job"}
         same_job = "test $(cat /tmp/job) = $SLURM_JOB_ID"

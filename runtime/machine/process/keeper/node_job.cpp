@@ -48,11 +48,14 @@ std::string job_variable(const char* name) {
 
 /// Slurm signals all processes of a job that it ends, in no order. So the step may die, or even exit cleanly,
 /// just before the keeper hears of it, and that is not the step's own end.
-bool is_being_ended() {
-  std::this_thread::sleep_for(100ms);
-  sigset_t pending;
-  sigpending(&pending);
-  return sigismember(&pending, SIGTERM) == 1;
+bool is_being_ended(const Supervisor& supervisor, const Exit& exit) {
+  sigset_t term;
+  sigemptyset(&term);
+  sigaddset(&term, SIGTERM);
+  // Longer for a step that has had the signal, as a busy node may be slow to send the next.
+  const timespec patience =
+      exit.code == 128 + SIGTERM ? timespec{.tv_sec = 2} : timespec{.tv_nsec = 100'000'000};
+  return supervisor.was_signalled() || ::sigtimedwait(&term, nullptr, &patience) == SIGTERM;
 }
 
 ProcessResult run_while_file_exists(const ProcessSpec& spec, const std::string& file,
@@ -72,7 +75,11 @@ ProcessResult run_while_file_exists(const ProcessSpec& spec, const std::string& 
   });
   Supervisor supervisor(spec, engine, signals);
   supervisor.discount_suspensions();
-  return supervisor.run();
+  ProcessResult result = supervisor.run();
+  if (result.end == ProcessResult::End::ran && !result.exit.timed_out &&
+      is_being_ended(supervisor, result.exit))
+    result.end = ProcessResult::End::stopped;
+  return result;
 }
 
 }  // namespace
@@ -87,10 +94,7 @@ int run_node_job(const std::string& file, const Descriptor& signals) {
   if (!output.write_all("started " + job_variable("SLURMD_NODENAME") + ' ' + job_variable("SLURM_JOB_ID") +
                         '\n'))
     return 1;
-  ProcessResult result = run_while_file_exists(spec, file, signals);
-  if (result.end == ProcessResult::End::ran && !result.exit.timed_out && is_being_ended())
-    result.end = ProcessResult::End::stopped;
-  const std::string packed = pack(result);
+  const std::string packed = pack(run_while_file_exists(spec, file, signals));
   return output.write_all("ended " + std::to_string(packed.size()) + '\n' + packed) ? 0 : 1;
 }
 

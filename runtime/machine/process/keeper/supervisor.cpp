@@ -155,6 +155,7 @@ void Supervisor::read_signals() {
   signalfd_siginfo info{};
   while (signals_->read_exactly({reinterpret_cast<char*>(&info), sizeof info})) {
     if (info.ssi_signo == SIGCHLD) continue;
+    was_signalled_ = true;
     if (main_ != 0) note_end(End::stopped);
     terminate_all(stop_grace);
   }

@@ -24,6 +24,8 @@ class Supervisor {
 
   /// Whether the keeper has to exit after this step.
   [[nodiscard]] bool must_retire() const { return must_retire_; }
+  /// Whether a signal has asked it to end, even if only after the step's own process had.
+  [[nodiscard]] bool was_signalled() const { return was_signalled_; }
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -58,6 +60,7 @@ class Supervisor {
   bool may_be_suspended_ = false;
   bool engine_gone_ = false;
   bool must_retire_ = false;
+  bool was_signalled_ = false;
 };
 
 }  // namespace tgrun::keeper
