@@ -71,16 +71,18 @@ bool keep_branch_current(State& state) {
 
 /// It looks at the clock each second: a timer stands still while the machine sleeps, and cannot be moved
 /// earlier.
-bool await_provider(State& state) {
+void wake_by(State& state, Timestamp due) {
   constexpr Duration least{20};
   constexpr Duration most{1000};
+  if (std::exchange(state.is_wake_due, true)) return;
+  const Duration left = due - state.recorder.now();
+  state.emit(WakeAfter{left > Duration() || state.active.empty() ? std::clamp(left, least, most) : most});
+}
+
+bool await_provider(State& state) {
   if (state.is_stopping() || state.run().is_paused) return false;
   const auto wake = state.scheduler.next_wake(state.run(), state.recorder.now());
-  if (wake && !state.is_wake_due) {
-    state.is_wake_due = true;
-    const Duration left = *wake - state.recorder.now();
-    state.emit(WakeAfter{left > Duration() || state.active.empty() ? std::clamp(left, least, most) : most});
-  }
+  if (wake) wake_by(state, *wake);
   return wake.has_value();
 }
 
@@ -89,6 +91,15 @@ bool awaits_its_owner(const State& state) {
   if (state.run().is_paused) return final_status(state.run()) != RunStatus::done;
   // A spent budget has to be told now, and a stopped run takes an approval as well.
   return state.scheduler.awaits_person() && state.scheduler.shortfall().empty();
+}
+
+/// Approvals come in a row, and each landing would void a closing gate that began after the one before.
+bool await_next_approval(State& state) {
+  constexpr std::chrono::seconds patience{10};
+  const Timestamp due = state.steered_at + patience;
+  if (!awaits_its_owner(state) || state.recorder.now() >= due) return false;
+  wake_by(state, due);
+  return true;
 }
 
 void append_events(State& state) {
@@ -109,7 +120,8 @@ std::vector<Command> decide(State& state, Input input, Timestamp now) {
   resume_tasks(state);
   const bool may_start = has_no_steering && keep_branch_current(state);
   if (may_start) start_tasks(state);
-  if (may_start && state.active.empty() && !await_provider(state)) close_run(state);
+  if (may_start && state.active.empty() && !await_provider(state) && !await_next_approval(state))
+    close_run(state);
 
   const bool awaits_worker = state.scheduler.settle(!state.is_stopping());
   const bool awaits_provider = await_provider(state);

@@ -54,6 +54,7 @@ struct State {
 
   std::deque<SteeringRequest> steerings;
   std::optional<std::unordered_set<TaskIndex>> recalled;  ///< By the first steering, once it is taken up.
+  Timestamp steered_at;
 
   std::deque<HeldCommand> awaiting_write;
   std::deque<HeldCommand>

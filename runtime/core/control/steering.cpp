@@ -65,6 +65,7 @@ bool follow_steerings(State& state) {
     } else if (state.recalled) {
       if (!stop_recalled_tasks(state)) return false;
       record_and_answer(state, pop_steering(state));
+      state.steered_at = state.recorder.now();
       state.scheduler.start_over(state.run(), active_tasks(state));
       for (const TaskIndex task : active_tasks(state)) advance(state, task);  // Any that a pause has held.
     } else if (const auto tasks = check_steering(state.run(), state.steerings.front().steering)) {

@@ -12,6 +12,7 @@ namespace {
 using namespace std::chrono_literals;
 using namespace tgrun::testing;
 using ::testing::HasSubstr;
+using ::testing::Not;
 using enum Steering::Verb;
 
 /// Feeds the core, and words its commands. Its log syncs at once unless told otherwise.
@@ -248,6 +249,31 @@ TEST(Control, AProviderIsTriedAgainWhenTheInputsTimeSaysSo) {
   EXPECT_EQ(live.take(WakeDue{}), "wake in 1000 ms");
   live.now += 10min;
   EXPECT_THAT(live.take(WakeDue{}), HasSubstr("executor a"));
+}
+
+TEST(Control, TheClosingGateWaitsAWhileForTheNextApproval) {
+  LiveRun live(R"(
+worker: claude
+tasks:
+  a: {prompt: p, validation: [{run: a}], require_review: false, approve: true}
+  b: {prompt: p, validation: [{run: b}], require_review: false, approve: true}
+  c: {prompt: p, validation: [{run: c}], require_review: false, approve: true}
+)",
+               {});
+  live.take(Begin{});
+  for (const char* id : {"a", "b", "c"}) {
+    while (live.status(id) != "waiting") live.finish(id);
+  }
+
+  EXPECT_EQ(live.steer({approve, "a"}), "spawn a, retire a, wake in 1000 ms, confirm 1");
+  live.now += 9s;
+  EXPECT_EQ(live.take(WakeDue{}), "wake in 1000 ms");
+  live.now += 1s;
+  EXPECT_EQ(live.take(WakeDue{}), "spawn a, closing_gate a");
+  live.finish("a");
+
+  EXPECT_THAT(live.steer({approve, "b"}), Not(HasSubstr("closing_gate")));
+  EXPECT_THAT(live.steer({approve, "c"}), HasSubstr("closing_gate b"));
 }
 
 TEST(Control, ASteeringWaitsForItsTasksStepAndLaterOnesWaitForIt) {
