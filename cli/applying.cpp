@@ -69,9 +69,8 @@ std::string describe_conflict(const Delivery& delivery, const RunState& state, b
   if (delivery.has_open_database) {
     return fmt::format(
         "Nothing is changed: the run's work changes an SQLite database that is open, or was not closed: {}\n"
-        "Do not delete that file, as it may hold your latest rows. End the program that uses the database, "
-        "or "
-        "run `sqlite3 DATABASE .tables` once, and apply again.\n",
+        "Do not delete that file, as the database is not whole without it. End the program that uses the "
+        "database, or run `sqlite3 DATABASE .tables` once, and apply again.\n",
         paths);
   }
   if (delivery.is_obstructed) {

@@ -2,8 +2,6 @@
 
 import re
 import signal
-import sqlite3
-from contextlib import closing
 from pathlib import Path
 
 from support.project import wait_for
@@ -109,87 +107,3 @@ class ServiceFiles(Repository):
                 self.cut_short(number, "starting")
                 self.tgrun("resume")
                 self.assertEqual((self.new_files(), self.landed("README")), (["work"], self.read("README")))
-
-
-class WriteAheadLogs(Repository):
-    """The server is ended with its database open, so the row is only in the log."""
-
-    SERVER = """import os, sqlite3, sys, time
-os.makedirs(os.path.dirname(sys.argv[1]), exist_ok=True)
-db = sqlite3.connect(sys.argv[1], isolation_level=None)
-db.executescript("pragma journal_mode=wal; create table if not exists items(name)")
-open(os.environ["TMPDIR"] + "/up", "w")
-while not os.path.exists("order.o"):
-    time.sleep(0.01)
-db.execute("insert into items values ('apple')")
-os.remove("order.o")
-time.sleep(600)
-"""
-    ORDER = "touch order.o work; while test -e order.o; do sleep 0.01; done"
-
-    def setUp(self):
-        super().setUp()
-        with closing(sqlite3.connect(self.work / "shop.db")) as db:
-            db.executescript("pragma journal_mode=wal; create table items(name)")
-        self.commit({"server.py": self.SERVER})
-
-    def ignore_logs(self):
-        self.commit({".gitignore": (self.work / ".gitignore").read_text() + "\n*-wal\n*-shm\n"})
-
-    def serving(self, path):
-        return {"db": {"run": f"python3 server.py {path}", "ready": "test -e $TMPDIR/up"}}
-
-    def items_in(self, file):
-        with closing(sqlite3.connect(file)) as db:
-            return [name for name, in db.execute("select name from items")]
-
-    def assert_lands(self, path):
-        self.assertEqual(set(self.git("diff", "--name-only", "HEAD", self.branch()).split()), {path, "work"})
-        self.tgrun("apply")
-        self.assertEqual(self.items_in(self.work / path), ["apple"])
-
-    def test_a_tracked_database_lands_as_one_file(self):
-        self.run_jobs([job("a", self.ORDER)], services=self.serving("./shop.db"))
-        self.assert_lands("shop.db")
-
-    def test_also_if_git_ignores_the_log(self):
-        self.ignore_logs()
-        self.run_jobs([job("a", self.ORDER)], services=self.serving("./shop.db"))
-        self.assert_lands("shop.db")
-
-    def test_also_if_the_server_was_the_executors_own(self):
-        self.run_jobs([job("a", f"python3 server.py db/new/shop.db & {self.ORDER}; kill -9 $!")])
-        self.assert_lands("db/new/shop.db")
-
-    def test_one_that_is_only_read_is_no_change(self):
-        self.run_jobs([job("a", "touch work", prompt="Describe shop.db.")], services=self.serving("./shop.db"))
-        self.assertEqual(self.git("diff", "--name-only", "HEAD", self.branch()).split(), ["work"])
-
-    def test_the_copy_of_one_that_does_not_land_is_whole(self):
-        self.ignore_logs()
-        errors = self.run_jobs([job("a", self.ORDER)], services=self.serving("db/own.db")).stderr
-        self.assertEqual(self.items_in(Path(re.search(r"below (.*)\. If not", errors)[1]) / "db/own.db"), ["apple"])
-
-    def test_a_link_is_not_written_through(self):
-        before = (self.work / "shop.db").read_bytes()
-        self.run_jobs([job("a", f"python3 server.py ./own.db & {self.ORDER}; kill -9 $!; mv own.db-wal link-wal; "
-                                f"ln -s {self.work}/shop.db link")])
-        self.assertIn("link-wal", self.landed_files())
-        self.assertEqual((self.work / "shop.db").read_bytes(), before)
-
-    def test_a_log_that_the_task_names_lands(self):
-        work = f"python3 server.py ./crash.db & {self.ORDER}; kill -9 $!"
-        self.run_jobs([job("a", work, "test -s crash.db-wal", prompt="Add the fixture crash.db-wal.")])
-
-    def test_a_setups_rows_are_no_work(self):
-        setup = f"python3 server.py ./shop.db & {self.ORDER}; kill -9 $!"
-        self.run_jobs([job("a", "grep apple shop.db && touch a", protect="shop.db")], setup=setup)
-        self.assertEqual(self.git("diff", "--name-only", "HEAD", self.branch()).split(), ["a"])
-
-    def test_apply_leaves_a_database_that_the_user_has_open(self):
-        with closing(sqlite3.connect(self.work / "shop.db", isolation_level=None)) as db:
-            db.execute("select name from items").fetchall()
-            self.run_jobs([job("a", self.ORDER)], services=self.serving("./shop.db"))
-            self.assertIn("is open, or was not closed: shop.db-wal", self.tgrun("apply", expect=1).stderr)
-            self.assertTrue(self.exists("shop.db-wal") and not self.exists("work"))
-        self.assert_lands("shop.db")

@@ -13,10 +13,10 @@
 #include "runtime/core/state/run_refs.hpp"
 #include "runtime/machine/history/tree_patch.hpp"
 #include "runtime/machine/workspace/conflicts.hpp"
+#include "runtime/machine/workspace/database_logs.hpp"
 #include "runtime/machine/workspace/left_out.hpp"
 #include "runtime/machine/workspace/removed_lines.hpp"
 #include "runtime/machine/workspace/tree_listing.hpp"
-#include "runtime/machine/workspace/write_ahead_logs.hpp"
 
 namespace tgrun {
 namespace {
@@ -70,9 +70,8 @@ std::vector<std::string> logs_in_the_way(const Repository& repository,
   const auto paths = paths_of(changes);
   std::vector<std::string> logs;
   for (const std::string& path : paths) {
-    const Path log = repository.root() / (path + "-wal");
-    if (path_exists(log) && belongs_to_open_database(log) && std::ranges::count(paths, path + "-wal") == 0)
-      logs.push_back(path + "-wal");
+    const std::string log = path + pending_log_of(repository.root() / path);
+    if (log != path && std::ranges::count(paths, log) == 0) logs.push_back(log);
   }
   return logs;
 }

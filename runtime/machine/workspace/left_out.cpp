@@ -5,8 +5,8 @@
 
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/machine/workspace/credentials.hpp"
+#include "runtime/machine/workspace/database_logs.hpp"
 #include "runtime/machine/workspace/strays.hpp"
-#include "runtime/machine/workspace/write_ahead_logs.hpp"
 
 namespace tgrun {
 

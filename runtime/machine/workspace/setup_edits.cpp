@@ -11,7 +11,7 @@
 #include "runtime/base/io/file.hpp"
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/machine/workspace/clone_file.hpp"
-#include "runtime/machine/workspace/write_ahead_logs.hpp"
+#include "runtime/machine/workspace/database_logs.hpp"
 #include "runtime/machine/yardstick/file_kinds.hpp"
 
 namespace tgrun {

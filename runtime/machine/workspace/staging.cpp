@@ -8,12 +8,12 @@
 #include "runtime/base/io/temporary_file.hpp"
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/base/text/path_pattern.hpp"
+#include "runtime/machine/workspace/database_logs.hpp"
 #include "runtime/machine/workspace/index_splice.hpp"
 #include "runtime/machine/workspace/leaks.hpp"
 #include "runtime/machine/workspace/lfs.hpp"
 #include "runtime/machine/workspace/line_ends.hpp"
 #include "runtime/machine/workspace/workers_git.hpp"
-#include "runtime/machine/workspace/write_ahead_logs.hpp"
 #include "runtime/machine/yardstick/file_kinds.hpp"
 
 namespace tgrun {
@@ -62,9 +62,9 @@ class TouchFinder {
     // A level at a time, so that an ignored folder is never entered.
     for (auto level = std::move(differences.unlisted); !level.empty();) {
       level = TGRUN_TRY(sort_out_new(level));
-      TGRUN_TRY(fold_write_ahead_logs(checkout_, level, task));
+      TGRUN_TRY(fold_database_logs(checkout_, level, task));
     }
-    add_staged_files();
+    TGRUN_TRY(add_staged_files(task));
     return std::move(touched_);
   }
 
@@ -89,8 +89,8 @@ class TouchFinder {
   }
 
   void sort_out_tracked(const std::string& path) {
-    // Python rewrites these wherever they are, also where a repository has come to track them.
-    const bool is_cache = matches_path("__pycache__", path);
+    // Whatever reads the project rewrites these, also where a repository has come to track them.
+    const bool is_cache = matches_path("__pycache__", path) || is_index_of_log(checkout_.tree() / path);
     PathList left_out;
     if (!exists_below(checkout_.tree(), path) || !add_if_file(path, is_cache ? left_out : touched_.edited))
       touched_.deleted.push_back(path);
@@ -106,19 +106,22 @@ class TouchFinder {
 
   /// Those that `git mv` or `git add -f` has put into the worker's index, ignored or not. That is only read,
   /// by the engine's git, and one that cannot be says nothing.
-  void add_staged_files() {
+  Result<> add_staged_files(std::string_view task) {
     const TemporaryFile index(git_.scratch_file());
-    if (!copy_workers_index(checkout_.tree(), checkout_.index(), index.path())) return;
+    if (!copy_workers_index(checkout_.tree(), checkout_.index(), index.path())) return {};
     const std::string staged =
         git_.with("GIT_INDEX_FILE", index.path())
             .run({"diff-index", "--cached", "-z", "--name-only", "--diff-filter=A", checkout_.commit()})
             .value_or("");
     const PathSet known(touched_.added.begin(), touched_.added.end());
     for (const std::string_view path : split(staged, '\0')) {
-      if (stays_in_tree(path) && !known.contains(path) && !is_never(path) &&
-          exists_below(checkout_.tree(), path))
-        add_if_file(std::string(path), touched_.added);
+      if (!stays_in_tree(path) || known.contains(path) || is_never(path) ||
+          !exists_below(checkout_.tree(), path))
+        continue;
+      TGRUN_TRY(fold_logs_of(checkout_, std::string(path), task));
+      add_if_file(std::string(path), touched_.added);
     }
+    return {};
   }
 
   /// Gives what lies in the folders among them.

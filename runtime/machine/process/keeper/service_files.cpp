@@ -14,6 +14,7 @@
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/machine/process/process_table.hpp"
 #include "runtime/machine/process/service_file_list.hpp"
+#include "runtime/machine/store/database_files.hpp"
 
 namespace tgrun::keeper {
 namespace {
@@ -52,12 +53,6 @@ bool ends_in(const std::string& path, std::string_view extensions) {
 
 bool is_about_a_process(const std::string& path) {
   return ends_in(path, ".log .pid");
-}
-
-/// SQLite keeps a database's latest changes in a file beside it. Any other path stays as it is.
-std::string database_of(const std::string& path) {
-  constexpr std::string_view suffix = "-wal";
-  return path.ends_with(suffix) ? path.substr(0, path.size() - suffix.size()) : path;
 }
 
 /// Whether whoever made the folder has shut other users out on purpose, as database servers do.
@@ -173,7 +168,7 @@ void ServiceFiles::save() const {
     if (may_be_asked_for(path)) continue;
     list.made.push_back(path);
     // SQLite makes its -shm anew, and writes it even to read.
-    if (written_.contains(path) && !is_about_a_process(path) && !path.ends_with("-shm"))
+    if (written_.contains(path) && !is_about_a_process(path) && !path.ends_with(write_ahead_index_suffix))
       list.in_doubt.push_back(path);
   }
   std::ignore = Descriptor::open(list_file_, O_WRONLY | O_TRUNC).write_all(list.text());
