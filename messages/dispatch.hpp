@@ -36,8 +36,9 @@ struct Dispatch {
 
   std::vector<TaskIndex> bound_to;  ///< The other tasks whose checks its work has to pass.
 
-  std::string starting_tree;          ///< The task's, for a check. Its services have started there before.
-  std::string earlier_advice;         ///< For a gate: what the check that failed the attempt before had.
+  std::string starting_tree;   ///< The task's, for a check. Its services have started there before.
+  std::string unchecked_base;  ///< For the closing gate, after a rebase that had no need to check its base.
+  std::string earlier_advice;  ///< For a gate: what the check that failed the attempt before had.
   std::optional<OldTests> old_tests;  ///< What becomes of the tests in `commit`, for a closing check.
 
   [[nodiscard]] const TaskSpec& spec() const { return plan->tasks[task]; }

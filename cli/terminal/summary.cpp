@@ -72,7 +72,7 @@ std::string describe_unverified_task(const RunState& state, TaskIndex task) {
   const auto breach = breach_of(state, task);
   std::string text =
       fmt::format("\n{} is done, but not verified: {}\n", state.graph.id(task), why_unverified(state, task));
-  if (breach && breach->cannot_start_since_rebuild)
+  if (breach && (breach->cannot_start_since_rebuild || breach->is_red_on_base))
     return text + last_words(*breach->check) + how_to_mend_the_base(state);
   // While its mend is still to come, or the cause is elsewhere, the check is not the thing to change.
   if (const auto breaker = breach ? state.graph.find(breach->by) : std::nullopt;

@@ -68,6 +68,16 @@ class Rebase(Night):
             self.assertEqual(self.paid(), [])
             self.assertFalse(self.task("a")["verified"])
 
+    def test_nor_does_one_on_which_a_tasks_check_lacks_a_tool(self):
+        self.commit({"check.sh": "true\n"})
+        self.night([noted("a", "touch a", "sh check.sh && test -f a")])
+        self.commit({"check.sh": "absent-linter\n"})
+        self.assertIn("the program absent-linter is not found", self.tgrun("rebase", expect=1).stderr)
+        self.commit({"check.sh": "true\n"})
+        self.tgrun("rebase")
+        self.assertEqual(self.paid(), [])
+        self.assert_verified("a")
+
     def test_nor_does_a_resume_of_the_tasks_that_it_left(self):
         stubborn = noted("b", "touch b", 'test -e "$NOTES/mended"', max_attempts=1)
         for tasks in [stubborn], [maker("a"), stubborn]:

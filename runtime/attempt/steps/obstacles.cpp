@@ -48,15 +48,20 @@ bool lacks_dependency_again(const std::string& obstacle, const Step& step, const
   return missing && missing->is_dependency && obstacle == step.dispatch().earlier_advice;
 }
 
-/// Whether the work is not to blame for the `obstacle`, by what the check does on the starting tree. It drops
-/// the step's lease.
+/// Empty where there is none to try.
+const std::string& tree_without_work(const Dispatch& dispatch) {
+  return dispatch.role == Role::gate ? dispatch.starting_tree : dispatch.unchecked_base;
+}
+
+/// Whether the work is not to blame for the `obstacle`, by what the check does without it. It drops the
+/// step's lease.
 bool is_beyond_work(const std::string& obstacle, const Check& check, Step& beside, const Completed& ended,
                     const StopTokens& stop) {
   const bool has_persisted = lacks_dependency_again(obstacle, beside, ended);
   beside.drop_lease();
   Dispatch dispatch = beside.dispatch();
+  dispatch.commit = tree_without_work(dispatch);
   dispatch.role = Role::probe;
-  dispatch.commit = dispatch.starting_tree;
   Step probe(std::move(dispatch), beside.context());
   if (!probe.take_lease(stop) || probe.setup_failure()) return false;
   // Without the work, the check may stop before it comes to that script or dependency.
@@ -82,8 +87,8 @@ std::optional<MissingTool> find_what_is_missing(const Step& step, const Complete
 void look_for_obstacle(const Check& check, Step& step, CheckResult& result, const StopTokens& stop) {
   const Dispatch& dispatch = step.dispatch();
   const TaskSpec& task = dispatch.spec();
-  if (dispatch.role != Role::gate || task.prompt.empty() || !task.options->red_until.empty() ||
-      check.is_callback || !step.paths().is_own_copy() || dispatch.starting_tree.empty())
+  if (task.prompt.empty() || !task.options->red_until.empty() || check.is_callback ||
+      !step.paths().is_own_copy() || tree_without_work(dispatch).empty())
     return;
   std::string obstacle = obstacle_to(check, step, result.completed);
   if (obstacle.empty()) return;

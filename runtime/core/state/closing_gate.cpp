@@ -92,7 +92,7 @@ std::optional<Breach> breach_of(const RunState& state, TaskIndex task) {
     return Breach{search.red(), since ? state.branch.landings.at(*since - 1).task : "",
                   search.is_red_throughout(),
                   search.is_red_throughout() && search.first_red().commit == state.branch.base.commit,
-                  (has_failed_in_setup(red) || has_failed_in_service(red)) &&
+                  (has_failed_in_setup(red) || has_failed_in_service(red) || red.is_beyond_work) &&
                       since.value_or(1) <= state.closing.rebuilt_up_to};
   }
   return std::nullopt;
@@ -108,7 +108,8 @@ std::string describe_breach(const Breach& breach) {
     return fmt::format("{} could not run on the last tree: {}", name_check(*breach.check),
                        breach.check->result->failure);
   if (const StepResult& result = *breach.check->result; breach.cannot_start_since_rebuild)
-    return "on the last tree, " + with_advice(result.failure, result.advice);
+    return "on the last tree, " + (result.is_beyond_work ? describe_failure(*breach.check)
+                                                         : with_advice(result.failure, result.advice));
   if (breach.is_red_where_it_passed)
     return fmt::format("on the last tree, {}; it is {}, so no landing is the cause",
                        describe_failure(*breach.check),

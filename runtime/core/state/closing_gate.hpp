@@ -25,8 +25,8 @@ struct Breach {
   std::string by;  ///< The task whose landing broke it; empty if that is unknown.
   bool is_red_where_it_passed = false;
   bool is_red_on_base = false;  ///< Which is new since it passed.
-  /// Its setup or a service has failed since a rebase or a drop, which is more likely the base's fault than
-  /// any task's.
+  /// Since a rebase or a drop its setup or a service has failed, or it lacks what it lacks on the base too.
+  /// That is more likely the base's fault than any task's.
   bool cannot_start_since_rebuild = false;
 };
 

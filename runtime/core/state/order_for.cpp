@@ -69,6 +69,9 @@ class OrderMaker {
             .artifact_tasks = artifact_tasks(),
             .bound_to = bound_to(state_, task_),
             .starting_tree = is_check(step_.role) ? starting_tree(state_, task_) : "",
+            .unchecked_base = step_.role == Role::closing_gate && state_.branch.is_base_check_due
+                                  ? state_.branch.base.commit
+                                  : "",
             .earlier_advice = earlier_advice()};
   }
 
