@@ -142,15 +142,23 @@ std::string describe_standing(const Delivery& delivery, const RunState& state, c
     text += fmt::format("The run is only partly done, so this is the work of its done tasks: {}\n",
                         describe_progress(state));
   }
+  std::vector<std::string> unchecked;
   for (const TaskIndex task : state.graph.tasks()) {
     if (state.graph.status(task) != TaskStatus::done ||
         (delivery.is_part && !tasks.contains(state.graph.id(task))))
       continue;
     if (!unproven_groups(state, task).empty() || !doubt_on(state, task).empty()) {
-      if (const std::string why = why_unverified(state, task); !why.empty())
+      if (const std::string why = why_unverified(state, task); !why.empty()) {
         text += fmt::format("{} is not verified: {}\n", state.graph.id(task), why);
+      } else {
+        unchecked.push_back(state.graph.id(task));
+      }
     }
   }
+  if (!unchecked.empty())
+    text += fmt::format(
+        "The closing gate is still to come, so the checks of these tasks have not run on the last tree: {}\n",
+        list_paths(unchecked));
   return delivery.is_part ? text : text + describe_stale_commits(state);
 }
 

@@ -37,6 +37,15 @@ class ClosingGate(Repository):
         wait_for(lambda: not self.task("a")["verified"], "the closing gate")
         self.assertEqual(self.json("status")["status"], "running")
 
+    def test_until_it_has_run_apply_and_a_pause_say_so(self):
+        self.plan(self.jobs(chain(job("a", "echo 42 > answer", ANSWER), job("b", "echo 0 > answer"),
+                                  job("c", "sleep 600"))))
+        self.start("plan.yaml")
+        self.wait_for_status(b="done", c="running")
+        self.assertIn("have not run on the last tree: a", self.tgrun("apply").stderr)
+        self.tgrun("pause")
+        self.assertEqual(self.task("a")["why_unverified"], "the run was paused before its checks ran on the last tree")
+
     def test_a_check_that_stays_broken_fails_the_run_and_its_task_is_not_verified(self):
         done = self.run_jobs(chain(job("a", "echo 42 > answer", ANSWER), job("b", "echo 0 > answer")), "--apply",
                              expect=1)

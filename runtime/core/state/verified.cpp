@@ -44,9 +44,10 @@ std::string why_unverified(const RunState& state, TaskIndex task) {
   if (state.branch.is_rebuild_due) return "the branch has yet to be made again, and gated";
   if (const std::string doubt = doubt_from_old_tests(state, task); !doubt.empty())
     return describe_doubt(doubt);
-  if (state.status == RunStatus::running) return {};
+  const bool is_live = state.status == RunStatus::running;
+  if (is_live && !state.is_paused) return {};
   if (unproven_groups(state, task).empty() && !at_old_tests(state, task)) return {};
-  return "the run stopped before its checks ran on the last tree";
+  return fmt::format("the run {} before its checks ran on the last tree", is_live ? "was paused" : "stopped");
 }
 
 std::string doubt_on(const RunState& state, TaskIndex task) {

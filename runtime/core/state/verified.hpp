@@ -13,7 +13,7 @@ namespace tgrun {
 /// For a task whose attempt has been proven, as it is about to be done.
 [[nodiscard]] std::string flaw_in_proof(const RunState& state, TaskIndex task);
 
-/// For a done task, as the run stands. While it is live, its closing gate is still to come.
+/// For a done task, as the run stands. While it is at work, its closing gate is still to come.
 [[nodiscard]] std::string why_unverified(const RunState& state, TaskIndex task);
 
 /// For a done task: that it passes only on its own yardstick.
