@@ -80,6 +80,11 @@ time.sleep(600)
         work = f"python3 server.py ./crash.db & {self.ORDER}; kill -9 $!"
         self.run_jobs([job("a", work, "test -s crash.db-wal", prompt="Add the fixture crash.db-wal.")])
 
+    def test_one_that_is_named_but_ignored_is_folded(self):
+        self.ignore_logs()
+        self.run_jobs([job("a", self.ORDER, prompt="Do not commit shop.db-wal.")], services=self.serving("./shop.db"))
+        self.assert_lands("shop.db")
+
     def test_a_setups_rows_are_no_work(self):
         setup = f"python3 server.py ./shop.db & {self.ORDER}; kill -9 $!"
         self.run_jobs([job("a", "grep apple shop.db && touch a", protect="shop.db")], setup=setup)
@@ -133,6 +138,9 @@ os._exit(0)
     def ignore_journals(self):
         self.commit({".gitignore": (self.work / ".gitignore").read_text() + "\n*-journal\n"})
 
+    def crash(self, script):
+        subprocess.run([sys.executable, "crash.py", script], cwd=self.work, check=True)
+
     def assert_lands_whole(self):
         self.assertEqual(self.git("diff", "--name-only", "HEAD", self.branch()).split(), ["shop.db"])
         self.tgrun("apply")
@@ -170,14 +178,32 @@ os._exit(0)
     def test_apply_waits_until_the_users_own_transaction_is_undone(self):
         self.ignore_journals()
         self.run_jobs([job("a", self.WORK)])
-        before = (self.work / "shop.db").read_bytes()
-        subprocess.run([sys.executable, "crash.py", self.HALF], cwd=self.work, check=True)
-        (self.work / "shop.db").write_bytes(before)  # As just before its first page is written.
+        self.crash(self.HALF)
         self.assertIn("is open, or was not closed: shop.db-journal", self.tgrun("apply", expect=1).stderr)
-        subprocess.run([sys.executable, "crash.py", "select * from items"], cwd=self.work, check=True)
+        self.crash("select * from items")
+        self.assert_lands_whole()
+
+    def test_and_for_one_that_has_yet_to_write_the_database(self):
+        self.run_jobs([job("a", self.WORK)])
+        with closing(sqlite3.connect(self.work / "shop.db")) as db:
+            db.execute("insert into items values ('mine')")
+            self.assertIn("is open, or was not closed: shop.db-journal", self.tgrun("apply", expect=1).stderr)
         self.assert_lands_whole()
 
     def test_but_not_for_a_journal_that_is_only_kept(self):
         self.run_jobs([job("a", self.WORK)])
         (self.work / "shop.db-journal").write_bytes(bytes(4608))
         self.assert_lands_whole()
+
+    def test_a_half_written_database_is_no_base(self):
+        self.ignore_journals()
+        self.crash(self.HALF)
+        refused = self.run_jobs([job("a", self.WORK)], expect=2)
+        self.assertIn("shop.db is in the middle of a transaction", refused.stderr)
+        self.crash("select * from items")
+        self.run_jobs([job("a", self.WORK)])
+        self.assert_lands_whole()
+
+    def test_a_text_with_a_journals_name_is_work(self):
+        self.run_jobs([job("a", "echo notes > shop.db-journal")])
+        self.assertEqual(self.landed("shop.db-journal"), "notes\n")

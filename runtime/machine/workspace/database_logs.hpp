@@ -3,7 +3,6 @@
 #include <span>
 
 #include "runtime/machine/workspace/checkout.hpp"
-#include "runtime/machine/workspace/sweep.hpp"
 
 namespace tgrun {
 
@@ -12,17 +11,11 @@ namespace tgrun {
 // log, rows are lost or the database is corrupt. And SQLite lays it over whatever version of the database it
 // finds, with no conflict.
 
-/// Folds each such log among the `found` into its database, and says whether there was one. It spares those
-/// that the `task`'s words name.
-[[nodiscard]] Result<bool> fold_database_logs(const Checkout& checkout, std::span<const Unlisted> found,
-                                              std::string_view task);
-
-/// The same for one file's logs.
-[[nodiscard]] Result<bool> fold_logs_of(const Checkout& checkout, const std::string& path,
-                                        std::string_view task);
+/// Folds each such log among the `paths` into its database, and says whether there was one.
+[[nodiscard]] Result<bool> fold_database_logs(const Checkout& checkout, std::span<const std::string> paths);
 
 /// As `Checkout::compare`, once the logs in the commit's folders are folded.
-[[nodiscard]] Result<Differences> compare_with_logs_folded(Checkout& checkout, std::string_view task);
+[[nodiscard]] Result<Differences> compare_with_logs_folded(Checkout& checkout);
 
 /// Whether it is the index of a write-ahead log, which SQLite makes anew and writes even to read.
 [[nodiscard]] bool is_index_of_log(const Path& file);
@@ -33,7 +26,10 @@ namespace tgrun {
 /// Whether it is the write-ahead log of a file beside it, or that log's index.
 [[nodiscard]] bool belongs_to_open_database(const Path& file);
 
-/// The suffix of the log that SQLite would lay over this file. Empty if there is none.
+/// Whether a transaction has changed this file, and has neither ended nor been undone.
+[[nodiscard]] bool is_half_written(const Path& database);
+
+/// The suffix of the log that shows this file to be in use, or not closed. Empty if there is none.
 [[nodiscard]] std::string pending_log_of(const Path& database);
 
 }  // namespace tgrun

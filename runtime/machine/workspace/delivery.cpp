@@ -66,14 +66,17 @@ Result<std::vector<std::string>> obstructions(const Repository& repository,
 
 /// The logs that SQLite would lay over a database that is no longer theirs.
 std::vector<std::string> logs_in_the_way(const Repository& repository,
-                                         const std::vector<Repository::Change>& changes) {
-  const auto paths = paths_of(changes);
+                                         const std::vector<std::string>& paths) {
   std::vector<std::string> logs;
   for (const std::string& path : paths) {
     const std::string log = path + pending_log_of(repository.root() / path);
     if (log != path && std::ranges::count(paths, log) == 0) logs.push_back(log);
   }
   return logs;
+}
+
+Delivery held_up_by(const std::vector<std::string>& logs) {
+  return {.conflicts = logs, .is_obstructed = true, .has_open_database = true};
 }
 
 /// Those whose work the `applied` ref stands for.
@@ -196,12 +199,14 @@ Result<Delivery> apply_to_checkout(const Repository& repository, const RunState&
   if (forward != nullptr) merged = TGRUN_TRY(repository.merge_trees(forward->from, now, forward->to));
   if (forward == nullptr || (!merged.conflicts.empty() && forward->has_base))
     merged = TGRUN_TRY(merge_result(repository, state, work, now));
+  // Or the user would be told to commit a database that is not whole.
+  if (const auto logs = logs_in_the_way(repository, merged.conflicts); !logs.empty()) return held_up_by(logs);
   if (!merged.conflicts.empty()) return Delivery{.conflicts = merged.conflicts};
   const auto changes = TGRUN_TRY(repository.changes(now, merged.tree));
   if (const auto paths = TGRUN_TRY(obstructions(repository, changes)); !paths.empty())
     return Delivery{.conflicts = paths, .is_obstructed = true};
-  if (const auto logs = logs_in_the_way(repository, changes); !logs.empty())
-    return Delivery{.conflicts = logs, .is_obstructed = true, .has_open_database = true};
+  if (const auto logs = logs_in_the_way(repository, paths_of(changes)); !logs.empty())
+    return held_up_by(logs);
 
   TGRUN_TRY(write_changes(repository, index.path(), now, merged.tree, changes));
   Delivery delivery = delivery_of(changes);

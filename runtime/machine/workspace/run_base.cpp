@@ -6,7 +6,9 @@
 
 #include "runtime/base/io/temporary_file.hpp"
 #include "runtime/base/text/excerpt.hpp"
+#include "runtime/machine/store/database_files.hpp"
 #include "runtime/machine/workspace/conflicts.hpp"
+#include "runtime/machine/workspace/database_logs.hpp"
 #include "runtime/machine/workspace/left_out.hpp"
 #include "runtime/machine/workspace/repository_faults.hpp"
 #include "runtime/machine/workspace/run_branch.hpp"
@@ -29,9 +31,24 @@ Result<std::string> tree_or_nothing(const Repository& repository, const std::str
   return commit.empty() ? repository.engine().line({"mktree"}) : commit;
 }
 
+/// One whose journal comes along is mended by whoever opens it.
+Result<> require_whole_databases(const Repository& repository, const std::vector<std::string>& uncommitted) {
+  for (const std::string& path : uncommitted) {
+    const std::string journal = path + rollback_suffix;
+    if (is_half_written(repository.root() / path) && std::ranges::count(uncommitted, journal) == 0)
+      return bad_input(fmt::format(
+          "the SQLite database {} is in the middle of a transaction, as {} shows. Do not delete that file. "
+          "End "
+          "the program that uses the database, or run `sqlite3 DATABASE .tables` once, and start again.",
+          repair_utf8(path), repair_utf8(journal)));
+  }
+  return {};
+}
+
 Result<BaseSet> with_uncommitted(const Repository& repository, BaseSet base, const std::string& tree) {
   const auto paths =
       paths_of(TGRUN_TRY(repository.changes(TGRUN_TRY(tree_or_nothing(repository, base.head)), tree)));
+  TGRUN_TRY(require_whole_databases(repository, paths));
   base.uncommitted = for_an_event(paths);
   base.uncommitted_count = paths.size();
   if (!paths.empty() || base.head.empty())

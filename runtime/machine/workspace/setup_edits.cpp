@@ -83,7 +83,7 @@ Result<SetupEdits> SetupEdits::set_aside(std::span<Checkout> checkouts, Path fol
   SetupEdits edits(std::move(folder));
   const Path& tree = checkouts.front().tree();
   for (Checkout& checkout : checkouts) {
-    const Differences differences = TGRUN_TRY(compare_with_logs_folded(checkout, {}));
+    const Differences differences = TGRUN_TRY(compare_with_logs_folded(checkout));
     for (const TreeListing::Entry* entry : differences.files) {
       const Edit edit{checkout.prefix() + std::string(entry->path), std::string(entry->id)};
       if (entry->kind != TreeListing::Kind::file || is_a_lock_file(edit.path)) continue;

@@ -8,6 +8,7 @@
 #include "runtime/base/io/temporary_file.hpp"
 #include "runtime/base/text/ascii.hpp"
 #include "runtime/base/text/path_pattern.hpp"
+#include "runtime/machine/store/database_files.hpp"
 #include "runtime/machine/workspace/database_logs.hpp"
 #include "runtime/machine/workspace/index_splice.hpp"
 #include "runtime/machine/workspace/leaks.hpp"
@@ -27,6 +28,7 @@ struct Touched {
   PathList added;  ///< A nested repository stands here as its folder, with a slash.
   PathList deleted;
   PathList unreadable;
+  PathList untracked;  ///< Ignored or not, as far as they were seen.
 };
 
 /// Takes out those that `git` ignores, to which they lie below `prefix`.
@@ -48,8 +50,8 @@ class TouchFinder {
   TouchFinder(Checkout& checkout, const Path& rules, const PathSet& never)
       : checkout_(checkout), git_(checkout.git().with_setting("core.excludesFile", rules)), never_(never) {}
 
-  Result<Touched> find(std::string_view task = {}) && {
-    Differences differences = TGRUN_TRY(compare_with_logs_folded(checkout_, task));
+  Result<Touched> find() && {
+    Differences differences = checkout_.compare();
     touched_.unreadable = std::move(differences.shut);
     const PathSet shut(touched_.unreadable.begin(), touched_.unreadable.end());
     for (const TreeListing::Entry* file : differences.files) {
@@ -60,11 +62,9 @@ class TouchFinder {
       deleted_ids_.emplace(file_name_of(entry->path), entry->id);
     }
     // A level at a time, so that an ignored folder is never entered.
-    for (auto level = std::move(differences.unlisted); !level.empty();) {
+    for (auto level = std::move(differences.unlisted); !level.empty();)
       level = TGRUN_TRY(sort_out_new(level));
-      TGRUN_TRY(fold_database_logs(checkout_, level, task));
-    }
-    TGRUN_TRY(add_staged_files(task));
+    add_staged_files();
     return std::move(touched_);
   }
 
@@ -106,9 +106,9 @@ class TouchFinder {
 
   /// Those that `git mv` or `git add -f` has put into the worker's index, ignored or not. That is only read,
   /// by the engine's git, and one that cannot be says nothing.
-  Result<> add_staged_files(std::string_view task) {
+  void add_staged_files() {
     const TemporaryFile index(git_.scratch_file());
-    if (!copy_workers_index(checkout_.tree(), checkout_.index(), index.path())) return {};
+    if (!copy_workers_index(checkout_.tree(), checkout_.index(), index.path())) return;
     const std::string staged =
         git_.with("GIT_INDEX_FILE", index.path())
             .run({"diff-index", "--cached", "-z", "--name-only", "--diff-filter=A", checkout_.commit()})
@@ -118,16 +118,18 @@ class TouchFinder {
       if (!stays_in_tree(path) || known.contains(path) || is_never(path) ||
           !exists_below(checkout_.tree(), path))
         continue;
-      TGRUN_TRY(fold_logs_of(checkout_, std::string(path), task));
       add_if_file(std::string(path), touched_.added);
+      // Its folder may be an ignored one, which was not entered.
+      for (const char* suffix : {write_ahead_suffix, rollback_suffix})
+        touched_.untracked.push_back(std::string(path) + suffix);
     }
-    return {};
   }
 
   /// Gives what lies in the folders among them.
   Result<std::vector<Unlisted>> sort_out_new(const std::vector<Unlisted>& level) {
     PathList paths;
     for (const Unlisted& found : level) {
+      touched_.untracked.push_back(found.path);
       if (file_name_of(found.path) != ".git" && !is_never(found.path)) paths.push_back(found.path);
     }
     const PathList all = paths;
@@ -164,6 +166,18 @@ class TouchFinder {
   Touched touched_;
   std::multimap<std::string_view, std::string_view> deleted_ids_;  ///< By the file's name.
 };
+
+/// Once the logs of databases are folded. One that the `task`'s words name is spared, if it will land.
+Result<Touched> find_touched(Checkout& checkout, const Path& rules, const PathSet& never,
+                             std::string_view task) {
+  Touched touched = TGRUN_TRY(TouchFinder(checkout, rules, never).find());
+  std::erase_if(touched.untracked, [&](const std::string& path) {
+    return database_of(path) == path ||
+           (task.contains(file_name_of(path)) && std::ranges::count(touched.added, path) > 0);
+  });
+  if (!TGRUN_TRY(fold_database_logs(checkout, touched.untracked))) return touched;
+  return TouchFinder(checkout, rules, never).find();
+}
 
 PathList joined(PathList first, const PathList& second) {
   first.insert(first.end(), second.begin(), second.end());
@@ -247,7 +261,7 @@ Result<bool> is_edited(Checkout& submodule, const Checkout& whole, const Path& r
   if (!exists_below(whole.tree(), submodule.prefix() + '.')) return false;
   // As after `git submodule deinit`.
   if (list_folder(submodule.tree()).empty()) return false;
-  Touched touched = TGRUN_TRY(TouchFinder(submodule, rules, never).find());
+  Touched touched = TGRUN_TRY(find_touched(submodule, rules, never, {}));
   TGRUN_TRY(
       drop_ignored(whole.git().with_setting("core.excludesFile", rules), submodule.prefix(), touched.added));
   return !touched.added.empty() || !touched.unreadable.empty() ||
@@ -334,7 +348,7 @@ Result<SlotContents> stage_slot(std::span<Checkout> checkouts, const PathSet& ne
       uncommittable.emplace(trim(submodule.prefix(), "/"));
   }
 
-  Touched touched = TGRUN_TRY(TouchFinder(whole, rules.path(), never).find(task));
+  Touched touched = TGRUN_TRY(find_touched(whole, rules.path(), never, task));
   auto [in_lfs, not_for_lfs] = TGRUN_TRY(sort_out_lfs(whole, joined(touched.edited, touched.added)));
   SlotContents contents;
   contents.strays = TGRUN_TRY(take_strays(whole, rules.path(), in_lfs, touched));
