@@ -74,10 +74,6 @@ bool is_locked(const Path& file) {
   return ::stat(file.c_str(), &facts) == 0 && file_holds("/proc/locks", fmt::format(":{} ", facts.st_ino));
 }
 
-std::string without_suffix(const std::string& path) {
-  return path.substr(0, path.rfind('-'));
-}
-
 }  // namespace
 
 Result<bool> fold_database_logs(const Checkout& checkout, std::span<const std::string> paths) {
@@ -99,13 +95,13 @@ Result<Differences> compare_with_logs_folded(Checkout& checkout) {
 
 bool is_index_of_log(const Path& file) {
   return file.native().ends_with(write_ahead_index_suffix) &&
-         starts_with(without_suffix(file), start_of_database);
+         starts_with(without_sqlite_suffix(file), start_of_database);
 }
 
 bool belongs_to_open_database(const Path& file) {
   const std::string& name = file.native();
   return (name.ends_with(write_ahead_suffix) || name.ends_with(write_ahead_index_suffix)) &&
-         is_log(without_suffix(name) + write_ahead_suffix);
+         is_log(without_sqlite_suffix(name) + write_ahead_suffix);
 }
 
 bool is_half_written(const Path& database) {

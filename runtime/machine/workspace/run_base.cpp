@@ -38,8 +38,7 @@ Result<> require_whole_databases(const Repository& repository, const std::vector
     if (is_half_written(repository.root() / path) && std::ranges::count(uncommitted, journal) == 0)
       return bad_input(fmt::format(
           "the SQLite database {} is in the middle of a transaction, as {} shows. Do not delete that file. "
-          "End "
-          "the program that uses the database, or run `sqlite3 DATABASE .tables` once, and start again.",
+          "End the program that uses the database, or run `sqlite3 DATABASE .tables` once, and start again.",
           repair_utf8(path), repair_utf8(journal)));
   }
   return {};
